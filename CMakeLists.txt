@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.20)
+project(lanewise LANGUAGES CXX)
+
+option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
+option(LANEWISE_PORTABLE "Leave out the AVX2 versions of the vector loops" OFF)
+set(LANEWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/cpp/(bindings|tests)/[^/]*$")
+add_library(core STATIC ${core_sources})
+target_include_directories(core PUBLIC cpp)
+find_package(Threads REQUIRED)
+target_link_libraries(core PUBLIC Threads::Threads)
+
+if(NOT MSVC)
+  # Without fused multiply-adds, vector and scalar code round alike, and so do all processors.
+  target_compile_options(core PUBLIC
+    -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd
+    -Wall -Wextra -Wshadow -Wfloat-conversion $<$<BOOL:${LANEWISE_WERROR}>:-Werror>)
+endif()
+if(LANEWISE_PORTABLE)
+  target_compile_definitions(core PUBLIC LANEWISE_PORTABLE)
+endif()
+if(LANEWISE_SANITIZE)
+  target_compile_options(core PUBLIC -g -fsanitize=${LANEWISE_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(core PUBLIC -fsanitize=${LANEWISE_SANITIZE})
+endif()
+
+if(SKBUILD)
+  set(PYBIND11_FINDPYTHON ON)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS OPT_SIZE ${binding_sources})
+  target_link_libraries(_core PRIVATE core)
+  install(TARGETS _core DESTINATION lanewise)
+else()
+  add_executable(batch_test cpp/tests/batch_test.cpp)
+  target_link_libraries(batch_test PRIVATE core)
+endif()

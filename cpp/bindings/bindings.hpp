@@ -1,0 +1,65 @@
+// What the files of the extension module share. The module is private to the Python package.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <span>
+
+#include "simulation/trajectory.hpp"
+
+namespace lanewise {
+
+namespace py = pybind11;
+using namespace py::literals;
+
+template <class T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+// A new array with the values of `items`, each a struct of doubles.
+template <class Item>
+py::array_t<double> to_array(const std::vector<Item>& items) {
+  constexpr py::ssize_t kColumns = sizeof(Item) / sizeof(double);
+  return py::array_t<double>({std::ssize(items), kColumns},
+                             reinterpret_cast<const double*>(items.data()));
+}
+
+inline py::array_t<double> to_array(const State& state) {
+  return py::array_t<double>(5, &state.time);
+}
+
+// The rows of a two-dimensional array, as structs of doubles.
+template <class Item>
+std::span<const Item> rows_of(const Array<double>& array) {
+  constexpr py::ssize_t kColumns = sizeof(Item) / sizeof(double);
+  if (array.ndim() != 2 || array.shape(1) != kColumns) {
+    throw py::value_error("expected an array of shape (n, " + std::to_string(kColumns) + ")");
+  }
+  return {reinterpret_cast<const Item*>(array.data()), static_cast<std::size_t>(array.shape(0))};
+}
+
+// Python knows vehicles by id, and never sees a slot.
+inline int slot_of(const World& world, std::int64_t id) {
+  for (int slot = 0; slot < world.vehicles.slots; ++slot) {
+    if (world.vehicles.id[slot] == id && world.vehicles.present(slot)) return slot;
+  }
+  throw py::key_error("there is no vehicle " + std::to_string(id) + " in the world");
+}
+
+// A View that keeps its world alive.
+struct Observed {
+  std::shared_ptr<const World> world;
+  int slot;
+  Command command;
+
+  View view() const { return {*world, slot, command}; }
+};
+
+void bind_map(py::module_& module);
+void bind_driving(py::module_& module);
+void bind_world(py::module_& module);
+void bind_observed(py::module_& module);
+void bind_learning(py::module_& module);
+
+}  // namespace lanewise

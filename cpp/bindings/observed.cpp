@@ -1,0 +1,113 @@
+// The queries behind ObservedWorld. A `shift` counts lanes to the left of the vehicle's own.
+#include "bindings/bindings.hpp"
+#include "simulation/prediction.hpp"
+#include "world/corridor.hpp"
+#include "world/localisation.hpp"
+
+namespace lanewise {
+
+namespace {
+
+using Sighted = std::optional<std::tuple<std::int64_t, float, float>>;  // id, gap, speed
+
+Place own_place(const Observed& self) { return self.world->vehicles.place[self.slot]; }
+
+Place place_at(const Observed& self, int shift) {
+  return self.world->map->shifted(own_place(self), shift).place;
+}
+
+Sighted neighbour(const Observed& self, int shift, bool ahead) {
+  const Place place = place_at(self, shift);
+  if (!place) return {};
+  const Corridor corridor(*self.world, self.slot, place, kVisible);
+  const Neighbour found = ahead ? corridor.leader() : corridor.follower();
+  if (!found) return {};
+  return std::tuple(self.world->vehicles.id[found.slot], found.gap,
+                    self.world->vehicles.speed[found.slot]);
+}
+
+py::array_t<double> to_frenet(const Observed& self, const Array<double>& points) {
+  std::vector<MapPoint> result;
+  for (const auto [x, y] : rows_of<MapPoint>(points)) {
+    const Vector found = to_corridor(*self.world, self.slot, self.world->map->to_local(x, y));
+    result.push_back({found.x, found.y});
+  }
+  return to_array(result);
+}
+
+py::array_t<double> from_frenet(const Observed& self, const Array<double>& points) {
+  std::vector<std::array<double, 3>> result;
+  for (const auto [ahead, offset] : rows_of<MapPoint>(points)) {
+    const Place place =
+        place_along(*self.world, self.slot, own_place(self), static_cast<float>(ahead));
+    const auto [point, tangent] = self.world->map->pose(place, static_cast<float>(offset));
+    const auto [x, y] = self.world->map->to_map(point);
+    result.push_back({x, y, angle_of(tangent)});
+  }
+  return to_array(result);
+}
+
+}  // namespace
+
+void bind_observed(py::module_& module) {
+  py::class_<Observed>(module, "Observed")
+      .def(py::init([](std::shared_ptr<World> world, std::int64_t id) {
+             const int slot = slot_of(*world, id);
+             return Observed{world, slot, world->vehicles.command(slot)};
+           }),
+           "snapshot"_a, "id"_a)
+      .def_readonly("command", &Observed::command, py::return_value_policy::copy)
+      .def("target_point",
+           [](const Observed& self) {
+             const auto [x, y] = self.world->map->to_map(target_point(self.view()));
+             return std::pair(x, y);
+           })
+      .def(
+          "holding",
+          [](Observed self, const Command& command,
+             std::optional<std::pair<double, double>> target) {
+            // The same view under another command, whose lane may be given as a target point.
+            self.command = command;
+            if (target && command.control != Control::kSteering) {
+              const Vector point = self.world->map->to_local(target->first, target->second);
+              self.command.lane_shift = lane_shift_to(*self.world, self.slot, point);
+            }
+            return self;
+          },
+          "command"_a, "target"_a = py::none())
+      .def("predict",
+           [](const Observed& self) {
+             World future = predict(*self.world, self.slot);
+             future.vehicles.set_driver(self.slot, {}, self.command.lane_shift);
+             return future;
+           })
+      .def("lane_position",
+           [](const Observed& self) {
+             const Vehicles& vehicles = self.world->vehicles;
+             return std::pair(
+                 vehicles.offset[self.slot],
+                 std::atan2(vehicles.sin_error[self.slot], vehicles.cos_error[self.slot]));
+           })
+      .def(
+          "lane", [](const Observed& self, int shift) { return place_at(self, shift).lane; },
+          "shift"_a)
+      .def(
+          "room",
+          [](const Observed& self, int shift) {
+            const Place place = place_at(self, shift);
+            return place ? self.world->map->room(place) - self.world->vehicles.nose[self.slot] : 0;
+          },
+          "shift"_a)
+      .def("way_to_goal",
+           [](const Observed& self) {
+             const Goal* goal = self.world->goal.get();
+             const Place place = own_place(self);
+             return goal ? std::pair(goal->lane_changes(place.lane), goal->distance(place))
+                         : std::pair(0, kInfinity);
+           })
+      .def("neighbour", neighbour, "shift"_a, "ahead"_a)
+      .def("to_frenet", to_frenet, "points"_a)
+      .def("from_frenet", from_frenet, "points"_a);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,49 @@
+// Car following: the Intelligent Driver Model (Treiber, Hennecke and Helbing, 2000).
+#pragma once
+
+#include "world/driver.hpp"
+#include "world/kinematics.hpp"
+
+namespace lanewise {
+
+// The hardest that a driver brakes short of an emergency, and all that the action sets can ask
+// for: so a vehicle that keeps its distance is never out-braked.
+inline constexpr float kFirmBraking = 5;  // m/s^2
+inline constexpr float kLastGap = 0.5f;   // m that an emergency stop tries to leave
+
+struct Obstacle {
+  float gap = kInfinity;  // m, bumper to bumper
+  float speed = 0;        // m/s
+  float braking = 0;      // m/s^2
+};
+
+// The braking (m/s^2, positive) that IDM asks for on account of an obstacle.
+inline float idm_braking(const Following& driver, float speed, Obstacle ahead) {
+  const float closing = speed * (speed - ahead.speed) /
+                        (2 * std::sqrt(driver.max_acceleration * driver.comfortable_braking));
+  const float desired_gap = driver.minimum_gap + max(speed * driver.time_headway + closing, 0.0f);
+  return driver.max_acceleration * square(desired_gap / max(ahead.gap, 0.01f));
+}
+
+// The braking needed to stop behind an obstacle that itself brakes to a halt.
+inline float braking_to_stop(float speed, Obstacle ahead) {
+  const float its_way = square(ahead.speed) / (2 * max(ahead.braking, kFirmBraking));
+  return square(speed) / (2 * max(ahead.gap - kLastGap + its_way, 0.01f));
+}
+
+// IDM's acceleration towards `free_speed`. It is cut off at firm braking unless that is too little.
+inline float follow(const Following& driver, float free_speed, float speed, Obstacle ahead) {
+  const float free_road = driver.max_acceleration * (1 - square(square(speed / free_speed)));
+  const float acceleration = free_road - idm_braking(driver, speed, ahead);
+  return max(acceleration, -max(kFirmBraking, braking_to_stop(speed, ahead)));
+}
+
+// The highest speed from which a firm stop, begun after `reaction` seconds, ends behind an
+// obstacle.
+inline float safe_speed(Obstacle ahead, float reaction) {
+  const float lag = kFirmBraking * reaction;
+  return std::sqrt(square(lag) + square(ahead.speed) + 2 * kFirmBraking * max(ahead.gap, 0.0f)) -
+         lag;
+}
+
+}  // namespace lanewise

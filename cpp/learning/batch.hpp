@@ -1,0 +1,59 @@
+// Many worlds, stepped in one call. Worlds share nothing that changes, so no result depends on
+// how many there are or on which thread steps them.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "learning/actions.hpp"
+#include "learning/observer.hpp"
+#include "learning/reward.hpp"
+#include "learning/thread_pool.hpp"
+
+namespace lanewise {
+
+// How a learner meets a world.
+struct Task {
+  ActionSet actions;
+  std::shared_ptr<const Observer> observer;  // null if the caller observes
+  double dt;                                 // s
+  float discount;
+
+  int feature_count() const { return observer ? observer->size() : 0; }
+};
+
+// The caller's arrays, one row for each world.
+struct BatchOutput {
+  float* features;    // (worlds, feature_count)
+  bool* action_mask;  // (worlds, choices)
+  float* terms;       // (worlds, reward terms)
+  Outcome* outcomes;  // (worlds,)
+};
+
+class Batch {
+ public:
+  // `prototype` comes from make_world.
+  Batch(const World& prototype, Task task, int size, int threads);
+
+  const Task& task() const { return task_; }
+  int size() const { return static_cast<int>(worlds_.size()); }
+  const World& world(int index) const { return worlds_.at(index); }
+
+  // Starts an episode in each chosen world, and writes those rows alone.
+  void reset(const bool* chosen, const std::uint64_t* seeds, BatchOutput out);
+
+  // Steps each world by its row of `actions`; one whose episode has ended starts its next instead.
+  // Throws, with nothing changed, if an action is unfit. Allocates nothing.
+  void step(std::span<const double> actions, BatchOutput out);
+
+ private:
+  void report(int index, const RewardTerms& terms, BatchOutput out) const;
+
+  Task task_;
+  std::vector<World> worlds_;
+  ThreadPool pool_;
+};
+
+}  // namespace lanewise

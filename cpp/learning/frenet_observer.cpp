@@ -1,0 +1,95 @@
+// Traffic by lane: two leaders and a follower in each of three lanes, and who is about to cross.
+#include "learning/observer.hpp"
+#include "world/corridor.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr int kCrossings = 2;
+constexpr float kCrossingRange = 80;  // m from either vehicle to the conflict point
+constexpr float kConflictZone = 5;    // m past that point in which a vehicle still matters
+
+// `ahead` is 1 for a leader and -1 for a follower.
+void write_neighbour(const View& view, Neighbour neighbour, float ahead, FeatureWriter& out) {
+  out.flag(static_cast<bool>(neighbour));
+  out.squashed(neighbour.gap, 15);
+  if (!neighbour) return out.zeros(4);
+  const Vehicles& vehicles = view.world.vehicles;
+  const int other = neighbour.slot;
+  const float faster = vehicles.speed[other] * vehicles.cos_error[other] -
+                       vehicles.speed[view.slot] * vehicles.cos_error[view.slot];
+  float offset = vehicles.offset[other];
+  if (view.world.order.entries()[neighbour.rank].is_side) {
+    offset -= view.world.map->beside(vehicles.place[other], vehicles.side[other]).offset;
+  }
+  out.squashed(faster, 8);
+  out.squashed(square(max(-ahead * faster, 0.0f)) / (2 * max(neighbour.gap, 0.1f)), 3);
+  out.scaled(offset, 4);
+  out.scaled(vehicles.speed[other] * vehicles.sin_error[other], 3);
+}
+
+// Writes the vehicle that will next pass a conflict point, if there is one.
+bool write_crossing(const View& view, Place conflict, float own_distance, FeatureWriter& out) {
+  const Vehicles& vehicles = view.world.vehicles;
+  const Place cleared{conflict.lane, conflict.s + kConflictZone};
+  const Neighbour next = Corridor(view.world, view.slot, cleared, kVisible).follower();
+  if (!next) return false;
+  const float distance = next.gap + vehicles.tail[view.slot] - kConflictZone;  // from its nose
+  if (distance > kCrossingRange) return false;
+  out.flag(true);
+  out.squashed(own_distance - vehicles.nose[view.slot], 15);
+  out.squashed(distance, 15);
+  out.scaled(vehicles.speed[next.slot], kTopSpeed);
+  return true;
+}
+
+void write_crossings(const View& view, FeatureWriter& out) {
+  int written = 0;
+  Place from = view.world.vehicles.place[view.slot];
+  for (int searched = 0; from && -from.s < kCrossingRange && searched < kMostLanesSearched;
+       ++searched) {
+    const Lane& lane = view.world.map->lane(from.lane);
+    for (const Conflict& conflict : lane.conflicts) {
+      const float distance = conflict.s - from.s;
+      if (written == kCrossings || distance < -kConflictZone || distance > kCrossingRange) continue;
+      written += write_crossing(view, conflict.other, distance, out);
+    }
+    from = {view.world.successor(view.slot, from.lane), from.s - lane.length};
+  }
+  out.zeros(4 * (kCrossings - written));
+}
+
+class FrenetObserver final : public Observer {
+ public:
+  FrenetObserver() {
+    for (std::string lane : {"lane", "left_lane", "right_lane"}) {
+      for (const char* who : {".leader", ".second_leader", ".follower"}) {
+        name(lane + who,
+             {"present", "gap", "relative_speed", "braking_needed", "offset", "lateral_speed"});
+      }
+    }
+    for (int k = 0; k < kCrossings; ++k) {
+      name("crossing_" + std::to_string(k), {"present", "own_distance", "distance", "speed"});
+    }
+  }
+
+ private:
+  void observe_surroundings(const View& view, FeatureWriter& out) const override {
+    const Place own = view.world.vehicles.place[view.slot];
+    for (Place place : {own, view.world.map->beside(own, kLeft).place,
+                        view.world.map->beside(own, kRight).place}) {
+      const Corridor corridor(view.world, view.slot, place, kVisible);
+      write_neighbour(view, place ? corridor.leader() : Neighbour{}, 1, out);
+      write_neighbour(view, place ? corridor.leader(1) : Neighbour{}, 1, out);
+      write_neighbour(view, place ? corridor.follower() : Neighbour{}, -1, out);
+    }
+    write_crossings(view, out);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<Observer> frenet_observer() { return std::make_shared<FrenetObserver>(); }
+
+}  // namespace lanewise

@@ -1,0 +1,56 @@
+#include "learning/reward.hpp"
+
+#include "driving/idm.hpp"
+#include "driving/lane_tracker.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr float kLaneWidth = 3.5f;    // m; the unit of distance from the goal's lane
+constexpr float kSpeedingFactor = 5;  // how much more it costs to be too fast than too slow
+
+// 1 on the centre line of a lane that leads to the goal, 1/2 a lane away, and so on.
+float potential_of(const World& world) {
+  // It is zero once an episode has terminated, or the shaping would favour some endings.
+  if (world.outcome != Outcome::kRunning && world.outcome != Outcome::kTimeout) return 0;
+  const Place place = world.vehicles.place[world.ego];
+  const int changes = world.goal ? world.goal->lane_changes(place.lane) : 0;
+  const Abreast target = world.map->shifted(place, changes);
+  const float offset = target.place ? target.offset : kLaneWidth * static_cast<float>(changes);
+  return 1 / (1 + std::abs(offset - world.vehicles.offset[world.ego]) / kLaneWidth);
+}
+
+}  // namespace
+
+RewardBaseline::RewardBaseline(const World& world)
+    : time(world.time),
+      heading(world.vehicles.heading[world.ego]),
+      speed(world.vehicles.speed[world.ego]),
+      potential(potential_of(world)) {}
+
+RewardTerms reward_terms(const RewardBaseline& before, const World& after, float discount) {
+  const Vehicles& vehicles = after.vehicles;
+  const int ego = after.ego;
+  const auto duration = static_cast<float>(after.time - before.time);
+  const float speed = vehicles.speed[ego];
+
+  // Only speed along the lane counts, or circling would pay.
+  const float limit = after.map->lane(vehicles.place[ego].lane).speed_limit;
+  const float shortfall = max(1 - speed * vehicles.cos_error[ego] / limit, 0.0f);
+  const float excess = max(speed / limit - 1, 0.0f);
+
+  const float longitudinal = (speed - before.speed) / duration;
+  const float lateral = speed * wrap_angle(vehicles.heading[ego] - before.heading) / duration;
+  const float strain =
+      square(longitudinal / kFirmBraking) + square(lateral / kMaxLateralAcceleration);
+
+  return {static_cast<float>(after.outcome == Outcome::kSuccess),
+          -static_cast<float>(after.outcome == Outcome::kCollision),
+          -static_cast<float>(after.outcome == Outcome::kOffroad),
+          -duration * (shortfall + kSpeedingFactor * excess),
+          -duration * min(strain, 4.0f),
+          discount * potential_of(after) - before.potential};
+}
+
+}  // namespace lanewise

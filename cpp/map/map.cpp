@@ -1,0 +1,55 @@
+#include "map/map.hpp"
+
+namespace lanewise {
+
+Abreast Map::shifted(Place place, int shift) const {
+  const int side = shift > 0 ? kLeft : kRight;
+  Abreast result{place, 0};
+  for (; shift != 0; shift -= side) {
+    const Abreast next = beside(result.place, side);
+    if (!next.place || 2 * station(next.place).half_width < kNarrowestLane) return {};
+    result = {next.place, result.offset + next.offset};
+  }
+  return result;
+}
+
+std::optional<LanePosition> Map::locate(Vector point, std::optional<Vector> direction,
+                                        float radius) const {
+  constexpr float kCrosswiseCost = 5;  // m; facing the wrong way costs twice this
+  std::optional<LanePosition> best;
+  float best_cost = kInfinity;
+  station_grid_.near(around(point, {radius, radius}), [&](int index) {
+    if (norm(stations_[index].point - point) > radius) return;
+    const LanePosition found = project_from({lane_of_station_[index], stations_[index].s}, point);
+    const Place end{found.place.lane, clamp(found.place.s, 0.0f, lane(found.place.lane).length)};
+    const float distance = norm(pose(end).point - point);
+    const float outside = max(distance - station(end).half_width, std::abs(found.place.s - end.s));
+    // A wide lane that holds the point beats a narrow one whose centre is nearer.
+    float cost = outside + 0.01f * distance;
+    if (direction) cost += kCrosswiseCost * (1 - dot(*direction, found.tangent));
+    if (!best || cost < best_cost) {
+      best = found;
+      best_cost = cost;
+    }
+  });
+  return best;
+}
+
+LanePosition Map::locate(Vector point, std::optional<Vector> direction) const {
+  // Once anything is in reach, look further: the best lane may lie just outside the circle.
+  float radius = 8;
+  while (!locate(point, direction, radius) && radius < kInfinity) radius *= 2;
+  return locate(point, direction, radius + 12).value();
+}
+
+Map::Pose Map::pose(Place place, float offset) const {
+  const Station& near = station(place);
+  const float along = place.s - near.s;
+  const float turn = std::abs(along) <= 1 ? near.curvature * along : 0;
+  const Vector normal = left_of(near.tangent);
+  const Vector tangent = (1 - 0.5f * turn * turn) * near.tangent + turn * normal;
+  return {near.point + along * (near.tangent + 0.5f * turn * normal) + offset * left_of(tangent),
+          tangent};
+}
+
+}  // namespace lanewise

@@ -1,0 +1,184 @@
+// The lane graph: constant, and shared by every world on it.
+//
+// Coordinates are float32 metres from `origin`, which is float64 so that maps may lie at UTM
+// coordinates. `s` runs along a lane's centre line, and offsets are positive to the left.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "map/road_edges.hpp"
+#include "math/geometry.hpp"
+#include "math/grid.hpp"
+
+namespace lanewise {
+
+inline constexpr int kNone = -1;  // in place of a lane's or a vehicle's index
+inline constexpr int kLeft = 1, kRight = -1;
+inline constexpr float kNarrowestLane = 2.4f;  // m; a lane narrower than this has ended
+
+using MapPoint = std::array<double, 2>;  // in the map's own coordinates, origin included
+
+// A point of a centre line.
+struct Place {
+  int lane = kNone;
+  float s = 0;
+
+  explicit operator bool() const { return lane != kNone; }
+};
+
+// Any point, relative to a lane.
+struct LanePosition {
+  Place place;
+  float offset = 0;
+  Vector tangent;  // the lane's direction there
+};
+
+// A place in another lane, and how far to the left its centre line lies.
+struct Abreast {
+  Place place;
+  float offset = 0;
+};
+
+// What a driver needs to know of one sample of a centre line, in one cache line.
+struct alignas(64) Station {
+  Vector point, tangent;
+  float s = 0;
+  float curvature = 0;  // 1/m, positive in a left bend
+  float half_width = 0;
+  float curve_speed = kInfinity;  // m/s; the most at which the bends ahead can be taken in comfort
+  float room = kInfinity;         // m to where the lane ends while the road goes on
+  int ending_side = 0;            // the side on which a neighbour soon ends, or 0
+  Abreast left, right;
+
+  const Abreast& beside(int side) const { return side == kLeft ? left : right; }
+};
+
+// Where another lane crosses or joins this one.
+struct Conflict {
+  float s;
+  Place other;
+};
+
+struct Lane {
+  float length = 0, speed_limit = 0;
+  float stations_per_metre = 0;  // stations are evenly spaced, at most a metre apart
+  int first_station = 0, station_count = 0;
+  std::vector<int> successors, predecessors;
+  std::vector<Conflict> conflicts;  // by rising s
+};
+
+// A lane as a builder or a file reader describes it. Links are indices into the same list.
+struct LaneDescription {
+  std::vector<MapPoint> center;
+  std::vector<double> width;  // m, at each point of `center`
+  float speed_limit;
+  std::vector<int> successors;
+  int left, right;  // neighbours in the same direction, which need not run alongside throughout
+};
+
+class Map {
+ public:
+  // `outline` holds the drivable area's closed rings, each with the road on its left.
+  Map(const std::vector<LaneDescription>& lanes, const std::vector<std::vector<MapPoint>>& outline,
+      MapPoint origin);
+
+  Vector to_local(double x, double y) const {
+    return {static_cast<float>(x - origin_[0]), static_cast<float>(y - origin_[1])};
+  }
+  MapPoint to_map(Vector point) const { return {origin_[0] + point.x, origin_[1] + point.y}; }
+
+  int lane_count() const { return static_cast<int>(lanes_.size()); }
+  const Lane& lane(int index) const { return lanes_[index]; }
+  const RoadEdges& edges() const { return edges_; }
+
+  std::span<const Station> stations(int index) const {
+    return std::span(stations_).subspan(lanes_[index].first_station, lanes_[index].station_count);
+  }
+
+  // The station nearest to `place`.
+  const Station& station(Place place) const {
+    const Lane& along = lanes_[place.lane];
+    const float index = clamp(place.s, 0.0f, along.length) * along.stations_per_metre + 0.5f;
+    return stations_[along.first_station + static_cast<int>(index)];
+  }
+
+  // Metres from `place` to a dead end; infinite if the lane goes on or leaves the map.
+  float room(Place place) const {
+    const Station& near = station(place);
+    return near.room - (place.s - near.s);
+  }
+
+  // The neighbouring lane on `side`, if there is one here.
+  Abreast beside(Place place, int side) const {
+    const Station& near = station(place);
+    Abreast neighbour = near.beside(side);
+    neighbour.place.s += (place.s - near.s) * (1 - near.curvature * neighbour.offset);
+    return neighbour;
+  }
+
+  // The lane `shift` lanes to the left (to the right if negative), if a car fits in it.
+  Abreast shifted(Place place, int shift) const;
+
+  // Where `point` lies on one lane, searching from `guess`. Past its ends, the lane runs straight.
+  LanePosition project_from(Place guess, Vector point) const;
+
+  // The nearest lane within `radius`, preferring one that runs in `direction`.
+  std::optional<LanePosition> locate(Vector point, std::optional<Vector> direction,
+                                     float radius) const;
+  LanePosition locate(Vector point, std::optional<Vector> direction) const;
+
+  bool within_lane(const LanePosition& position, float margin = 0) const {
+    const auto [index, s] = position.place;
+    return s >= -margin && s <= lanes_[index].length + margin &&
+           std::abs(position.offset) <= station(position.place).half_width + margin;
+  }
+
+  struct Pose {
+    Vector point, tangent;
+  };
+  Pose pose(Place place, float offset = 0) const;
+
+ private:
+  std::span<Station> mutable_stations(int index) {
+    return std::span(stations_).subspan(lanes_[index].first_station, lanes_[index].station_count);
+  }
+
+  // The stages of construction, in map_building.cpp.
+  void add_lane(const LaneDescription& description);
+  void link_neighbours(int index, int side, int neighbour);
+  void mark_dead_end(int index);
+  bool look_ahead(int index);
+  void mark_ending_neighbours();
+  void find_conflicts(int index);
+
+  MapPoint origin_;
+  std::vector<Lane> lanes_;
+  std::vector<Station> stations_;
+  std::vector<int> lane_of_station_;
+  Grid station_grid_;
+  RoadEdges edges_;
+};
+
+inline LanePosition Map::project_from(Place guess, Vector point) const {
+  constexpr int kMostRefinements = 8;
+  const Station* near = &station(guess);
+  for (int refinements = 0;; ++refinements) {
+    // Around a station, the lane is a circular arc.
+    const Vector local = in_frame(near->tangent, point - near->point);
+    const float curvature = std::abs(local.x) < 2 ? near->curvature : 0;
+    const float along = local.x / max(1 - curvature * local.y, 0.25f);
+    const Place place{guess.lane, near->s + along};
+    if (std::abs(along) > 0.75f && refinements < kMostRefinements && &station(place) != near) {
+      near = &station(place);
+      continue;
+    }
+    const float turn = curvature * along;
+    return {place, local.y - 0.5f * turn * local.x,
+            (1 - 0.5f * turn * turn) * near->tangent + turn * left_of(near->tangent)};
+  }
+}
+
+}  // namespace lanewise

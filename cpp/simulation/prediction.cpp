@@ -1,0 +1,72 @@
+#include "simulation/prediction.hpp"
+
+#include <stdexcept>
+
+#include "world/localisation.hpp"
+
+namespace lanewise {
+
+namespace {
+
+void assume_driver(World& world, int slot) {
+  constexpr float kLeavingSpeed = 0.3f;  // m/s sideways that mark a lane change
+  Vehicles& vehicles = world.vehicles;
+  const float speed = vehicles.speed[slot];
+  const int side = vehicles.side_claim[slot] & kVisible ? vehicles.side[slot] : 0;
+  const bool leaving = static_cast<float>(side) * speed * vehicles.sin_error[slot] > kLeavingSpeed;
+  vehicles.set_driver(slot, {{.desired_speed = max(speed, 1e-3f), .time_headway = 0.5f}, {}},
+                      leaving ? side : 0);
+  // IDM would not keep a parked car quite still.
+  if (speed < 0.1f) vehicles.set_command(slot, {Control::kTracking, -1});
+  claim_side(world, slot);
+}
+
+}  // namespace
+
+World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
+               std::span<const Sighting> sightings) {
+  if (sightings.empty() || sightings.size() > kMostVehicles) {
+    throw std::invalid_argument("a world holds 1 to 4,096 vehicles");
+  }
+  World world(std::move(map), static_cast<int>(sightings.size()));
+  world.goal = std::move(goal);
+  world.time = sightings.front().state.time;
+  Vehicles& vehicles = world.vehicles;
+  for (int slot = 0; const auto& [id, state, body] : sightings) {
+    if (const std::string fault = fault_in(*world.map, state); !fault.empty()) {
+      throw std::invalid_argument("the state of vehicle " + std::to_string(id) + " " + fault);
+    }
+    vehicles.add(slot, id, body, to_motion(*world.map, state));
+    settle(world, slot, world.map->locate(vehicles.position(slot), vehicles.direction(slot)));
+    assume_driver(world, slot++);
+  }
+  vehicles.set_driver(world.ego, {});
+  world.order.refresh(vehicles);
+  return world;
+}
+
+World predict(const World& world, int slot) {
+  World copy = world;
+  copy.traffic = nullptr;
+  copy.seed = 0;
+  copy.random = Random();
+  copy.ego = slot;
+  if (slot != world.ego) {
+    copy.outcome = Outcome::kRunning;
+    copy.time_limit = kInfinity;
+  }
+  for (int other = 0; other < copy.vehicles.slots; ++other) {
+    if (copy.vehicles.present(other)) assume_driver(copy, other);
+  }
+  copy.order.refresh(copy.vehicles);
+  return copy;
+}
+
+void clear_traffic(World& world) {
+  for (int slot = 0; slot < world.vehicles.slots; ++slot) {
+    if (slot != world.ego) world.vehicles.remove(slot);
+  }
+  world.order.refresh(world.vehicles);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,72 @@
+#include "simulation/step.hpp"
+
+#include "driving/lane_choice.hpp"
+#include "driving/motion.hpp"
+#include "driving/perception.hpp"
+#include "simulation/spawning.hpp"
+#include "world/contacts.hpp"
+#include "world/localisation.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr double kRecyclingPeriod = 0.5;  // s
+
+Outcome judge(const World& world, bool ego_collides) {
+  if (ego_collides) return Outcome::kCollision;
+  if (is_off_road(world, world.ego)) return Outcome::kOffroad;
+  if (world.goal && world.goal->contains(world.vehicles.place[world.ego]) &&
+      world.vehicles.cos_error[world.ego] > 0) {
+    return world.time > world.time_limit + kTimeTolerance ? Outcome::kTimeout : Outcome::kSuccess;
+  }
+  return world.time > world.time_limit - kTimeTolerance ? Outcome::kTimeout : Outcome::kRunning;
+}
+
+void substep(World& world, float duration, double end_time, std::span<const Plan> plans) {
+  Vehicles& vehicles = world.vehicles;
+  choose_lanes(world, duration);
+  perceive(world);
+  drive(vehicles, duration);
+  for (const auto& [slot, trajectory] : plans) {
+    if (vehicles.control[slot] != Control::kTrajectory) continue;  // it has left the map
+    const float speed = vehicles.speed[slot];
+    vehicles.set_motion(slot, to_motion(*world.map, interpolate(trajectory, end_time)));
+    vehicles.acceleration[slot] = (vehicles.speed[slot] - speed) / duration;
+  }
+  localise(world, duration);
+
+  // By the clock, so that an episode does not depend on how the caller cuts it into steps.
+  const auto period_of = [](double time) {
+    return static_cast<std::int64_t>((time + kTimeTolerance) / kRecyclingPeriod);
+  };
+  if (period_of(end_time) != period_of(world.time)) recycle(world);
+  world.time = end_time;
+
+  const bool ego_collides = detect_collisions(world);
+  if (world.outcome == Outcome::kRunning) world.outcome = judge(world, ego_collides);
+}
+
+template <class AfterSubstep>
+void run(World& world, double duration, std::span<const Plan> plans, AfterSubstep after_substep) {
+  const int count = substep_count(duration, world.substep);
+  const double start = world.time;
+  for (int k = 1; k <= count; ++k) {
+    // Whole nanoseconds keep the clock from drifting: 0.2 s a hundred times is 20 s.
+    const double end_time = std::nearbyint((start + duration * k / count) * 1e9) / 1e9;
+    substep(world, static_cast<float>(duration / count), end_time, plans);
+    after_substep();
+  }
+}
+
+}  // namespace
+
+void step(World& world, double duration, std::span<const Plan> plans) {
+  run(world, duration, plans, [] {});
+}
+
+void trace(World& world, double duration, std::vector<State>& trajectory) {
+  run(world, duration, {}, [&] { trajectory.push_back(state_of(world, world.ego)); });
+}
+
+}  // namespace lanewise

@@ -1,0 +1,24 @@
+// Advancing a world. Training, World.step and the prediction behind Plan all come through here.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "simulation/trajectory.hpp"
+#include "world/world.hpp"
+
+namespace lanewise {
+
+// A trajectory without faults, for a vehicle under Control::kTrajectory.
+struct Plan {
+  int slot;
+  std::span<const State> trajectory;
+};
+
+// Advances by `duration` seconds, in equal sub-steps. Allocates nothing.
+void step(World& world, double duration, std::span<const Plan> plans = {});
+
+// Steps, and appends the ego's state after each sub-step to `trajectory`.
+void trace(World& world, double duration, std::vector<State>& trajectory);
+
+}  // namespace lanewise

@@ -1,0 +1,63 @@
+#include "world/corridor.hpp"
+
+namespace lanewise {
+
+Neighbour Corridor::follower() const {
+  Neighbour nearest;
+  int lanes_left = kMostLanesSearched;
+  search_back(place_, rank_, nearest, lanes_left);
+  return nearest;
+}
+
+// `from.s` is past the end of the lanes behind, by their distance from the vehicle.
+void Corridor::search_back(Place from, int rank, Neighbour& nearest, int& lanes_left) const {
+  const std::span<const LaneOrder::Entry> entries = world_.order.entries();
+  while (--rank >= 0 && entries[rank].place.lane == from.lane) {
+    const LaneOrder::Entry& entry = entries[rank];
+    if (!counts(entry)) continue;
+    const float distance = from.s - entry.place.s;
+    const float gap = distance - world_.vehicles.tail[slot_] - world_.vehicles.nose[entry.slot];
+    if (distance <= kSightRange && gap < nearest.gap) nearest = {entry.slot, gap, rank};
+    return;
+  }
+  if (from.s > kSightRange) return;
+  for (int lane : world_.map->lane(from.lane).predecessors) {
+    if (--lanes_left < 0) return;
+    search_back({lane, from.s + world_.map->lane(lane).length},
+                world_.order.rank(Place{lane, kInfinity}), nearest, lanes_left);
+  }
+}
+
+Place place_along(const World& world, int slot, Place place, float distance) {
+  const Map& map = *world.map;
+  place.s += distance;
+  for (int searched = 0; searched < kMostLanesSearched; ++searched) {
+    const Lane& lane = map.lane(place.lane);
+    if (place.s > lane.length && !lane.successors.empty()) {
+      place = {world.successor(slot, place.lane), place.s - lane.length};
+    } else if (place.s < 0 && !lane.predecessors.empty()) {
+      place = {lane.predecessors.front(), place.s + map.lane(lane.predecessors.front()).length};
+    } else {
+      break;
+    }
+  }
+  return place;
+}
+
+Vector to_corridor(const World& world, int slot, Vector point) {
+  // Walk along the way until the point is abreast.
+  constexpr float kLongestStride = 10, kCloseEnough = 1e-3f;  // m
+  constexpr int kMostStrides = 200;
+  Vector result;
+  for (int strides = 0; strides < kMostStrides; ++strides) {
+    const Place place = place_along(world, slot, world.vehicles.place[slot], result.x);
+    const Map::Pose pose = world.map->pose(place);
+    const Vector local = in_frame(pose.tangent, point - pose.point);
+    const float stretch = max(1 - world.map->station(place).curvature * local.y, 0.5f);
+    result = {result.x + clamp(local.x / stretch, -kLongestStride, kLongestStride), local.y};
+    if (std::abs(local.x) < kCloseEnough) break;
+  }
+  return result;
+}
+
+}  // namespace lanewise

@@ -1,0 +1,82 @@
+// Looking along a vehicle's lanes, across their joins.
+#pragma once
+
+#include "world/world.hpp"
+
+namespace lanewise {
+
+inline constexpr float kSightRange = 200;  // m
+inline constexpr int kMostLanesSearched = 64;
+
+struct Neighbour {
+  int slot = kNone;
+  float gap = kInfinity;  // m bumper to bumper along the lane; negative when alongside
+  int rank = kNone;       // of its entry in the lane order
+
+  explicit operator bool() const { return slot != kNone; }
+};
+
+// A search on behalf of the vehicle in `slot`, as if it stood at `place`.
+class Corridor {
+ public:
+  Corridor(const World& world, int slot, Place place, int claims)
+      : world_(world),
+        slot_(slot),
+        place_(place),
+        rank_(world.order.rank(place)),
+        claims_(claims) {}
+
+  // From where the vehicle really is.
+  Corridor(const World& world, int slot, int claims)
+      : world_(world),
+        slot_(slot),
+        place_(world.vehicles.place[slot]),
+        rank_(world.order.rank(slot)),
+        claims_(claims) {}
+
+  // The nearest vehicle ahead, or the one after `skipped` nearer ones.
+  Neighbour leader(int skipped = 0) const;
+
+  // The nearest vehicle behind, on whichever lane leads here.
+  Neighbour follower() const;
+
+ private:
+  bool counts(const LaneOrder::Entry& entry) const {
+    return entry.slot != slot_ && (entry.claim & claims_) != 0;
+  }
+  void search_back(Place from, int rank, Neighbour& nearest, int& lanes_left) const;
+
+  const World& world_;
+  int slot_;
+  Place place_;
+  int rank_, claims_;
+};
+
+inline Neighbour Corridor::leader(int skipped) const {
+  const std::span<const LaneOrder::Entry> entries = world_.order.entries();
+  const Vehicles& vehicles = world_.vehicles;
+  Place from = place_;  // s turns negative in the lanes ahead
+  int rank = rank_;
+  for (int searched = 0; searched < kMostLanesSearched; ++searched) {
+    for (; rank < std::ssize(entries) && entries[rank].place.lane == from.lane; ++rank) {
+      const LaneOrder::Entry& entry = entries[rank];
+      if (!counts(entry) || skipped-- > 0) continue;
+      const float distance = entry.place.s - from.s;
+      if (distance > kSightRange) return {};
+      return {entry.slot, distance - vehicles.nose[slot_] - vehicles.tail[entry.slot], rank};
+    }
+    from = {world_.successor(slot_, from.lane), from.s - world_.map->lane(from.lane).length};
+    if (!from || -from.s > kSightRange) break;
+    rank = world_.order.rank(Place{from.lane, -kInfinity});
+  }
+  return {};
+}
+
+// The place `distance` metres along a vehicle's way from `place`; behind it if negative.
+// Where the lanes run out, s lies outside the last one.
+Place place_along(const World& world, int slot, Place place, float distance);
+
+// A point in the coordinates of a vehicle's way: metres ahead of its rear axle, and to the left.
+Vector to_corridor(const World& world, int slot, Vector point);
+
+}  // namespace lanewise

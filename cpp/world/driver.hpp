@@ -1,0 +1,50 @@
+// Who or what drives a vehicle.
+#pragma once
+
+#include <cstdint>
+
+#include "math/scalar.hpp"
+
+namespace lanewise {
+
+enum class Control : std::int32_t {
+  kAbsent,      // the slot holds no vehicle
+  kDriver,      // a rule-based Driver
+  kTracking,    // a given acceleration, while the lane tracker steers
+  kSteering,    // a given acceleration and steering angle
+  kTrajectory,  // moved along a trajectory from outside
+};
+
+// What an action asks of a vehicle. It holds until the next action.
+struct Command {
+  Control control = Control::kTracking;
+  float acceleration = 0;  // m/s^2
+  float steering = 0;      // rad
+  int lane_shift = 0;      // lanes from the vehicle's own to the target, positive to the left
+};
+
+// The Intelligent Driver Model's parameters.
+struct Following {
+  float desired_speed = kInfinity;    // m/s; infinite stands for the lane's speed limit
+  float time_headway = 1.5f;          // s
+  float minimum_gap = 2;              // m
+  float max_acceleration = 1.7f;      // m/s^2
+  float comfortable_braking = 1.67f;  // m/s^2
+};
+
+enum class LanePolicy { kKeep, kMobil, kGapMerge };
+
+struct LaneChanging {
+  LanePolicy policy = LanePolicy::kKeep;
+  float politeness = 0.2f;  // weight of the followers' gains and losses
+  float threshold = 0.2f;   // m/s^2 that a change must gain
+  float safe_braking = 4;   // m/s^2 that a change may force on anyone
+  bool yields = false;      // makes room for cars whose lane ends
+};
+
+struct Driver {
+  Following following;
+  LaneChanging lane_changing;
+};
+
+}  // namespace lanewise

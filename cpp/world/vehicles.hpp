@@ -1,0 +1,151 @@
+// The state of a world's vehicles: one array for each quantity, one slot for each vehicle.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "map/map.hpp"
+#include "world/driver.hpp"
+#include "world/kinematics.hpp"
+
+namespace lanewise {
+
+// Why a vehicle counts as being in a lane. Flags, which may be combined.
+enum Claim : std::int32_t {
+  kBody = 1,    // some of it is there
+  kDrift = 2,   // it is heading there
+  kSignal = 4,  // its driver has decided to go there, which only other rule-based drivers know
+  kVisible = kBody | kDrift,
+  kAnyClaim = kBody | kDrift | kSignal,
+};
+
+struct Vehicles {
+  explicit Vehicles(int capacity) : slots(padded(capacity)) {}
+
+  // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
+  int slots;
+
+  template <class T>
+  using Column = std::vector<T>;
+  template <class T>
+  Column<T> column(T initial = {}) const {
+    return Column<T>(slots, initial);
+  }
+  Column<float> floats(float initial = 0) const { return column(initial); }
+
+  // Identity.
+  Column<Control> control = column(Control::kAbsent);
+  Column<std::int64_t> id = column<std::int64_t>();
+  Column<std::int32_t> background = column(0);  // 1 while the scenario's own driver drives it
+
+  // Body, in metres. `nose` and `tail` are measured from the rear axle.
+  Column<float> nose = floats(), tail = floats(), half_width = floats(), wheelbase = floats(1);
+
+  // Motion, at the rear axle. `acceleration` is the mean over the last sub-step.
+  Column<float> x = floats(), y = floats(), heading = floats(), speed = floats();
+  Column<float> cos_heading = floats(1), sin_heading = floats(), acceleration = floats();
+
+  // Position on the lane that holds the rear axle; the heading error is relative to that lane.
+  Column<Place> place = column<Place>();
+  Column<float> offset = floats(), cos_error = floats(1), sin_error = floats();
+  Column<float> lane_curvature = floats();
+
+  // The neighbouring lane that the vehicle also occupies, if `side_claim` is not 0.
+  Column<Place> side_place = column<Place>();
+  Column<std::int32_t> side = column(0), side_claim = column(0);
+
+  // The standing command.
+  Column<float> commanded_acceleration = floats(), commanded_steering = floats();
+  Column<std::int32_t> lane_shift = column(0);
+
+  // The rule-based driver.
+  Column<float> desired_speed = floats(1), time_headway = floats(), minimum_gap = floats();
+  Column<float> max_acceleration = floats(1), comfortable_braking = floats(1);
+  Column<LaneChanging> lane_changing = column<LaneChanging>();
+  Column<float> until_lane_choice = floats();  // s
+
+  // What the driver sees, gathered anew in each sub-step for the vector loop.
+  Column<float> free_speed = floats(1), acceleration_cap = floats(), target_offset = floats();
+  Column<float> gap = floats(kInfinity), leader_speed = floats(), leader_braking = floats();
+
+  // The axis-aligned rectangle around the body, for the collision check's broad phase.
+  Column<float> west = floats(), east = floats(), south = floats(), north = floats();
+
+  bool present(int slot) const { return control[slot] != Control::kAbsent; }
+  Vector position(int slot) const { return {x[slot], y[slot]}; }
+  Vector direction(int slot) const { return {cos_heading[slot], sin_heading[slot]}; }
+  Vector velocity(int slot) const { return speed[slot] * direction(slot); }
+  Motion<float> motion(int slot) const { return {x[slot], y[slot], heading[slot], speed[slot]}; }
+
+  Body body(int slot) const {
+    return {nose[slot] + tail[slot], 2 * half_width[slot], tail[slot], wheelbase[slot]};
+  }
+
+  Box box(int slot) const {
+    return {position(slot) + 0.5f * (nose[slot] - tail[slot]) * direction(slot), direction(slot),
+            0.5f * (nose[slot] + tail[slot]), half_width[slot]};
+  }
+
+  Following following(int slot) const {
+    return {desired_speed[slot], time_headway[slot], minimum_gap[slot], max_acceleration[slot],
+            comfortable_braking[slot]};
+  }
+
+  Command command(int slot) const {
+    return {control[slot], commanded_acceleration[slot], commanded_steering[slot],
+            lane_shift[slot]};
+  }
+
+  bool tracks_lane(int slot) const {
+    return control[slot] == Control::kDriver || control[slot] == Control::kTracking;
+  }
+
+  void set_motion(int slot, Motion<float> to) {
+    const auto [cos, sin] = cos_sin(wrap_angle(to.heading));
+    x[slot] = to.x;
+    y[slot] = to.y;
+    heading[slot] = wrap_angle(to.heading);
+    speed[slot] = to.speed;
+    cos_heading[slot] = cos;
+    sin_heading[slot] = sin;
+  }
+
+  void set_command(int slot, const Command& to) {
+    control[slot] = to.control;
+    commanded_acceleration[slot] = to.acceleration;
+    commanded_steering[slot] = to.steering;
+    lane_shift[slot] = to.lane_shift;
+    background[slot] = 0;
+  }
+
+  void set_driver(int slot, const Driver& to, int initial_lane_shift = 0) {
+    set_command(slot, {Control::kDriver, 0, 0, initial_lane_shift});
+    desired_speed[slot] = to.following.desired_speed;
+    time_headway[slot] = to.following.time_headway;
+    minimum_gap[slot] = to.following.minimum_gap;
+    max_acceleration[slot] = to.following.max_acceleration;
+    comfortable_braking[slot] = to.following.comfortable_braking;
+    lane_changing[slot] = to.lane_changing;
+    until_lane_choice[slot] = 0;
+  }
+
+  // Puts a vehicle into a slot. It rolls straight on until it gets a driver or a command.
+  void add(int slot, std::int64_t new_id, const Body& size, Motion<float> start) {
+    id[slot] = new_id;
+    nose[slot] = size.length - size.rear_overhang;
+    tail[slot] = size.rear_overhang;
+    half_width[slot] = size.width / 2;
+    wheelbase[slot] = size.wheelbase;
+    acceleration[slot] = 0;
+    set_motion(slot, start);
+    set_command(slot, {Control::kSteering});
+  }
+
+  void remove(int slot) {
+    set_command(slot, {Control::kAbsent});
+    side_claim[slot] = 0;
+    speed[slot] = 0;
+  }
+};
+
+}  // namespace lanewise

@@ -1,0 +1,1 @@
+"""Networks, their training, and the agent file. Only the training imports torch."""

@@ -1,0 +1,1 @@
+"""Drivers: whatever answers Plan(dt, world) with a trajectory."""

@@ -1,0 +1,24 @@
+"""The baseline that any scenario must defeat."""
+
+from typing import Any
+
+import numpy as np
+
+from lanewise._checks import episode_seed
+from lanewise.behaviors.actions import ActionsChoice
+from lanewise.behaviors.deciding import DecidingBehavior
+from lanewise.world.observed import ObservedWorld
+
+
+class RandomBehavior(DecidingBehavior):
+    """Draws every action uniformly. Equal seeds and episodes give equal draws."""
+
+    def __init__(self, actions: ActionsChoice = "macro", dt: float = 0.2, seed: int = 0) -> None:
+        super().__init__(actions, dt)
+        self._seed = episode_seed(seed)
+
+    def _decide(self, world: ObservedWorld) -> Any:
+        # Seeded by the vehicle's state, which differs at every step, so nothing need be kept.
+        generator = np.random.default_rng([self._seed, *world.ego_state.view(np.uint64).tolist()])
+        choices = self._actions._native.choices
+        return generator.integers(choices) if choices else generator.uniform(-1, 1, 2)

@@ -1,0 +1,86 @@
+"""The drivers that the core runs by itself, deciding at every sub-step."""
+
+import abc
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from lanewise._checks import Floats, duration_in_seconds
+from lanewise._config import NamedConfig
+from lanewise._native import core
+from lanewise.behaviors.actions import Acceleration
+from lanewise.behaviors.decisions import Decision, recall
+from lanewise.behaviors.model import BehaviorModel
+from lanewise.world.observed import ObservedWorld
+
+Speed = Annotated[float, Field(ge=0.1, le=50)]  # m/s
+Headway = Annotated[float, Field(ge=0, le=10)]  # s
+Gap = Annotated[float, Field(ge=0.5, le=50)]  # m
+Effort = Annotated[float, Field(ge=0.1, le=8)]  # m/s²
+Share = Annotated[float, Field(ge=0, le=1)]
+Threshold = Annotated[float, Field(ge=0, le=8)]  # m/s²
+
+
+class NativeBehavior(NamedConfig, BehaviorModel):
+    """`World.set_behavior` installs it in the core. Elsewhere, `Plan` runs it on a prediction."""
+
+    @abc.abstractmethod
+    def _install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None: ...
+
+    def Plan(self, dt: float, world: ObservedWorld) -> Floats:
+        dt = duration_in_seconds("dt", dt)
+        decisions, world = recall(self, world)
+        future = world._native.predict()
+        self._install(future, world.ego_id, world.target_side)
+        trajectory = future.trace(dt)
+        decisions.append(Decision.of(core.Observed(future, world.ego_id), world.time))
+        return trajectory
+
+
+class Constant(NativeBehavior):
+    """Keeps its lane at a constant acceleration, whatever is ahead."""
+
+    name = "constant"
+    acceleration: Acceleration = 0.0
+
+    def _install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None:
+        world.set_command(vehicle_id, core.Command(self.acceleration))
+
+
+class Idm(NativeBehavior):
+    """Follows the car ahead by the Intelligent Driver Model, and keeps its lane."""
+
+    name = "idm"
+    lane_policy: ClassVar[core.LanePolicy] = core.LanePolicy.KEEP
+
+    desired_speed: Speed | None = None  # the speed limit by default
+    time_headway: Headway = 1.5
+    minimum_gap: Gap = 2.0
+    max_acceleration: Effort = 1.7
+    comfortable_braking: Effort = 1.67
+
+    def _install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None:
+        world.set_driver(vehicle_id, core.Driver(self.lane_policy, **dict(self)), lane_shift)
+
+
+class Mobil(Idm):
+    """Also changes lanes when that pays, by MOBIL, and leaves a lane that ends."""
+
+    name = "mobil"
+    lane_policy = core.LanePolicy.MOBIL
+
+    politeness: Share = 0.2
+    threshold: Threshold = 0.2
+    safe_braking: Effort = 4.0
+
+
+class GapMerge(Mobil):
+    """Lines up with a gap on the way to its goal lane and takes it. Once there, it overtakes."""
+
+    name = "gap-merge"
+    lane_policy = core.LanePolicy.GAP_MERGE
+
+    time_headway: Headway = 0.6
+    max_acceleration: Effort = 3.0
+    comfortable_braking: Effort = 3.0
+    politeness: Share = 0.0

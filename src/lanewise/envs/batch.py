@@ -1,0 +1,92 @@
+"""The core's batch of worlds, completed by whatever the user has written in Python."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanewise._checks import Floats, InputError
+from lanewise._native import core
+from lanewise.envs.task import Task
+from lanewise.observers.builtin import NativeObserver
+from lanewise.observers.observer import Features
+from lanewise.world.observed import ObservedWorld
+from lanewise.world.world import World
+
+Flags = NDArray[np.bool_]
+
+
+class Report(NamedTuple):
+    """A row for each world."""
+
+    features: Features
+    action_mask: Flags
+    terms: Floats  # weighted
+    outcomes: NDArray[np.uint8]  # indices into OUTCOMES
+
+
+class Batch:
+    def __init__(self, task: Task, size: int, threads: int) -> None:
+        self._task = task
+        self._size = size
+        self._observes_natively = isinstance(task.observer, NativeObserver)
+        self._native = core.Batch(
+            task.scenario.world()._native,
+            task.actions._native,
+            task.observer._native if isinstance(task.observer, NativeObserver) else None,
+            task.scenario.dt,
+            task.reward.weights.discount,
+            size,
+            threads,
+        )
+        # The egos' latest views, kept only if Python code needs them.
+        self._views: dict[int, ObservedWorld] = {}
+
+    def next_seeds(self) -> NDArray[np.uint64]:
+        return np.asarray(core.next_episode_seed(self._native.seeds()))
+
+    def world(self, index: int) -> World:
+        """A copy of one world."""
+        return World(self._native.world(index), self._task.scenario.map, self._task.scenario.goal)
+
+    def reset(self, chosen: Flags, seeds: NDArray[np.uint64]) -> Report:
+        """Start an episode in the chosen worlds. The other rows of the report mean nothing."""
+        features, mask, terms, outcomes = self._native.reset(chosen, seeds)
+        features = self._observe(features, chosen)
+        return Report(features, mask, np.zeros((len(terms), len(self._task.reward.names))), outcomes)
+
+    def step(self, actions: Any) -> Report:
+        """Step every world; one whose episode has ended starts its next instead."""
+        values = self._task.actions._shaped(actions, (self._size,))
+        try:
+            features, mask, native_terms, outcomes = self._native.step(values)
+        except ValueError as error:
+            raise InputError(f"{self._task.actions.name} {error}") from None
+        reward = self._task.reward
+        terms = reward.weigh(native_terms)
+        previous = self._views.copy()
+        features = self._observe(features, np.ones(self._size, bool))
+        if reward.functions:
+            for index, action in enumerate(np.asarray(actions)):
+                if previous[index].outcome is None:
+                    reward.fill_in(terms[index], previous[index], action, self._views[index])
+        return Report(features, mask, terms, outcomes)
+
+    def _observe(self, native_features: Features, chosen: Flags) -> Features:
+        if self._observes_natively and not self._task.reward.functions:
+            return native_features
+        indices = np.flatnonzero(chosen).tolist()
+        scenario = self._task.scenario
+        map, goal = scenario.map, scenario.goal
+        for index in indices:
+            snapshot = self._native.world(index)
+            memory = self._views[index].memory if snapshot.time > 0 else {}
+            view = core.Observed(snapshot, snapshot.ego_id)
+            self._views[index] = ObservedWorld(snapshot, view, snapshot.ego_id, map, goal, memory)
+        if self._observes_natively:
+            return native_features
+        observer = self._task.observer
+        features = np.zeros((self._size, len(observer.feature_names)), np.float32)
+        for index in indices:
+            features[index] = observer._features(self._views[index])
+        return features

@@ -1,0 +1,178 @@
+"""A native batch of worlds as a Gymnasium vector environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from lanewise._checks import Floats, InputError, check_known, episode_seed, whole_number
+from lanewise._native import core
+from lanewise.behaviors.actions import ActionsChoice
+from lanewise.envs.batch import Batch, Flags, Report
+from lanewise.envs.task import RENDER_MODES, Task
+from lanewise.evaluators.reward import RewardChoice
+from lanewise.observers.builtin import ObserverChoice
+from lanewise.observers.observer import Features
+from lanewise.scenarios.builtin import ScenarioChoice
+from lanewise.scenarios.scenario import Scenario
+from lanewise.world.outcome import OUTCOMES, Outcome
+
+MOST_ENVIRONMENTS = 2**20
+MOST_VEHICLES = 2**24  # in all worlds together; about 4 GB
+MOST_THREADS = 256
+_OUTCOMES = np.array(OUTCOMES, dtype=object)
+_SUCCESS, _TIMEOUT = OUTCOMES.index(Outcome.SUCCESS), OUTCOMES.index(Outcome.TIMEOUT)
+
+
+class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
+    """Gives what a `SyncVectorEnv` of `DrivingEnv`s would, for any number of threads."""
+
+    metadata = {"render_modes": RENDER_MODES, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        scenario: ScenarioChoice,
+        num_envs: int = 1,
+        *,
+        threads: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        actions: ActionsChoice = "macro",
+        observer: ObserverChoice = "frenet",
+        reward: RewardChoice = None,
+        render_mode: str | None = None,
+        **fields: Any,
+    ) -> None:
+        self._task = task = Task.of(scenario, actions, observer, reward, fields)
+        most = min(MOST_ENVIRONMENTS, MOST_VEHICLES // len(task.scenario.world().vehicle_ids))
+        self.num_envs = whole_number("num_envs", num_envs, 1, most)
+        if not isinstance(autoreset_mode, AutoresetMode):
+            check_known("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
+        self._mode = AutoresetMode(autoreset_mode)
+        self.metadata = {**task.metadata(render_mode), "autoreset_mode": self._mode}
+        self.render_mode = render_mode
+        self.single_action_space = task.actions.space
+        self.single_observation_space = task.observer.space
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self._batch: Batch | None = Batch(
+            task, self.num_envs, whole_number("threads", threads, 1, MOST_THREADS)
+        )
+        self._ended: Flags | None = None  # None until the first reset
+
+    @property
+    def scenario(self) -> Scenario:
+        return self._task.scenario
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Features, dict[str, Any]]:
+        """An integer seeds environment `i` with `seed + i`. `options` may hold a `reset_mask`."""
+        batch = self._open_batch()
+        chosen = self._reset_mask(options or {})
+        report = batch.reset(chosen, self._seeds(seed))
+        if self._ended is None or chosen.all():
+            self._ended = ~chosen
+        else:
+            self._ended = self._ended & ~chosen
+            for index in np.flatnonzero(~chosen):
+                world = batch.world(index)
+                report.features[index] = self._task.observer._features(world.observe(world.ego_id))
+        if isinstance(seed, int):
+            super().reset(seed=seed)
+        return report.features, self._info(report, observed=chosen, stepped=np.zeros_like(chosen))
+
+    def step(self, actions: Any) -> tuple[Features, Floats, Flags, Flags, dict[str, Any]]:
+        batch = self._open_batch()
+        if self._ended is None or (self._mode == AutoresetMode.DISABLED and self._ended.any()):
+            raise gymnasium.error.ResetNeeded("call reset() first, and again when an episode ends")
+        report = batch.step(actions)
+        stepped, ended = ~self._ended, report.outcomes != 0
+        everyone = np.ones_like(ended)
+        final: dict[str, Any] = {}
+        if self._mode != AutoresetMode.SAME_STEP:
+            self._ended = ended
+        elif ended.any():
+            final = self._restart(report, ended)
+            stepped = ~ended
+        info = self._info(report, observed=everyone, stepped=stepped) | final
+        truncated = report.outcomes == _TIMEOUT
+        return report.features, report.terms.sum(axis=1), ended & ~truncated, truncated, info
+
+    def render(self) -> tuple[NDArray[np.uint8], ...] | None:  # type: ignore[override]
+        if self.render_mode is None:
+            gymnasium.logger.warn("render() needs render_mode='rgb_array' at construction")
+            return None
+        from lanewise.rendering.frames import render
+
+        return tuple(render(self._open_batch().world(index)) for index in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._batch = None
+
+    def _open_batch(self) -> Batch:
+        if self._batch is None:
+            raise gymnasium.error.ClosedEnvironmentError("the environment is closed")
+        return self._batch
+
+    def _reset_mask(self, options: dict[str, Any]) -> Flags:
+        mask = np.asarray(options.get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.dtype != bool or mask.shape != (self.num_envs,) or not mask.any():
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, at least one of them true")
+        if self._ended is None and not mask.all():
+            raise gymnasium.error.ResetNeeded("the first reset must include every environment")
+        return mask
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> NDArray[np.uint64]:
+        given: Sequence[int | None]
+        if isinstance(seed, Sequence | np.ndarray):
+            given = seed
+        else:
+            given = () if seed is None else range(episode_seed(seed), int(seed) + self.num_envs)
+        if seed is not None and len(given) != self.num_envs:
+            raise InputError(f"{len(given)} seeds were given for {self.num_envs} environments")
+        if self._ended is None:
+            fresh = self.np_random.integers(2**63, size=self.num_envs, dtype=np.uint64)
+            seeds = np.asarray(core.next_episode_seed(fresh))
+        else:
+            seeds = self._open_batch().next_seeds()
+        for index, each in enumerate(given):
+            if each is not None:
+                seeds[index] = episode_seed(each)
+        return seeds
+
+    def _restart(self, report: Report, ended: Flags) -> dict[str, Any]:
+        """Put new episodes' first rows into `report`, and return the info on the ended ones."""
+        final_features = np.full(self.num_envs, None, dtype=object)
+        for index, features in zip(np.flatnonzero(ended), report.features[ended], strict=True):
+            final_features[index] = features
+        final_info = self._info(report, observed=ended, stepped=ended)
+        batch = self._open_batch()
+        fresh = batch.reset(ended, batch.next_seeds())
+        report.features[ended] = fresh.features[ended]
+        report.action_mask[ended] = fresh.action_mask[ended]
+        return _masked({"final_obs": final_features, "final_info": final_info}, ended)
+
+    def _info(self, report: Report, observed: Flags, stepped: Flags) -> dict[str, Any]:
+        info: dict[str, Any] = {}
+        if report.action_mask.size:
+            info |= _masked({"action_mask": report.action_mask & observed[:, None]}, observed)
+        if stepped.any():
+            terms = dict(zip(self._task.reward.names, report.terms.T * stepped, strict=True))
+            info |= _masked({"reward_terms": _masked(terms, stepped)}, stepped)
+            outcomes = report.outcomes * stepped
+            if outcomes.any():
+                ends = {"outcome": _OUTCOMES[outcomes], "is_success": outcomes == _SUCCESS}
+                info |= _masked(ends, outcomes != 0)
+        return info
+
+
+def _masked(values: dict[str, Any], mask: Flags) -> dict[str, Any]:
+    """`values`, each with Gymnasium's `_key` that says which environments have it."""
+    return values | {f"_{key}": mask.copy() for key in values}

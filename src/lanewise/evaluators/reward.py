@@ -1,0 +1,69 @@
+"""A reward as a sum of named, weighted terms."""
+
+import math
+import numbers
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, NonNegativeFloat
+
+from lanewise._checks import Floats, InputError
+from lanewise._config import Config
+from lanewise._native import core
+from lanewise.world.observed import ObservedWorld
+
+# (the ego's view before the step, the action, its view after) -> reward
+RewardTerm = Callable[[ObservedWorld, Any, ObservedWorld], float]
+RewardChoice = Mapping[str, float | RewardTerm] | RewardTerm | None
+
+
+class Weights(Config):
+    """The built-in terms carry their own sign, so no weight is negative."""
+
+    goal: NonNegativeFloat = 1.0
+    collision: NonNegativeFloat = 2.0
+    offroad: NonNegativeFloat = 2.0
+    speed: NonNegativeFloat = 0.1
+    comfort: NonNegativeFloat = 0.02
+    shaping: NonNegativeFloat = 0.2
+    discount: float = Field(0.99, gt=0, le=1)  # no weight: the one that the shaping term assumes
+
+
+class Reward:
+    """The terms that a user's `reward` argument stands for.
+
+    A mapping changes built-in terms' weights and adds a term for each function in it. A function
+    by itself is the whole reward.
+    """
+
+    def __init__(self, choice: RewardChoice = None) -> None:
+        if callable(choice):
+            choice = {**dict.fromkeys(core.REWARD_TERMS, 0.0), "custom": choice}
+        if not isinstance(choice, Mapping | None):
+            raise InputError(f"reward must be a mapping or a function, not {choice!r:.80}")
+        terms = dict(choice or {})
+        self.functions = {name: term for name, term in terms.items() if callable(term)}
+        if taken := self.functions.keys() & Weights.model_fields:
+            raise InputError(f"reward: the name {taken.pop()!r} is a built-in term's")
+        try:
+            self.weights = Weights(**{n: w for n, w in terms.items() if n not in self.functions})
+        except InputError as error:
+            raise InputError(f"reward: {error}") from None
+        self.names: list[str] = [*core.REWARD_TERMS, *self.functions]
+        self._factors = np.array([getattr(self.weights, name) for name in core.REWARD_TERMS])
+
+    def weigh(self, native_terms: NDArray[np.float32]) -> Floats:
+        """The core's terms (..., built-in) as weighted terms (..., names), the users' left at 0."""
+        terms = np.zeros((*native_terms.shape[:-1], len(self.names)))
+        terms[..., : len(self._factors)] = native_terms * self._factors
+        return terms
+
+    def fill_in(self, terms: Floats, before: ObservedWorld, action: Any, after: ObservedWorld) -> None:
+        """Write the users' terms of one step into their places in `terms` (names,)."""
+        for index, (name, function) in enumerate(self.functions.items(), len(self._factors)):
+            value = function(before, action, after)
+            if not isinstance(value, numbers.Real | np.bool_) or not math.isfinite(value):
+                raise InputError(f"reward term {name!r} gave {value!r:.80}, not a finite number")
+            terms[index] = value

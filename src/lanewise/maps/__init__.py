@@ -1,0 +1,1 @@
+"""Roads: lanes, the graph that they form, and goals on it."""

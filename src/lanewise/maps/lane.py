@@ -1,0 +1,111 @@
+"""One lane: its two borders and its links."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from lanewise._checks import Floats, InputError, finite_array
+
+SHORTEST_LANE = 0.01  # m
+WIDEST_LANE = 50.0  # m
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Lane:
+    """A lane, driven from the first points of its borders to the last.
+
+    Attributes:
+        left_border, right_border: (n, 2) in metres. Equal rows face each other across the lane.
+        speed_limit: m/s.
+        successors: ids of the lanes that begin where this one ends.
+        left, right: ids of the neighbours in the same direction. They count wherever they run
+            alongside.
+    """
+
+    id: str
+    left_border: Floats = dataclasses.field(repr=False)
+    right_border: Floats = dataclasses.field(repr=False)
+    _: dataclasses.KW_ONLY
+    speed_limit: float
+    successors: Sequence[str] = ()
+    left: str | None = None
+    right: str | None = None
+
+    def __post_init__(self) -> None:
+        name = f"lane {self.id!r}"
+        left = finite_array(f"{name}: left_border", self.left_border, (None, 2))
+        right = finite_array(f"{name}: right_border", self.right_border, left.shape)
+        object.__setattr__(self, "left_border", _read_only(left.copy()))
+        object.__setattr__(self, "right_border", _read_only(right.copy()))
+        if isinstance(self.successors, str):
+            raise InputError(f"{name}: successors must be a list of ids, not one string")
+        object.__setattr__(self, "successors", tuple(self.successors))
+        if not 0 < self.speed_limit < math.inf:
+            raise InputError(f"{name}: speed_limit must be above 0, not {self.speed_limit!r}")
+        if self.length < SHORTEST_LANE:
+            raise InputError(f"{name} is shorter than {SHORTEST_LANE} m")
+        if self.width.max() > WIDEST_LANE:
+            raise InputError(f"{name} is wider than {WIDEST_LANE:g} m")
+        if np.sum((left - right) * left_normals(self.center)) < 0:
+            raise InputError(f"{name}: left_border lies to the right of right_border")
+
+    @classmethod
+    def from_center(cls, id: str, center: ArrayLike, width: ArrayLike, **links: Any) -> Self:
+        """A lane around `center` (n, 2), of one width or one for each point."""
+        points = finite_array(f"lane {id!r}: center", center, (None, 2))
+        if len(points) < 2:
+            raise InputError(f"lane {id!r}: center needs at least two points")
+        widths = finite_array(f"lane {id!r}: width", width, (len(points),) if np.ndim(width) else ())
+        half = left_normals(points) * widths[..., None] / 2
+        return cls(id, points + half, points - half, **links)
+
+    @functools.cached_property
+    def center(self) -> Floats:
+        """(n, 2): the centre line, along which `s` is measured."""
+        return _read_only((self.left_border + self.right_border) / 2)
+
+    @functools.cached_property
+    def width(self) -> Floats:
+        """(n,): metres at each point of the centre line."""
+        return _read_only(np.linalg.norm(self.left_border - self.right_border, axis=1))
+
+    @property
+    def length(self) -> float:
+        return float(self._distances[-1])
+
+    def polygon(self, start: float = 0.0, end: float = math.inf) -> shapely.Polygon:
+        """The lane's surface between two values of `s`."""
+        along = self._distances
+        s = np.concatenate([[start], along[(along > start) & (along < end)], [min(end, along[-1])]])
+        left, right = (
+            np.column_stack([np.interp(s, along, axis) for axis in border.T])
+            for border in (self.left_border, self.right_border)
+        )
+        return shapely.Polygon(np.concatenate([right, left[::-1]]))
+
+    @functools.cached_property
+    def _distances(self) -> Floats:
+        return distances_along(self.center)
+
+
+def distances_along(line: Floats) -> Floats:
+    """(n,): metres from the start of a line (n, 2) to each of its points."""
+    return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))])
+
+
+def left_normals(line: Floats) -> Floats:
+    """(n, 2): unit vectors that point left of a line (n, 2)."""
+    tangents = np.gradient(line, axis=0)
+    headings = np.arctan2(tangents[:, 1], tangents[:, 0])
+    return np.column_stack([-np.sin(headings), np.cos(headings)])
+
+
+def _read_only(array: Floats) -> Floats:
+    array.flags.writeable = False
+    return array

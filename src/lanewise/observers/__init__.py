@@ -1,0 +1,1 @@
+"""From an observed world to features."""

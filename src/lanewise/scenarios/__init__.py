@@ -1,0 +1,1 @@
+"""Road, traffic and goal: from a seed to a world."""

@@ -1,0 +1,1 @@
+"""The simulation, and what a vehicle sees of it."""

@@ -1,0 +1,14 @@
+"""How an episode ends."""
+
+import enum
+
+
+class Outcome(enum.StrEnum):
+    SUCCESS = "success"
+    COLLISION = "collision"
+    OFFROAD = "offroad"
+    TIMEOUT = "timeout"
+
+
+# By the core's code for them.
+OUTCOMES: tuple[Outcome | None, ...] = (None, *Outcome)
