@@ -10,7 +10,7 @@ namespace {
 
 using Sighted = std::optional<std::tuple<std::int64_t, float, float>>;  // id, gap, speed
 
-Place own_place(const Observed& self) { return self.world->vehicles.place[self.slot]; }
+Place own_place(const Observed& self) { return self.world->vehicles.place(self.slot); }
 
 Place place_at(const Observed& self, int shift) {
   return self.world->map->shifted(own_place(self), shift).place;

@@ -147,7 +147,7 @@ void bind_world(py::module_& module) {
             const Vehicles& vehicles = world.vehicles;
             World future = predict(world, slot);
             future.vehicles.set_driver(slot,
-                                       {vehicles.following(slot), vehicles.lane_changing[slot]});
+                                       {vehicles.following(slot), vehicles.lane_changing(slot)});
             future.vehicles.set_command(slot, vehicles.command(slot));
             std::vector trajectory{state_of(future, slot)};
             trace(future, duration, trajectory);

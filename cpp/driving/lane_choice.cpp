@@ -11,52 +11,112 @@ constexpr float kSettledOffset = 0.4f;  // m from the centre at which the last c
 constexpr float kNoticeTime = 1.0f;     // s until the new follower reacts
 constexpr float kEndingBias = 2.0f;     // m/s^2 of incentive to leave a lane that ends in sight
 
+constexpr double kChoicePeriod = 1.0;   // s
+constexpr double kChoiceStagger = 0.2;  // s from one vector of drivers to the next
+
 // A vehicle's place among the traffic of one lane. Others' parameters cannot be seen, so the
 // driver judges them by its own.
-class Opening {
- public:
-  Opening(const World& world, int slot, const Corridor& corridor)
-      : driver_(world.vehicles.following(slot)),
-        speed_(world.vehicles.speed[slot]),
-        length_(world.vehicles.nose[slot] + world.vehicles.tail[slot]),
-        ahead_(as_obstacle(world.vehicles, corridor.leader())) {
-    const Neighbour follower = corridor.follower();
-    gap_behind_ = follower.gap;
-    follower_speed_ = follower ? world.vehicles.speed[follower.slot] : 0;
-  }
+struct Opening {
+  Following driver;
+  float speed, length;
+  Obstacle ahead;
+  float gap_behind, follower_speed;
 
-  Obstacle ahead() const { return ahead_; }
-  float own_braking() const { return idm_braking(driver_, speed_, ahead_); }
+  float own_braking() const { return idm_braking(driver, speed, ahead); }
   float follower_braking() const {
-    return idm_braking(driver_, follower_speed_, {gap_behind_, speed_});
+    return idm_braking(driver, follower_speed, {gap_behind, speed});
   }
 
-  // How much harder the follower brakes for this vehicle than it would without it.
-  float hindrance() const {
-    const Obstacle beyond{gap_behind_ + length_ + ahead_.gap, ahead_.speed};
-    return follower_braking() - idm_braking(driver_, follower_speed_, beyond);
+  // MOBIL's measure, in m/s^2: the vehicle's own braking here, and a share of what it adds to
+  // its follower's.
+  float cost(float politeness) const {
+    const Obstacle beyond{gap_behind + length + ahead.gap, ahead.speed};
+    return own_braking() +
+           politeness * (follower_braking() - idm_braking(driver, follower_speed, beyond));
+  }
+
+  bool is_gentle(float safe_braking) const {
+    return max(own_braking(), follower_braking()) < safe_braking;
   }
 
   // Whether both gaps allow a firm stop, the follower's after `delay` seconds of closing in.
   bool allows_stopping(float delay) const {
-    const float gap = gap_behind_ - delay * max(follower_speed_ - speed_, 0.0f);
-    return min(ahead_.gap, gap) > kLastGap && braking_to_stop(speed_, ahead_) < kFirmBraking &&
-           braking_to_stop(follower_speed_, {gap, speed_}) < kFirmBraking;
+    const float gap = gap_behind - delay * max(follower_speed - speed, 0.0f);
+    return min(ahead.gap, gap) > kLastGap && braking_to_stop(speed, ahead) < kFirmBraking &&
+           braking_to_stop(follower_speed, {gap, speed}) < kFirmBraking;
   }
-
-  bool is_safe(float safe_braking) const {
-    return max(own_braking(), follower_braking()) < safe_braking && allows_stopping(kNoticeTime);
-  }
-
- private:
-  Following driver_;
-  float speed_, length_;
-  Obstacle ahead_;
-  float gap_behind_, follower_speed_;
 };
 
+inline Opening opening(const Vehicles& vehicles, int slot, Obstacle ahead, float gap_behind,
+                       float follower_speed) {
+  return {vehicles.following(slot),
+          vehicles.speed[slot],
+          vehicles.nose[slot] + vehicles.tail[slot],
+          {ahead.gap, ahead.speed, ahead.braking},
+          gap_behind,
+          follower_speed};
+}
+
+Opening opening_in(const Vehicles& vehicles, int slot, const Corridor& corridor) {
+  const Neighbour follower = corridor.follower();
+  return opening(vehicles, slot, as_obstacle(vehicles, corridor.leader()), follower.gap,
+                 follower ? vehicles.speed[follower.slot] : 0);
+}
+
 Opening opening_at(const World& world, int slot, Place place) {
-  return {world, slot, Corridor(world, slot, place, kAnyClaim)};
+  return opening_in(world.vehicles, slot, Corridor(world, slot, place, kAnyClaim));
+}
+
+// The opening before the entry at `rank`, as far as it shows without looking past the lane's ends.
+inline Opening glimpse(const World& world, int slot, int lane, float s, int behind_rank,
+                       int ahead_rank) {
+  const Vehicles& vehicles = world.vehicles;
+  const LaneOrder::Entry &behind = world.order[behind_rank], &ahead = world.order[ahead_rank];
+  const float gap_ahead = ahead.s - s - vehicles.nose[slot] - vehicles.tail[ahead.slot];
+  const float gap_behind = s - behind.s - vehicles.tail[slot] - vehicles.nose[behind.slot];
+  return opening(vehicles, slot,
+                 {ahead.lane == lane ? gap_ahead : kInfinity, vehicles.speed[ahead.slot]},
+                 behind.lane == lane ? gap_behind : kInfinity, vehicles.speed[behind.slot]);
+}
+
+// One vector of drivers, with the places beside them.
+struct Glances {
+  int lane[2][kVectorWidth], rank[2][kVectorWidth];
+  float s[2][kVectorWidth];
+  int tempted[kVectorWidth];
+};
+
+inline bool is_tempted(const World& world, int slot, const Glances& glances, int k) {
+  const Vehicles& vehicles = world.vehicles;
+  const float politeness = vehicles.politeness[slot], safe_braking = vehicles.safe_braking[slot];
+  const int rank = world.order.rank(slot);
+  Opening own = glimpse(world, slot, vehicles.lane[slot], vehicles.s[slot], rank - 1, rank);
+  own.ahead.gap = vehicles.gap[slot];
+  own.ahead.speed = vehicles.leader_speed[slot];
+  const float to_beat = own.cost(politeness) - vehicles.threshold[slot];
+  const auto tempts = [&](int lane, float s, int next) {
+    const Opening there = glimpse(world, slot, lane, s, next - 1, next);
+    return (lane != kNone) & there.is_gentle(safe_braking) & (there.cost(politeness) < to_beat);
+  };
+  return tempts(glances.lane[0][k], glances.s[0][k], glances.rank[0][k]) |
+         tempts(glances.lane[1][k], glances.s[1][k], glances.rank[1][k]);
+}
+
+// Few drivers ever want to change lanes. This finds those who may, from slot `first` on.
+LANEWISE_VECTORISED Glances glance_aside(const World& world, int first) {
+  Glances glances;
+  for (int k = 0; k < kVectorWidth; ++k) {
+    for (int side : {0, 1}) {
+      const Place place =
+          world.map->beside(world.vehicles.place(first + k), side ? kLeft : kRight).place;
+      glances.lane[side][k] = place.lane;
+      glances.s[side][k] = place.s;
+    }
+  }
+  for (int side : {0, 1}) world.order.rank(glances.lane[side], glances.s[side], glances.rank[side]);
+  for_each_slot(kVectorWidth,
+                [&](int k) { glances.tempted[k] = is_tempted(world, first + k, glances, k); });
+  return glances;
 }
 
 bool leads_away_from_goal(const World& world, int from, int to) {
@@ -69,13 +129,13 @@ bool leads_away_from_goal(const World& world, int from, int to) {
 // The side to change to now, or 0.
 int best_side(const World& world, int slot) {
   const Map& map = *world.map;
-  const LaneChanging& manner = world.vehicles.lane_changing[slot];
-  const Place place = world.vehicles.place[slot];
-  const Opening own(world, slot, Corridor(world, slot, kBody | kSignal));
-  if (own.ahead().gap < kPullOutRoom && own.ahead().speed < 2) return 0;  // boxed in
+  const LaneChanging manner = world.vehicles.lane_changing(slot);
+  const Place place = world.vehicles.place(slot);
+  const Opening own = opening_in(world.vehicles, slot, Corridor(world, slot, kBody | kSignal));
+  if (own.ahead.gap < kPullOutRoom && own.ahead.speed < 2) return 0;  // boxed in
 
   const float room = min(map.room(place), kSightRange);
-  const float cost_here = own.own_braking() + manner.politeness * own.hindrance();
+  const float cost_here = own.cost(manner.politeness);
   const int needed_side = side_towards_goal(world, slot);
   int best = 0;
   float best_gain = manner.threshold;
@@ -92,10 +152,9 @@ int best_side(const World& world, int slot) {
     if (!needed && cost_here + bias <= best_gain) continue;  // even an empty lane would not pay
 
     const Opening there = opening_at(world, slot, target);
-    if (!there.is_safe(manner.safe_braking)) continue;
+    if (!there.is_gentle(manner.safe_braking) || !there.allows_stopping(kNoticeTime)) continue;
     if (needed) return side;
-    const float gain =
-        cost_here + bias - there.own_braking() - manner.politeness * there.hindrance();
+    const float gain = cost_here + bias - there.cost(manner.politeness);
     if (gain > best_gain) {
       best = side;
       best_gain = gain;
@@ -108,15 +167,33 @@ int best_side(const World& world, int slot) {
 bool must_abandon(const World& world, int slot) {
   const Vehicles& vehicles = world.vehicles;
   if (vehicles.side_claim[slot] & kBody) return false;
-  const Place target = world.map->shifted(vehicles.place[slot], vehicles.lane_shift[slot]).place;
+  const Place target = world.map->shifted(vehicles.place(slot), vehicles.lane_shift[slot]).place;
   return !target || !opening_at(world, slot, target).allows_stopping(0);
+}
+
+void reconsider(World& world, int slot) {
+  Vehicles& vehicles = world.vehicles;
+  int& shift = vehicles.lane_shift[slot];
+  if (shift != 0) {
+    if (!must_abandon(world, slot)) return;
+    shift = 0;
+  } else {
+    const bool settled =
+        std::abs(vehicles.offset[slot]) < kSettledOffset && !vehicles.side_claim[slot];
+    if (!settled || vehicles.lane_policy[slot] == LanePolicy::kKeep) return;
+    shift = best_side(world, slot);
+    if (shift == 0) return;
+  }
+  claim_side(world, slot);
+  world.order.refresh(vehicles);
+  look_closely(world, slot);
 }
 
 }  // namespace
 
 int side_towards_goal(const World& world, int slot) {
-  if (!world.goal || world.vehicles.lane_changing[slot].policy != LanePolicy::kGapMerge) return 0;
-  const Place place = world.vehicles.place[slot];
+  if (!world.goal || world.vehicles.lane_policy[slot] != LanePolicy::kGapMerge) return 0;
+  const Place place = world.vehicles.place(slot);
   const int changes = world.goal->lane_changes(place.lane);
   if (changes == 0) return 0;
   const int side = changes > 0 ? kLeft : kRight;
@@ -124,27 +201,22 @@ int side_towards_goal(const World& world, int slot) {
   return target && !leads_away_from_goal(world, place.lane, target.lane) ? side : 0;
 }
 
-void choose_lanes(World& world, float elapsed) {
-  Vehicles& vehicles = world.vehicles;
-  for (int slot = 0; slot < vehicles.slots; ++slot) {
-    if (vehicles.control[slot] != Control::kDriver) continue;
-    float& wait = vehicles.until_lane_choice[slot];
-    wait -= elapsed;
-    int& shift = vehicles.lane_shift[slot];
-    if (shift != 0) {
-      if (!must_abandon(world, slot)) continue;
-      shift = 0;
-    } else {
-      if (wait > 0 || vehicles.lane_changing[slot].policy == LanePolicy::kKeep) continue;
-      if (std::abs(vehicles.offset[slot]) > kSettledOffset || vehicles.side_claim[slot]) continue;
-      const bool at_leisure =
-          vehicles.background[slot] && world.map->room(vehicles.place[slot]) > kSightRange;
-      wait = at_leisure ? kLaneChoicePeriod : 0;
-      shift = best_side(world, slot);
-      if (shift == 0) continue;
+void choose_lanes(World& world, std::span<const std::int32_t> alert, double end_time) {
+  const Vehicles& vehicles = world.vehicles;
+  const auto at_leisure = [&](int slot) {
+    return vehicles.background[slot] && vehicles.lane_shift[slot] == 0 &&
+           vehicles.room[slot] >= kSightRange;
+  };
+  for (int slot : alert) {
+    if (vehicles.control[slot] == Control::kDriver && !at_leisure(slot)) reconsider(world, slot);
+  }
+  for (int first = 0; first < vehicles.slots; first += kVectorWidth) {
+    const double stagger = kChoiceStagger * (first / kVectorWidth);
+    if (!period_ends(kChoicePeriod, world.time + stagger, end_time + stagger)) continue;
+    const Glances glances = glance_aside(world, first);
+    for (int k = 0; k < kVectorWidth; ++k) {
+      if (glances.tempted[k] && at_leisure(first + k)) reconsider(world, first + k);
     }
-    claim_side(world, slot);
-    world.order.refresh(vehicles);
   }
 }
 

@@ -6,10 +6,8 @@
 namespace lanewise {
 
 LANEWISE_VECTORISED void drive(Vehicles& vehicles, float duration) {
-  const int slots = padded(vehicles.slots);
   // Every law is evaluated for every slot and the result selected: a branch would end the vectors.
-#pragma omp simd
-  for (int slot = 0; slot < slots; ++slot) {
+  for_each_slot(vehicles.slots, [&](int slot) {
     const Control control = vehicles.control[slot];
     const float speed = vehicles.speed[slot], wheelbase = vehicles.wheelbase[slot];
 
@@ -24,13 +22,13 @@ LANEWISE_VECTORISED void drive(Vehicles& vehicles, float duration) {
         clamp(track_lane(vehicles.offset[slot] - vehicles.target_offset[slot],
                          vehicles.sin_error[slot], vehicles.lane_curvature[slot], speed),
               -1 / wheelbase, 1 / wheelbase);
-    const float steered = curvature_of(vehicles.commanded_steering[slot], wheelbase);
+    const float steered = vehicles.commanded_curvature[slot];
     const float curvature = control == Control::kSteering ? steered : tracked;
 
     const float moving = control == Control::kTrajectory ? 0 : duration;
     vehicles.set_motion(slot, advance(vehicles.motion(slot), acceleration, curvature, moving));
     vehicles.acceleration[slot] = (vehicles.speed[slot] - speed) / duration;
-  }
+  });
 }
 
 }  // namespace lanewise

@@ -10,7 +10,7 @@ namespace {
 bool clears(const World& world, int slot, int side, Neighbour leader) {
   constexpr float kClearance = 0.4f;  // m
   const Vehicles& vehicles = world.vehicles;
-  if (world.order.entries()[leader.rank].is_side || vehicles.side_claim[leader.slot]) return false;
+  if (world.order[leader.rank].is_side || vehicles.side_claim[leader.slot]) return false;
   const float nose = vehicles.offset[slot] + vehicles.nose[slot] * vehicles.sin_error[slot];
   return static_cast<float>(side) * (nose - vehicles.offset[leader.slot]) >
          vehicles.half_width[slot] + vehicles.half_width[leader.slot] + kClearance;
@@ -25,10 +25,10 @@ bool can_let_in(const Following& driver, float speed, Obstacle merger) {
 }
 
 // The most that a driver may accelerate, given everything but the leader in its own lane.
-float acceleration_cap(const World& world, int slot, const Station& station) {
+float acceleration_cap(const World& world, int slot) {
   const Vehicles& vehicles = world.vehicles;
   const Following driver = vehicles.following(slot);
-  const Place place = vehicles.place[slot];
+  const Place place = vehicles.place(slot);
   const int shift = vehicles.lane_shift[slot];
   float cap = kInfinity;
   const auto mind = [&](Obstacle obstacle, float hardest_braking = kMaxBraking) {
@@ -45,15 +45,15 @@ float acceleration_cap(const World& world, int slot, const Station& station) {
     mind(dead_end(world, slot, target));
     return cap;
   }
-  if (station.room < kInfinity) mind(dead_end(world, slot, place));
+  if (vehicles.room[slot] < kSightRange) mind(dead_end(world, slot, place));
   if (vehicles.side_claim[slot] & kBody) {
-    const Neighbour leader = leader_at(vehicles.side_place[slot], kBody);
+    const Neighbour leader = leader_at(vehicles.side_place(slot), kBody);
     if (leader && !clears(world, slot, -vehicles.side[slot], leader)) {
       mind(as_obstacle(vehicles, leader));
     }
   }
-  if (station.ending_side != 0 && vehicles.lane_changing[slot].yields) {
-    const Place ending = world.map->beside(place, station.ending_side).place;
+  if (vehicles.ending_side[slot] != 0 && vehicles.yields[slot]) {
+    const Place ending = world.map->beside(place, vehicles.ending_side[slot]).place;
     const Obstacle merger = as_obstacle(vehicles, leader_at(ending, kBody));
     if (can_let_in(driver, vehicles.speed[slot], merger)) mind(merger, driver.comfortable_braking);
   }
@@ -66,45 +66,75 @@ float acceleration_cap(const World& world, int slot, const Station& station) {
   return cap;
 }
 
+// Only courteous drivers react to a car that is merely heading for their lane.
+inline int heeded_claims(const Vehicles& vehicles, int slot) {
+  return vehicles.yields[slot] ? kAnyClaim : kBody | kSignal;
+}
+
+// The common case: a background driver in the middle of its lane, behind the next in the order.
+inline void glance(const World& world, Vehicles& vehicles, int slot) {
+  const Lane& lane = world.map->lane(vehicles.lane[slot]);
+  const float desired = vehicles.desired_speed[slot], limit = lane.speed_limit;
+  const LaneOrder::Entry& next = world.order[world.order.rank(slot) + 1];
+  const int leader = next.slot;
+  const float distance = next.s - vehicles.s[slot];
+  const float gap = distance - vehicles.nose[slot] - vehicles.tail[leader];
+  const bool in_sight = (next.lane == vehicles.lane[slot]) & (distance <= kSightRange);
+  const bool heeded = (next.claim & heeded_claims(vehicles, slot)) != 0;
+  const bool join_in_sight = lane.next_join - vehicles.s[slot] <= kSightRange;
+  const bool settled =
+      (vehicles.lane_shift[slot] | vehicles.side_claim[slot] | vehicles.ending_side[slot]) == 0;
+  const bool cruising = settled & (vehicles.room[slot] >= kSightRange) &
+                        (vehicles.background[slot] != 0) &
+                        ((in_sight & heeded) | (!in_sight & !join_in_sight));
+  const float leader_speed = vehicles.lane_speed(leader),
+              leader_braking = -vehicles.acceleration[leader];
+
+  vehicles.free_speed[slot] =
+      min(desired < kInfinity ? desired : limit, vehicles.curve_speed[slot]);
+  vehicles.gap[slot] = in_sight ? gap : kInfinity;
+  vehicles.leader_speed[slot] = leader_speed;
+  vehicles.leader_braking[slot] = leader_braking;
+  vehicles.acceleration_cap[slot] = kInfinity;
+  vehicles.target_offset[slot] = 0;
+  vehicles.flags[slot] = vehicles.tracks_lane(slot) & !cruising;
+}
+
+LANEWISE_VECTORISED void glance(World& world) {
+  for_each_slot(world.vehicles.slots, [&](int slot) { glance(world, world.vehicles, slot); });
+}
+
 }  // namespace
 
-void perceive(World& world) {
-  const Map& map = *world.map;
+void look_closely(World& world, int slot) {
   Vehicles& vehicles = world.vehicles;
-  for (int slot = 0; slot < vehicles.slots; ++slot) {
-    if (!vehicles.tracks_lane(slot)) continue;
-    const Place place = vehicles.place[slot];
-    int& shift = vehicles.lane_shift[slot];
-    vehicles.target_offset[slot] = 0;
-    // If the target lane has ended, the nearest one on the way takes its place.
-    for (; shift != 0; shift -= shift > 0 ? kLeft : kRight) {
-      const Abreast target = map.shifted(place, shift);
-      vehicles.target_offset[slot] = target.offset;
-      if (target.place) break;
-    }
-    if (vehicles.control[slot] != Control::kDriver) continue;
-
-    const Station& station = map.station(place);
-    const float desired = vehicles.desired_speed[slot];
-    vehicles.free_speed[slot] =
-        min(desired < kInfinity ? desired : map.lane(place.lane).speed_limit, station.curve_speed);
-
-    // Only courteous drivers react to a car that is merely heading for their lane.
-    const LaneChanging& manner = vehicles.lane_changing[slot];
-    const Corridor corridor(world, slot, manner.yields ? kAnyClaim : kBody | kSignal);
-    Neighbour leader = corridor.leader();
-    if (shift != 0 && leader && clears(world, slot, shift > 0 ? kLeft : kRight, leader)) {
-      leader = corridor.leader(1);
-    }
-    const Obstacle ahead = as_obstacle(vehicles, leader);
-    vehicles.gap[slot] = ahead.gap;
-    vehicles.leader_speed[slot] = ahead.speed;
-    vehicles.leader_braking[slot] = ahead.braking;
-
-    const bool cruising = (shift | vehicles.side_claim[slot] | station.ending_side) == 0 &&
-                          station.room == kInfinity && manner.policy != LanePolicy::kGapMerge;
-    vehicles.acceleration_cap[slot] = cruising ? kInfinity : acceleration_cap(world, slot, station);
+  int& shift = vehicles.lane_shift[slot];
+  vehicles.target_offset[slot] = 0;
+  // If the target lane has ended, the nearest one on the way takes its place.
+  for (; shift != 0; shift -= shift > 0 ? kLeft : kRight) {
+    const Abreast target = world.map->shifted(vehicles.place(slot), shift);
+    vehicles.target_offset[slot] = target.offset;
+    if (target.place) break;
   }
+  if (vehicles.control[slot] != Control::kDriver) return;
+
+  const Corridor corridor(world, slot, heeded_claims(vehicles, slot));
+  Neighbour leader = corridor.leader();
+  if (shift != 0 && leader && clears(world, slot, shift > 0 ? kLeft : kRight, leader)) {
+    leader = corridor.leader(1);
+  }
+  const Obstacle ahead = as_obstacle(vehicles, leader);
+  vehicles.gap[slot] = ahead.gap;
+  vehicles.leader_speed[slot] = ahead.speed;
+  vehicles.leader_braking[slot] = ahead.braking;
+  vehicles.acceleration_cap[slot] = acceleration_cap(world, slot);
+}
+
+std::span<const std::int32_t> perceive(World& world) {
+  glance(world);
+  const auto alert = world.vehicles.flagged_slots();
+  for (int slot : alert) look_closely(world, slot);
+  return alert;
 }
 
 }  // namespace lanewise

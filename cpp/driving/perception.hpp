@@ -11,15 +11,18 @@ inline constexpr float kPullOutRoom = 5;  // m
 
 inline Obstacle as_obstacle(const Vehicles& vehicles, Neighbour leader) {
   if (!leader) return {};
-  return {leader.gap, vehicles.speed[leader.slot] * max(vehicles.cos_error[leader.slot], 0.0f),
-          -vehicles.acceleration[leader.slot]};
+  return {leader.gap, vehicles.lane_speed(leader.slot), -vehicles.acceleration[leader.slot]};
 }
 
 inline Obstacle dead_end(const World& world, int slot, Place place) {
   return {world.map->room(place) - world.vehicles.nose[slot] - kPullOutRoom};
 }
 
-// Fills the columns that the vector loop turns into accelerations and steering.
-void perceive(World& world);
+// Fills the columns that `drive` turns into accelerations and steering. Returns the slots of the
+// vehicles that had to look closely: all that track a lane, but for cruising background traffic.
+std::span<const std::int32_t> perceive(World& world);
+
+// Does so for one vehicle, whatever its situation.
+void look_closely(World& world, int slot);
 
 }  // namespace lanewise

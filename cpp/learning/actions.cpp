@@ -11,7 +11,7 @@ namespace {
 
 bool lane_exists(const View& view, int shift) {
   return static_cast<bool>(
-      view.world.map->shifted(view.world.vehicles.place[view.slot], shift).place);
+      view.world.map->shifted(view.world.vehicles.place(view.slot), shift).place);
 }
 
 }  // namespace

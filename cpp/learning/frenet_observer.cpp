@@ -20,8 +20,8 @@ void write_neighbour(const View& view, Neighbour neighbour, float ahead, Feature
   const float faster = vehicles.speed[other] * vehicles.cos_error[other] -
                        vehicles.speed[view.slot] * vehicles.cos_error[view.slot];
   float offset = vehicles.offset[other];
-  if (view.world.order.entries()[neighbour.rank].is_side) {
-    offset -= view.world.map->beside(vehicles.place[other], vehicles.side[other]).offset;
+  if (view.world.order[neighbour.rank].is_side) {
+    offset -= view.world.map->beside(vehicles.place(other), vehicles.side[other]).offset;
   }
   out.squashed(faster, 8);
   out.squashed(square(max(-ahead * faster, 0.0f)) / (2 * max(neighbour.gap, 0.1f)), 3);
@@ -46,7 +46,7 @@ bool write_crossing(const View& view, Place conflict, float own_distance, Featur
 
 void write_crossings(const View& view, FeatureWriter& out) {
   int written = 0;
-  Place from = view.world.vehicles.place[view.slot];
+  Place from = view.world.vehicles.place(view.slot);
   for (int searched = 0; from && -from.s < kCrossingRange && searched < kMostLanesSearched;
        ++searched) {
     const Lane& lane = view.world.map->lane(from.lane);
@@ -76,7 +76,7 @@ class FrenetObserver final : public Observer {
 
  private:
   void observe_surroundings(const View& view, FeatureWriter& out) const override {
-    const Place own = view.world.vehicles.place[view.slot];
+    const Place own = view.world.vehicles.place(view.slot);
     for (Place place : {own, view.world.map->beside(own, kLeft).place,
                         view.world.map->beside(own, kRight).place}) {
       const Corridor corridor(view.world, view.slot, place, kVisible);

@@ -12,7 +12,7 @@ namespace {
 using PerRay = std::array<float, kMostRays>;
 
 struct Fan {
-  int count;  // a whole number of vectors
+  int count;
   PerRay x{}, y{};
 };
 
@@ -27,20 +27,18 @@ struct Echoes {
 };
 
 LANEWISE_VECTORISED void cast(const Fan& fan, Segment target, Vector velocity, Echoes& echoes) {
-  const int count = padded(fan.count);
-#pragma omp simd
-  for (int k = 0; k < count; ++k) {
+  for_each_slot(fan.count, [&](int k) {
     const float x = fan.x[k], y = fan.y[k];
     const float distance = echoes.distance[k], closing_speed = echoes.closing_speed[k];
     const float hit = ray_hit({}, {x, y}, target);
     echoes.closing_speed[k] = hit < distance ? -dot(velocity, {x, y}) : closing_speed;
     echoes.distance[k] = min(hit, distance);
-  }
+  });
 }
 
 class LidarObserver final : public Observer {
  public:
-  LidarObserver(int rays, float range) : rays_(rays), range_(range), fan_{padded(rays)} {
+  LidarObserver(int rays, float range) : rays_(rays), range_(range), fan_{rays} {
     if (rays < 1 || rays > kMostRays) throw std::invalid_argument("a lidar has 1 to 256 rays");
     for (int k = 0; k < rays; ++k) {
       const auto [cos, sin] = cos_sin(2 * std::numbers::pi * k / rays);

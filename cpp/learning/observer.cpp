@@ -22,7 +22,7 @@ void Observer::observe(const View& view, float* features) const {
   const auto& [world, slot, command] = view;
   const Map& map = *world.map;
   const Vehicles& vehicles = world.vehicles;
-  const Place place = vehicles.place[slot];
+  const Place place = vehicles.place(slot);
   FeatureWriter out(features);
 
   out.scaled(vehicles.speed[slot], kTopSpeed);

@@ -14,7 +14,7 @@ constexpr float kSpeedingFactor = 5;  // how much more it costs to be too fast t
 float potential_of(const World& world) {
   // It is zero once an episode has terminated, or the shaping would favour some endings.
   if (world.outcome != Outcome::kRunning && world.outcome != Outcome::kTimeout) return 0;
-  const Place place = world.vehicles.place[world.ego];
+  const Place place = world.vehicles.place(world.ego);
   const int changes = world.goal ? world.goal->lane_changes(place.lane) : 0;
   const Abreast target = world.map->shifted(place, changes);
   const float offset = target.place ? target.offset : kLaneWidth * static_cast<float>(changes);
@@ -36,7 +36,7 @@ RewardTerms reward_terms(const RewardBaseline& before, const World& after, float
   const float speed = vehicles.speed[ego];
 
   // Only speed along the lane counts, or circling would pay.
-  const float limit = after.map->lane(vehicles.place[ego].lane).speed_limit;
+  const float limit = after.map->lane(vehicles.place(ego).lane).speed_limit;
   const float shortfall = max(1 - speed * vehicles.cos_error[ego] / limit, 0.0f);
   const float excess = max(speed / limit - 1, 0.0f);
 

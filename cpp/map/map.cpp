@@ -13,6 +13,18 @@ Abreast Map::shifted(Place place, int shift) const {
   return result;
 }
 
+LanePosition Map::project_from(Place guess, Vector point) const {
+  constexpr int kMostRefinements = 8;
+  for (int refinements = 0;; ++refinements) {
+    const Station& near = station(guess);
+    const NearStation found = project_onto(near, point);
+    guess.s = near.s + found.along;
+    if (found.is_close() || refinements == kMostRefinements || &station(guess) == &near) {
+      return {guess, found.offset, found.tangent};
+    }
+  }
+}
+
 std::optional<LanePosition> Map::locate(Vector point, std::optional<Vector> direction,
                                         float radius) const {
   constexpr float kCrosswiseCost = 5;  // m; facing the wrong way costs twice this

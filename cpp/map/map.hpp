@@ -56,6 +56,25 @@ struct alignas(64) Station {
   const Abreast& beside(int side) const { return side == kLeft ? left : right; }
 };
 
+// A point relative to a station, around which the lane is a circular arc.
+struct NearStation {
+  float along, offset;
+  Vector tangent;
+
+  // If not, another station is nearer.
+  bool is_close() const { return std::abs(along) <= 0.75f; }
+};
+
+inline NearStation project_onto(const Station& station, Vector point) {
+  const Vector tangent{station.tangent.x, station.tangent.y};
+  const Vector local = in_frame(tangent, point - Vector{station.point.x, station.point.y});
+  const float bend = station.curvature, curvature = std::abs(local.x) < 2 ? bend : 0;
+  const float along = local.x / max(1 - curvature * local.y, 0.25f);
+  const float turn = curvature * along;
+  return {along, local.y - 0.5f * turn * local.x,
+          (1 - 0.5f * turn * turn) * tangent + turn * left_of(tangent)};
+}
+
 // Where another lane crosses or joins this one.
 struct Conflict {
   float s;
@@ -66,6 +85,7 @@ struct Lane {
   float length = 0, speed_limit = 0;
   float stations_per_metre = 0;  // stations are evenly spaced, at most a metre apart
   int first_station = 0, station_count = 0;
+  float next_join = kInfinity;  // the s at which a successor begins, if one does
   std::vector<int> successors, predecessors;
   std::vector<Conflict> conflicts;  // by rising s
 };
@@ -161,24 +181,5 @@ class Map {
   Grid station_grid_;
   RoadEdges edges_;
 };
-
-inline LanePosition Map::project_from(Place guess, Vector point) const {
-  constexpr int kMostRefinements = 8;
-  const Station* near = &station(guess);
-  for (int refinements = 0;; ++refinements) {
-    // Around a station, the lane is a circular arc.
-    const Vector local = in_frame(near->tangent, point - near->point);
-    const float curvature = std::abs(local.x) < 2 ? near->curvature : 0;
-    const float along = local.x / max(1 - curvature * local.y, 0.25f);
-    const Place place{guess.lane, near->s + along};
-    if (std::abs(along) > 0.75f && refinements < kMostRefinements && &station(place) != near) {
-      near = &station(place);
-      continue;
-    }
-    const float turn = curvature * along;
-    return {place, local.y - 0.5f * turn * local.x,
-            (1 - 0.5f * turn * turn) * near->tangent + turn * left_of(near->tangent)};
-  }
-}
 
 }  // namespace lanewise

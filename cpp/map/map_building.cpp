@@ -113,6 +113,7 @@ void Map::add_lane(const LaneDescription& description) {
   added.first_station = static_cast<int>(stations_.size());
   added.station_count = intervals + 1;
   added.successors = description.successors;
+  if (!added.successors.empty()) added.next_join = added.length;
 
   for (int k = 0; k <= intervals; ++k) {
     const int inner = clamp(k, 1, intervals - 1);  // the ends carry on their neighbour's bend

@@ -21,6 +21,15 @@ inline constexpr int kVectorWidth = 8;  // floats in one vector register
 
 constexpr int padded(int count) { return (count + kVectorWidth - 1) / kVectorWidth * kVectorWidth; }
 
+// Calls body(index) for `count` indices, rounded up to whole vectors, in vector instructions.
+// The body must have no branch, and no call may write what another reads.
+template <class Body>
+inline void for_each_slot(int count, Body body) {
+  const int end = padded(count);
+#pragma omp simd simdlen(8)
+  for (int index = 0; index < end; ++index) body(index);
+}
+
 // These take values, unlike their namesakes in std, whose references keep loops from vectorising.
 template <class T>
 constexpr T min(T a, T b) {
@@ -50,8 +59,8 @@ inline double wrap_angle(double angle) { return std::remainder(angle, 2 * std::n
 // sin(x) / x by its Taylor series, exact to float precision for |x| < 2.5.
 inline float sinc(float x) {
   const float q = x * x;
-  const float tail = 1 - q * (1.0f / 72) * (1 - q * (1.0f / 110) * (1 - q * (1.0f / 156)));
-  return 1 - q * (1.0f / 6) * (1 - q * (1.0f / 20) * (1 - q * (1.0f / 42) * tail));
+  const float tail = 1 / 362880.0f + q * (-1 / 39916800.0f + q * (1 / 6227020800.0f));
+  return 1 + q * (-1 / 6.0f + q * (1 / 120.0f + q * (-1 / 5040.0f + q * tail)));
 }
 inline double sinc(double x) { return x == 0 ? 1 : std::sin(x) / x; }
 
@@ -61,10 +70,11 @@ struct CosSin {
 };
 
 inline CosSin<float> cos_sin(float angle) {
-  // From the quarter angle, where the series is most precise, by doubling twice.
-  const float half = 0.5f * wrap_angle(angle);
+  // From the half angle, for which the series are short.
+  const float half = 0.5f * wrap_angle(angle), q = half * half;
+  const float tail = 1 / 40320.0f + q * (-1 / 3628800.0f + q * (1 / 479001600.0f));
+  const float half_cos = 1 + q * (-0.5f + q * (1 / 24.0f + q * (-1 / 720.0f + q * tail)));
   const float half_sin = half * sinc(half);
-  const float half_cos = 1 - 2 * square(0.5f * half * sinc(0.5f * half));
   return {1 - 2 * square(half_sin), 2 * half_sin * half_cos};
 }
 inline CosSin<double> cos_sin(double angle) { return {std::cos(angle), std::sin(angle)}; }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "driving/lane_choice.hpp"
 #include "driving/perception.hpp"
 #include "world/localisation.hpp"
 
@@ -28,40 +27,40 @@ void spawn(World& world, int slot, std::int64_t id, Place place, float speed) {
   vehicles.add(slot, id, kCar, {point.x, point.y, angle_of(tangent), speed});
   vehicles.set_driver(slot, draw_driver(world.traffic->drivers, world.random));
   vehicles.background[slot] = 1;
-  vehicles.until_lane_choice[slot] = kLaneChoicePeriod * world.random.unit();
+
   settle(world, slot, {place, 0, tangent});
 }
 
 // Fills slots from `first` on, and returns the next free one.
 int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int first) {
   const Traffic& traffic = *world.traffic;
-  std::vector<Place>& places = world.vehicles.place;
+  std::vector<float>& starts = world.vehicles.s;
   int end = first;
   // A random start keeps the platoons from standing in rows.
   const float slack = min(traffic.spacing.low - kCar.length, platoon.to - platoon.from);
   for (float s = platoon.from + slack * world.random.unit();
        s <= platoon.to && end - first < platoon.count; s += world.random.within(traffic.spacing)) {
-    places[end++] = {platoon.lane, s};
+    starts[end++] = s;
   }
 
   float shift = 0;
   if (holds_ego && platoon.ego_s) {
-    const auto miss = [&](Place place) { return std::abs(place.s - *platoon.ego_s); };
+    const auto miss = [&](float s) { return std::abs(s - *platoon.ego_s); };
     const auto nearest =
-        std::ranges::min_element(places.begin() + first, places.begin() + end, {}, miss);
-    world.ego = static_cast<int>(nearest - places.begin());
-    shift = *platoon.ego_s - nearest->s;
+        std::ranges::min_element(starts.begin() + first, starts.begin() + end, {}, miss);
+    world.ego = static_cast<int>(nearest - starts.begin());
+    shift = *platoon.ego_s - *nearest;
   } else if (holds_ego) {
     world.ego = first + world.random.below(end - first);
   }
 
   for (int slot = end - 1; slot >= first;
        --slot) {  // from the front, so the leader's speed is known
-    const Place place{platoon.lane, places[slot].s + shift};
+    const Place place{platoon.lane, starts[slot] + shift};
     float speed = min(world.random.within(traffic.speed),
                       safe_speed({world.map->room(place) - kCar.length}, kSpawnReaction));
     if (slot + 1 < end) {
-      const Obstacle leader{places[slot + 1].s - place.s - kCar.length,
+      const Obstacle leader{starts[slot + 1] - place.s - kCar.length,
                             world.vehicles.speed[slot + 1]};
       speed = min(speed, safe_speed(leader, kSpawnReaction));
     }
@@ -85,7 +84,7 @@ Place any_lane_at(World& world, Place place) {
 // Tries one lane, `distance` metres from the ego. If it has no room, the vehicle stays for now.
 void try_respawn(World& world, int slot, float distance) {
   const Vehicles& vehicles = world.vehicles;
-  const Place abreast = place_along(world, world.ego, vehicles.place[world.ego], distance);
+  const Place abreast = place_along(world, world.ego, vehicles.place(world.ego), distance);
   if (abreast.s < kCar.length || abreast.s > world.map->lane(abreast.lane).length) return;
   const Place place = any_lane_at(world, abreast);
   const Corridor corridor(world, slot, place, kAnyClaim);
@@ -127,6 +126,7 @@ World make_world(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goa
 }
 
 void reset(World& world, std::uint64_t seed) {
+  world.order.clear();
   world.seed = seed;
   world.random = Random(seed);
   world.time = 0;
@@ -150,7 +150,7 @@ void recycle(World& world) {
   if (!world.traffic || !world.traffic->window) return;
   const auto [behind, ahead] = *world.traffic->window;
   const Vehicles& vehicles = world.vehicles;
-  const Map::Pose ego = world.map->pose(vehicles.place[world.ego]);
+  const Map::Pose ego = world.map->pose(vehicles.place(world.ego));
   for (int slot = 0; slot < vehicles.slots; ++slot) {
     if (!vehicles.background[slot]) continue;
     const Vector apart = vehicles.position(slot) - ego.point;

@@ -11,12 +11,12 @@ namespace lanewise {
 
 namespace {
 
-constexpr double kRecyclingPeriod = 0.5;  // s
+constexpr double kRecyclingPeriod = 1.0;  // s
 
 Outcome judge(const World& world, bool ego_collides) {
   if (ego_collides) return Outcome::kCollision;
   if (is_off_road(world, world.ego)) return Outcome::kOffroad;
-  if (world.goal && world.goal->contains(world.vehicles.place[world.ego]) &&
+  if (world.goal && world.goal->contains(world.vehicles.place(world.ego)) &&
       world.vehicles.cos_error[world.ego] > 0) {
     return world.time > world.time_limit + kTimeTolerance ? Outcome::kTimeout : Outcome::kSuccess;
   }
@@ -25,8 +25,7 @@ Outcome judge(const World& world, bool ego_collides) {
 
 void substep(World& world, float duration, double end_time, std::span<const Plan> plans) {
   Vehicles& vehicles = world.vehicles;
-  choose_lanes(world, duration);
-  perceive(world);
+  choose_lanes(world, perceive(world), end_time);
   drive(vehicles, duration);
   for (const auto& [slot, trajectory] : plans) {
     if (vehicles.control[slot] != Control::kTrajectory) continue;  // it has left the map
@@ -35,12 +34,7 @@ void substep(World& world, float duration, double end_time, std::span<const Plan
     vehicles.acceleration[slot] = (vehicles.speed[slot] - speed) / duration;
   }
   localise(world, duration);
-
-  // By the clock, so that an episode does not depend on how the caller cuts it into steps.
-  const auto period_of = [](double time) {
-    return static_cast<std::int64_t>((time + kTimeTolerance) / kRecyclingPeriod);
-  };
-  if (period_of(end_time) != period_of(world.time)) recycle(world);
+  if (period_ends(kRecyclingPeriod, world.time, end_time)) recycle(world);
   world.time = end_time;
 
   const bool ego_collides = detect_collisions(world);

@@ -15,15 +15,13 @@ void record(Collisions& collisions, std::int64_t first, std::int64_t second) {
 }
 
 inline void bound_bodies(Vehicles& vehicles) {
-  const int slots = padded(vehicles.slots);
-#pragma omp simd
-  for (int slot = 0; slot < slots; ++slot) {
+  for_each_slot(vehicles.slots, [&](int slot) {
     const Bounds bounds = vehicles.box(slot).bounds();
     vehicles.west[slot] = vehicles.present(slot) ? bounds.low.x : kInfinity;
     vehicles.east[slot] = bounds.high.x;
     vehicles.south[slot] = bounds.low.y;
     vehicles.north[slot] = bounds.high.y;
-  }
+  });
 }
 
 inline bool bounds_meet(const Vehicles& vehicles, int a, int b) {
@@ -39,15 +37,14 @@ LANEWISE_VECTORISED bool detect_collisions(World& world) {
   bool ego_collides = false;
   // Broad phase: one vector of vehicles at a time, against every later vehicle.
   for (int first = 0; first < vehicles.slots; first += kVectorWidth) {
-    int suspect[kVectorWidth] = {};
-    for (int other = first + 1; other < vehicles.slots; ++other) {
-#pragma omp simd
-      for (int k = 0; k < kVectorWidth; ++k) {
-        suspect[k] |= bounds_meet(vehicles, first + k, other) & (first + k < other);
-      }
+    int meetings[kVectorWidth] = {};  // a vehicle always meets itself
+    for (int other = first; other < vehicles.slots; ++other) {
+      for_each_slot(kVectorWidth,
+                    [&](int k) { meetings[k] += bounds_meet(vehicles, first + k, other); });
     }
+    if (std::ranges::max(meetings) < 2) continue;
     for (int slot = first; slot < first + kVectorWidth; ++slot) {
-      if (!suspect[slot - first]) continue;
+      if (meetings[slot - first] < 2) continue;
       for (int other = slot + 1; other < vehicles.slots; ++other) {
         if (bounds_meet(vehicles, slot, other) &&
             overlap(vehicles.box(slot), vehicles.box(other))) {
@@ -67,7 +64,7 @@ bool is_off_road(const World& world, int slot) {
   if (map.edges().touch(box)) return true;
   // The body is wholly on the road or wholly off it. Deep in a lane, there is no need to ask which.
   const bool deep_in_lane =
-      map.within_lane({vehicles.place[slot], vehicles.offset[slot], {}}, -0.25f);
+      map.within_lane({vehicles.place(slot), vehicles.offset[slot], {}}, -0.25f);
   return !deep_in_lane && !map.edges().enclose(box.center);
 }
 

@@ -11,11 +11,11 @@ Neighbour Corridor::follower() const {
 
 // `from.s` is past the end of the lanes behind, by their distance from the vehicle.
 void Corridor::search_back(Place from, int rank, Neighbour& nearest, int& lanes_left) const {
-  const std::span<const LaneOrder::Entry> entries = world_.order.entries();
-  while (--rank >= 0 && entries[rank].place.lane == from.lane) {
+  const LaneOrder& entries = world_.order;
+  while (entries[--rank].lane == from.lane) {
     const LaneOrder::Entry& entry = entries[rank];
     if (!counts(entry)) continue;
-    const float distance = from.s - entry.place.s;
+    const float distance = from.s - entry.s;
     const float gap = distance - world_.vehicles.tail[slot_] - world_.vehicles.nose[entry.slot];
     if (distance <= kSightRange && gap < nearest.gap) nearest = {entry.slot, gap, rank};
     return;
@@ -50,7 +50,7 @@ Vector to_corridor(const World& world, int slot, Vector point) {
   constexpr int kMostStrides = 200;
   Vector result;
   for (int strides = 0; strides < kMostStrides; ++strides) {
-    const Place place = place_along(world, slot, world.vehicles.place[slot], result.x);
+    const Place place = place_along(world, slot, world.vehicles.place(slot), result.x);
     const Map::Pose pose = world.map->pose(place);
     const Vector local = in_frame(pose.tangent, point - pose.point);
     const float stretch = max(1 - world.map->station(place).curvature * local.y, 0.5f);

@@ -30,7 +30,7 @@ class Corridor {
   Corridor(const World& world, int slot, int claims)
       : world_(world),
         slot_(slot),
-        place_(world.vehicles.place[slot]),
+        place_(world.vehicles.place(slot)),
         rank_(world.order.rank(slot)),
         claims_(claims) {}
 
@@ -53,15 +53,15 @@ class Corridor {
 };
 
 inline Neighbour Corridor::leader(int skipped) const {
-  const std::span<const LaneOrder::Entry> entries = world_.order.entries();
+  const LaneOrder& entries = world_.order;
   const Vehicles& vehicles = world_.vehicles;
   Place from = place_;  // s turns negative in the lanes ahead
   int rank = rank_;
   for (int searched = 0; searched < kMostLanesSearched; ++searched) {
-    for (; rank < std::ssize(entries) && entries[rank].place.lane == from.lane; ++rank) {
+    for (; entries[rank].lane == from.lane; ++rank) {
       const LaneOrder::Entry& entry = entries[rank];
       if (!counts(entry) || skipped-- > 0) continue;
-      const float distance = entry.place.s - from.s;
+      const float distance = entry.s - from.s;
       if (distance > kSightRange) return {};
       return {entry.slot, distance - vehicles.nose[slot_] - vehicles.tail[entry.slot], rank};
     }

@@ -32,7 +32,7 @@ struct Following {
   float comfortable_braking = 1.67f;  // m/s^2
 };
 
-enum class LanePolicy { kKeep, kMobil, kGapMerge };
+enum class LanePolicy : std::int32_t { kKeep, kMobil, kGapMerge };
 
 struct LaneChanging {
   LanePolicy policy = LanePolicy::kKeep;

@@ -1,61 +1,73 @@
 #include "world/lane_order.hpp"
 
+#include <limits>
 #include <tuple>
 
 namespace lanewise {
 
 namespace {
 
+constexpr LaneOrder::Entry kBeforeAll{std::numeric_limits<std::int32_t>::min(), 0, 0, 0, 0};
+constexpr LaneOrder::Entry kAfterAll{std::numeric_limits<std::int32_t>::max(), 0, 0, 0, 0};
+
 // Ties go by slot, so that the order depends on the present alone.
 bool before(const LaneOrder::Entry& a, const LaneOrder::Entry& b) {
-  if (a.place.lane != b.place.lane) return a.place.lane < b.place.lane;
-  if (a.place.s != b.place.s) return a.place.s < b.place.s;
-  return std::tie(a.slot, a.is_side) < std::tie(b.slot, b.is_side);
+  return std::tie(a.lane, a.s, a.slot, a.is_side) < std::tie(b.lane, b.s, b.slot, b.is_side);
 }
 
 }  // namespace
 
-void LaneOrder::refresh(const Vehicles& vehicles) {
-  const auto list = [&](int slot, int is_side) {
-    if (ranks_[2 * slot + is_side] != kNone) return;
-    entries_[count_++] = {
-        {}, static_cast<std::int16_t>(slot), static_cast<std::int16_t>(is_side), 0};
-  };
-  for (int slot = 0; slot < vehicles.slots; ++slot) {
-    if (vehicles.present(slot)) list(slot, 0);
-    if (vehicles.side_claim[slot] != 0) list(slot, 1);
-  }
-
-  // An insertion sort that updates each entry, or drops it, on the way.
-  int kept = 0;
-  for (int k = 0; k < count_; ++k) {
-    Entry entry = entries_[k];
-    entry.place = entry.is_side ? vehicles.side_place[entry.slot] : vehicles.place[entry.slot];
-    entry.claim = entry.is_side ? vehicles.side_claim[entry.slot] : kBody;
-    if (entry.claim == 0 || !vehicles.present(entry.slot)) {
-      ranks_[2 * entry.slot + entry.is_side] = kNone;
-      continue;
-    }
-    int at = kept++;
-    for (; at > 0 && before(entry, entries_[at - 1]); --at) entries_[at] = entries_[at - 1];
-    entries_[at] = entry;
-  }
-  count_ = kept;
-  for (int k = 0; k < count_; ++k) ranks_[2 * entries_[k].slot + entries_[k].is_side] = k;
+LaneOrder::LaneOrder(int slots)
+    : entries_(2 * slots + 2, kAfterAll), ranks_(2 * slots, 1), listed_(2 * slots) {
+  entries_.front() = kBeforeAll;
 }
 
-int LaneOrder::rank(Place place) const {
-  // A binary search without branches, which would be mispredicted half of the time.
-  const auto is_before = [&](int k) {
-    const Place other = entries_[k].place;
-    return (other.lane < place.lane) | ((other.lane == place.lane) & (other.s < place.s));
-  };
-  if (count_ == 0) return 0;
-  int first = 0;
-  for (int size = count_; size > 1; size -= size / 2) {
-    first += is_before(first + size / 2 - 1) * (size / 2);
+void LaneOrder::clear() {
+  end_ = 1;
+  listed_.assign(listed_.size(), false);
+}
+
+void LaneOrder::list(int slot, bool is_side) {
+  const std::size_t index = is_side * listed_.size() / 2 + slot;
+  if (listed_[index]) return;
+  listed_[index] = true;
+  entries_[end_++] = {0, 0, slot, 0, is_side};
+}
+
+void LaneOrder::refresh(const Vehicles& vehicles) {
+  // Tables by `is_side`, in place of a branch on it.
+  const std::int32_t* const lanes[] = {vehicles.lane.data(), vehicles.side_lane.data()};
+  const float* const distances[] = {vehicles.s.data(), vehicles.side_s.data()};
+  const int slots = vehicles.slots;
+
+  // An insertion sort that updates each entry, or drops it, on the way.
+  Entry* const first = &entries_[1];
+  Entry* kept = first;
+  bool moved = false;
+  for (Entry *old = first, *end = &entries_[end_]; old != end; ++old) {
+    const int slot = old->slot, is_side = old->is_side, side_claim = vehicles.side_claim[slot];
+    const Entry entry{lanes[is_side][slot], distances[is_side][slot], slot,
+                      is_side ? side_claim : kBody, is_side};
+    moved |= old->claim == 0;  // it is new
+    if ((entry.claim == 0) | !vehicles.present(slot)) [[unlikely]] {
+      listed_[is_side * slots + slot] = false;
+      moved = true;
+      continue;
+    }
+    Entry* at = kept++;
+    const bool in_order =
+        (entry.lane > at[-1].lane) | ((entry.lane == at[-1].lane) & (entry.s > at[-1].s));
+    if (!in_order) [[unlikely]] {
+      for (; before(entry, at[-1]); --at) *at = at[-1];
+      moved = true;
+    }
+    *at = entry;
   }
-  return first + is_before(first);
+  *kept = kAfterAll;
+  end_ = static_cast<int>(kept - entries_.data());
+  if (!moved) return;
+  for (int rank = 1; rank < end_; ++rank)
+    ranks_[entries_[rank].is_side * slots + entries_[rank].slot] = rank;
 }
 
 }  // namespace lanewise

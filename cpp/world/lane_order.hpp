@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "world/vehicles.hpp"
@@ -14,29 +13,61 @@ namespace lanewise {
 class LaneOrder {
  public:
   struct Entry {
-    Place place;
-    std::int16_t slot;
-    std::int16_t is_side;  // 0 for the lane of the rear axle, 1 for the neighbouring one
-    std::int32_t claim;
+    std::int32_t lane;
+    float s;
+    std::int32_t slot, claim;
+    std::int32_t is_side;  // 0 for the lane of the rear axle, 1 for the neighbouring one
   };
 
-  explicit LaneOrder(int slots) : entries_(2 * slots), ranks_(2 * slots, kNone) {}
+  explicit LaneOrder(int slots);
 
-  // Brings the order up to date. It rarely changes, so this takes linear time.
+  void clear();
+
+  // Makes sure that a vehicle's own or side lane has an entry, from the next refresh on.
+  void list(int slot, bool is_side);
+
+  // Brings the entries up to date and drops those that have lapsed. The order rarely changes,
+  // so this takes linear time.
   void refresh(const Vehicles& vehicles);
 
-  std::span<const Entry> entries() const { return std::span(entries_).first(count_); }
+  // Ranks start at 1. Just before the first entry and after the last stands one in no lane.
+  const Entry& operator[](int rank) const { return entries_[rank]; }
 
-  // The index of a vehicle's own entry.
-  int rank(int slot) const { return ranks_[2 * slot]; }
+  // Of a vehicle's own entry. An empty slot gets a rank that is safe to read around.
+  int rank(int slot) const { return ranks_[slot]; }
 
-  // The index of the first entry that is not before `place`.
+  // Of the first entry that is not before `place`.
   int rank(Place place) const;
 
+  // The same for a vector of places.
+  void rank(const int* lanes, const float* s, int* ranks) const {
+    for_each_slot(kVectorWidth, [&](int k) { ranks[k] = 1; });
+    for (int size = end_; size > 1; size -= size / 2) {
+      for_each_slot(kVectorWidth,
+                    [&](int k) { ranks[k] = narrow(ranks[k], size, lanes[k], s[k]); });
+    }
+  }
+
  private:
-  int count_ = 0;
+  // One step of a binary search among `size` ranks, without the branch that would be
+  // mispredicted half of the time.
+  int narrow(int first, int size, int lane, float s) const {
+    const Entry& middle = entries_[first + size / 2 - 1];
+    const bool before = (middle.lane < lane) | ((middle.lane == lane) & (middle.s < s));
+    return first + (-static_cast<int>(before) & (size / 2));
+  }
+
+  int end_ = 1;  // the rank after the last
   std::vector<Entry> entries_;
-  std::vector<int> ranks_;  // at 2 * slot + is_side; kNone if not listed
+  std::vector<std::int32_t> ranks_;  // own entries by slot, then side entries by slot
+  std::vector<bool> listed_;         // likewise
 };
+
+inline int LaneOrder::rank(Place place) const {
+  int first = 1;
+  for (int size = end_; size > 1; size -= size / 2)
+    first = narrow(first, size, place.lane, place.s);
+  return first;
+}
 
 }  // namespace lanewise

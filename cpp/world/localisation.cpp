@@ -49,88 +49,111 @@ bool has_left_map(const Map& map, Place place) {
   return place.s > lane.length && lane.successors.empty() && map.room(place) == kInfinity;
 }
 
-inline void claim_side(const Map& map, Vehicles& vehicles, int slot, float lane_half_width) {
-  // How far left of the centre line the two ends of the body are.
-  const float sin_error = vehicles.sin_error[slot], nose = vehicles.nose[slot];
-  const float nose_offset = vehicles.offset[slot] + nose * sin_error -
-                            0.5f * vehicles.lane_curvature[slot] * square(nose);
-  const float tail_offset = vehicles.offset[slot] - vehicles.tail[slot] * sin_error;
-  const float drifted_offset = nose_offset + kDriftTime * vehicles.speed[slot] * sin_error;
-  const float play =
-      lane_half_width - vehicles.half_width[slot] * std::abs(vehicles.cos_error[slot]);
-
-  int side = 0, claim = 0;
-  const float left = max(nose_offset, tail_offset), right = -min(nose_offset, tail_offset);
-  if (max(left, right) > play) {
-    side = left > right ? kLeft : kRight;
-    claim = kBody;
-  } else if (std::abs(drifted_offset) > play && drifted_offset * vehicles.offset[slot] > 0) {
-    side = drifted_offset > 0 ? kLeft : kRight;
-    claim = kDrift;
-  }
-  const int shift = vehicles.lane_shift[slot];
-  if (shift != 0 && vehicles.background[slot] && side * shift >= 0) {
-    side = shift > 0 ? kLeft : kRight;
-    claim |= kSignal;
-  }
-  if (claim != 0) {
-    vehicles.side[slot] = side;
-    vehicles.side_place[slot] = map.beside(vehicles.place[slot], side).place;
-    if (!vehicles.side_place[slot]) claim = 0;
-  }
-  vehicles.side_claim[slot] = claim;
-}
-
-inline void settle(const Map& map, Vehicles& vehicles, int slot, const LanePosition& position) {
-  const Station& station = map.station(position.place);
-  const Vector error = in_frame(position.tangent, vehicles.direction(slot));
-  vehicles.place[slot] = position.place;
-  vehicles.offset[slot] = position.offset;
+// Records a position on the vehicle's lane, and works out its claim on a neighbouring one.
+inline void record(Vehicles& vehicles, int slot, const Station& station, float s, float offset,
+                   Vector tangent) {
+  const Vector error = in_frame(tangent, vehicles.direction(slot));
+  const float curvature = station.curvature, half_width = station.half_width;
+  const float curve_speed = station.curve_speed, room = station.room;
+  const int ending_side = station.ending_side;
+  vehicles.s[slot] = s;
+  vehicles.offset[slot] = offset;
   vehicles.cos_error[slot] = error.x;
   vehicles.sin_error[slot] = error.y;
-  vehicles.lane_curvature[slot] = station.curvature;
-  claim_side(map, vehicles, slot, station.half_width);
+  vehicles.lane_curvature[slot] = curvature;
+  vehicles.curve_speed[slot] = curve_speed;
+  vehicles.room[slot] = room;
+  vehicles.ending_side[slot] = ending_side;
+
+  // How far left of the centre line the two ends of the body are, and may be.
+  const float nose = vehicles.nose[slot];
+  const float nose_offset = offset + nose * error.y - 0.5f * curvature * square(nose);
+  const float tail_offset = offset - vehicles.tail[slot] * error.y;
+  const float drifted_offset = nose_offset + kDriftTime * vehicles.speed[slot] * error.y;
+  const float play = half_width - vehicles.half_width[slot] * std::abs(error.x);
+
+  const float outer = std::abs(nose_offset) > std::abs(tail_offset) ? nose_offset : tail_offset;
+  const bool overlaps = std::abs(outer) > play;
+  const bool drifts = (std::abs(drifted_offset) > play) & (drifted_offset * offset > 0);
+  vehicles.side[slot] = (overlaps ? outer : drifted_offset) > 0 ? kLeft : kRight;
+  vehicles.side_claim[slot] = overlaps ? kBody : drifts ? kDrift : 0;
+}
+
+enum Flag { kAstray = 1, kBetweenLanes = 2 };
+
+// The common case: a vehicle is still in its lane, about as far along as its speed suggests.
+inline void follow_lane(const Map& map, Vehicles& vehicles, int slot, float elapsed) {
+  const int lane = vehicles.lane[slot];
+  const float guess = vehicles.s[slot] + vehicles.speed[slot] * vehicles.cos_error[slot] * elapsed;
+  const Station& station = map.station({lane, guess});
+  const NearStation found = project_onto(station, vehicles.position(slot));
+  const float s = station.s + found.along;
+  const bool in_lane = found.is_close() & (s >= 0) & (s <= map.lane(lane).length) &
+                       (std::abs(found.offset) <= station.half_width);
+  record(vehicles, slot, station, s, found.offset, found.tangent);
+  const bool between_lanes = (vehicles.side_claim[slot] | vehicles.lane_shift[slot]) != 0;
+  const int flags = (in_lane ? 0 : kAstray) | (between_lanes ? kBetweenLanes : 0);
+  vehicles.flags[slot] = vehicles.present(slot) ? flags : 0;
+}
+
+LANEWISE_VECTORISED void follow_lanes(const Map& map, Vehicles& vehicles, float elapsed) {
+  for_each_slot(vehicles.slots, [&](int slot) { follow_lane(map, vehicles, slot, elapsed); });
 }
 
 }  // namespace
 
 void claim_side(World& world, int slot) {
-  const float half_width = world.map->station(world.vehicles.place[slot]).half_width;
-  claim_side(*world.map, world.vehicles, slot, half_width);
+  Vehicles& vehicles = world.vehicles;
+  int claim = vehicles.side_claim[slot] & kVisible;
+  const int shift = vehicles.lane_shift[slot];
+  if (shift != 0 && vehicles.background[slot] && (claim == 0 || vehicles.side[slot] * shift > 0)) {
+    vehicles.side[slot] = shift > 0 ? kLeft : kRight;
+    claim |= kSignal;
+  }
+  const Place place =
+      claim ? world.map->beside(vehicles.place(slot), vehicles.side[slot]).place : Place{};
+  vehicles.side_claim[slot] = place ? claim : 0;
+  vehicles.side_lane[slot] = place.lane;
+  vehicles.side_s[slot] = place.s;
+  if (place) world.order.list(slot, true);
 }
 
 void settle(World& world, int slot, const LanePosition& position) {
-  settle(*world.map, world.vehicles, slot, position);
+  const auto& [place, offset, tangent] = position;
+  world.vehicles.lane[slot] = place.lane;
+  record(world.vehicles, slot, world.map->station(place), place.s, offset, tangent);
+  world.order.list(slot, false);
+  claim_side(world, slot);
 }
 
 void localise(World& world, float elapsed) {
   const Map& map = *world.map;
   Vehicles& vehicles = world.vehicles;
-  for (int slot = 0; slot < vehicles.slots; ++slot) {
-    if (!vehicles.present(slot)) continue;
-    Place guess = vehicles.place[slot];
-    guess.s += vehicles.speed[slot] * vehicles.cos_error[slot] * elapsed;
-    LanePosition position = map.project_from(guess, vehicles.position(slot));
-    if (!map.within_lane(position)) {
-      position = follow_links(world, slot, position);
-      if (slot != world.ego && has_left_map(map, position.place)) {
-        vehicles.remove(slot);
-        continue;
-      }
+  follow_lanes(map, vehicles, elapsed);
+  for (int slot : vehicles.flagged_slots()) {
+    if (!(vehicles.flags[slot] & kAstray)) {
+      claim_side(world, slot);
+      continue;
     }
-    settle(map, vehicles, slot, position);
+    const LanePosition position =
+        follow_links(world, slot, map.project_from(vehicles.place(slot), vehicles.position(slot)));
+    if (slot != world.ego && has_left_map(map, position.place)) {
+      vehicles.remove(slot);
+    } else {
+      settle(world, slot, position);
+    }
   }
   world.order.refresh(vehicles);
 }
 
 Vector target_point(const View& view) {
-  const Place own = view.world.vehicles.place[view.slot];
+  const Place own = view.world.vehicles.place(view.slot);
   const Place target = view.world.map->shifted(own, view.command.lane_shift).place;
   return view.world.map->pose(target ? target : own).point;
 }
 
 int lane_shift_to(const World& world, int slot, Vector target) {
-  const Place own = world.vehicles.place[slot];
+  const Place own = world.vehicles.place(slot);
   const float wanted = world.map->project_from(own, target).offset;
   const int side = wanted > 0 ? kLeft : kRight;
   int shift = 0;

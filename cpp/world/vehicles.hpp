@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "map/map.hpp"
@@ -46,23 +47,28 @@ struct Vehicles {
   Column<float> cos_heading = floats(1), sin_heading = floats(), acceleration = floats();
 
   // Position on the lane that holds the rear axle; the heading error is relative to that lane.
-  Column<Place> place = column<Place>();
-  Column<float> offset = floats(), cos_error = floats(1), sin_error = floats();
-  Column<float> lane_curvature = floats();
+  Column<std::int32_t> lane = column(0);
+  Column<float> s = floats(), offset = floats(), cos_error = floats(1), sin_error = floats();
+
+  // That lane's properties there; see Station.
+  Column<float> lane_curvature = floats(), curve_speed = floats(1), room = floats();
+  Column<std::int32_t> ending_side = column(0);
 
   // The neighbouring lane that the vehicle also occupies, if `side_claim` is not 0.
-  Column<Place> side_place = column<Place>();
-  Column<std::int32_t> side = column(0), side_claim = column(0);
+  Column<std::int32_t> side = column(0), side_claim = column(0), side_lane = column(0);
+  Column<float> side_s = floats();
 
   // The standing command.
   Column<float> commanded_acceleration = floats(), commanded_steering = floats();
+  Column<float> commanded_curvature = floats();
   Column<std::int32_t> lane_shift = column(0);
 
   // The rule-based driver.
   Column<float> desired_speed = floats(1), time_headway = floats(), minimum_gap = floats();
   Column<float> max_acceleration = floats(1), comfortable_braking = floats(1);
-  Column<LaneChanging> lane_changing = column<LaneChanging>();
-  Column<float> until_lane_choice = floats();  // s
+  Column<LanePolicy> lane_policy = column<LanePolicy>();
+  Column<float> politeness = floats(), threshold = floats(), safe_braking = floats();
+  Column<std::int32_t> yields = column(0);
 
   // What the driver sees, gathered anew in each sub-step for the vector loop.
   Column<float> free_speed = floats(1), acceleration_cap = floats(), target_offset = floats();
@@ -71,6 +77,22 @@ struct Vehicles {
   // The axis-aligned rectangle around the body, for the collision check's broad phase.
   Column<float> west = floats(), east = floats(), south = floats(), north = floats();
 
+  // Vector loops deal with the common case, and flag the vehicles that need more.
+  Column<std::int32_t> flags = column(0), flagged = column(0);
+
+  // The slots whose flag is set, found without a branch on each.
+  std::span<const std::int32_t> flagged_slots() {
+    std::size_t count = 0;
+    for (int slot = 0, end = slots; slot < end; ++slot) {
+      flagged[count] = slot;
+      count += flags[slot] != 0;
+    }
+    return {flagged.data(), count};
+  }
+
+  Place place(int slot) const { return {lane[slot], s[slot]}; }
+  Place side_place(int slot) const { return {side_lane[slot], side_s[slot]}; }
+  float lane_speed(int slot) const { return speed[slot] * max(cos_error[slot], 0.0f); }
   bool present(int slot) const { return control[slot] != Control::kAbsent; }
   Vector position(int slot) const { return {x[slot], y[slot]}; }
   Vector direction(int slot) const { return {cos_heading[slot], sin_heading[slot]}; }
@@ -91,13 +113,18 @@ struct Vehicles {
             comfortable_braking[slot]};
   }
 
+  LaneChanging lane_changing(int slot) const {
+    return {lane_policy[slot], politeness[slot], threshold[slot], safe_braking[slot],
+            yields[slot] != 0};
+  }
+
   Command command(int slot) const {
     return {control[slot], commanded_acceleration[slot], commanded_steering[slot],
             lane_shift[slot]};
   }
 
   bool tracks_lane(int slot) const {
-    return control[slot] == Control::kDriver || control[slot] == Control::kTracking;
+    return (control[slot] == Control::kDriver) | (control[slot] == Control::kTracking);
   }
 
   void set_motion(int slot, Motion<float> to) {
@@ -114,6 +141,7 @@ struct Vehicles {
     control[slot] = to.control;
     commanded_acceleration[slot] = to.acceleration;
     commanded_steering[slot] = to.steering;
+    commanded_curvature[slot] = curvature_of(to.steering, wheelbase[slot]);
     lane_shift[slot] = to.lane_shift;
     background[slot] = 0;
   }
@@ -125,8 +153,11 @@ struct Vehicles {
     minimum_gap[slot] = to.following.minimum_gap;
     max_acceleration[slot] = to.following.max_acceleration;
     comfortable_braking[slot] = to.following.comfortable_braking;
-    lane_changing[slot] = to.lane_changing;
-    until_lane_choice[slot] = 0;
+    lane_policy[slot] = to.lane_changing.policy;
+    politeness[slot] = to.lane_changing.politeness;
+    threshold[slot] = to.lane_changing.threshold;
+    safe_braking[slot] = to.lane_changing.safe_braking;
+    yields[slot] = to.lane_changing.yields;
   }
 
   // Puts a vehicle into a slot. It rolls straight on until it gets a driver or a command.

@@ -17,6 +17,15 @@ namespace lanewise {
 inline constexpr int kMostVehicles = 4096;
 inline constexpr double kTimeTolerance = 1e-6;  // s; times this close are the same time
 
+// Whether a multiple of `period` lies after one time and not after another. What happens by this
+// clock does not depend on how the caller cuts an episode into steps.
+inline bool period_ends(double period, double after, double until) {
+  const auto count = [&](double time) {
+    return static_cast<std::int64_t>((time + kTimeTolerance) / period);
+  };
+  return count(after) != count(until);
+}
+
 enum class Outcome : std::uint8_t { kRunning, kSuccess, kCollision, kOffroad, kTimeout };
 
 // The first collisions of an episode, as pairs of vehicle ids.
