@@ -1,5 +1,8 @@
 #include "driving/lane_choice.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "driving/perception.hpp"
 #include "world/localisation.hpp"
 
@@ -67,56 +70,58 @@ Opening opening_at(const World& world, int slot, Place place) {
   return opening_in(world.vehicles, slot, Corridor(world, slot, place, kAnyClaim));
 }
 
-// The opening before the entry at `rank`, as far as it shows without looking past the lane's ends.
-inline Opening glimpse(const World& world, int slot, int lane, float s, int behind_rank,
-                       int ahead_rank) {
+// The opening between two entries, as far as it shows without looking past the lane's ends.
+inline Opening glimpse(const World& world, int slot, Track track, int behind_rank, int ahead_rank) {
   const Vehicles& vehicles = world.vehicles;
   const LaneOrder::Entry &behind = world.order[behind_rank], &ahead = world.order[ahead_rank];
-  const float gap_ahead = ahead.s - s - vehicles.nose[slot] - vehicles.tail[ahead.slot];
-  const float gap_behind = s - behind.s - vehicles.tail[slot] - vehicles.nose[behind.slot];
-  return opening(vehicles, slot,
-                 {ahead.lane == lane ? gap_ahead : kInfinity, vehicles.speed[ahead.slot]},
-                 behind.lane == lane ? gap_behind : kInfinity, vehicles.speed[behind.slot]);
+  const float gap_ahead =
+      metres(ahead.track - track) - vehicles.nose[slot] - vehicles.tail[ahead.slot];
+  const float gap_behind =
+      metres(track - behind.track) - vehicles.tail[slot] - vehicles.nose[behind.slot];
+  return opening(vehicles, slot, {gap_ahead, vehicles.speed[ahead.slot]}, gap_behind,
+                 vehicles.speed[behind.slot]);
 }
 
-// One vector of drivers, with the places beside them.
-struct Glances {
-  int lane[2][kVectorWidth], rank[2][kVectorWidth];
-  float s[2][kVectorWidth];
-  int tempted[kVectorWidth];
-};
+// Roughly where a vehicle would be in the lane on `side`, or kOffTrack.
+inline Track track_beside(const Map& map, const Vehicles& vehicles, int slot, int side) {
+  const Station& station = map.station(vehicles.station(slot, vehicles.s[slot]));
+  const int lane = station.neighbours[side == kLeft].place.lane;
+  const float s =
+      station.neighbours[side == kLeft].place.s + clamp(vehicles.s[slot] - station.s, -1.0f, 1.0f);
+  const Track track =
+      map.lane(lane + (lane == kNone)).track_start + static_cast<Track>(s * kTrackPerMetre);
+  return (lane != kNone) & vehicles.present(slot) ? track : kOffTrack;
+}
 
-inline bool is_tempted(const World& world, int slot, const Glances& glances, int k) {
+// Few drivers ever want to change lanes. This finds those who may, in the vector from `first` on.
+LANEWISE_VECTORISED std::array<int, kVectorWidth> glance_aside(const World& world, int first) {
   const Vehicles& vehicles = world.vehicles;
-  const float politeness = vehicles.politeness[slot], safe_braking = vehicles.safe_braking[slot];
-  const int rank = world.order.rank(slot);
-  Opening own = glimpse(world, slot, vehicles.lane[slot], vehicles.s[slot], rank - 1, rank);
-  own.ahead.gap = vehicles.gap[slot];
-  own.ahead.speed = vehicles.leader_speed[slot];
-  const float to_beat = own.cost(politeness) - vehicles.threshold[slot];
-  const auto tempts = [&](int lane, float s, int next) {
-    const Opening there = glimpse(world, slot, lane, s, next - 1, next);
-    return (lane != kNone) & there.is_gentle(safe_braking) & (there.cost(politeness) < to_beat);
-  };
-  return tempts(glances.lane[0][k], glances.s[0][k], glances.rank[0][k]) |
-         tempts(glances.lane[1][k], glances.s[1][k], glances.rank[1][k]);
-}
+  std::array<int, kVectorWidth> tempted{};
+  float cost_to_beat[kVectorWidth];
+  for_each_slot(kVectorWidth, [&](int k) {
+    const int slot = first + k, rank = world.order.rank_of(slot);
+    Opening own = glimpse(world, slot, vehicles.track[slot], rank - 1, rank);
+    own.ahead.gap = vehicles.gap[slot];
+    own.ahead.speed = vehicles.leader_speed[slot];
+    cost_to_beat[k] = own.cost(vehicles.politeness[slot]) - vehicles.threshold[slot];
+  });
+#pragma GCC unroll 2
+  for (int side = kRight; side <= kLeft; side += 2) {
+    Track tracks[kVectorWidth];
+    int ranks[kVectorWidth];
 
-// Few drivers ever want to change lanes. This finds those who may, from slot `first` on.
-LANEWISE_VECTORISED Glances glance_aside(const World& world, int first) {
-  Glances glances;
-  for (int k = 0; k < kVectorWidth; ++k) {
-    for (int side : {0, 1}) {
-      const Place place =
-          world.map->beside(world.vehicles.place(first + k), side ? kLeft : kRight).place;
-      glances.lane[side][k] = place.lane;
-      glances.s[side][k] = place.s;
-    }
+    for_each_slot(kVectorWidth,
+                  [&](int k) { tracks[k] = track_beside(*world.map, vehicles, first + k, side); });
+    if (std::ranges::min(tracks) == kOffTrack) continue;
+    world.order.rank_at(tracks, ranks);
+    for_each_slot(kVectorWidth, [&](int k) {
+      const int slot = first + k;
+      const Opening there = glimpse(world, slot, tracks[k], ranks[k] - 1, ranks[k]);
+      tempted[k] |= (tracks[k] != kOffTrack) & there.is_gentle(vehicles.safe_braking[slot]) &
+                    (there.cost(vehicles.politeness[slot]) < cost_to_beat[k]);
+    });
   }
-  for (int side : {0, 1}) world.order.rank(glances.lane[side], glances.s[side], glances.rank[side]);
-  for_each_slot(kVectorWidth,
-                [&](int k) { glances.tempted[k] = is_tempted(world, first + k, glances, k); });
-  return glances;
+  return tempted;
 }
 
 bool leads_away_from_goal(const World& world, int from, int to) {
@@ -201,21 +206,22 @@ int side_towards_goal(const World& world, int slot) {
   return target && !leads_away_from_goal(world, place.lane, target.lane) ? side : 0;
 }
 
-void choose_lanes(World& world, std::span<const std::int32_t> alert, double end_time) {
+void decide(World& world, double end_time) {
   const Vehicles& vehicles = world.vehicles;
   const auto at_leisure = [&](int slot) {
     return vehicles.background[slot] && vehicles.lane_shift[slot] == 0 &&
-           vehicles.room[slot] >= kSightRange;
+           world.map->room(vehicles.place(slot)) >= kSightRange;
   };
-  for (int slot : alert) {
+  for_each_flagged(vehicles.alert, vehicles.slots, [&](int slot) {
+    look_closely(world, slot);
     if (vehicles.control[slot] == Control::kDriver && !at_leisure(slot)) reconsider(world, slot);
-  }
+  });
   for (int first = 0; first < vehicles.slots; first += kVectorWidth) {
     const double stagger = kChoiceStagger * (first / kVectorWidth);
     if (!period_ends(kChoicePeriod, world.time + stagger, end_time + stagger)) continue;
-    const Glances glances = glance_aside(world, first);
+    const auto tempted = glance_aside(world, first);
     for (int k = 0; k < kVectorWidth; ++k) {
-      if (glances.tempted[k] && at_leisure(first + k)) reconsider(world, first + k);
+      if (tempted[k] && at_leisure(first + k)) reconsider(world, first + k);
     }
   }
 }

@@ -6,12 +6,13 @@
 
 namespace lanewise {
 
-// Lets drivers begin or abandon lane changes in the sub-step that ends at `end_time`. They decide
-// in turn, each seeing the signals of those before it, so that no two take the same gap.
+// Lets alert drivers look closely, and all begin or abandon lane changes, in the sub-step that ends
+// at `end_time`. They decide in turn, each seeing the signals of those before it, so that no two
+// take the same gap.
 //
-// Background drivers weigh a change once a second, unless their lane ends. The others, who are
-// among `alert`, do at every sub-step.
-void choose_lanes(World& world, std::span<const std::int32_t> alert, double end_time);
+// Background drivers weigh a change once a second, unless their lane ends. Others do at every
+// sub-step.
+void decide(World& world, double end_time);
 
 // The side to which a gap-merging driver has to change for the goal, or 0.
 int side_towards_goal(const World& world, int slot);

@@ -12,7 +12,7 @@ LANEWISE_VECTORISED void drive(Vehicles& vehicles, float duration) {
     const float speed = vehicles.speed[slot], wheelbase = vehicles.wheelbase[slot];
 
     const float followed = min(
-        follow(vehicles.following(slot), vehicles.free_speed[slot], speed,
+        follow(vehicles.following(slot), vehicles.free_speed(slot), speed,
                {vehicles.gap[slot], vehicles.leader_speed[slot], vehicles.leader_braking[slot]}),
         vehicles.acceleration_cap[slot]);
     const float commanded = vehicles.commanded_acceleration[slot];

@@ -6,11 +6,14 @@ namespace lanewise {
 
 namespace {
 
+constexpr float kMergeZone = 80;   // m before a lane's end in which its traffic is let in
+constexpr float kCruisingGap = 1;  // m; any nearer, and bodies might touch
+
 // Whether a vehicle that is pulling out to `side` already has its nose clear of its old leader.
 bool clears(const World& world, int slot, int side, Neighbour leader) {
   constexpr float kClearance = 0.4f;  // m
   const Vehicles& vehicles = world.vehicles;
-  if (world.order[leader.rank].is_side || vehicles.side_claim[leader.slot]) return false;
+  if (world.order[leader.rank].is_side() || vehicles.side_claim[leader.slot]) return false;
   const float nose = vehicles.offset[slot] + vehicles.nose[slot] * vehicles.sin_error[slot];
   return static_cast<float>(side) * (nose - vehicles.offset[leader.slot]) >
          vehicles.half_width[slot] + vehicles.half_width[leader.slot] + kClearance;
@@ -32,7 +35,7 @@ float acceleration_cap(const World& world, int slot) {
   const int shift = vehicles.lane_shift[slot];
   float cap = kInfinity;
   const auto mind = [&](Obstacle obstacle, float hardest_braking = kMaxBraking) {
-    const float wish = follow(driver, vehicles.free_speed[slot], vehicles.speed[slot], obstacle);
+    const float wish = follow(driver, vehicles.free_speed(slot), vehicles.speed[slot], obstacle);
     cap = min(cap, max(wish, -hardest_braking));
   };
   const auto leader_at = [&](Place where, int claims) {
@@ -45,16 +48,18 @@ float acceleration_cap(const World& world, int slot) {
     mind(dead_end(world, slot, target));
     return cap;
   }
-  if (vehicles.room[slot] < kSightRange) mind(dead_end(world, slot, place));
+  if (world.map->room(place) < kSightRange) mind(dead_end(world, slot, place));
   if (vehicles.side_claim[slot] & kBody) {
     const Neighbour leader = leader_at(vehicles.side_place(slot), kBody);
     if (leader && !clears(world, slot, -vehicles.side[slot], leader)) {
       mind(as_obstacle(vehicles, leader));
     }
   }
-  if (vehicles.ending_side[slot] != 0 && vehicles.yields[slot]) {
-    const Place ending = world.map->beside(place, vehicles.ending_side[slot]).place;
-    const Obstacle merger = as_obstacle(vehicles, leader_at(ending, kBody));
+  for (int side : {kLeft, kRight}) {
+    const Place beside = vehicles.yields[slot] ? world.map->beside(place, side).place : Place{};
+    if (!beside || world.map->room(beside) > min(kMergeZone, world.map->room(place) - kPullOutRoom))
+      continue;
+    const Obstacle merger = as_obstacle(vehicles, leader_at(beside, kBody));
     if (can_let_in(driver, vehicles.speed[slot], merger)) mind(merger, driver.comfortable_braking);
   }
   if (const int side = side_towards_goal(world, slot)) {
@@ -68,46 +73,41 @@ float acceleration_cap(const World& world, int slot) {
 
 // Only courteous drivers react to a car that is merely heading for their lane.
 inline int heeded_claims(const Vehicles& vehicles, int slot) {
-  return vehicles.yields[slot] ? kAnyClaim : kBody | kSignal;
+  return kBody | kSignal | kDrift * vehicles.yields[slot];
 }
 
-// The common case: a background driver in the middle of its lane, behind the next in the order.
-inline void glance(const World& world, Vehicles& vehicles, int slot) {
-  const Lane& lane = world.map->lane(vehicles.lane[slot]);
-  const float desired = vehicles.desired_speed[slot], limit = lane.speed_limit;
-  const LaneOrder::Entry& next = world.order[world.order.rank(slot) + 1];
-  const int leader = next.slot;
-  const float distance = next.s - vehicles.s[slot];
+inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
+  const LaneOrder::Entry& next = order[order.rank_of(slot) + 1];
+  const int leader = next.slot, claim = next.claim;
+  const float distance = metres(next.track - vehicles.track[slot]);
   const float gap = distance - vehicles.nose[slot] - vehicles.tail[leader];
-  const bool in_sight = (next.lane == vehicles.lane[slot]) & (distance <= kSightRange);
-  const bool heeded = (next.claim & heeded_claims(vehicles, slot)) != 0;
-  const bool join_in_sight = lane.next_join - vehicles.s[slot] <= kSightRange;
-  const bool settled =
-      (vehicles.lane_shift[slot] | vehicles.side_claim[slot] | vehicles.ending_side[slot]) == 0;
-  const bool cruising = settled & (vehicles.room[slot] >= kSightRange) &
-                        (vehicles.background[slot] != 0) &
-                        ((in_sight & heeded) | (!in_sight & !join_in_sight));
   const float leader_speed = vehicles.lane_speed(leader),
               leader_braking = -vehicles.acceleration[leader];
+  const bool in_sight = distance <= kSightRange;
+  const bool follows =
+      in_sight & (gap > kCruisingGap) & ((claim & heeded_claims(vehicles, slot)) != 0);
+  const bool is_free = !in_sight & (vehicles.next_join[slot] - vehicles.s[slot] > kSightRange);
+  const bool cruises = ((vehicles.background[slot] & vehicles.in_the_clear[slot]) != 0) &
+                       (vehicles.lane_shift[slot] == 0) & (follows | is_free);
 
-  vehicles.free_speed[slot] =
-      min(desired < kInfinity ? desired : limit, vehicles.curve_speed[slot]);
   vehicles.gap[slot] = in_sight ? gap : kInfinity;
   vehicles.leader_speed[slot] = leader_speed;
   vehicles.leader_braking[slot] = leader_braking;
   vehicles.acceleration_cap[slot] = kInfinity;
   vehicles.target_offset[slot] = 0;
-  vehicles.flags[slot] = vehicles.tracks_lane(slot) & !cruising;
-}
-
-LANEWISE_VECTORISED void glance(World& world) {
-  for_each_slot(world.vehicles.slots, [&](int slot) { glance(world, world.vehicles, slot); });
+  vehicles.alert[slot] = vehicles.present(slot) & !cruises;
 }
 
 }  // namespace
 
+LANEWISE_VECTORISED void glance_ahead(World& world) {
+  for_each_slot(world.vehicles.slots,
+                [&](int slot) { glance_ahead(world.order, world.vehicles, slot); });
+}
+
 void look_closely(World& world, int slot) {
   Vehicles& vehicles = world.vehicles;
+  if (!vehicles.tracks_lane(slot)) return;
   int& shift = vehicles.lane_shift[slot];
   vehicles.target_offset[slot] = 0;
   // If the target lane has ended, the nearest one on the way takes its place.
@@ -128,13 +128,6 @@ void look_closely(World& world, int slot) {
   vehicles.leader_speed[slot] = ahead.speed;
   vehicles.leader_braking[slot] = ahead.braking;
   vehicles.acceleration_cap[slot] = acceleration_cap(world, slot);
-}
-
-std::span<const std::int32_t> perceive(World& world) {
-  glance(world);
-  const auto alert = world.vehicles.flagged_slots();
-  for (int slot : alert) look_closely(world, slot);
-  return alert;
 }
 
 }  // namespace lanewise

@@ -18,11 +18,13 @@ inline Obstacle dead_end(const World& world, int slot, Place place) {
   return {world.map->room(place) - world.vehicles.nose[slot] - kPullOutRoom};
 }
 
-// Fills the columns that `drive` turns into accelerations and steering. Returns the slots of the
-// vehicles that had to look closely: all that track a lane, but for cruising background traffic.
-std::span<const std::int32_t> perceive(World& world);
+// These two fill the columns that `drive` turns into accelerations and steering.
 
-// Does so for one vehicle, whatever its situation.
+// Serves background drivers who merely cruise behind the next in their lane, and marks every
+// other vehicle as alert.
+void glance_ahead(World& world);
+
+// Serves one vehicle, whatever its situation.
 void look_closely(World& world, int slot);
 
 }  // namespace lanewise

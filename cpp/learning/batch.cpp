@@ -27,6 +27,13 @@ void Batch::step(std::span<const double> actions, BatchOutput out) {
     throw std::invalid_argument("one action for each world");
   task_.actions.check(actions);
   pool_.for_each(size(), [&](int index) {
+    // A large batch does not fit in the cache. A world says where its arrays are, so it comes
+    // first.
+    if (index + 2 < size()) {
+      prefetch(&worlds_[index + 2], sizeof(World));
+      worlds_[index + 1].vehicles.store.prefetch();
+      worlds_[index + 1].order.prefetch();
+    }
     World& world = worlds_[index];
     if (world.outcome != Outcome::kRunning) {
       lanewise::reset(world, next_episode_seed(world.seed));

@@ -20,7 +20,7 @@ void write_neighbour(const View& view, Neighbour neighbour, float ahead, Feature
   const float faster = vehicles.speed[other] * vehicles.cos_error[other] -
                        vehicles.speed[view.slot] * vehicles.cos_error[view.slot];
   float offset = vehicles.offset[other];
-  if (view.world.order[neighbour.rank].is_side) {
+  if (view.world.order[neighbour.rank].is_side()) {
     offset -= view.world.map->beside(vehicles.place(other), vehicles.side[other]).offset;
   }
   out.squashed(faster, 8);
@@ -79,7 +79,7 @@ class FrenetObserver final : public Observer {
     const Place own = view.world.vehicles.place(view.slot);
     for (Place place : {own, view.world.map->beside(own, kLeft).place,
                         view.world.map->beside(own, kRight).place}) {
-      const Corridor corridor(view.world, view.slot, place, kVisible);
+      const Corridor corridor(view.world, view.slot, place ? place : own, kVisible);
       write_neighbour(view, place ? corridor.leader() : Neighbour{}, 1, out);
       write_neighbour(view, place ? corridor.leader(1) : Neighbour{}, 1, out);
       write_neighbour(view, place ? corridor.follower() : Neighbour{}, -1, out);

@@ -2,17 +2,6 @@
 
 namespace lanewise {
 
-Abreast Map::shifted(Place place, int shift) const {
-  const int side = shift > 0 ? kLeft : kRight;
-  Abreast result{place, 0};
-  for (; shift != 0; shift -= side) {
-    const Abreast next = beside(result.place, side);
-    if (!next.place || 2 * station(next.place).half_width < kNarrowestLane) return {};
-    result = {next.place, result.offset + next.offset};
-  }
-  return result;
-}
-
 LanePosition Map::project_from(Place guess, Vector point) const {
   constexpr int kMostRefinements = 8;
   for (int refinements = 0;; ++refinements) {

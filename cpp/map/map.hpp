@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -17,6 +18,8 @@ namespace lanewise {
 
 inline constexpr int kNone = -1;  // in place of a lane's or a vehicle's index
 inline constexpr int kLeft = 1, kRight = -1;
+inline constexpr float kSightRange = 200;      // m that anyone looks along the road
+inline constexpr int kPlainMargin = 10;        // m around a plain station in which nothing happens
 inline constexpr float kNarrowestLane = 2.4f;  // m; a lane narrower than this has ended
 
 using MapPoint = std::array<double, 2>;  // in the map's own coordinates, origin included
@@ -28,6 +31,21 @@ struct Place {
 
   explicit operator bool() const { return lane != kNone; }
 };
+
+// A place as one integer: all lanes laid end to end, further apart than anyone can see. Sorting
+// by it sorts by lane and then by s, and within sight a difference is a distance along a lane.
+using Track = std::int32_t;
+inline constexpr Track kOffTrack = std::numeric_limits<Track>::max();
+inline constexpr float kTrackPerMetre = 256;
+inline constexpr float kTrackOverrun = 25;  // m past a lane's ends that still count as its own
+
+inline Track track_at(Track lane_start, float lane_length, float s) {
+  return lane_start +
+         static_cast<Track>(clamp(s, -kTrackOverrun, lane_length + kTrackOverrun) * kTrackPerMetre);
+}
+inline float metres(Track difference) {
+  return static_cast<float>(difference) * (1 / kTrackPerMetre);
+}
 
 // Any point, relative to a lane.
 struct LanePosition {
@@ -50,11 +68,18 @@ struct alignas(64) Station {
   float half_width = 0;
   float curve_speed = kInfinity;  // m/s; the most at which the bends ahead can be taken in comfort
   float room = kInfinity;         // m to where the lane ends while the road goes on
-  int ending_side = 0;            // the side on which a neighbour soon ends, or 0
-  Abreast left, right;
+  // 1 where there is nothing to mind but the leader: the lane is nearly straight, of even width,
+  // and far from its ends, from other lanes' ends, and from any lane that overlaps it.
+  std::int32_t plain = 0;
+  Abreast neighbours[2];  // right, left
 
-  const Abreast& beside(int side) const { return side == kLeft ? left : right; }
+  const Abreast& beside(int side) const { return neighbours[side == kLeft]; }
 };
+
+// Which of a lane's stations is nearest to `s`.
+inline int station_number(float s, float lane_length, float stations_per_metre) {
+  return static_cast<int>(clamp(s, 0.0f, lane_length) * stations_per_metre + 0.5f);
+}
 
 // A point relative to a station, around which the lane is a circular arc.
 struct NearStation {
@@ -85,6 +110,7 @@ struct Lane {
   float length = 0, speed_limit = 0;
   float stations_per_metre = 0;  // stations are evenly spaced, at most a metre apart
   int first_station = 0, station_count = 0;
+  Track track_start = 0;
   float next_join = kInfinity;  // the s at which a successor begins, if one does
   std::vector<int> successors, predecessors;
   std::vector<Conflict> conflicts;  // by rising s
@@ -118,11 +144,17 @@ class Map {
     return std::span(stations_).subspan(lanes_[index].first_station, lanes_[index].station_count);
   }
 
+  Track track(Place place) const {
+    return track_at(lanes_[place.lane].track_start, lanes_[place.lane].length, place.s);
+  }
+
+  const Station& station(int index) const { return stations_[index]; }
+
   // The station nearest to `place`.
   const Station& station(Place place) const {
     const Lane& along = lanes_[place.lane];
-    const float index = clamp(place.s, 0.0f, along.length) * along.stations_per_metre + 0.5f;
-    return stations_[along.first_station + static_cast<int>(index)];
+    return stations_[along.first_station +
+                     station_number(place.s, along.length, along.stations_per_metre)];
   }
 
   // Metres from `place` to a dead end; infinite if the lane goes on or leaves the map.
@@ -140,7 +172,16 @@ class Map {
   }
 
   // The lane `shift` lanes to the left (to the right if negative), if a car fits in it.
-  Abreast shifted(Place place, int shift) const;
+  Abreast shifted(Place place, int shift) const {
+    const int side = shift > 0 ? kLeft : kRight;
+    Abreast result{place, 0};
+    for (; shift != 0; shift -= side) {
+      const Abreast next = beside(result.place, side);
+      if (!next.place || 2 * station(next.place).half_width < kNarrowestLane) return {};
+      result = {next.place, result.offset + next.offset};
+    }
+    return result;
+  }
 
   // Where `point` lies on one lane, searching from `guess`. Past its ends, the lane runs straight.
   LanePosition project_from(Place guess, Vector point) const;
@@ -171,13 +212,15 @@ class Map {
   void link_neighbours(int index, int side, int neighbour);
   void mark_dead_end(int index);
   bool look_ahead(int index);
-  void mark_ending_neighbours();
+  bool is_eventful(int index, const Station& here) const;
+  void mark_plain_stations(int index);
   void find_conflicts(int index);
 
   MapPoint origin_;
   std::vector<Lane> lanes_;
   std::vector<Station> stations_;
   std::vector<int> lane_of_station_;
+  float widest_half_width_ = 0;
   Grid station_grid_;
   RoadEdges edges_;
 };

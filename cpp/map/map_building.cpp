@@ -12,8 +12,8 @@ namespace {
 
 constexpr float kCurveAcceleration = 2.5f;  // m/s^2 sideways that drivers accept in a bend
 constexpr float kCurveBraking = 1.5f;       // m/s^2 with which they slow down for it
-constexpr float kMergeZone = 80;            // m before a lane's end in which its traffic is let in
-constexpr float kOutlasts = 5;              // m by which a neighbour goes on past a dead end
+
+constexpr float kOutlasts = 5;  // m by which a neighbour goes on past a dead end
 
 struct Sample {
   double x, y, width;
@@ -77,7 +77,7 @@ Map::Map(const std::vector<LaneDescription>& lanes,
     if (look_ahead(pending.front()))
       pending.insert(pending.end(), upstream.begin(), upstream.end());
   }
-  mark_ending_neighbours();
+  for (int index = 0; index < lane_count(); ++index) mark_plain_stations(index);
 
   std::vector<Segment> segments;
   for (const auto& ring : outline) {
@@ -106,7 +106,17 @@ void Map::add_lane(const LaneDescription& description) {
     chords.push_back(std::atan2(samples[k].y - samples[k - 1].y, samples[k].x - samples[k - 1].x));
   }
 
+  constexpr double kTrackGap = kSightRange + 2 * kTrackOverrun + 6;  // m
+  const double track_start =
+      kTrackPerMetre * kTrackGap +
+      (lanes_.empty() ? 0.0
+                      : lanes_.back().track_start + double{kTrackPerMetre} * lanes_.back().length);
+  if (track_start + kTrackPerMetre * (length + kTrackGap) > kOffTrack) {
+    throw std::invalid_argument("the map has too many lanes");
+  }
+
   Lane& added = lanes_.emplace_back();
+  added.track_start = static_cast<Track>(track_start);
   added.length = static_cast<float>(length);
   added.speed_limit = description.speed_limit;
   added.stations_per_metre = static_cast<float>(1 / spacing);
@@ -125,6 +135,7 @@ void Map::add_lane(const LaneDescription& description) {
     made.s = static_cast<float>(k * spacing);
     made.curvature = static_cast<float>(turn / spacing);
     made.half_width = static_cast<float>(samples[k].width / 2);
+    widest_half_width_ = max(widest_half_width_, made.half_width);
     lane_of_station_.push_back(lane_count() - 1);
   }
 }
@@ -143,7 +154,7 @@ void Map::link_neighbours(int index, int side, int neighbour) {
           project_from({neighbour, stations_[other].s}, here.point);
       const float between = std::abs(offset) - here.half_width - station(place).half_width;
       const bool alongside = place.s > -kSlack && place.s < length + kSlack && between < kSlack;
-      (side == kLeft ? here.left : here.right) = alongside ? Abreast{place, -offset} : Abreast{};
+      here.neighbours[side == kLeft] = alongside ? Abreast{place, -offset} : Abreast{};
     });
   }
 }
@@ -188,14 +199,37 @@ bool Map::look_ahead(int index) {
   return all.front().room < before.room || all.front().curve_speed < before.curve_speed - 0.01f;
 }
 
-void Map::mark_ending_neighbours() {
-  for (Station& here : stations_) {
-    for (int side : {kLeft, kRight}) {
-      const Place neighbour = here.beside(side).place;
-      if (neighbour && room(neighbour) < min(kMergeZone, here.room - kOutlasts)) {
-        here.ending_side = side;
-      }
-    }
+bool Map::is_eventful(int index, const Station& here) const {
+  constexpr float kGentleCurvature = 0.01f;  // 1/m
+  constexpr float kSlack = 0.1f;             // m
+  constexpr float kAhead = 5;                // m; a car's length
+
+  const Lane& own = lane(index);
+  bool eventful =
+      std::abs(here.curvature) > kGentleCurvature || here.room < kSightRange ||
+      std::abs(station({index, here.s + kAhead}).half_width - here.half_width) > kSlack ||
+      here.s < 1 || here.s > own.length - 1;
+  for (int side : {kLeft, kRight}) {
+    eventful |= here.beside(side).place && room(here.beside(side).place) < kSightRange;
+  }
+  const float reach = here.half_width + widest_half_width_ + 1;
+  station_grid_.near(around(here.point, {reach, reach}), [&](int at) {
+    const Station& other = stations_[at];
+    if (lane_of_station_[at] == index && std::abs(other.s - here.s) < 2 * reach) return;
+    eventful |= norm(other.point - here.point) < here.half_width + other.half_width - kSlack;
+  });
+  return eventful;
+}
+
+void Map::mark_plain_stations(int index) {
+  const int margin = static_cast<int>(std::ceil(kPlainMargin * lane(index).stations_per_metre));
+  const std::span<Station> all = mutable_stations(index);
+  const int count = lane(index).station_count;
+  for (Station& here : all) here.plain = 1;
+  for (int k = 0; k < count; ++k) {
+    if (!is_eventful(index, all[k])) continue;
+    for (int near = max(k - margin, 0); near < min(k + margin + 1, count); ++near)
+      all[near].plain = 0;
   }
 }
 

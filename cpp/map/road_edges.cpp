@@ -24,7 +24,13 @@ RoadEdges::RoadEdges(std::span<const Segment> outline) {
 
 bool RoadEdges::touch(const Box& box) const {
   bool touching = false;
-  near(box.bounds(), [&](Segment edge) { touching |= overlap(box, edge); });
+  near(box.bounds(), [&](Segment edge) {
+    // Nearly every edge lies wholly to one side, which is quick to see.
+    const float from = cross(box.direction, edge.from - box.center),
+                to = cross(box.direction, edge.to - box.center);
+    if (min(from, to) < box.half_width && max(from, to) > -box.half_width)
+      touching |= overlap(box, edge);
+  });
   return touching;
 }
 

@@ -5,30 +5,9 @@
 #include <limits>
 #include <numbers>
 
-// Marks a function whose loops are compiled twice, for AVX2 and for any processor. The loader
-// picks.
-#if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__) && \
-    !defined(LANEWISE_PORTABLE)
-#define LANEWISE_VECTORISED __attribute__((target_clones("avx2", "default"), flatten))
-#else
-#define LANEWISE_VECTORISED
-#endif
-
 namespace lanewise {
 
 inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
-inline constexpr int kVectorWidth = 8;  // floats in one vector register
-
-constexpr int padded(int count) { return (count + kVectorWidth - 1) / kVectorWidth * kVectorWidth; }
-
-// Calls body(index) for `count` indices, rounded up to whole vectors, in vector instructions.
-// The body must have no branch, and no call may write what another reads.
-template <class Body>
-inline void for_each_slot(int count, Body body) {
-  const int end = padded(count);
-#pragma omp simd simdlen(8)
-  for (int index = 0; index < end; ++index) body(index);
-}
 
 // These take values, unlike their namesakes in std, whose references keep loops from vectorising.
 template <class T>

@@ -34,7 +34,7 @@ void spawn(World& world, int slot, std::int64_t id, Place place, float speed) {
 // Fills slots from `first` on, and returns the next free one.
 int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int first) {
   const Traffic& traffic = *world.traffic;
-  std::vector<float>& starts = world.vehicles.s;
+  float* const starts = &world.vehicles.s[0];
   int end = first;
   // A random start keeps the platoons from standing in rows.
   const float slack = min(traffic.spacing.low - kCar.length, platoon.to - platoon.from);
@@ -46,9 +46,8 @@ int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int firs
   float shift = 0;
   if (holds_ego && platoon.ego_s) {
     const auto miss = [&](float s) { return std::abs(s - *platoon.ego_s); };
-    const auto nearest =
-        std::ranges::min_element(starts.begin() + first, starts.begin() + end, {}, miss);
-    world.ego = static_cast<int>(nearest - starts.begin());
+    const auto nearest = std::ranges::min_element(starts + first, starts + end, {}, miss);
+    world.ego = static_cast<int>(nearest - starts);
     shift = *platoon.ego_s - *nearest;
   } else if (holds_ego) {
     world.ego = first + world.random.below(end - first);
@@ -148,17 +147,22 @@ void reset(World& world, std::uint64_t seed) {
 
 void recycle(World& world) {
   if (!world.traffic || !world.traffic->window) return;
-  const auto [behind, ahead] = *world.traffic->window;
-  const Vehicles& vehicles = world.vehicles;
+  const Window window = *world.traffic->window;
+  Vehicles& vehicles = world.vehicles;
   const Map::Pose ego = world.map->pose(vehicles.place(world.ego));
-  for (int slot = 0; slot < vehicles.slots; ++slot) {
-    if (!vehicles.background[slot]) continue;
+  const float front = square(window.ahead + kWindowMargin),
+              back = square(window.behind + kWindowMargin);
+  const auto is_ahead = [&](int slot) {
+    return dot(vehicles.position(slot) - ego.point, ego.tangent) > 0;
+  };
+  for_each_slot(vehicles.slots, [&](int slot) {
     const Vector apart = vehicles.position(slot) - ego.point;
-    const bool is_ahead = dot(apart, ego.tangent) > 0;
-    if (dot(apart, apart) > square((is_ahead ? ahead : behind) + kWindowMargin)) {
-      try_respawn(world, slot, is_ahead ? -behind : ahead);
-    }
-  }
+    vehicles.scratch[slot] =
+        vehicles.background[slot] & (dot(apart, apart) > (is_ahead(slot) ? front : back));
+  });
+  for_each_flagged(vehicles.scratch, vehicles.slots, [&](int slot) {
+    try_respawn(world, slot, is_ahead(slot) ? -window.behind : window.ahead);
+  });
 }
 
 }  // namespace lanewise

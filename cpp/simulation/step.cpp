@@ -25,7 +25,7 @@ Outcome judge(const World& world, bool ego_collides) {
 
 void substep(World& world, float duration, double end_time, std::span<const Plan> plans) {
   Vehicles& vehicles = world.vehicles;
-  choose_lanes(world, perceive(world), end_time);
+  decide(world, end_time);
   drive(vehicles, duration);
   for (const auto& [slot, trajectory] : plans) {
     if (vehicles.control[slot] != Control::kTrajectory) continue;  // it has left the map
@@ -37,6 +37,7 @@ void substep(World& world, float duration, double end_time, std::span<const Plan
   if (period_ends(kRecyclingPeriod, world.time, end_time)) recycle(world);
   world.time = end_time;
 
+  glance_ahead(world);
   const bool ego_collides = detect_collisions(world);
   if (world.outcome == Outcome::kRunning) world.outcome = judge(world, ego_collides);
 }

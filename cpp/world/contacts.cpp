@@ -14,58 +14,49 @@ void record(Collisions& collisions, std::int64_t first, std::int64_t second) {
   }
 }
 
-inline void bound_bodies(Vehicles& vehicles) {
-  for_each_slot(vehicles.slots, [&](int slot) {
-    const Bounds bounds = vehicles.box(slot).bounds();
-    vehicles.west[slot] = vehicles.present(slot) ? bounds.low.x : kInfinity;
-    vehicles.east[slot] = bounds.high.x;
-    vehicles.south[slot] = bounds.low.y;
-    vehicles.north[slot] = bounds.high.y;
-  });
+// The broad phase: whether another body reaches into both strips that `box` spans along its
+// axes. It errs only towards yes.
+inline bool may_touch(const Box& box, const Vehicles& vehicles, int other) {
+  const Vector axle = in_frame(box.direction, vehicles.position(other) - box.center);
+  const float reach = max(vehicles.nose[other], vehicles.tail[other]),
+              half_width = vehicles.half_width[other];
+  const float askew = std::abs(cross(box.direction, vehicles.direction(other)));
+  return vehicles.present(other) & (std::abs(axle.x) < box.half_length + reach + half_width) &
+         (std::abs(axle.y) < box.half_width + half_width + askew * reach);
 }
 
-inline bool bounds_meet(const Vehicles& vehicles, int a, int b) {
-  return (vehicles.west[a] < vehicles.east[b]) & (vehicles.west[b] < vehicles.east[a]) &
-         (vehicles.south[a] < vehicles.north[b]) & (vehicles.south[b] < vehicles.north[a]);
+LANEWISE_VECTORISED void flag_nearby(Vehicles& vehicles, int slot) {
+  const Box box = vehicles.box(slot);
+  for_each_slot(vehicles.slots,
+                [&](int other) { vehicles.scratch[other] = may_touch(box, vehicles, other); });
 }
 
 }  // namespace
 
-LANEWISE_VECTORISED bool detect_collisions(World& world) {
+bool detect_collisions(World& world) {
   Vehicles& vehicles = world.vehicles;
-  bound_bodies(vehicles);
   bool ego_collides = false;
-  // Broad phase: one vector of vehicles at a time, against every later vehicle.
-  for (int first = 0; first < vehicles.slots; first += kVectorWidth) {
-    int meetings[kVectorWidth] = {};  // a vehicle always meets itself
-    for (int other = first; other < vehicles.slots; ++other) {
-      for_each_slot(kVectorWidth,
-                    [&](int k) { meetings[k] += bounds_meet(vehicles, first + k, other); });
-    }
-    if (std::ranges::max(meetings) < 2) continue;
-    for (int slot = first; slot < first + kVectorWidth; ++slot) {
-      if (meetings[slot - first] < 2) continue;
-      for (int other = slot + 1; other < vehicles.slots; ++other) {
-        if (bounds_meet(vehicles, slot, other) &&
-            overlap(vehicles.box(slot), vehicles.box(other))) {
-          record(world.collisions, vehicles.id[slot], vehicles.id[other]);
-          ego_collides |= slot == world.ego || other == world.ego;
-        }
-      }
-    }
-  }
+  for_each_flagged(vehicles.alert, vehicles.slots, [&](int slot) {
+    flag_nearby(vehicles, slot);
+    for_each_flagged(vehicles.scratch, vehicles.slots, [&](int other) {
+      if (other == slot || !overlap(vehicles.box(slot), vehicles.box(other))) return;
+      record(world.collisions, vehicles.id[slot], vehicles.id[other]);
+      ego_collides |= slot == world.ego;
+    });
+  });
   return ego_collides;
 }
 
 bool is_off_road(const World& world, int slot) {
   const Vehicles& vehicles = world.vehicles;
   const Map& map = *world.map;
+  if (vehicles.in_the_clear[slot]) return false;
   const Box box = vehicles.box(slot);
   if (map.edges().touch(box)) return true;
-  // The body is wholly on the road or wholly off it. Deep in a lane, there is no need to ask which.
-  const bool deep_in_lane =
-      map.within_lane({vehicles.place(slot), vehicles.offset[slot], {}}, -0.25f);
-  return !deep_in_lane && !map.edges().enclose(box.center);
+  // The body is wholly on the road or wholly off it, and if it reaches into its lane, it is on.
+  const float margin = min(vehicles.tail[slot], vehicles.half_width[slot]) / 2 - 0.25f;
+  return !map.within_lane({vehicles.place(slot), vehicles.offset[slot], {}}, margin) &&
+         !map.edges().enclose(box.center);
 }
 
 }  // namespace lanewise

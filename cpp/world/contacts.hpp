@@ -5,7 +5,10 @@
 
 namespace lanewise {
 
-// Tests every pair of vehicles and records new collisions. Says whether the ego is in one now.
+// Records every pair of vehicles that overlap, and says whether the ego is in one.
+//
+// Each alert vehicle is tested against all others. That covers every pair, because the rest are
+// in the clear inside lanes that overlap no other, and at a distance from their leaders.
 bool detect_collisions(World& world);
 
 // Whether any part of a vehicle is outside the drivable area.

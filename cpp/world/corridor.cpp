@@ -12,10 +12,10 @@ Neighbour Corridor::follower() const {
 // `from.s` is past the end of the lanes behind, by their distance from the vehicle.
 void Corridor::search_back(Place from, int rank, Neighbour& nearest, int& lanes_left) const {
   const LaneOrder& entries = world_.order;
-  while (entries[--rank].lane == from.lane) {
+  while (on_lane(entries[--rank], from.lane)) {
     const LaneOrder::Entry& entry = entries[rank];
     if (!counts(entry)) continue;
-    const float distance = from.s - entry.s;
+    const float distance = from.s - world_.vehicles.s[entry.index];
     const float gap = distance - world_.vehicles.tail[slot_] - world_.vehicles.nose[entry.slot];
     if (distance <= kSightRange && gap < nearest.gap) nearest = {entry.slot, gap, rank};
     return;
@@ -24,7 +24,8 @@ void Corridor::search_back(Place from, int rank, Neighbour& nearest, int& lanes_
   for (int lane : world_.map->lane(from.lane).predecessors) {
     if (--lanes_left < 0) return;
     search_back({lane, from.s + world_.map->lane(lane).length},
-                world_.order.rank(Place{lane, kInfinity}), nearest, lanes_left);
+                world_.order.rank_at(world_.map->track({lane, kInfinity}) + 1), nearest,
+                lanes_left);
   }
 }
 

@@ -5,7 +5,6 @@
 
 namespace lanewise {
 
-inline constexpr float kSightRange = 200;  // m
 inline constexpr int kMostLanesSearched = 64;
 
 struct Neighbour {
@@ -23,7 +22,7 @@ class Corridor {
       : world_(world),
         slot_(slot),
         place_(place),
-        rank_(world.order.rank(place)),
+        rank_(world.order.rank_at(world.map->track(place))),
         claims_(claims) {}
 
   // From where the vehicle really is.
@@ -31,7 +30,7 @@ class Corridor {
       : world_(world),
         slot_(slot),
         place_(world.vehicles.place(slot)),
-        rank_(world.order.rank(slot)),
+        rank_(world.order.rank_of(slot)),
         claims_(claims) {}
 
   // The nearest vehicle ahead, or the one after `skipped` nearer ones.
@@ -43,6 +42,9 @@ class Corridor {
  private:
   bool counts(const LaneOrder::Entry& entry) const {
     return entry.slot != slot_ && (entry.claim & claims_) != 0;
+  }
+  bool on_lane(const LaneOrder::Entry& entry, int lane) const {
+    return entry.claim != 0 && world_.vehicles.lane[entry.index] == lane;
   }
   void search_back(Place from, int rank, Neighbour& nearest, int& lanes_left) const;
 
@@ -58,16 +60,16 @@ inline Neighbour Corridor::leader(int skipped) const {
   Place from = place_;  // s turns negative in the lanes ahead
   int rank = rank_;
   for (int searched = 0; searched < kMostLanesSearched; ++searched) {
-    for (; entries[rank].lane == from.lane; ++rank) {
+    for (; on_lane(entries[rank], from.lane); ++rank) {
       const LaneOrder::Entry& entry = entries[rank];
       if (!counts(entry) || skipped-- > 0) continue;
-      const float distance = entry.s - from.s;
+      const float distance = vehicles.s[entry.index] - from.s;
       if (distance > kSightRange) return {};
       return {entry.slot, distance - vehicles.nose[slot_] - vehicles.tail[entry.slot], rank};
     }
     from = {world_.successor(slot_, from.lane), from.s - world_.map->lane(from.lane).length};
     if (!from || -from.s > kSightRange) break;
-    rank = world_.order.rank(Place{from.lane, -kInfinity});
+    rank = world_.order.rank_at(world_.map->track({from.lane, -kInfinity}));
   }
   return {};
 }

@@ -6,6 +6,8 @@ namespace {
 
 constexpr float kDriftTime = 1.0f;   // s over which sideways motion is extrapolated
 constexpr float kLostMargin = 0.5f;  // m outside its lane at which a vehicle is looked for anew
+constexpr float kClearance =
+    0.3f;  // m from body to lane border; more than a plain lane can be off by
 constexpr int kMostHops = 16;
 
 // Moves a position that has left its lane onto the linked lane that holds it.
@@ -54,16 +56,16 @@ inline void record(Vehicles& vehicles, int slot, const Station& station, float s
                    Vector tangent) {
   const Vector error = in_frame(tangent, vehicles.direction(slot));
   const float curvature = station.curvature, half_width = station.half_width;
-  const float curve_speed = station.curve_speed, room = station.room;
-  const int ending_side = station.ending_side;
+  const float curve_speed = station.curve_speed;
+  const int plain = station.plain;
+  const Track track = track_at(vehicles.track_start[slot], vehicles.lane_length[slot], s);
+  vehicles.track[slot] = vehicles.present(slot) ? track : kOffTrack;
   vehicles.s[slot] = s;
   vehicles.offset[slot] = offset;
   vehicles.cos_error[slot] = error.x;
   vehicles.sin_error[slot] = error.y;
   vehicles.lane_curvature[slot] = curvature;
   vehicles.curve_speed[slot] = curve_speed;
-  vehicles.room[slot] = room;
-  vehicles.ending_side[slot] = ending_side;
 
   // How far left of the centre line the two ends of the body are, and may be.
   const float nose = vehicles.nose[slot];
@@ -77,23 +79,27 @@ inline void record(Vehicles& vehicles, int slot, const Station& station, float s
   const bool drifts = (std::abs(drifted_offset) > play) & (drifted_offset * offset > 0);
   vehicles.side[slot] = (overlaps ? outer : drifted_offset) > 0 ? kLeft : kRight;
   vehicles.side_claim[slot] = overlaps ? kBody : drifts ? kDrift : 0;
+  vehicles.side_track[slot] = kOffTrack;  // until claim_side finds the lane
+  vehicles.in_the_clear[slot] = plain & (std::abs(outer) < play - kClearance) & !drifts &
+                                (error.x > 0.9f) &
+                                (max(nose, vehicles.tail[slot]) < kPlainMargin - 2);
 }
 
 enum Flag { kAstray = 1, kBetweenLanes = 2 };
 
 // The common case: a vehicle is still in its lane, about as far along as its speed suggests.
 inline void follow_lane(const Map& map, Vehicles& vehicles, int slot, float elapsed) {
-  const int lane = vehicles.lane[slot];
   const float guess = vehicles.s[slot] + vehicles.speed[slot] * vehicles.cos_error[slot] * elapsed;
-  const Station& station = map.station({lane, guess});
+  const float length = vehicles.lane_length[slot];
+  const Station& station = map.station(vehicles.station(slot, guess));
   const NearStation found = project_onto(station, vehicles.position(slot));
   const float s = station.s + found.along;
-  const bool in_lane = found.is_close() & (s >= 0) & (s <= map.lane(lane).length) &
-                       (std::abs(found.offset) <= station.half_width);
+  const bool in_lane =
+      found.is_close() & (s >= 0) & (s <= length) & (std::abs(found.offset) <= station.half_width);
   record(vehicles, slot, station, s, found.offset, found.tangent);
   const bool between_lanes = (vehicles.side_claim[slot] | vehicles.lane_shift[slot]) != 0;
   const int flags = (in_lane ? 0 : kAstray) | (between_lanes ? kBetweenLanes : 0);
-  vehicles.flags[slot] = vehicles.present(slot) ? flags : 0;
+  vehicles.unsettled[slot] = vehicles.present(slot) ? flags : 0;
 }
 
 LANEWISE_VECTORISED void follow_lanes(const Map& map, Vehicles& vehicles, float elapsed) {
@@ -104,6 +110,7 @@ LANEWISE_VECTORISED void follow_lanes(const Map& map, Vehicles& vehicles, float 
 
 void claim_side(World& world, int slot) {
   Vehicles& vehicles = world.vehicles;
+  const int index = vehicles.slots + slot;
   int claim = vehicles.side_claim[slot] & kVisible;
   const int shift = vehicles.lane_shift[slot];
   if (shift != 0 && vehicles.background[slot] && (claim == 0 || vehicles.side[slot] * shift > 0)) {
@@ -113,16 +120,28 @@ void claim_side(World& world, int slot) {
   const Place place =
       claim ? world.map->beside(vehicles.place(slot), vehicles.side[slot]).place : Place{};
   vehicles.side_claim[slot] = place ? claim : 0;
-  vehicles.side_lane[slot] = place.lane;
-  vehicles.side_s[slot] = place.s;
-  if (place) world.order.list(slot, true);
+  if (place) {
+    vehicles.lane[index] = place.lane;
+    vehicles.s[index] = place.s;
+    world.order.list(slot, index);
+  }
+  vehicles.side_track[slot] = place ? world.map->track(place) : kOffTrack;
 }
 
 void settle(World& world, int slot, const LanePosition& position) {
   const auto& [place, offset, tangent] = position;
-  world.vehicles.lane[slot] = place.lane;
-  record(world.vehicles, slot, world.map->station(place), place.s, offset, tangent);
-  world.order.list(slot, false);
+  const Lane& lane = world.map->lane(place.lane);
+  Vehicles& vehicles = world.vehicles;
+  vehicles.lane[slot] = place.lane;
+  vehicles.first_station[slot] = lane.first_station;
+  vehicles.track_start[slot] = lane.track_start;
+  vehicles.stations_per_metre[slot] = lane.stations_per_metre;
+  vehicles.lane_length[slot] = lane.length;
+  vehicles.next_join[slot] = lane.next_join;
+  vehicles.speed_limit[slot] = lane.speed_limit;
+  record(vehicles, slot, world.map->station(place), place.s, offset, tangent);
+  vehicles.in_the_clear[slot] = 0;  // it may not be in this lane at all
+  world.order.list(slot, slot);
   claim_side(world, slot);
 }
 
@@ -130,11 +149,8 @@ void localise(World& world, float elapsed) {
   const Map& map = *world.map;
   Vehicles& vehicles = world.vehicles;
   follow_lanes(map, vehicles, elapsed);
-  for (int slot : vehicles.flagged_slots()) {
-    if (!(vehicles.flags[slot] & kAstray)) {
-      claim_side(world, slot);
-      continue;
-    }
+  for_each_flagged(vehicles.unsettled, vehicles.slots, [&](int slot) {
+    if (!(vehicles.unsettled[slot] & kAstray)) return claim_side(world, slot);
     const LanePosition position =
         follow_links(world, slot, map.project_from(vehicles.place(slot), vehicles.position(slot)));
     if (slot != world.ego && has_left_map(map, position.place)) {
@@ -142,7 +158,7 @@ void localise(World& world, float elapsed) {
     } else {
       settle(world, slot, position);
     }
-  }
+  });
   world.order.refresh(vehicles);
 }
 

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
-#include <vector>
 
 #include "map/map.hpp"
+#include "math/vectors.hpp"
 #include "world/driver.hpp"
 #include "world/kinematics.hpp"
 
@@ -22,17 +21,20 @@ enum Claim : std::int32_t {
 
 struct Vehicles {
   explicit Vehicles(int capacity) : slots(padded(capacity)) {}
+  Vehicles(const Vehicles& other) : Vehicles(other.slots) { store.copy_values(other.store); }
+  Vehicles& operator=(const Vehicles&) = delete;
 
   // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
-  int slots;
+  const int slots;
+
+  static constexpr std::size_t kBytesPerSlot = 256;  // room for all the columns below
+  ColumnStore store{slots * kBytesPerSlot};
 
   template <class T>
-  using Column = std::vector<T>;
-  template <class T>
-  Column<T> column(T initial = {}) const {
-    return Column<T>(slots, initial);
+  Column<T> column(T initial = {}) {
+    return store.add(slots, initial);
   }
-  Column<float> floats(float initial = 0) const { return column(initial); }
+  Column<float> floats(float initial = 0) { return column(initial); }
 
   // Identity.
   Column<Control> control = column(Control::kAbsent);
@@ -46,17 +48,23 @@ struct Vehicles {
   Column<float> x = floats(), y = floats(), heading = floats(), speed = floats();
   Column<float> cos_heading = floats(1), sin_heading = floats(), acceleration = floats();
 
-  // Position on the lane that holds the rear axle; the heading error is relative to that lane.
-  Column<std::int32_t> lane = column(0);
-  Column<float> s = floats(), offset = floats(), cos_error = floats(1), sin_error = floats();
+  // The lanes that the vehicles occupy: first, by slot, those that hold the rear axles, and then
+  // the neighbouring ones, which count only where the claim is not 0.
+  Column<std::int32_t> lane = store.add(2 * slots, 0), claim = store.add(2 * slots, 0);
+  Column<float> s = store.add(2 * slots, 0.0f);
+  Column<Track> track = store.add(2 * slots, kOffTrack);
+  Column<std::int32_t> side_claim = claim.from(slots), side = column(0);
+  Column<Track> side_track = track.from(slots);
 
-  // That lane's properties there; see Station.
-  Column<float> lane_curvature = floats(), curve_speed = floats(1), room = floats();
-  Column<std::int32_t> ending_side = column(0);
+  // Relative to the own lane. A vehicle is `in_the_clear` well inside a plain stretch of it.
+  Column<float> offset = floats(), cos_error = floats(1), sin_error = floats();
+  Column<std::int32_t> in_the_clear = column(0);
 
-  // The neighbouring lane that the vehicle also occupies, if `side_claim` is not 0.
-  Column<std::int32_t> side = column(0), side_claim = column(0), side_lane = column(0);
-  Column<float> side_s = floats();
+  // Copies from the own Lane and its nearest Station, which vector loops could not reach cheaply.
+  Column<std::int32_t> first_station = column(0);
+  Column<Track> track_start = column<Track>();
+  Column<float> stations_per_metre = floats(), lane_length = floats(), next_join = floats();
+  Column<float> speed_limit = floats(1), lane_curvature = floats(), curve_speed = floats(1);
 
   // The standing command.
   Column<float> commanded_acceleration = floats(), commanded_steering = floats();
@@ -70,28 +78,25 @@ struct Vehicles {
   Column<float> politeness = floats(), threshold = floats(), safe_braking = floats();
   Column<std::int32_t> yields = column(0);
 
-  // What the driver sees, gathered anew in each sub-step for the vector loop.
-  Column<float> free_speed = floats(1), acceleration_cap = floats(), target_offset = floats();
+  // What the driver sees, gathered anew in each sub-step for `drive`.
+  Column<float> acceleration_cap = floats(), target_offset = floats();
   Column<float> gap = floats(kInfinity), leader_speed = floats(), leader_braking = floats();
 
-  // The axis-aligned rectangle around the body, for the collision check's broad phase.
-  Column<float> west = floats(), east = floats(), south = floats(), north = floats();
-
-  // Vector loops deal with the common case, and flag the vehicles that need more.
-  Column<std::int32_t> flags = column(0), flagged = column(0);
-
-  // The slots whose flag is set, found without a branch on each.
-  std::span<const std::int32_t> flagged_slots() {
-    std::size_t count = 0;
-    for (int slot = 0, end = slots; slot < end; ++slot) {
-      flagged[count] = slot;
-      count += flags[slot] != 0;
-    }
-    return {flagged.data(), count};
-  }
+  // Vector loops deal with cruising background traffic, and flag the vehicles that need more:
+  // those that are `alert` to their surroundings, and those that are `unsettled` in their lanes.
+  Column<std::int32_t> alert = column(0), unsettled = column(0);
+  Column<std::int32_t> scratch = column(0);  // flags that matter within one function
 
   Place place(int slot) const { return {lane[slot], s[slot]}; }
-  Place side_place(int slot) const { return {side_lane[slot], side_s[slot]}; }
+  Place side_place(int slot) const { return place(slots + slot); }
+  // The index of the own lane's station that is nearest to `at`.
+  int station(int slot, float at) const {
+    return first_station[slot] + station_number(at, lane_length[slot], stations_per_metre[slot]);
+  }
+  float free_speed(int slot) const {
+    const float desired = desired_speed[slot], limit = speed_limit[slot];
+    return min(desired < kInfinity ? desired : limit, curve_speed[slot]);
+  }
   float lane_speed(int slot) const { return speed[slot] * max(cos_error[slot], 0.0f); }
   bool present(int slot) const { return control[slot] != Control::kAbsent; }
   Vector position(int slot) const { return {x[slot], y[slot]}; }
@@ -144,6 +149,7 @@ struct Vehicles {
     commanded_curvature[slot] = curvature_of(to.steering, wheelbase[slot]);
     lane_shift[slot] = to.lane_shift;
     background[slot] = 0;
+    alert[slot] = to.control != Control::kAbsent;
   }
 
   void set_driver(int slot, const Driver& to, int initial_lane_shift = 0) {
@@ -168,13 +174,15 @@ struct Vehicles {
     half_width[slot] = size.width / 2;
     wheelbase[slot] = size.wheelbase;
     acceleration[slot] = 0;
+    claim[slot] = kBody;
     set_motion(slot, start);
     set_command(slot, {Control::kSteering});
   }
 
   void remove(int slot) {
     set_command(slot, {Control::kAbsent});
-    side_claim[slot] = 0;
+    claim[slot] = side_claim[slot] = 0;
+    track[slot] = side_track[slot] = kOffTrack;
     speed[slot] = 0;
   }
 };

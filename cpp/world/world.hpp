@@ -21,7 +21,7 @@ inline constexpr double kTimeTolerance = 1e-6;  // s; times this close are the s
 // clock does not depend on how the caller cuts an episode into steps.
 inline bool period_ends(double period, double after, double until) {
   const auto count = [&](double time) {
-    return static_cast<std::int64_t>((time + kTimeTolerance) / period);
+    return static_cast<std::int64_t>((time + kTimeTolerance) * (1 / period));
   };
   return count(after) != count(until);
 }

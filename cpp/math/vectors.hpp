@@ -1,0 +1,115 @@
+// Columns of numbers, and loops over them that compile to vector instructions.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <vector>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+// Marks a function that is compiled for several instruction sets, of which the loader picks one.
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(LANEWISE_PORTABLE)
+#define LANEWISE_VECTORISED \
+  __attribute__((target_clones("arch=x86-64-v4", "avx2", "default"), flatten))
+#else
+#define LANEWISE_VECTORISED
+#endif
+
+namespace lanewise {
+
+inline constexpr int kVectorWidth = 8;  // numbers of four bytes in one vector
+
+constexpr int padded(int count) { return (count + kVectorWidth - 1) / kVectorWidth * kVectorWidth; }
+
+// Calls body(index) for `count` indices, rounded up to whole vectors. The body must have no
+// branch, and no call may write what another reads.
+template <class Body>
+inline void for_each_slot(int count, Body body) {
+  const int end = padded(count);
+#pragma omp simd
+  for (int index = 0; index < end; ++index) body(index);
+}
+
+// A view of an array in a ColumnStore, constant if its owner is.
+template <class T>
+class Column {
+ public:
+  explicit Column(T* values) : values_(values) {}
+
+  T& operator[](int index) { return values_[index]; }
+  const T& operator[](int index) const { return values_[index]; }
+  Column from(int index) { return Column(values_ + index); }
+
+ private:
+  T* values_;
+};
+
+// One bit for each of a vector's numbers, set if it is not zero.
+inline std::uint64_t nonzero_bits(const std::int32_t* values) {
+#if defined(__SSE2__) && !defined(LANEWISE_PORTABLE)
+  const auto* halves = reinterpret_cast<const __m128i*>(values);
+  const __m128i shorts = _mm_packs_epi32(_mm_loadu_si128(halves), _mm_loadu_si128(halves + 1));
+  const __m128i bytes = _mm_packs_epi16(shorts, _mm_setzero_si128());
+  return 0xFFFF ^ _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128()));
+#else
+  std::uint64_t bits = 0;
+  for (int k = 0; k < kVectorWidth; ++k) bits |= std::uint64_t{values[k] != 0} << k;
+  return bits;
+#endif
+}
+
+// Calls visit(index) wherever `flags` is not zero. Unflagged indices cost next to nothing.
+template <class Visit>
+inline void for_each_flagged(const Column<std::int32_t>& flags, int count, Visit visit) {
+  for (int first = 0; first < count; first += 64) {
+    std::uint64_t found = 0;
+    for (int part = 0, end = std::min(count - first, 64); part < end; part += kVectorWidth) {
+      found |= nonzero_bits(&flags[first + part]) << part;
+    }
+    for (; found != 0; found &= found - 1) visit(first + std::countr_zero(found));
+  }
+}
+
+// Asks the processor to start loading memory that will be needed shortly.
+inline void prefetch([[maybe_unused]] const void* start, [[maybe_unused]] std::size_t bytes) {
+#ifdef __GNUC__
+  for (std::size_t at = 0; at < bytes; at += 64)
+    __builtin_prefetch(static_cast<const char*>(start) + at);
+#endif
+}
+
+// One block of memory for many columns, so that they are copied and prefetched as one.
+class ColumnStore {
+ public:
+  explicit ColumnStore(std::size_t bytes) : blocks_(bytes / sizeof(Block)) {}
+
+  // `count` is a whole number of vectors.
+  template <class T>
+  Column<T> add(int count, T initial) {
+    const std::size_t first = used_;
+    used_ += count * sizeof(T) / sizeof(Block);
+    if (used_ > blocks_.size()) throw std::logic_error("the column store is too small");
+    T* values = reinterpret_cast<T*>(&blocks_[first]);
+    std::uninitialized_fill_n(values, count, initial);
+    return Column<T>(values);
+  }
+
+  void copy_values(const ColumnStore& twin) { std::ranges::copy(twin.blocks_, blocks_.begin()); }
+  void prefetch() const { lanewise::prefetch(blocks_.data(), used_ * sizeof(Block)); }
+
+ private:
+  struct alignas(4 * kVectorWidth) Block {
+    std::byte bytes[4 * kVectorWidth];
+  };
+
+  std::vector<Block> blocks_;
+  std::size_t used_ = 0;
+};
+
+}  // namespace lanewise

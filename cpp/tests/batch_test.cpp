@@ -1,0 +1,99 @@
+// What Python cannot see: that a batch allocates nothing while it steps and resets.
+#include "learning/batch.hpp"
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <numeric>
+
+#include "simulation/spawning.hpp"
+
+namespace {
+std::atomic<long> allocations = 0;
+}
+
+void* operator new(std::size_t size) {
+  ++allocations;
+  return std::malloc(size);
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+
+namespace lanewise {
+namespace {
+
+// Three lanes around a wide bend, with 21 vehicles that stay around the ego.
+World highway() {
+  constexpr int kLanes = 3, kLength = 1700;
+  constexpr double kRadius = 2000, kWidth = 3.5;
+  const auto line = [&](double offset) {
+    std::vector<MapPoint> points;
+    for (int s = 0; s <= kLength; ++s) {
+      const auto [cos, sin] = cos_sin(s / kRadius);
+      points.push_back({(kRadius - offset) * sin, kRadius - (kRadius - offset) * cos});
+    }
+    return points;
+  };
+  std::vector<LaneDescription> lanes;
+  std::vector<Goal::Section> finish;
+  Traffic traffic{{}, {30, 60}, {18, 26}, {}, Window{110, 205}};
+  traffic.drivers = {{18, 26},  {1, 1.8f},    {1.5f, 2.5f}, {1.2f, 2.2f}, {1.5f, 2.5f},
+                     {0, 0.4f}, {0.1f, 0.4f}, {2, 4},       0.3f};
+  for (int k = 0; k < kLanes; ++k) {
+    lanes.push_back({line(k * kWidth),
+                     std::vector(kLength + 1, kWidth),
+                     33,
+                     {},
+                     k + 1 < kLanes ? k + 1 : kNone,
+                     k - 1});
+    finish.push_back({k, 1180, 1210});
+    traffic.platoons.push_back({k, 70, 1600, 7, true, 180});
+  }
+  std::vector<MapPoint> ring = line(-kWidth / 2);
+  const std::vector<MapPoint> left_edge = line((kLanes - 0.5) * kWidth);
+  ring.insert(ring.end(), left_edge.rbegin(), left_edge.rend());
+  ring.push_back(ring.front());
+  const auto map = std::make_shared<Map>(lanes, std::vector(1, ring), MapPoint{});
+  return make_world(map, std::make_shared<Goal>(map, finish), std::make_shared<Traffic>(traffic),
+                    40, 0.2);
+}
+
+bool steps_without_allocating(std::shared_ptr<Observer> observer) {
+  constexpr int kWorlds = 64, kSteps = 100;
+  Batch batch(highway(), {ActionSet::macro(), observer, 1.0, 0.99f}, kWorlds, 2);
+  std::vector<float> features(kWorlds * observer->size()), terms(kWorlds * kRewardTermNames.size());
+  std::array<bool, kWorlds * 7> mask{};
+  std::array<Outcome, kWorlds> outcomes{};
+  std::array<bool, kWorlds> everyone{};
+  std::array<std::uint64_t, kWorlds> seeds{};
+  std::array<double, kWorlds> actions{};
+  everyone.fill(true);
+  std::iota(seeds.begin(), seeds.end(), 0);
+  const BatchOutput out{features.data(), mask.data(), terms.data(), outcomes.data()};
+  Random random;
+  int episodes = 0;
+
+  const long before = allocations;
+  batch.reset(everyone.data(), seeds.data(), out);
+  for (int step = 0; step < kSteps; ++step) {
+    for (double& action : actions) action = random.below(7);
+    batch.step(actions, out);
+    for (Outcome outcome : outcomes) episodes += outcome != Outcome::kRunning;
+  }
+  const long made = allocations - before;
+  std::printf("%3d features: %d episodes, %ld allocations\n", observer->size(), episodes, made);
+  return before > 0 && made == 0 && episodes > kWorlds;
+}
+
+}  // namespace
+}  // namespace lanewise
+
+int main() {
+  using namespace lanewise;
+  bool passed = true;
+  for (const auto& observer : {frenet_observer(), nearest_observer(6, 120),
+                               graph_observer(7, 120, 40), lidar_observer(32, 80)}) {
+    passed &= steps_without_allocating(observer);
+  }
+  return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
