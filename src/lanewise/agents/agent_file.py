@@ -55,7 +55,9 @@ def save_agent(path: Path, agent: LearnedBehavior, training: Mapping[str, Any]) 
         training=training,
     )
     with replacing(path) as temporary:
-        temporary.write_bytes(safetensors.numpy.save(tensors, {_KEY: description.model_dump_json()}))
+        temporary.write_bytes(
+            safetensors.numpy.save(tensors, {_KEY: description.model_dump_json()})
+        )
 
 
 def load_agent(path: Path, observer: Observer | None = None) -> LearnedBehavior:
@@ -100,7 +102,9 @@ def _assemble(
         )
     observer = make_observer(description.observer if observer is None else observer)
     if list(observer.feature_names) != description.feature_names:
-        raise InputError(f"{type(observer).__name__} lacks the features that the agent learned from")
+        raise InputError(
+            f"{type(observer).__name__} lacks the features that the agent learned from"
+        )
     actions = make_actions(description.actions)
 
     def take(name: str, *shape: int) -> Weights:

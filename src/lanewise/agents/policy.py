@@ -15,7 +15,7 @@ FEATURE_CLIP = 10.0  # standard deviations
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class MlpPolicy:
-    """Normalises features, applies layers with tanh between them, and takes the likeliest action."""
+    """Normalises features, applies layers with ReLU between them, and takes the likeliest action."""
 
     mean: Weights  # (features,)
     scale: Weights  # (features,)
@@ -25,7 +25,7 @@ class MlpPolicy:
     def __call__(self, features: Features) -> NDArray[Any]:
         values = np.clip((features - self.mean) / self.scale, -FEATURE_CLIP, FEATURE_CLIP)
         for weight, bias in self.layers[:-1]:
-            values = np.tanh(values @ weight.T + bias)
+            values = np.maximum(values @ weight.T + bias, 0)
         weight, bias = self.layers[-1]
         values = values @ weight.T + bias
         return np.asarray(values.argmax(axis=-1) if self.discrete else np.clip(values, -1, 1))

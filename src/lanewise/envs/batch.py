@@ -53,7 +53,9 @@ class Batch:
         """Start an episode in the chosen worlds. The other rows of the report mean nothing."""
         features, mask, terms, outcomes = self._native.reset(chosen, seeds)
         features = self._observe(features, chosen)
-        return Report(features, mask, np.zeros((len(terms), len(self._task.reward.names))), outcomes)
+        return Report(
+            features, mask, np.zeros((len(terms), len(self._task.reward.names))), outcomes
+        )
 
     def step(self, actions: Any) -> Report:
         """Step every world; one whose episode has ended starts its next instead."""

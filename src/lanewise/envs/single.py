@@ -13,6 +13,7 @@ from lanewise.envs.task import RENDER_MODES, Task
 from lanewise.evaluators.reward import RewardChoice
 from lanewise.observers.builtin import ObserverChoice
 from lanewise.observers.observer import Features
+from lanewise.rendering.frames import render
 from lanewise.scenarios.builtin import ScenarioChoice
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.observed import ObservedWorld
@@ -75,7 +76,9 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         world._move(scenario.dt, plans)
         after = world.observe(world.ego_id)
 
-        terms = reward.weigh(core.reward_terms(before._snapshot, after._snapshot, reward.weights.discount))
+        terms = reward.weigh(
+            core.reward_terms(before._snapshot, after._snapshot, reward.weights.discount)
+        )
         reward.fill_in(terms, before, action, after)
         if before.outcome is not None:
             gymnasium.logger.warn("step() after the episode's end earns nothing: call reset()")
@@ -92,8 +95,6 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         if self.render_mode is None:
             gymnasium.logger.warn("render() needs render_mode='rgb_array' at construction")
             return None
-        from lanewise.rendering.frames import render
-
         return render(self.world)
 
     def _report(self, seen: ObservedWorld) -> tuple[Features, dict[str, Any]]:

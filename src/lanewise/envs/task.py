@@ -35,7 +35,10 @@ class Task(NamedTuple):
         for key in fields:  # here, so that a slip in any keyword finds its nearest
             check_known("option", key, [*cls._fields, *type(base).model_fields])
         return cls(
-            make_scenario(base, **fields), make_actions(actions), make_observer(observer), Reward(reward)
+            make_scenario(base, **fields),
+            make_actions(actions),
+            make_observer(observer),
+            Reward(reward),
         )
 
     def metadata(self, render_mode: str | None) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from lanewise.envs.task import RENDER_MODES, Task
 from lanewise.evaluators.reward import RewardChoice
 from lanewise.observers.builtin import ObserverChoice
 from lanewise.observers.observer import Features
+from lanewise.rendering.frames import render
 from lanewise.scenarios.builtin import ScenarioChoice
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.outcome import OUTCOMES, Outcome
@@ -109,8 +110,6 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         if self.render_mode is None:
             gymnasium.logger.warn("render() needs render_mode='rgb_array' at construction")
             return None
-        from lanewise.rendering.frames import render
-
         return tuple(render(self._open_batch().world(index)) for index in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
@@ -124,7 +123,9 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
     def _reset_mask(self, options: dict[str, Any]) -> Flags:
         mask = np.asarray(options.get("reset_mask", np.ones(self.num_envs, bool)))
         if mask.dtype != bool or mask.shape != (self.num_envs,) or not mask.any():
-            raise InputError(f"reset_mask must be {self.num_envs} booleans, at least one of them true")
+            raise InputError(
+                f"reset_mask must be {self.num_envs} booleans, at least one of them true"
+            )
         if self._ended is None and not mask.all():
             raise gymnasium.error.ResetNeeded("the first reset must include every environment")
         return mask

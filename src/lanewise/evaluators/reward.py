@@ -43,7 +43,7 @@ class Reward:
             choice = {**dict.fromkeys(core.REWARD_TERMS, 0.0), "custom": choice}
         if not isinstance(choice, Mapping | None):
             raise InputError(f"reward must be a mapping or a function, not {choice!r:.80}")
-        terms = dict(choice or {})
+        self.terms = terms = dict(choice or {})
         self.functions = {name: term for name, term in terms.items() if callable(term)}
         if taken := self.functions.keys() & Weights.model_fields:
             raise InputError(f"reward: the name {taken.pop()!r} is a built-in term's")
@@ -54,13 +54,22 @@ class Reward:
         self.names: list[str] = [*core.REWARD_TERMS, *self.functions]
         self._factors = np.array([getattr(self.weights, name) for name in core.REWARD_TERMS])
 
+    def with_discount(self, discount: float) -> "Reward":
+        """The same reward, its shaping matched to a learner's discount unless the user set one."""
+        return Reward({"discount": discount, **self.terms})
+
+    def describe(self) -> dict[str, Any]:
+        return self.weights.to_dict() | dict.fromkeys(self.functions, "python")
+
     def weigh(self, native_terms: NDArray[np.float32]) -> Floats:
         """The core's terms (..., built-in) as weighted terms (..., names), the users' left at 0."""
         terms = np.zeros((*native_terms.shape[:-1], len(self.names)))
         terms[..., : len(self._factors)] = native_terms * self._factors
         return terms
 
-    def fill_in(self, terms: Floats, before: ObservedWorld, action: Any, after: ObservedWorld) -> None:
+    def fill_in(
+        self, terms: Floats, before: ObservedWorld, action: Any, after: ObservedWorld
+    ) -> None:
         """Write the users' terms of one step into their places in `terms` (names,)."""
         for index, (name, function) in enumerate(self.functions.items(), len(self._factors)):
             value = function(before, action, after)

@@ -61,7 +61,9 @@ class Lane:
         points = finite_array(f"lane {id!r}: center", center, (None, 2))
         if len(points) < 2:
             raise InputError(f"lane {id!r}: center needs at least two points")
-        widths = finite_array(f"lane {id!r}: width", width, (len(points),) if np.ndim(width) else ())
+        widths = finite_array(
+            f"lane {id!r}: width", width, (len(points),) if np.ndim(width) else ()
+        )
         half = left_normals(points) * widths[..., None] / 2
         return cls(id, points + half, points - half, **links)
 

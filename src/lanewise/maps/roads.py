@@ -17,7 +17,11 @@ _TIGHTEST_RADIUS = 500.0  # m, on the middle of the road
 def merging_road(through_length: float, ending_length: float, speed_limit: float) -> Map:
     """The lane `through`, and on its right the lane `ending`, which tapers into it."""
     through = Lane.from_center(
-        "through", [(0, 0), (through_length, 0)], LANE_WIDTH, speed_limit=speed_limit, right="ending"
+        "through",
+        [(0, 0), (through_length, 0)],
+        LANE_WIDTH,
+        speed_limit=speed_limit,
+        right="ending",
     )
     share = np.linspace(0, 1, 41)
     x = np.concatenate([[0], ending_length - _TAPER * (1 - share)])

@@ -1,13 +1,13 @@
 """A dense merge, with the dimensions of BARK-ML's."""
 
+from pydantic import Field
+
 from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import merging_road
 from lanewise.scenarios.scenario import Drivers, Layout, Range, Scenario, Spacing, StartSpeed
 from lanewise.world.vehicle import CAR
-
-from pydantic import Field
 
 # Metres from the start of the road.
 THROUGH_LENGTH, ENDING_LENGTH = 125.0, 74.0

@@ -1,0 +1,1 @@
+"""Measuring behaviors on shared episodes."""

@@ -1,0 +1,70 @@
+"""Episodes as GIF or MP4 files that play at real speed."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from lanewise._checks import InputError, check_known, duration_in_seconds
+from lanewise._files import PathLike, replacing
+from lanewise.rendering.canvas import HEIGHT, WIDTH
+from lanewise.rendering.frames import draw
+from lanewise.rendering.scene import Scene
+from lanewise.world.world import World
+
+FRAMES_PER_SECOND = 20  # a GIF counts hundredths of a second, and this divides them evenly
+LONGEST_VIDEO = 300.0  # s; a GIF is put together in memory
+
+
+def record_video(world: World, path: PathLike, dt: float = 0.2) -> None:
+    """Step `world` by `dt` until it has an outcome, and write the episode to a .gif or .mp4 file."""
+    path, dt = Path(path), duration_in_seconds("dt", dt)
+    check_known("video format", path.suffix.lower(), _WRITERS)
+    with replacing(path) as temporary:
+        scenes, end = [Scene.of(world)], world.time + LONGEST_VIDEO
+        while len(scenes) < 2 or world.outcome is None:
+            if world.time >= end:
+                raise InputError(
+                    f"a video lasts at most {LONGEST_VIDEO:g} s, and this episode goes on"
+                )
+            world.step(dt)
+            scenes.append(Scene.of(world))
+        _WRITERS[path.suffix.lower()](temporary, scenes, dt)
+
+
+def _frames(scenes: Sequence[Scene], dt: float) -> Iterator[Image.Image]:
+    """Frames between the steps are interpolated, so that filming does not change the episode."""
+    steps = len(scenes) - 1
+    for position in np.linspace(0, steps, max(round(steps * dt * FRAMES_PER_SECOND), 2)):
+        step = min(int(position), steps - 1)
+        yield draw(scenes[step].towards(scenes[step + 1], position - step))
+
+
+def _write_gif(path: Path, scenes: Sequence[Scene], dt: float) -> None:
+    # One palette for all frames keeps colours from flickering.
+    samples = np.vstack([draw(scenes[k]) for k in (0, len(scenes) // 2, -1)])
+    palette = Image.fromarray(samples).quantize(127, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    frames = (
+        each.quantize(palette=palette, dither=Image.Dither.NONE) for each in _frames(scenes, dt)
+    )
+    next(frames).save(
+        path, save_all=True, append_images=frames, duration=1000 // FRAMES_PER_SECOND, loop=0
+    )
+
+
+def _write_mp4(path: Path, scenes: Sequence[Scene], dt: float) -> None:
+    import imageio_ffmpeg  # type: ignore[import-untyped]
+
+    writer = imageio_ffmpeg.write_frames(
+        str(path.absolute()), (WIDTH, HEIGHT), fps=FRAMES_PER_SECOND, quality=8
+    )
+    try:
+        writer.send(None)
+        for frame in _frames(scenes, dt):
+            writer.send(frame.tobytes())
+    finally:
+        writer.close()
+
+
+_WRITERS = {".gif": _write_gif, ".mp4": _write_mp4}
