@@ -137,7 +137,8 @@ int best_side(const World& world, int slot) {
   const LaneChanging manner = world.vehicles.lane_changing(slot);
   const Place place = world.vehicles.place(slot);
   const Opening own = opening_in(world.vehicles, slot, Corridor(world, slot, kBody | kSignal));
-  if (own.ahead.gap < kPullOutRoom && own.ahead.speed < 2) return 0;  // boxed in
+  if (own.ahead.gap + square(own.ahead.speed) / (2 * kFirmBraking) < kPullOutRoom)
+    return 0;  // boxed in
 
   const float room = min(map.room(place), kSightRange);
   const float cost_here = own.cost(manner.politeness);

@@ -7,23 +7,36 @@ namespace lanewise {
 namespace {
 
 constexpr float kMergeZone = 80;   // m before a lane's end in which its traffic is let in
+constexpr float kCrawl = 1;        // m/s
 constexpr float kCruisingGap = 1;  // m; any nearer, and bodies might touch
 
 // Whether a vehicle that is pulling out to `side` already has its nose clear of its old leader.
 bool clears(const World& world, int slot, int side, Neighbour leader) {
-  constexpr float kClearance = 0.4f;  // m
+  constexpr float kClearance = 0.3f;  // m
+  if (world.order[leader.rank].is_side()) return false;
   const Vehicles& vehicles = world.vehicles;
-  if (world.order[leader.rank].is_side() || vehicles.side_claim[leader.slot]) return false;
-  const float nose = vehicles.offset[slot] + vehicles.nose[slot] * vehicles.sin_error[slot];
-  return static_cast<float>(side) * (nose - vehicles.offset[leader.slot]) >
-         vehicles.half_width[slot] + vehicles.half_width[leader.slot] + kClearance;
+  const int other = leader.slot;
+  const Vector nose = vehicles.position(slot) + vehicles.nose[slot] * vehicles.direction(slot);
+  const Vector along = world.map->station(vehicles.place(other)).tangent;
+  // From afar, a bend would pass for clearance.
+  const float bend = 0.5f * std::abs(vehicles.lane_curvature[other]) * square(leader.gap);
+  return static_cast<float>(side) * cross(along, nose - vehicles.position(other)) - bend >
+         vehicles.half_width[slot] + vehicles.half_width[other] + kClearance;
+}
+
+// The acceleration that tucks a vehicle in just behind a car in the next lane, where the gap that
+// the next car leaves is at its widest.
+float line_up(float speed, Obstacle ahead) {
+  constexpr float kTuckedGap = 2;                      // m
+  constexpr float kStiffness = 0.6f, kDamping = 1.5f;  // 1/s^2, 1/s
+  return kStiffness * (ahead.gap - kTuckedGap) + kDamping * (ahead.speed - speed);
 }
 
 // Whether a courteous driver can still let `merger` in. At a crawl it gives up, so that it never
 // waits for ever on a car that does not come.
 bool can_let_in(const Following& driver, float speed, Obstacle merger) {
   const float room = merger.gap - 0.5f * driver.minimum_gap;
-  return speed > 1 && room > 0 &&
+  return speed > kCrawl && room > 0 &&
          square(max(speed - merger.speed, 0.0f)) < 2 * driver.comfortable_braking * room;
 }
 
@@ -63,10 +76,13 @@ float acceleration_cap(const World& world, int slot) {
     if (can_let_in(driver, vehicles.speed[slot], merger)) mind(merger, driver.comfortable_braking);
   }
   if (const int side = side_towards_goal(world, slot)) {
-    // Line up behind the car in front of the gap, unless about to pass it anyway.
     const Obstacle ahead =
         as_obstacle(vehicles, leader_at(world.map->beside(place, side).place, kBody));
-    if (vehicles.speed[slot] < ahead.speed + 2) mind(ahead, driver.comfortable_braking);
+    cap = min(cap, max(line_up(vehicles.speed[slot], ahead), -driver.comfortable_braking));
+    // Stay far enough behind a slow leader to pull out.
+    const float slowness = max(1 - vehicles.leader_speed[slot] / 5, 0.0f);
+    mind({vehicles.gap[slot] - slowness * kPullOutRoom, vehicles.leader_speed[slot]},
+         driver.comfortable_braking);
   }
   return cap;
 }
@@ -124,7 +140,9 @@ void look_closely(World& world, int slot) {
     leader = corridor.leader(1);
   }
   const Obstacle ahead = as_obstacle(vehicles, leader);
-  vehicles.gap[slot] = ahead.gap;
+  // Who is pulling out may creep right up to the old leader, or they would block both lanes.
+  const bool creeps = shift != 0 && ahead.speed < kCrawl;
+  vehicles.gap[slot] = ahead.gap + (creeps ? vehicles.minimum_gap[slot] - kLastGap : 0);
   vehicles.leader_speed[slot] = ahead.speed;
   vehicles.leader_braking[slot] = ahead.braking;
   vehicles.acceleration_cap[slot] = acceleration_cap(world, slot);
