@@ -27,9 +27,11 @@ bool clears(const World& world, int slot, int side, Neighbour leader) {
 // The acceleration that tucks a vehicle in just behind a car in the next lane, where the gap that
 // the next car leaves is at its widest.
 float line_up(float speed, Obstacle ahead) {
-  constexpr float kTuckedGap = 2;                      // m
+  constexpr float kTuckedGap = 1.5f;                   // m
   constexpr float kStiffness = 0.6f, kDamping = 1.5f;  // 1/s^2, 1/s
-  return kStiffness * (ahead.gap - kTuckedGap) + kDamping * (ahead.speed - speed);
+  constexpr float kGentleBraking = 2;                  // m/s^2
+  return max(kStiffness * (ahead.gap - kTuckedGap) + kDamping * (ahead.speed - speed),
+             -kGentleBraking);
 }
 
 // Whether a courteous driver can still let `merger` in. At a crawl it gives up, so that it never
@@ -78,7 +80,9 @@ float acceleration_cap(const World& world, int slot) {
   if (const int side = side_towards_goal(world, slot)) {
     const Obstacle ahead =
         as_obstacle(vehicles, leader_at(world.map->beside(place, side).place, kBody));
-    cap = min(cap, max(line_up(vehicles.speed[slot], ahead), -driver.comfortable_braking));
+    // A slow queue is better passed: the gaps open at its front.
+    if (ahead.speed > 0.5f * vehicles.free_speed(slot))
+      cap = min(cap, line_up(vehicles.speed[slot], ahead));
     // Stay far enough behind a slow leader to pull out.
     const float slowness = max(1 - vehicles.leader_speed[slot] / 5, 0.0f);
     mind({vehicles.gap[slot] - slowness * kPullOutRoom, vehicles.leader_speed[slot]},

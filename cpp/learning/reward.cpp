@@ -2,13 +2,14 @@
 
 #include "driving/idm.hpp"
 #include "driving/lane_tracker.hpp"
+#include "world/corridor.hpp"
 
 namespace lanewise {
 
 namespace {
 
 constexpr float kLaneWidth = 3.5f;    // m; the unit of distance from the goal's lane
-constexpr float kSpeedingFactor = 5;  // how much more it costs to be too fast than too slow
+constexpr float kSpeedingFactor = 5;  // how much more too much speed costs than more speed earns
 
 // 1 on the centre line of a lane that leads to the goal, 1/2 a lane away, and so on.
 float potential_of(const World& world) {
@@ -19,6 +20,19 @@ float potential_of(const World& world) {
   const Abreast target = world.map->shifted(place, changes);
   const float offset = target.place ? target.offset : kLaneWidth * static_cast<float>(changes);
   return 1 / (1 + std::abs(offset - world.vehicles.offset[world.ego]) / kLaneWidth);
+}
+
+// From 0 with room to spare to 1 bumper to bumper, in the lanes that the ego is in or heading for.
+float closeness_of(const World& world) {
+  constexpr float kRoomAtRest = 1, kRoomTime = 0.2f;  // m, s
+  const Vehicles& vehicles = world.vehicles;
+  const auto nearest = [](const Corridor& corridor) {
+    return min(corridor.leader().gap, corridor.follower().gap);
+  };
+  float gap = nearest({world, world.ego, kBody});
+  if (vehicles.side_claim[world.ego])
+    gap = min(gap, nearest({world, world.ego, vehicles.side_place(world.ego), kBody}));
+  return square(clamp(1 - gap / (kRoomAtRest + kRoomTime * vehicles.speed[world.ego]), 0.0f, 1.0f));
 }
 
 }  // namespace
@@ -35,9 +49,10 @@ RewardTerms reward_terms(const RewardBaseline& before, const World& after, float
   const auto duration = static_cast<float>(after.time - before.time);
   const float speed = vehicles.speed[ego];
 
-  // Only speed along the lane counts, or circling would pay.
+  // Progress along the lane, so that circling earns nothing. Its sum is bounded by the way to the
+  // goal, so nothing is gained by putting off the arrival either.
   const float limit = after.map->lane(vehicles.place(ego).lane).speed_limit;
-  const float shortfall = max(1 - speed * vehicles.cos_error[ego] / limit, 0.0f);
+  const float progress = min(speed * vehicles.cos_error[ego] / limit, 1.0f);
   const float excess = max(speed / limit - 1, 0.0f);
 
   const float longitudinal = (speed - before.speed) / duration;
@@ -48,8 +63,9 @@ RewardTerms reward_terms(const RewardBaseline& before, const World& after, float
   return {static_cast<float>(after.outcome == Outcome::kSuccess),
           -static_cast<float>(after.outcome == Outcome::kCollision),
           -static_cast<float>(after.outcome == Outcome::kOffroad),
-          -duration * (shortfall + kSpeedingFactor * excess),
+          duration * (progress - kSpeedingFactor * excess),
           -duration * min(strain, 4.0f),
+          -duration * closeness_of(after),
           discount * potential_of(after) - before.potential};
 }
 

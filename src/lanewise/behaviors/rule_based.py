@@ -80,7 +80,10 @@ class GapMerge(Mobil):
     name = "gap-merge"
     lane_policy = core.LanePolicy.GAP_MERGE
 
-    time_headway: Headway = 0.6
-    max_acceleration: Effort = 3.0
-    comfortable_braking: Effort = 3.0
+    # Tuned for success by random search on merging episodes from seed 1,000,000 on.
+    time_headway: Headway = 0.2
+    minimum_gap: Gap = 0.9
+    max_acceleration: Effort = 4.0
+    comfortable_braking: Effort = 6.0
     politeness: Share = 0.0
+    safe_braking: Effort = 7.0

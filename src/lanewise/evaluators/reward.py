@@ -27,6 +27,7 @@ class Weights(Config):
     offroad: NonNegativeFloat = 2.0
     speed: NonNegativeFloat = 0.1
     comfort: NonNegativeFloat = 0.02
+    proximity: NonNegativeFloat = 1.0
     shaping: NonNegativeFloat = 0.2
     discount: float = Field(0.99, gt=0, le=1)  # no weight: the one that the shaping term assumes
 
