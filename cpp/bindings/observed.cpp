@@ -53,7 +53,7 @@ void bind_observed(py::module_& module) {
   py::class_<Observed>(module, "Observed")
       .def(py::init([](std::shared_ptr<World> world, std::int64_t id) {
              const int slot = slot_of(*world, id);
-             return Observed{world, slot, world->vehicles.command(slot)};
+             return Observed{world, slot, view_of(*world, slot).command};
            }),
            "snapshot"_a, "id"_a)
       .def_readonly("command", &Observed::command, py::return_value_policy::copy)

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 
 #include "bindings/bindings.hpp"
 #include "simulation/prediction.hpp"
@@ -47,7 +46,7 @@ World assemble_from(std::shared_ptr<Map> map, std::shared_ptr<Goal> goal,
 }
 
 void step_along(World& world, double duration,
-                const std::map<std::int64_t, Array<double>>& trajectories) {
+                const std::vector<std::pair<std::int64_t, Array<double>>>& trajectories) {
   std::vector<Plan> plans;
   for (const auto& [id, rows] : trajectories)
     plans.push_back({slot_of(world, id), rows_of<State>(rows)});

@@ -1,5 +1,7 @@
 #include "driving/perception.hpp"
 
+#include <tuple>
+
 #include "driving/lane_choice.hpp"
 
 namespace lanewise {
@@ -129,13 +131,8 @@ void look_closely(World& world, int slot) {
   Vehicles& vehicles = world.vehicles;
   if (!vehicles.tracks_lane(slot)) return;
   int& shift = vehicles.lane_shift[slot];
-  vehicles.target_offset[slot] = 0;
   // If the target lane has ended, the nearest one on the way takes its place.
-  for (; shift != 0; shift -= shift > 0 ? kLeft : kRight) {
-    const Abreast target = world.map->shifted(vehicles.place(slot), shift);
-    vehicles.target_offset[slot] = target.offset;
-    if (target.place) break;
-  }
+  std::tie(shift, vehicles.target_offset[slot]) = world.map->nearest_shift(vehicles.place(slot), shift);
   if (vehicles.control[slot] != Control::kDriver) return;
 
   const Corridor corridor(world, slot, heeded_claims(vehicles, slot));

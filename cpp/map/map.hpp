@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "map/road_edges.hpp"
@@ -181,6 +182,14 @@ class Map {
       result = {next.place, result.offset + next.offset};
     }
     return result;
+  }
+
+  // The shift nearest to `shift` that leads into a lane, and that lane's offset.
+  std::pair<int, float> nearest_shift(Place place, int shift) const {
+    for (; shift != 0; shift -= shift > 0 ? kLeft : kRight) {
+      if (const Abreast target = shifted(place, shift); target.place) return {shift, target.offset};
+    }
+    return {0, 0};
   }
 
   // Where `point` lies on one lane, searching from `guess`. Past its ends, the lane runs straight.

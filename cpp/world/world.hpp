@@ -76,7 +76,9 @@ struct View {
 };
 
 inline View view_of(const World& world, int slot) {
-  return {world, slot, world.vehicles.command(slot)};
+  Command command = world.vehicles.command(slot);
+  command.lane_shift = world.map->nearest_shift(world.vehicles.place(slot), command.lane_shift).first;
+  return {world, slot, command};
 }
 
 }  // namespace lanewise

@@ -55,12 +55,9 @@ def float_array(name: str, value: Any, shape: tuple[int | None, ...] | None = No
         raise InputError(f"{name} must be an array of numbers: {error}") from None
     if array.dtype.kind not in "fiu":
         raise InputError(f"{name} must hold numbers, not {value!r:.80}")
-    if shape is not None and array.shape != shape:
-        if array.ndim != len(shape) or any(
-            wanted not in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
-        ):
-            wanted = str(shape).replace("None", "n")
-            raise InputError(f"{name} must have shape {wanted}, not {array.shape}")
+    if shape is not None and array.shape != shape and not _fits(array.shape, shape):
+        wanted = str(shape).replace("None", "n")
+        raise InputError(f"{name} must have shape {wanted}, not {array.shape}")
     return array.astype(np.float64, copy=False)
 
 
@@ -69,3 +66,9 @@ def finite_array(name: str, value: Any, shape: tuple[int | None, ...] | None = N
     if not np.isfinite(array).all():
         raise InputError(f"{name} must be finite, not {value!r:.80}")
     return array
+
+
+def _fits(shape: tuple[int, ...], wanted: tuple[int | None, ...]) -> bool:
+    return len(shape) == len(wanted) and all(
+        each in (None, length) for each, length in zip(wanted, shape, strict=True)
+    )

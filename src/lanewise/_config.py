@@ -1,6 +1,6 @@
 """Frozen, validated options that round-trip through JSON."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, TypeVar
 
 import pydantic
@@ -40,7 +40,7 @@ class NamedConfig(Config):
 Named = TypeVar("Named", bound=NamedConfig)
 
 
-def by_name(classes: Iterable[type[Named]]) -> dict[str, type[Named]]:
+def by_name(*classes: type[Named]) -> dict[str, type[Named]]:
     return {each.name: each for each in classes}
 
 
@@ -48,7 +48,7 @@ def make_named(
     kind: str, known: Mapping[str, type[Named]], choice: Any, options: Mapping[str, Any]
 ) -> Named:
     """Make what `choice` stands for: a name, the result of `to_dict`, or such an object itself."""
-    if isinstance(choice, tuple(known.values())):
+    if isinstance(choice, NamedConfig):
         choice = choice.to_dict()
     merged = {**choice, **options} if isinstance(choice, Mapping) else {"name": choice, **options}
     name = merged.pop("name", None)

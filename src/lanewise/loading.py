@@ -16,7 +16,7 @@ from lanewise.behaviors.model import BehaviorModel
 from lanewise.behaviors.random import RandomBehavior
 from lanewise.behaviors.rule_based import Constant, GapMerge, Idm, Mobil
 
-_RULE_BASED = by_name([Idm, Mobil, GapMerge, Constant])
+_RULE_BASED = by_name(Idm, Mobil, GapMerge, Constant)
 BEHAVIORS = [*_RULE_BASED, "random"]
 
 

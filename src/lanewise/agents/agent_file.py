@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 import numpy as np
 import safetensors
@@ -20,7 +20,7 @@ from lanewise.observers.builtin import NativeObserver, make_observer
 from lanewise.observers.observer import Observer
 
 AGENT_FILE_NAME = "agent.safetensors"
-FORMAT = 1
+FORMAT: Final = 1
 _KEY = "lanewise"
 
 
@@ -52,7 +52,7 @@ def save_agent(path: Path, agent: LearnedBehavior, training: Mapping[str, Any]) 
         actions=agent.actions.to_dict(),
         dt=agent.dt,
         sha256=_digest(tensors),
-        training=training,
+        training=dict(training),
     )
     with replacing(path) as temporary:
         temporary.write_bytes(

@@ -15,7 +15,7 @@ FEATURE_CLIP = 10.0  # standard deviations
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class MlpPolicy:
-    """Normalises features, applies layers with ReLU between them, and takes the likeliest action."""
+    """Normalises, applies layers with ReLU between them, and takes the likeliest action."""
 
     mean: Weights  # (features,)
     scale: Weights  # (features,)

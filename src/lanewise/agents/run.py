@@ -45,7 +45,7 @@ def run(
     }
     with (
         torch.random.fork_rng(devices=[]),
-        SummaryWriter(str(path.parent)) as writer,  # type: ignore[no-untyped-call]
+        SummaryWriter(str(path.parent)) as writer,
         progress_bar(f"Training on {task.scenario.name}", show_progress) as show,
     ):
         torch.manual_seed(run_settings.seed)

@@ -1,10 +1,13 @@
 """The trainers' settings. They live apart from the trainers so that reading them needs no torch."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
+import pydantic
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from lanewise._config import Config, NamedConfig, by_name
+
+LARGEST_ROLLOUT = 2**21  # steps
 
 
 class PpoSettings(NamedConfig):
@@ -24,8 +27,14 @@ class PpoSettings(NamedConfig):
     max_gradient_norm: PositiveFloat = 0.5
     initial_deviation: PositiveFloat = 0.4  # of continuous actions
 
+    @pydantic.model_validator(mode="after")
+    def _check_size(self) -> Self:
+        if self.num_envs * self.rollout_steps > LARGEST_ROLLOUT:
+            raise ValueError(f"num_envs times rollout_steps may be at most {LARGEST_ROLLOUT:,}")
+        return self
 
-ALGORITHMS = by_name([PpoSettings])
+
+ALGORITHMS = by_name(PpoSettings)
 
 
 class RunSettings(Config):

@@ -87,7 +87,7 @@ class PrimitiveActions(ActionSet):
         return core.ActionSet.primitives(self.accelerations, self.steering_angles)
 
 
-ACTION_SETS = by_name([MacroActions, ContinuousActions, PrimitiveActions])
+ACTION_SETS = by_name(MacroActions, ContinuousActions, PrimitiveActions)
 ActionsChoice = str | Mapping[str, Any] | ActionSet
 
 

@@ -12,7 +12,7 @@ from lanewise.observers.observer import Observer
 
 
 def assignments(words: Iterable[str] | None) -> dict[str, Any]:
-    """`lanes=3` and `drivers.time_headway=[1,2]` as nested options. A value is JSON, or else text."""
+    """`lanes=3` and `drivers.time_headway=[1,2]` as nested options. Values are JSON or text."""
     options: dict[str, Any] = {}
     for word in words or ():
         path, equals, text = word.partition("=")

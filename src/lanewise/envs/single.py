@@ -22,7 +22,7 @@ from lanewise.world.world import World
 
 
 class DrivingEnv(gymnasium.Env[Features, Any]):
-    """`reset(seed=k)` starts `scenario.world(seed=k)`. Further keywords are the scenario's fields."""
+    """`reset(seed=k)` starts `scenario.world(seed=k)`. Other keywords are scenario fields."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 5}  # noqa: RUF012
 
@@ -91,7 +91,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         truncated = outcome == Outcome.TIMEOUT
         return features, float(terms.sum()), outcome is not None and not truncated, truncated, info
 
-    def render(self) -> NDArray[np.uint8] | None:  # type: ignore[override]
+    def render(self) -> NDArray[np.uint8] | None:
         if self.render_mode is None:
             gymnasium.logger.warn("render() needs render_mode='rgb_array' at construction")
             return None

@@ -82,7 +82,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
             self._ended = ~chosen
         else:
             self._ended = self._ended & ~chosen
-            for index in np.flatnonzero(~chosen):
+            for index in np.flatnonzero(~chosen).tolist():
                 world = batch.world(index)
                 report.features[index] = self._task.observer._features(world.observe(world.ego_id))
         if isinstance(seed, int):
@@ -106,7 +106,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         truncated = report.outcomes == _TIMEOUT
         return report.features, report.terms.sum(axis=1), ended & ~truncated, truncated, info
 
-    def render(self) -> tuple[NDArray[np.uint8], ...] | None:  # type: ignore[override]
+    def render(self) -> tuple[NDArray[np.uint8], ...] | None:
         if self.render_mode is None:
             gymnasium.logger.warn("render() needs render_mode='rgb_array' at construction")
             return None

@@ -44,7 +44,8 @@ class Reward:
             choice = {**dict.fromkeys(core.REWARD_TERMS, 0.0), "custom": choice}
         if not isinstance(choice, Mapping | None):
             raise InputError(f"reward must be a mapping or a function, not {choice!r:.80}")
-        self.terms = terms = dict(choice or {})
+        terms: dict[str, Any] = dict(choice or {})
+        self.terms = terms
         self.functions = {name: term for name, term in terms.items() if callable(term)}
         if taken := self.functions.keys() & Weights.model_fields:
             raise InputError(f"reward: the name {taken.pop()!r} is a built-in term's")

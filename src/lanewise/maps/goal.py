@@ -25,7 +25,7 @@ class Goal:
             length = map.lane(id).length
             if not (0 <= start < end and start < length):
                 raise InputError(
-                    f"goal: {start} to {end} m is no stretch of lane {id!r}, which is {length:g} m long"
+                    f"goal: {start} to {end} m is not on lane {id!r}, {length:g} m long"
                 )
         self._map = map
         self._sections = dict(sections)

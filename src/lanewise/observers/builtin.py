@@ -96,7 +96,7 @@ class LidarObserver(NativeObserver):
         return core.Observer.lidar(self.rays, self.range)
 
 
-OBSERVERS = by_name([FrenetObserver, NearestObserver, GraphObserver, LidarObserver])
+OBSERVERS = by_name(FrenetObserver, NearestObserver, GraphObserver, LidarObserver)
 
 
 def make_observer(name: ObserverChoice = "frenet", **options: Any) -> Observer:

@@ -34,7 +34,7 @@ class Observer(abc.ABC):
         """One number for each of `feature_names`."""
 
     @property
-    def space(self) -> gymnasium.spaces.Box:
+    def space(self) -> "gymnasium.spaces.Box[np.float32]":
         return gymnasium.spaces.Box(*self.bounds, (len(self.feature_names),), np.float32)
 
     def _features(self, world: ObservedWorld) -> Features:

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
+from shapely.geometry.base import BaseGeometry
 
 from lanewise._checks import Floats
 
@@ -28,21 +29,24 @@ class Canvas:
         """Whether each of `points` (..., 2) may be in view."""
         return np.asarray(np.abs(points - self._center).max(axis=-1) < self._radius)
 
-    def crop(self, area: shapely.geometry.base.BaseGeometry) -> shapely.geometry.base.BaseGeometry:
+    def crop(self, area: BaseGeometry) -> BaseGeometry:
         low, high = self._center - self._radius, self._center + self._radius
-        return area.intersection(shapely.box(low[0], low[1], high[0], high[1]))
+        window: shapely.Polygon = shapely.box(
+            float(low[0]), float(low[1]), float(high[0]), float(high[1])
+        )
+        return area.intersection(window)
 
     def polygon(self, points: ArrayLike, color: str) -> None:
         self._draw.polygon(self._pixels(points), fill=color)
 
-    def area(self, area: shapely.geometry.base.BaseGeometry, color: str) -> None:
+    def area(self, area: BaseGeometry, color: str) -> None:
         """Fill polygons, and leave their holes as they are."""
         mask = Image.new("1", self._image.size)
         for ring, is_hole in _rings(area):
             ImageDraw.Draw(mask).polygon(self._pixels(ring), fill=int(not is_hole))
         self._image.paste(color, mask=mask)
 
-    def outline(self, area: shapely.geometry.base.BaseGeometry, color: str, metres: float) -> None:
+    def outline(self, area: BaseGeometry, color: str, metres: float) -> None:
         for ring, _ in _rings(area):
             self.line(ring, color, metres)
 
@@ -61,12 +65,14 @@ class Canvas:
 
     def _pixels(self, points: ArrayLike) -> list[float]:
         middle = np.array(self._image.size) / 2
-        pixels: list[float] = ((points - self._center) @ self._transform + middle).ravel().tolist()
+        pixels: list[float] = (
+            ((np.asarray(points) - self._center) @ self._transform + middle).ravel().tolist()
+        )
         return pixels
 
 
-def _rings(area: shapely.geometry.base.BaseGeometry) -> Iterator[tuple[Floats, bool]]:
-    """Each ring's points and whether it is a hole; larger polygons first, as islands lie in holes."""
+def _rings(area: BaseGeometry) -> Iterator[tuple[Floats, bool]]:
+    """Each ring's points and whether it is a hole; large polygons first, so islands last."""
     polygons = [part for part in shapely.get_parts(area) if isinstance(part, shapely.Polygon)]
     for polygon in sorted(polygons, key=lambda each: -each.envelope.area):
         for number, ring in enumerate(shapely.get_rings(polygon)):

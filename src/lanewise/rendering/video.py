@@ -18,7 +18,7 @@ LONGEST_VIDEO = 300.0  # s; a GIF is put together in memory
 
 
 def record_video(world: World, path: PathLike, dt: float = 0.2) -> None:
-    """Step `world` by `dt` until it has an outcome, and write the episode to a .gif or .mp4 file."""
+    """Step `world` by `dt` until it has an outcome, and film it into a .gif or .mp4 file."""
     path, dt = Path(path), duration_in_seconds("dt", dt)
     check_known("video format", path.suffix.lower(), _WRITERS)
     with replacing(path) as temporary:
@@ -43,7 +43,7 @@ def _frames(scenes: Sequence[Scene], dt: float) -> Iterator[Image.Image]:
 
 def _write_gif(path: Path, scenes: Sequence[Scene], dt: float) -> None:
     # One palette for all frames keeps colours from flickering.
-    samples = np.vstack([draw(scenes[k]) for k in (0, len(scenes) // 2, -1)])
+    samples = np.vstack([np.array(draw(scenes[k])) for k in (0, len(scenes) // 2, -1)])
     palette = Image.fromarray(samples).quantize(127, Image.Quantize.MAXCOVERAGE, kmeans=1)
     frames = (
         each.quantize(palette=palette, dither=Image.Dither.NONE) for each in _frames(scenes, dt)

@@ -8,7 +8,7 @@ from lanewise.scenarios.highway import Highway
 from lanewise.scenarios.merging import Merging
 from lanewise.scenarios.scenario import Scenario
 
-SCENARIOS = by_name([Merging, Highway])
+SCENARIOS = by_name(Merging, Highway)
 ScenarioChoice = str | Mapping[str, Any] | Scenario
 
 

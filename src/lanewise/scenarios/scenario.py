@@ -97,11 +97,11 @@ class Scenario(NamedConfig):
                 f"dt / substeps is {self.dt / self.substeps:g} s, but a sub-step may last at most "
                 f"{LONGEST_SUBSTEP} s: raise substeps"
             )
-        closest = CAR.length + max(core.SPAWN_REACTION * self.speed[0], 1.0)
+        closest = round(CAR.length + max(core.SPAWN_REACTION * self.speed[0], 1.0), 2)
         if self.spacing[0] < closest:
             raise ValueError(
                 f"spacing: {self.spacing[0]:g} m is an impossible density. Cars {CAR.length:g} m "
-                f"long at {self.speed[0]:g} m/s need {closest:.1f} m, axle to axle, to stop in time"
+                f"long at {self.speed[0]:g} m/s need {closest:g} m, axle to axle, to stop in time"
             )
         return self
 

@@ -105,7 +105,7 @@ class ObservedWorld:
 
     @property
     def memory(self) -> dict[Any, Any]:
-        """For what a behavior carries from step to step: kept per vehicle, copied with the world."""
+        """What a behavior carries from step to step: kept per vehicle, copied with the world."""
         return self._memory
 
     # Vehicles

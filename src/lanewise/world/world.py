@@ -134,7 +134,7 @@ class World:
         return trajectory
 
     def _move(self, dt: float, plans: dict[int, Floats]) -> None:
-        self._native.step(dt, plans)
+        self._native.step(dt, list(plans.items()))
         self._plans = plans
         if self._memories.keys() - {self.ego_id}:
             for id in self._memories.keys() - self.vehicle_ids:

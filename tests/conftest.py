@@ -1,0 +1,31 @@
+import json
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+import lanewise as lw
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Reads a file of independently computed answers."""
+    folder = os.environ.get("LANEWISE_DATA")
+    if not folder:
+        pytest.skip("LANEWISE_DATA does not name the folder of reference data")
+    return lambda name: json.loads((Path(folder) / "reference" / name).read_text())
+
+
+@pytest.fixture(scope="session")
+def agent_path():
+    """A merging agent, as format 1 stores it."""
+    return Path(__file__).parent / "fixtures" / "format-1" / "agent.safetensors"
+
+
+@pytest.fixture(scope="session")
+def agent(agent_path):
+    return lw.load_behavior(agent_path)

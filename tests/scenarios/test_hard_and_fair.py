@@ -1,0 +1,120 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from scenes import ACTION_SETS, BRAKE, SCENARIOS, Steady, first_episodes
+
+import lanewise as lw
+
+DENSEST = {"merging": {"spacing": (6.8, 6.8)}, "highway": {"spacing": (8.6, 8.6)}}
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("actions", ACTION_SETS)
+def test_random_and_constant_actions_rarely_succeed(scenario, actions):
+    space, count = lw.make_actions(actions).space, 100
+    batch = gym.vector.utils.batch_space(space, count)
+    batch.seed(0)
+    grid = [(a, s) for a in (-1, -0.2, 0, 0.2, 1) for s in (-1, -0.05, 0, 0.05, 1)]
+    constants = [
+        lambda _, a=a: np.array([a] * count) for a in (grid if space.shape else range(space.n))
+    ]
+    for policy in [lambda _: batch.sample(), *constants]:
+        outcomes, _ = first_episodes(scenario, policy, count, actions=actions)
+        assert np.mean(outcomes == "success") <= 0.2
+
+
+def rule_based_return(scenario, seed):
+    """The default reward of `gap-merge`, which no action set can express."""
+    from lanewise._native import core
+    from lanewise.evaluators.reward import Reward
+
+    world, reward, total = lw.make_scenario(scenario).world(seed), Reward(), 0.0
+    world.set_behavior(0, lw.load_behavior("gap-merge"))
+    while world.outcome is None:
+        before = world.copy()
+        world.step(0.2)
+        total += reward.weigh(
+            core.reward_terms(before._native, world._native, reward.weights.discount)
+        ).sum()
+    return total
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_parking_circling_and_crashing_earn_less_than_driving(scenario):
+    driving = np.mean([rule_based_return(scenario, seed) for seed in range(20)])
+    # Full braking is also all that comes of trying to reverse.
+    for action in [(-1, 0), (-0.2, 1), (0, -1), (1, 0), (1, 1)]:
+        _, returns = first_episodes(
+            scenario, lambda _, a=action: [a] * 20, 20, actions="continuous"
+        )
+        assert returns.max() < driving
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("densest", [False, True])
+def test_background_traffic_never_collides(scenario, densest):
+    made = lw.make_scenario(scenario, **DENSEST[scenario] if densest else {})
+    for seed in range(1000):
+        world = made.world(seed)
+        world.set_behavior(0, lw.load_behavior(["idm", "mobil", "gap-merge"][seed % 3]))
+        world.step(made.time_limit)
+        assert world.collisions == [], seed
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_background_traffic_stays_on_the_road(scenario):
+    made = lw.make_scenario(scenario)
+    area = made.map.drivable_area
+    for seed in range(20 if scenario == "merging" else 2):
+        world = made.world(seed)
+        for _ in range(40):
+            world.step(0.5)
+            inside = [id for id in world.vehicle_ids if world.state(id)[1] < area.bounds[2] - 5]
+            assert all(area.covers(world.footprint(id)) for id in inside)
+
+
+def test_merging_traffic_does_not_lock_up():
+    scenario = lw.make_scenario("merging")
+    for seed in range(1000):
+        world = scenario.world(seed)
+        world.set_behavior(0, lw.load_behavior("mobil"))
+        world.step(60)
+        assert world.vehicle_ids == [0], seed
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("densest", [False, True])
+def test_the_ego_can_always_stop_and_traffic_stops_behind_it(scenario, densest):
+    fields = DENSEST[scenario] if densest else {}
+    outcomes, _ = first_episodes(scenario, lambda _: [BRAKE] * 1000, 1000, **fields)
+    assert set(outcomes) == {"timeout"}
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_every_spawned_follower_can_stop_in_time(scenario):
+    for seed in range(100):
+        world = lw.make_scenario(scenario).world(seed)
+        for id in world.vehicle_ids:
+            if leader := world.observe(id).leader():
+                speed = world.state(id)[4]
+                assert 0.2 * speed + speed**2 / 10 <= leader.gap + leader.speed**2 / 10 + 1e-3
+
+
+def test_only_some_drivers_yield():
+    def speed_lost(share):
+        """By the through lane's traffic, to an ego that crawls along beside it."""
+        drivers = {"yielding_share": share, "desired_speed": (10, 10), "time_headway": (0, 0)}
+        scenario, lost = (
+            lw.make_scenario("merging", spacing=(25, 25), speed=(10, 10), drivers=drivers),
+            [],
+        )
+        for seed in range(100):
+            world = scenario.world(seed)
+            behind = world.observe(0).follower(1)
+            if behind and behind.gap > 5:
+                world.set_behavior(0, Steady(-1.5))
+                world.step(3)
+                lost.append(10 - world.state(behind.id)[4] > 1)
+        return np.mean(lost)
+
+    assert speed_lost(0) == 0 < speed_lost(0.3) < speed_lost(1)

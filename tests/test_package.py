@@ -1,0 +1,53 @@
+import ast
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import lanewise as lw
+
+SOURCE = Path(__file__).parents[1] / "src" / "lanewise"
+LAYERS = """maps world observers behaviors evaluators scenarios rendering envs agents loading
+    benchmark cli"""
+
+
+def test_the_public_names_are_these():
+    """Each is a promise. Add to them deliberately, and never take one away."""
+    names = """BehaviorModel Goal Lane LearnedBehavior Map ObservedWorld Observer Outcome Scenario
+        World load_behavior make_actions make_observer make_scenario record_video run_benchmark
+        single_track train"""
+    assert lw.__all__ == names.split()
+    assert all(callable(getattr(lw, name)) for name in lw.__all__)
+
+
+def test_imports_point_one_way():
+    order = LAYERS.split()
+    for path in SOURCE.rglob("*.py"):
+        layer = path.relative_to(SOURCE).parts[0].removesuffix(".py")
+        if layer.startswith("__"):
+            continue
+        allowed = [] if layer.startswith("_") else order[: order.index(layer) + 1]
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("lanewise."):
+                target = node.module.split(".")[1]
+                assert target.startswith("_") or target in allowed, f"{path} imports {target}"
+
+
+def test_neither_the_package_nor_its_command_imports_torch():
+    script = "import sys, lanewise.cli; print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_an_unbuilt_checkout_names_the_remedy(tmp_path):
+    shutil.copytree(SOURCE, tmp_path / "lanewise")
+    # Without site, nothing leads to the installed core; the dependencies come by the path.
+    packages = [each for each in sys.path if "site-packages" in each]
+    script = f"import sys; sys.path += {packages}; import lanewise"
+    result = subprocess.run(
+        [sys.executable, "-S", "-c", script],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert "run `make setup`" in result.stderr
