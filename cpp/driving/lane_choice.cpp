@@ -211,7 +211,7 @@ void decide(World& world, double end_time) {
   const Vehicles& vehicles = world.vehicles;
   const auto at_leisure = [&](int slot) {
     return vehicles.background[slot] && vehicles.lane_shift[slot] == 0 &&
-           world.map->room(vehicles.place(slot)) >= kSightRange;
+           (vehicles.plain[slot] || world.map->room(vehicles.place(slot)) >= kSightRange);
   };
   for_each_flagged(vehicles.alert, vehicles.slots, [&](int slot) {
     look_closely(world, slot);

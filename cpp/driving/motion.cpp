@@ -5,30 +5,46 @@
 
 namespace lanewise {
 
+namespace {
+
+// Each law is evaluated for every slot and its result then selected: a branch would end the
+// vectors.
+
+inline void accelerate(Vehicles& vehicles, int slot) {
+  const Obstacle ahead{vehicles.gap[slot], vehicles.leader_speed[slot],
+                       vehicles.leader_braking[slot]};
+  const float followed =
+      min(follow(vehicles.following(slot), vehicles.free_speed(slot), vehicles.speed[slot], ahead),
+          vehicles.acceleration_cap[slot]);
+  const float commanded = vehicles.commanded_acceleration[slot];
+  vehicles.acceleration[slot] = vehicles.control[slot] == Control::kDriver ? followed : commanded;
+}
+
+inline void steer(Vehicles& vehicles, int slot) {
+  const float tightest = 1 / vehicles.wheelbase[slot];  // at full lock
+  const float tracked =
+      track_lane(vehicles.offset[slot] - vehicles.target_offset[slot], vehicles.sin_error[slot],
+                 vehicles.lane_curvature[slot], vehicles.speed[slot]);
+  const float allowed = clamp(tracked, -tightest, tightest), commanded = vehicles.curvature[slot];
+  vehicles.curvature[slot] = vehicles.control[slot] == Control::kSteering ? commanded : allowed;
+}
+
+inline void move(Vehicles& vehicles, int slot, float duration) {
+  const Motion<float> start = vehicles.motion(slot);
+  const float moving = vehicles.control[slot] == Control::kTrajectory ? 0 : duration;
+  const Motion<float> end =
+      advance(start, vehicles.acceleration[slot], vehicles.curvature[slot], moving);
+  vehicles.set_motion(slot, end);
+  vehicles.acceleration[slot] = (end.speed - start.speed) / duration;
+}
+
+}  // namespace
+
 LANEWISE_VECTORISED void drive(Vehicles& vehicles, float duration) {
-  // Every law is evaluated for every slot and the result selected: a branch would end the vectors.
-  for_each_slot(vehicles.slots, [&](int slot) {
-    const Control control = vehicles.control[slot];
-    const float speed = vehicles.speed[slot], wheelbase = vehicles.wheelbase[slot];
-
-    const float followed = min(
-        follow(vehicles.following(slot), vehicles.free_speed(slot), speed,
-               {vehicles.gap[slot], vehicles.leader_speed[slot], vehicles.leader_braking[slot]}),
-        vehicles.acceleration_cap[slot]);
-    const float commanded = vehicles.commanded_acceleration[slot];
-    const float acceleration = control == Control::kDriver ? followed : commanded;
-
-    const float tracked =
-        clamp(track_lane(vehicles.offset[slot] - vehicles.target_offset[slot],
-                         vehicles.sin_error[slot], vehicles.lane_curvature[slot], speed),
-              -1 / wheelbase, 1 / wheelbase);
-    const float steered = vehicles.commanded_curvature[slot];
-    const float curvature = control == Control::kSteering ? steered : tracked;
-
-    const float moving = control == Control::kTrajectory ? 0 : duration;
-    vehicles.set_motion(slot, advance(vehicles.motion(slot), acceleration, curvature, moving));
-    vehicles.acceleration[slot] = (vehicles.speed[slot] - speed) / duration;
-  });
+  // Three short loops, because the processor cannot overlap the turns of one long one.
+  for_each_slot(vehicles.slots, [&](int slot) { accelerate(vehicles, slot); });
+  for_each_slot(vehicles.slots, [&](int slot) { steer(vehicles, slot); });
+  for_each_slot(vehicles.slots, [&](int slot) { move(vehicles, slot, duration); });
 }
 
 }  // namespace lanewise

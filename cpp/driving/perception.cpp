@@ -65,7 +65,8 @@ float acceleration_cap(const World& world, int slot) {
     mind(dead_end(world, slot, target));
     return cap;
   }
-  if (world.map->room(place) < kSightRange) mind(dead_end(world, slot, place));
+  const bool lane_may_end = !vehicles.plain[slot];
+  if (lane_may_end && world.map->room(place) < kSightRange) mind(dead_end(world, slot, place));
   if (vehicles.side_claim[slot] & kBody) {
     const Neighbour leader = leader_at(vehicles.side_place(slot), kBody);
     if (leader && !clears(world, slot, -vehicles.side[slot], leader)) {
@@ -73,7 +74,8 @@ float acceleration_cap(const World& world, int slot) {
     }
   }
   for (int side : {kLeft, kRight}) {
-    const Place beside = vehicles.yields[slot] ? world.map->beside(place, side).place : Place{};
+    const Place beside =
+        lane_may_end && vehicles.yields[slot] ? world.map->beside(place, side).place : Place{};
     if (!beside || world.map->room(beside) > min(kMergeZone, world.map->room(place) - kPullOutRoom))
       continue;
     const Obstacle merger = as_obstacle(vehicles, leader_at(beside, kBody));
@@ -132,7 +134,8 @@ void look_closely(World& world, int slot) {
   if (!vehicles.tracks_lane(slot)) return;
   int& shift = vehicles.lane_shift[slot];
   // If the target lane has ended, the nearest one on the way takes its place.
-  std::tie(shift, vehicles.target_offset[slot]) = world.map->nearest_shift(vehicles.place(slot), shift);
+  std::tie(shift, vehicles.target_offset[slot]) =
+      world.map->nearest_shift(vehicles.place(slot), shift);
   if (vehicles.control[slot] != Control::kDriver) return;
 
   const Corridor corridor(world, slot, heeded_claims(vehicles, slot));

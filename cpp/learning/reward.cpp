@@ -24,7 +24,7 @@ float potential_of(const World& world) {
 
 // From 0 with room to spare to 1 bumper to bumper, in the lanes that the ego is in or heading for.
 float closeness_of(const World& world) {
-  constexpr float kRoomAtRest = 1, kRoomTime = 0.2f;  // m, s
+  constexpr float kRoomAtRest = 1, kRoomTime = 0.1f;  // m, s
   const Vehicles& vehicles = world.vehicles;
   const auto nearest = [](const Corridor& corridor) {
     return min(corridor.leader().gap, corridor.follower().gap);
@@ -64,6 +64,7 @@ RewardTerms reward_terms(const RewardBaseline& before, const World& after, float
           -static_cast<float>(after.outcome == Outcome::kCollision),
           -static_cast<float>(after.outcome == Outcome::kOffroad),
           duration * (progress - kSpeedingFactor * excess),
+          -duration,
           -duration * min(strain, 4.0f),
           -duration * closeness_of(after),
           discount * potential_of(after) - before.potential};

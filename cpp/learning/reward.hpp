@@ -7,8 +7,8 @@
 
 namespace lanewise {
 
-inline constexpr std::array kRewardTermNames{"goal",    "collision", "offroad", "speed",
-                                             "comfort", "proximity", "shaping"};
+inline constexpr std::array kRewardTermNames{"goal", "collision", "offroad",   "speed",
+                                             "time", "comfort",   "proximity", "shaping"};
 using RewardTerms = std::array<float, kRewardTermNames.size()>;
 
 // What the terms need to know of the moment before the step.

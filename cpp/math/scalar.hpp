@@ -37,9 +37,10 @@ inline double wrap_angle(double angle) { return std::remainder(angle, 2 * std::n
 
 // sin(x) / x by its Taylor series, exact to float precision for |x| < 2.5.
 inline float sinc(float x) {
-  const float q = x * x;
-  const float tail = 1 / 362880.0f + q * (-1 / 39916800.0f + q * (1 / 6227020800.0f));
-  return 1 + q * (-1 / 6.0f + q * (1 / 120.0f + q * (-1 / 5040.0f + q * tail)));
+  // Grouped in pairs, which do not wait for one another.
+  const float q = x * x, qq = q * q;
+  const float tail = (1 / 362880.0f - q * (1 / 39916800.0f)) + qq * (1 / 6227020800.0f);
+  return (1 - q * (1 / 6.0f)) + (qq * (1 / 120.0f - q * (1 / 5040.0f)) + qq * qq * tail);
 }
 inline double sinc(double x) { return x == 0 ? 1 : std::sin(x) / x; }
 
@@ -50,9 +51,9 @@ struct CosSin {
 
 inline CosSin<float> cos_sin(float angle) {
   // From the half angle, for which the series are short.
-  const float half = 0.5f * wrap_angle(angle), q = half * half;
-  const float tail = 1 / 40320.0f + q * (-1 / 3628800.0f + q * (1 / 479001600.0f));
-  const float half_cos = 1 + q * (-0.5f + q * (1 / 24.0f + q * (-1 / 720.0f + q * tail)));
+  const float half = 0.5f * wrap_angle(angle), q = half * half, qq = q * q;
+  const float tail = (1 / 40320.0f - q * (1 / 3628800.0f)) + qq * (1 / 479001600.0f);
+  const float half_cos = (1 - q * 0.5f) + (qq * (1 / 24.0f - q * (1 / 720.0f)) + qq * qq * tail);
   const float half_sin = half * sinc(half);
   return {1 - 2 * square(half_sin), 2 * half_sin * half_cos};
 }

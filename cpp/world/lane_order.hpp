@@ -48,10 +48,19 @@ class LaneOrder {
     return first;
   }
 
-  // The same for a vector of tracks.
+  // The same for a vector of tracks. Among few entries, counting beats searching.
   void rank_at(const Track* tracks, int* ranks) const {
+    constexpr int kFew = 64;
+    int size = end_;
     for_each_slot(kVectorWidth, [&](int k) { ranks[k] = 1; });
-    for (int size = end_; size > 1; size -= size / 2) {
+    if (size <= kFew) {
+      for (int rank = 1; rank < size; ++rank) {
+        const Track listed = entries_[rank].track;
+        for_each_slot(kVectorWidth, [&](int k) { ranks[k] += listed < tracks[k]; });
+      }
+      return;
+    }
+    for (; size > 1; size -= size / 2) {
       for_each_slot(kVectorWidth, [&](int k) { ranks[k] = narrow(ranks[k], size, tracks[k]); });
     }
   }

@@ -51,52 +51,66 @@ bool has_left_map(const Map& map, Place place) {
   return place.s > lane.length && lane.successors.empty() && map.room(place) == kInfinity;
 }
 
-// Records a position on the vehicle's lane, and works out its claim on a neighbouring one.
 inline void record(Vehicles& vehicles, int slot, const Station& station, float s, float offset,
                    Vector tangent) {
   const Vector error = in_frame(tangent, vehicles.direction(slot));
-  const float curvature = station.curvature, half_width = station.half_width;
-  const float curve_speed = station.curve_speed;
+  const float curvature = station.curvature, half_width = station.half_width,
+              curve_speed = station.curve_speed;
   const int plain = station.plain;
-  const Track track = track_at(vehicles.track_start[slot], vehicles.lane_length[slot], s);
-  vehicles.track[slot] = vehicles.present(slot) ? track : kOffTrack;
   vehicles.s[slot] = s;
   vehicles.offset[slot] = offset;
   vehicles.cos_error[slot] = error.x;
   vehicles.sin_error[slot] = error.y;
   vehicles.lane_curvature[slot] = curvature;
+  vehicles.lane_half_width[slot] = half_width;
   vehicles.curve_speed[slot] = curve_speed;
+  vehicles.plain[slot] = plain;
+}
+
+// Works out, from the recorded position, how a vehicle takes up its lane and the next.
+inline void occupy(Vehicles& vehicles, int slot) {
+  const Track track =
+      track_at(vehicles.track_start[slot], vehicles.lane_length[slot], vehicles.s[slot]);
+  vehicles.track[slot] = vehicles.present(slot) ? track : kOffTrack;
 
   // How far left of the centre line the two ends of the body are, and may be.
-  const float nose = vehicles.nose[slot];
-  const float nose_offset = offset + nose * error.y - 0.5f * curvature * square(nose);
-  const float tail_offset = offset - vehicles.tail[slot] * error.y;
-  const float drifted_offset = nose_offset + kDriftTime * vehicles.speed[slot] * error.y;
-  const float play = half_width - vehicles.half_width[slot] * std::abs(error.x);
+  const float nose = vehicles.nose[slot], tail = vehicles.tail[slot],
+              offset = vehicles.offset[slot];
+  const float cos_error = vehicles.cos_error[slot], sin_error = vehicles.sin_error[slot];
+  const float nose_offset =
+      offset + nose * sin_error - 0.5f * vehicles.lane_curvature[slot] * square(nose);
+  const float tail_offset = offset - tail * sin_error;
+  const float drifted_offset = nose_offset + kDriftTime * vehicles.speed[slot] * sin_error;
+  const float play =
+      vehicles.lane_half_width[slot] - vehicles.half_width[slot] * std::abs(cos_error);
 
   const float outer = std::abs(nose_offset) > std::abs(tail_offset) ? nose_offset : tail_offset;
   const bool overlaps = std::abs(outer) > play;
   const bool drifts = (std::abs(drifted_offset) > play) & (drifted_offset * offset > 0);
+  const bool well_inside = (std::abs(outer) < play - kClearance) & !drifts & (cos_error > 0.9f) &
+                           (max(nose, tail) < kPlainMargin - 2);
   vehicles.side[slot] = (overlaps ? outer : drifted_offset) > 0 ? kLeft : kRight;
   vehicles.side_claim[slot] = overlaps ? kBody : drifts ? kDrift : 0;
   vehicles.side_track[slot] = kOffTrack;  // until claim_side finds the lane
-  vehicles.in_the_clear[slot] = plain & (std::abs(outer) < play - kClearance) & !drifts &
-                                (error.x > 0.9f) &
-                                (max(nose, vehicles.tail[slot]) < kPlainMargin - 2);
+  vehicles.in_the_clear[slot] = vehicles.plain[slot] & well_inside;
 }
 
-enum Flag { kAstray = 1, kBetweenLanes = 2 };
+enum Unsettled { kAstray = 1, kBetweenLanes = 2 };
 
 // The common case: a vehicle is still in its lane, about as far along as its speed suggests.
 inline void follow_lane(const Map& map, Vehicles& vehicles, int slot, float elapsed) {
   const float guess = vehicles.s[slot] + vehicles.speed[slot] * vehicles.cos_error[slot] * elapsed;
-  const float length = vehicles.lane_length[slot];
   const Station& station = map.station(vehicles.station(slot, guess));
   const NearStation found = project_onto(station, vehicles.position(slot));
-  const float s = station.s + found.along;
-  const bool in_lane =
-      found.is_close() & (s >= 0) & (s <= length) & (std::abs(found.offset) <= station.half_width);
-  record(vehicles, slot, station, s, found.offset, found.tangent);
+  record(vehicles, slot, station, station.s + found.along, found.offset, found.tangent);
+  vehicles.unsettled[slot] = !found.is_close();
+}
+
+inline void flag_unsettled(Vehicles& vehicles, int slot) {
+  const float s = vehicles.s[slot];
+  const bool in_lane = (vehicles.unsettled[slot] == 0) & (s >= 0) &
+                       (s <= vehicles.lane_length[slot]) &
+                       (std::abs(vehicles.offset[slot]) <= vehicles.lane_half_width[slot]);
   const bool between_lanes = (vehicles.side_claim[slot] | vehicles.lane_shift[slot]) != 0;
   const int flags = (in_lane ? 0 : kAstray) | (between_lanes ? kBetweenLanes : 0);
   vehicles.unsettled[slot] = vehicles.present(slot) ? flags : 0;
@@ -104,6 +118,10 @@ inline void follow_lane(const Map& map, Vehicles& vehicles, int slot, float elap
 
 LANEWISE_VECTORISED void follow_lanes(const Map& map, Vehicles& vehicles, float elapsed) {
   for_each_slot(vehicles.slots, [&](int slot) { follow_lane(map, vehicles, slot, elapsed); });
+  for_each_slot(vehicles.slots, [&](int slot) {
+    occupy(vehicles, slot);
+    flag_unsettled(vehicles, slot);
+  });
 }
 
 }  // namespace
@@ -140,6 +158,7 @@ void settle(World& world, int slot, const LanePosition& position) {
   vehicles.next_join[slot] = lane.next_join;
   vehicles.speed_limit[slot] = lane.speed_limit;
   record(vehicles, slot, world.map->station(place), place.s, offset, tangent);
+  occupy(vehicles, slot);
   vehicles.in_the_clear[slot] = 0;  // it may not be in this lane at all
   world.order.list(slot, slot);
   claim_side(world, slot);

@@ -65,10 +65,12 @@ struct Vehicles {
   Column<Track> track_start = column<Track>();
   Column<float> stations_per_metre = floats(), lane_length = floats(), next_join = floats();
   Column<float> speed_limit = floats(1), lane_curvature = floats(), curve_speed = floats(1);
+  Column<float> lane_half_width = floats();
+  Column<std::int32_t> plain = column(0);
 
   // The standing command.
   Column<float> commanded_acceleration = floats(), commanded_steering = floats();
-  Column<float> commanded_curvature = floats();
+  Column<float> curvature = floats();  // of the path; from the steering angle or the lane tracker
   Column<std::int32_t> lane_shift = column(0);
 
   // The rule-based driver.
@@ -133,7 +135,7 @@ struct Vehicles {
   }
 
   void set_motion(int slot, Motion<float> to) {
-    const auto [cos, sin] = cos_sin(wrap_angle(to.heading));
+    const auto [cos, sin] = cos_sin(to.heading);
     x[slot] = to.x;
     y[slot] = to.y;
     heading[slot] = wrap_angle(to.heading);
@@ -146,7 +148,7 @@ struct Vehicles {
     control[slot] = to.control;
     commanded_acceleration[slot] = to.acceleration;
     commanded_steering[slot] = to.steering;
-    commanded_curvature[slot] = curvature_of(to.steering, wheelbase[slot]);
+    curvature[slot] = curvature_of(to.steering, wheelbase[slot]);
     lane_shift[slot] = to.lane_shift;
     background[slot] = 0;
     alert[slot] = to.control != Control::kAbsent;

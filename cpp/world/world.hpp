@@ -77,7 +77,8 @@ struct View {
 
 inline View view_of(const World& world, int slot) {
   Command command = world.vehicles.command(slot);
-  command.lane_shift = world.map->nearest_shift(world.vehicles.place(slot), command.lane_shift).first;
+  command.lane_shift =
+      world.map->nearest_shift(world.vehicles.place(slot), command.lane_shift).first;
   return {world, slot, command};
 }
 

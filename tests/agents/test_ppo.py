@@ -15,7 +15,7 @@ def same_step(count, **options):
 
 
 def trainer(envs, **settings):
-    return Ppo(envs, PpoSettings(**settings), 0, torch.device("cpu"))
+    return Ppo(envs, PpoSettings(**settings), 0.5, 0, torch.device("cpu"))
 
 
 def test_advantages_by_hand():
@@ -34,7 +34,7 @@ def test_advantages_by_hand():
 
 
 def test_a_timeout_bootstraps_from_the_final_observation_and_not_the_next_episodes_first():
-    ppo = trainer(same_step(4, time_limit=0.2), rollout_steps=1, discount=0.5)
+    ppo = trainer(same_step(4, time_limit=0.2), rollout_steps=1)
     twin = same_step(4, time_limit=0.2)
     twin.reset(seed=0)
     ppo.normaliser.update = lambda _: None

@@ -59,7 +59,7 @@ def test_a_users_observer_and_reward_train_an_agent(tmp_path):
         return 1 - abs(after.ego_state[4] - 5) / 5
 
     lonely = lw.make_scenario("highway", lanes=1, vehicles=1, speed=(0, 10), time_limit=5)
-    algo = SMALL | {"num_envs": 32, "discount": 0.8}
+    algo = SMALL | {"num_envs": 32}
     lw.train(
         lonely,
         tmp_path,

@@ -4,7 +4,7 @@ import pytest
 from scenes import BRAKE, KEEP, LEFT, first_episodes
 
 ONES = dict.fromkeys(
-    ["goal", "collision", "offroad", "speed", "comfort", "proximity", "shaping"], 1.0
+    ["goal", "collision", "offroad", "speed", "time", "comfort", "proximity", "shaping"], 1.0
 )
 
 
@@ -28,7 +28,7 @@ def test_one_step_by_hand():
     env.reset(seed=0)
     assert env.step(BRAKE)[4]["reward_terms"] == pytest.approx(
         dict.fromkeys(ONES, 0)
-        | {"speed": 0.2 * 9 / 14, "comfort": -0.2, "shaping": 0.9 * 0.5 - 0.5},
+        | {"speed": 0.2 * 9 / 14, "time": -0.2, "comfort": -0.2, "shaping": 0.9 * 0.5 - 0.5},
         abs=1e-5,
     )
 
@@ -43,7 +43,7 @@ def test_speeding_earns_less_than_the_limit():
 
 
 def test_proximity_by_hand():
-    options = {"lanes": 1, "vehicles": 2, "speed": (10, 10), "spacing": (7, 7), "dt": 0.001}
+    options = {"lanes": 1, "vehicles": 2, "speed": (5, 5), "spacing": (6, 6), "dt": 0.001}
     env = gym.make("lanewise/Highway-v0", reward=ONES, **options)
     env.reset(seed=0)
     assert env.step(KEEP)[4]["reward_terms"]["proximity"] == pytest.approx(-0.001 / 9, rel=0.01)

@@ -4,6 +4,8 @@ import pytest
 from scenes import ACTION_SETS, BRAKE, SCENARIOS, Steady, first_episodes
 
 import lanewise as lw
+from lanewise._native import core
+from lanewise.evaluators.reward import Reward
 
 DENSEST = {"merging": {"spacing": (6.8, 6.8)}, "highway": {"spacing": (8.6, 8.6)}}
 
@@ -25,10 +27,9 @@ def test_random_and_constant_actions_rarely_succeed(scenario, actions):
 
 def rule_based_return(scenario, seed):
     """The default reward of `gap-merge`, which no action set can express."""
-    from lanewise._native import core
-    from lanewise.evaluators.reward import Reward
 
-    world, reward, total = lw.make_scenario(scenario).world(seed), Reward(), 0.0
+    made = lw.make_scenario(scenario)
+    world, reward, total = made.world(seed), Reward(made._reward_weights()), 0.0
     world.set_behavior(0, lw.load_behavior("gap-merge"))
     while world.outcome is None:
         before = world.copy()

@@ -86,10 +86,11 @@ class Ppo:
         self,
         envs: gymnasium.vector.VectorEnv[Any, Any, Any],
         settings: PpoSettings,
+        discount: float,
         seed: int,
         device: torch.device,
     ) -> None:
-        self.envs, self.settings, self.device = envs, settings, device
+        self.envs, self.settings, self.discount, self.device = envs, settings, discount, device
         size = gymnasium.spaces.flatdim(envs.single_observation_space)
         self.normaliser = Normaliser(size).to(device)
         self.model = ActorCritic(size, envs.single_action_space, settings).to(device)
@@ -135,7 +136,7 @@ class Ppo:
             values,
             final_values,
             torch.as_tensor(np.stack(ended), device=self.device),
-            settings.discount,
+            self.discount,
             settings.gae_lambda,
         ).flatten()
         features, taken = features[:-1].flatten(0, 1), torch.cat(actions)

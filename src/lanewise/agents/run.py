@@ -1,9 +1,11 @@
 """The run loop: spends the budget, logs, evaluates, and keeps the best agent on disk."""
 
+import contextlib
 import importlib.metadata
 import math
+import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +28,8 @@ CHECKPOINTS = (0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
 # Training episodes have seeds from 2**63 up. These two ranges lie below, and above any typed seed.
 CHOOSING_SEEDS, REPORTING_SEEDS = 2**61, 2**62
 MOST_EVALUATION_ENVS = 1024
+MOST_WORLD_THREADS = 4
+WIDEST_ON_ONE_THREAD = 128
 
 
 def run(
@@ -44,12 +48,13 @@ def run(
         "seed": run_settings.seed,
     }
     with (
-        torch.random.fork_rng(devices=[]),
+        _borrowing_torch(settings),
         SummaryWriter(str(path.parent)) as writer,
         progress_bar(f"Training on {task.scenario.name}", show_progress) as show,
     ):
         torch.manual_seed(run_settings.seed)
-        trainer = Ppo(_envs(task, settings.num_envs), settings, first_seed, device)
+        envs = _envs(task, settings.num_envs)
+        trainer = Ppo(envs, settings, task.reward.weights.discount, first_seed, device)
         done, best, status = 0.0, -math.inf, ""
 
         def log(group: str, values: Mapping[str, float]) -> None:
@@ -90,11 +95,26 @@ def _envs(task: Task, count: int) -> DrivingVectorEnv:
     return DrivingVectorEnv(
         task.scenario,
         count,
+        threads=min(os.cpu_count() or 1, MOST_WORLD_THREADS),
         autoreset_mode=AutoresetMode.SAME_STEP,
         actions=task.actions,
         observer=task.observer,
         reward=task.reward.terms,
     )
+
+
+@contextlib.contextmanager
+def _borrowing_torch(settings: PpoSettings) -> Iterator[None]:
+    """Leave torch's generator and thread count as they were found."""
+    threads = torch.get_num_threads()
+    # A narrow network gains nothing from more threads, which spin on the cores that worlds need.
+    if max(settings.hidden_sizes, default=0) <= WIDEST_ON_ONE_THREAD:
+        torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _device(name: str) -> torch.device:

@@ -18,8 +18,8 @@ class PpoSettings(NamedConfig):
     epochs: int = Field(2, ge=1, le=100)
     minibatch_size: int = Field(1024, ge=2)
     hidden_sizes: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = (64, 64)
-    learning_rate: PositiveFloat = 2e-3  # falls linearly to 0 over the run
-    discount: float = Field(0.99, gt=0, le=1)
+    learning_rate: PositiveFloat = 3e-3  # falls linearly to 0 over the run
+
     gae_lambda: float = Field(0.9, ge=0, le=1)
     clip_range: PositiveFloat = 0.2
     entropy_weight: NonNegativeFloat = 0.02  # falls with the learning rate; discrete actions only

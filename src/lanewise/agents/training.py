@@ -59,7 +59,7 @@ def train(
     )
     settings = make_named("algorithm", ALGORITHMS, algo, {})
     task = Task.of(scenario, actions, observer, reward, {})
-    task = task._replace(reward=task.reward.with_discount(settings.discount))
+
     path = Path(out) / AGENT_FILE_NAME
     if path.exists():
         raise InputError(f"{path} exists already: remove it, or train into another folder")

@@ -38,7 +38,7 @@ class Task(NamedTuple):
             make_scenario(base, **fields),
             make_actions(actions),
             make_observer(observer),
-            Reward(reward),
+            Reward(base._reward_weights(), reward),
         )
 
     def metadata(self, render_mode: str | None) -> dict[str, Any]:

@@ -22,14 +22,15 @@ RewardChoice = Mapping[str, float | RewardTerm] | RewardTerm | None
 class Weights(Config):
     """The built-in terms carry their own sign, so no weight is negative."""
 
-    goal: NonNegativeFloat = 1.0
-    collision: NonNegativeFloat = 2.0
-    offroad: NonNegativeFloat = 2.0
-    speed: NonNegativeFloat = 0.1
-    comfort: NonNegativeFloat = 0.02
-    proximity: NonNegativeFloat = 1.0
-    shaping: NonNegativeFloat = 0.2
-    discount: float = Field(0.99, gt=0, le=1)  # no weight: the one that the shaping term assumes
+    goal: NonNegativeFloat
+    collision: NonNegativeFloat
+    offroad: NonNegativeFloat
+    speed: NonNegativeFloat
+    time: NonNegativeFloat
+    comfort: NonNegativeFloat
+    proximity: NonNegativeFloat
+    shaping: NonNegativeFloat
+    discount: float = Field(gt=0, le=1)  # no weight: the gamma of the shaping term and of training
 
 
 class Reward:
@@ -39,7 +40,7 @@ class Reward:
     by itself is the whole reward.
     """
 
-    def __init__(self, choice: RewardChoice = None) -> None:
+    def __init__(self, defaults: Weights, choice: RewardChoice = None) -> None:
         if callable(choice):
             choice = {**dict.fromkeys(core.REWARD_TERMS, 0.0), "custom": choice}
         if not isinstance(choice, Mapping | None):
@@ -50,15 +51,12 @@ class Reward:
         if taken := self.functions.keys() & Weights.model_fields:
             raise InputError(f"reward: the name {taken.pop()!r} is a built-in term's")
         try:
-            self.weights = Weights(**{n: w for n, w in terms.items() if n not in self.functions})
+            changes = {name: terms[name] for name in terms if name not in self.functions}
+            self.weights = Weights(**defaults.to_dict() | changes)
         except InputError as error:
             raise InputError(f"reward: {error}") from None
         self.names: list[str] = [*core.REWARD_TERMS, *self.functions]
         self._factors = np.array([getattr(self.weights, name) for name in core.REWARD_TERMS])
-
-    def with_discount(self, discount: float) -> "Reward":
-        """The same reward, its shaping matched to a learner's discount unless the user set one."""
-        return Reward({"discount": discount, **self.terms})
 
     def describe(self) -> dict[str, Any]:
         return self.weights.to_dict() | dict.fromkeys(self.functions, "python")

@@ -12,7 +12,8 @@ from lanewise._native import core
 from lanewise.maps.lane import Lane
 
 LARGEST_EXTENT = 100_000.0  # m across; float32 coordinates still resolve 4 mm there
-MOST_LANE_METRES = 5_000_000.0
+# Within these two, the core can number every place on a map with one 32-bit integer.
+MOST_LANES, MOST_LANE_METRES = 15_000, 3_000_000.0
 _SEAM = 0.05  # m; gaps between lanes up to twice this wide are road
 _OUTLINE_TOLERANCE = 0.001  # m
 
@@ -73,8 +74,8 @@ class Map:
         return self._indices[id]
 
     def _check(self) -> None:
-        if not self._lanes:
-            raise InputError("a map needs at least one lane")
+        if not 1 <= len(self._lanes) <= MOST_LANES:
+            raise InputError(f"a map needs at least one lane, and may have {MOST_LANES:,}")
         id, uses = collections.Counter(lane.id for lane in self._lanes).most_common(1)[0]
         if uses > 1:
             raise InputError(f"{uses} lanes have the id {id!r}")

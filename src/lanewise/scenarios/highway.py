@@ -8,6 +8,7 @@ from pydantic import Field
 
 from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
+from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import winding_road
 from lanewise.scenarios.scenario import Drivers, Layout, Range, Scenario, Spacing, StartSpeed
@@ -46,6 +47,20 @@ class Highway(Scenario):
     def _road_length(self) -> float:
         longest_platoon = math.ceil(self.vehicles / self.lanes) * self.spacing[1]
         return self._start + self.distance + max(longest_platoon, self._window[1]) + 100
+
+    def _reward_weights(self) -> Weights:
+        # A crash also forfeits the rest of the way. Without proximity, agents overtake by a hair.
+        return Weights(
+            goal=1,
+            collision=1,
+            offroad=1,
+            speed=0.5,
+            time=0,
+            comfort=0.01,
+            proximity=0.5,
+            shaping=0.2,
+            discount=0.98,
+        )
 
     def _lay_out(self) -> Layout:
         road = winding_road(self.lanes, self._road_length, self.speed_limit)

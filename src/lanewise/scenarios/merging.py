@@ -4,6 +4,7 @@ from pydantic import Field
 
 from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
+from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import merging_road
 from lanewise.scenarios.scenario import Drivers, Layout, Range, Scenario, Spacing, StartSpeed
@@ -25,6 +26,20 @@ class Merging(Scenario):
     spacing: Range[Spacing] = (7.0, 12.0)
     speed: Range[StartSpeed] = (9.0, 11.0)
     drivers: Drivers = Drivers(desired_speed=(9.0, 11.0), time_headway=(0.6, 1.5))
+
+    def _reward_weights(self) -> Weights:
+        # Waiting for ever costs as much as a crash, or a learner would settle for it.
+        return Weights(
+            goal=1,
+            collision=2,
+            offroad=2,
+            speed=0.1,
+            time=0.1,
+            comfort=0.01,
+            proximity=0.05,
+            shaping=0.2,
+            discount=0.99,
+        )
 
     def _lay_out(self) -> Layout:
         road = merging_road(THROUGH_LENGTH, ENDING_LENGTH, self.speed_limit)

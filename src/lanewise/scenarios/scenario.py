@@ -11,6 +11,7 @@ from lanewise._checks import episode_seed
 from lanewise._config import Config, NamedConfig
 from lanewise._native import core
 from lanewise.behaviors.rule_based import Effort, Gap, Headway, Share, Speed, Threshold
+from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 from lanewise.world.vehicle import CAR
@@ -83,6 +84,9 @@ class Scenario(NamedConfig):
 
     @abc.abstractmethod
     def _lay_out(self) -> Layout: ...
+
+    @abc.abstractmethod
+    def _reward_weights(self) -> Weights: ...
 
     def _traffic(
         self, platoons: list[core.Platoon], window: tuple[float, float] | None = None
