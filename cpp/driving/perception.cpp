@@ -8,9 +8,8 @@ namespace lanewise {
 
 namespace {
 
-constexpr float kMergeZone = 80;   // m before a lane's end in which its traffic is let in
-constexpr float kCrawl = 1;        // m/s
-constexpr float kCruisingGap = 1;  // m; any nearer, and bodies might touch
+constexpr float kMergeZone = 80;  // m before a lane's end in which its traffic is let in
+constexpr float kCrawl = 1;       // m/s
 
 // Whether a vehicle that is pulling out to `side` already has its nose clear of its old leader.
 bool clears(const World& world, int slot, int side, Neighbour leader) {
@@ -108,8 +107,7 @@ inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   const float leader_speed = vehicles.lane_speed(leader),
               leader_braking = -vehicles.acceleration[leader];
   const bool in_sight = distance <= kSightRange;
-  const bool follows =
-      in_sight & (gap > kCruisingGap) & ((claim & heeded_claims(vehicles, slot)) != 0);
+  const bool follows = in_sight & ((claim & heeded_claims(vehicles, slot)) != 0);
   const bool is_free = !in_sight & (vehicles.next_join[slot] - vehicles.s[slot] > kSightRange);
   const bool cruises = ((vehicles.background[slot] & vehicles.in_the_clear[slot]) != 0) &
                        (vehicles.lane_shift[slot] == 0) & (follows | is_free);
@@ -120,6 +118,8 @@ inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   vehicles.acceleration_cap[slot] = kInfinity;
   vehicles.target_offset[slot] = 0;
   vehicles.alert[slot] = vehicles.present(slot) & !cruises;
+  vehicles.exposed[slot] =
+      vehicles.present(slot) & ((vehicles.in_the_clear[slot] == 0) | (gap <= kLongestClearTail));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ inline Obstacle dead_end(const World& world, int slot, Place place) {
 // These two fill the columns that `drive` turns into accelerations and steering.
 
 // Serves background drivers who merely cruise behind the next in their lane, and marks every
-// other vehicle as alert.
+// other vehicle as alert. Also marks those that are exposed to a collision.
 void glance_ahead(World& world);
 
 // Serves one vehicle, whatever its situation.

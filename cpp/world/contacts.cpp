@@ -36,12 +36,12 @@ LANEWISE_VECTORISED void flag_nearby(Vehicles& vehicles, int slot) {
 bool detect_collisions(World& world) {
   Vehicles& vehicles = world.vehicles;
   bool ego_collides = false;
-  for_each_flagged(vehicles.alert, vehicles.slots, [&](int slot) {
+  for_each_flagged(vehicles.exposed, vehicles.slots, [&](int slot) {
     flag_nearby(vehicles, slot);
     for_each_flagged(vehicles.scratch, vehicles.slots, [&](int other) {
       if (other == slot || !overlap(vehicles.box(slot), vehicles.box(other))) return;
       record(world.collisions, vehicles.id[slot], vehicles.id[other]);
-      ego_collides |= slot == world.ego;
+      ego_collides |= slot == world.ego || other == world.ego;
     });
   });
   return ego_collides;

@@ -7,7 +7,7 @@ namespace lanewise {
 
 // Records every pair of vehicles that overlap, and says whether the ego is in one.
 //
-// Each alert vehicle is tested against all others. That covers every pair, because the rest are
+// Each exposed vehicle is tested against all others. That covers every pair, because the rest are
 // in the clear inside lanes that overlap no other, and at a distance from their leaders.
 bool detect_collisions(World& world);
 

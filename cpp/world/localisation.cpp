@@ -88,7 +88,7 @@ inline void occupy(Vehicles& vehicles, int slot) {
   const bool overlaps = std::abs(outer) > play;
   const bool drifts = (std::abs(drifted_offset) > play) & (drifted_offset * offset > 0);
   const bool well_inside = (std::abs(outer) < play - kClearance) & !drifts & (cos_error > 0.9f) &
-                           (max(nose, tail) < kPlainMargin - 2);
+                           (nose < kPlainMargin - 2) & (tail < kLongestClearTail);
   vehicles.side[slot] = (overlaps ? outer : drifted_offset) > 0 ? kLeft : kRight;
   vehicles.side_claim[slot] = overlaps ? kBody : drifts ? kDrift : 0;
   vehicles.side_track[slot] = kOffTrack;  // until claim_side finds the lane

@@ -19,6 +19,10 @@ enum Claim : std::int32_t {
   kAnyClaim = kBody | kDrift | kSignal,
 };
 
+// Only a vehicle with a tail shorter than this can be in the clear. So if its leader is further
+// off than this, it cannot touch any such vehicle beyond its leader either.
+inline constexpr float kLongestClearTail = 1.5f;  // m
+
 struct Vehicles {
   explicit Vehicles(int capacity) : slots(padded(capacity)) {}
   Vehicles(const Vehicles& other) : Vehicles(other.slots) { store.copy_values(other.store); }
@@ -85,8 +89,9 @@ struct Vehicles {
   Column<float> gap = floats(kInfinity), leader_speed = floats(), leader_braking = floats();
 
   // Vector loops deal with cruising background traffic, and flag the vehicles that need more:
-  // those that are `alert` to their surroundings, and those that are `unsettled` in their lanes.
-  Column<std::int32_t> alert = column(0), unsettled = column(0);
+  // those that are `alert` to their surroundings, `unsettled` in their lanes, or `exposed` to a
+  // collision.
+  Column<std::int32_t> alert = column(0), unsettled = column(0), exposed = column(0);
   Column<std::int32_t> scratch = column(0);  // flags that matter within one function
 
   Place place(int slot) const { return {lane[slot], s[slot]}; }
