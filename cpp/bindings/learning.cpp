@@ -21,7 +21,7 @@ struct GuardedBatch : Batch {
   std::mutex mutex;
 };
 
-using Results = std::tuple<py::array_t<float>, py::array_t<bool>, py::array_t<float>,
+using Results = std::tuple<py::array_t<float>, py::array_t<bool>, py::array_t<double>,
                            py::array_t<std::uint8_t>>;
 
 // Runs `work` on fresh arrays, so that no result ever shares memory with another.
@@ -31,7 +31,7 @@ Results run(GuardedBatch& batch, Work work) {
   const int size = batch.size();
   py::array_t<float> features({size, batch.task().feature_count()});
   py::array_t<bool> action_mask({size, batch.task().actions.choices()});
-  py::array_t<float> terms({size, static_cast<int>(kRewardTermNames.size())});
+  py::array_t<double> terms({static_cast<int>(kRewardTermNames.size()), size});
   py::array_t<std::uint8_t> outcomes(size);
   const BatchOutput out{features.mutable_data(), action_mask.mutable_data(), terms.mutable_data(),
                         reinterpret_cast<Outcome*>(outcomes.mutable_data())};
@@ -89,15 +89,24 @@ void bind_observers(py::module_& module) {
           "observed"_a);
 }
 
+void bind_reward(py::module_& module) {
+  module.attr("REWARD_TERMS") = kRewardTermNames;
+  py::class_<Reward>(module, "Reward")
+      .def(py::init<RewardTerms, float>(), "weights"_a, "discount"_a)
+      .def("terms", [](const Reward& reward, const World& before, const World& after) {
+        return reward_terms(RewardBaseline(before), after, reward);
+      }, "before"_a, "after"_a);
+}
+
 void bind_batch(py::module_& module) {
   py::class_<GuardedBatch>(module, "Batch")
       .def(py::init([](const World& prototype, const ActionSet& actions,
-                       std::optional<std::shared_ptr<Observer>> observer, double dt, float discount,
+                       std::optional<std::shared_ptr<Observer>> observer, double dt, const Reward& reward,
                        int size, int threads) {
-             const Task task{actions, observer.value_or(nullptr), dt, discount};
+             const Task task{actions, observer.value_or(nullptr), dt, reward};
              return std::make_unique<GuardedBatch>(prototype, task, size, threads);
            }),
-           "prototype"_a, "actions"_a, "observer"_a, "dt"_a, "discount"_a, "size"_a, "threads"_a)
+           "prototype"_a, "actions"_a, "observer"_a, "dt"_a, "reward"_a, "size"_a, "threads"_a)
       .def(
           "reset",
           [](GuardedBatch& batch, const Array<bool>& chosen, const Array<std::uint64_t>& seeds) {
@@ -137,15 +146,8 @@ void bind_batch(py::module_& module) {
 void bind_learning(py::module_& module) {
   bind_actions(module);
   bind_observers(module);
+  bind_reward(module);
   bind_batch(module);
-  module.attr("REWARD_TERMS") = kRewardTermNames;
-  module.def(
-      "reward_terms",
-      [](const World& before, const World& after, float discount) {
-        const RewardTerms terms = reward_terms(RewardBaseline(before), after, discount);
-        return py::array_t<float>(std::ssize(terms), terms.data());
-      },
-      "before"_a, "after"_a, "discount"_a);
 }
 
 }  // namespace lanewise

@@ -61,7 +61,7 @@ float acceleration_cap(const World& world, int slot) {
   if (shift != 0) {
     const Place target = world.map->shifted(place, shift).place;
     mind(as_obstacle(vehicles, leader_at(target, kBody | kSignal)));
-    mind(dead_end(world, slot, target));
+    if (!vehicles.plain[slot] || std::abs(shift) > 1) mind(dead_end(world, slot, target));
     return cap;
   }
   const bool lane_may_end = !vehicles.plain[slot];
@@ -104,7 +104,7 @@ inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   const int leader = next.slot, claim = next.claim;
   const float distance = metres(next.track - vehicles.track[slot]);
   const float gap = distance - vehicles.nose[slot] - vehicles.tail[leader];
-  const float leader_speed = vehicles.lane_speed(leader),
+  const float leader_speed = vehicles.lane_speed[leader],
               leader_braking = -vehicles.acceleration[leader];
   const bool in_sight = distance <= kSightRange;
   const bool follows = in_sight & ((claim & heeded_claims(vehicles, slot)) != 0);

@@ -11,7 +11,7 @@ inline constexpr float kPullOutRoom = 5;  // m
 
 inline Obstacle as_obstacle(const Vehicles& vehicles, Neighbour leader) {
   if (!leader) return {};
-  return {leader.gap, vehicles.lane_speed(leader.slot), -vehicles.acceleration[leader.slot]};
+  return {leader.gap, vehicles.lane_speed[leader.slot], -vehicles.acceleration[leader.slot]};
 }
 
 inline Obstacle dead_end(const World& world, int slot, Place place) {

@@ -1,6 +1,6 @@
 #include "learning/batch.hpp"
 
-#include <algorithm>
+
 #include <stdexcept>
 
 #include "simulation/spawning.hpp"
@@ -44,7 +44,7 @@ void Batch::step(std::span<const double> actions, BatchOutput out) {
         world.ego, task_.actions.command(view_of(world, world.ego), &actions[index * width],
                                          static_cast<float>(task_.dt)));
     lanewise::step(world, task_.dt);
-    report(index, reward_terms(before, world, task_.discount), out);
+    report(index, reward_terms(before, world, task_.reward), out);
   });
 }
 
@@ -54,7 +54,7 @@ void Batch::report(int index, const RewardTerms& terms, BatchOutput out) const {
   const std::ptrdiff_t row = index;
   if (task_.observer) task_.observer->observe(view, out.features + row * task_.feature_count());
   task_.actions.mask(view, out.action_mask + row * task_.actions.choices());
-  std::ranges::copy(terms, out.terms + row * std::ssize(terms));
+  for (std::ptrdiff_t k = 0; k < std::ssize(terms); ++k) out.terms[k * size() + row] = terms[k];
   out.outcomes[row] = world.outcome;
 }
 

@@ -19,16 +19,16 @@ struct Task {
   ActionSet actions;
   std::shared_ptr<const Observer> observer;  // null if the caller observes
   double dt;                                 // s
-  float discount;
+  Reward reward;
 
   int feature_count() const { return observer ? observer->size() : 0; }
 };
 
-// The caller's arrays, one row for each world.
+// The caller's arrays.
 struct BatchOutput {
   float* features;    // (worlds, feature_count)
   bool* action_mask;  // (worlds, choices)
-  float* terms;       // (worlds, reward terms)
+  double* terms;  // (reward terms, worlds), so that each term is one array
   Outcome* outcomes;  // (worlds,)
 };
 

@@ -34,8 +34,8 @@ void Observer::observe(const View& view, float* features) const {
   out.scaled(static_cast<float>(command.lane_shift), 2);
 
   const auto room_at = [&](Place where) {
-    const float room = map.room(where) - vehicles.nose[slot];
-    out.squashed(room < kSightRange ? room : kInfinity, 50);
+    const float room = vehicles.plain[slot] ? kInfinity : map.room(where);
+    out.squashed(room < kSightRange ? room - vehicles.nose[slot] : kInfinity, 50);
   };
   out.scaled(map.lane(place.lane).speed_limit, kTopSpeed);
   out.scaled(2 * map.station(place).half_width, 10);

@@ -43,7 +43,7 @@ RewardBaseline::RewardBaseline(const World& world)
       speed(world.vehicles.speed[world.ego]),
       potential(potential_of(world)) {}
 
-RewardTerms reward_terms(const RewardBaseline& before, const World& after, float discount) {
+RewardTerms reward_terms(const RewardBaseline& before, const World& after, const Reward& reward) {
   const Vehicles& vehicles = after.vehicles;
   const int ego = after.ego;
   const auto duration = static_cast<float>(after.time - before.time);
@@ -60,14 +60,16 @@ RewardTerms reward_terms(const RewardBaseline& before, const World& after, float
   const float strain =
       square(longitudinal / kFirmBraking) + square(lateral / kMaxLateralAcceleration);
 
-  return {static_cast<float>(after.outcome == Outcome::kSuccess),
+  RewardTerms terms{static_cast<float>(after.outcome == Outcome::kSuccess),
           -static_cast<float>(after.outcome == Outcome::kCollision),
           -static_cast<float>(after.outcome == Outcome::kOffroad),
           duration * (progress - kSpeedingFactor * excess),
           -duration,
           -duration * min(strain, 4.0f),
           -duration * closeness_of(after),
-          discount * potential_of(after) - before.potential};
+          reward.discount * potential_of(after) - before.potential};
+  for (std::size_t k = 0; k < terms.size(); ++k) terms[k] *= reward.weights[k];
+  return terms;
 }
 
 }  // namespace lanewise

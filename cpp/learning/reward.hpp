@@ -1,4 +1,4 @@
-// The built-in reward terms of one step of the ego, before their weights.
+// The built-in reward terms of one step of the ego.
 #pragma once
 
 #include <array>
@@ -9,7 +9,12 @@ namespace lanewise {
 
 inline constexpr std::array kRewardTermNames{"goal", "collision", "offroad",   "speed",
                                              "time", "comfort",   "proximity", "shaping"};
-using RewardTerms = std::array<float, kRewardTermNames.size()>;
+using RewardTerms = std::array<double, kRewardTermNames.size()>;
+
+struct Reward {
+  RewardTerms weights;
+  float discount;  // the learner's, for the shaping term to leave the best policy unchanged
+};
 
 // What the terms need to know of the moment before the step.
 struct RewardBaseline {
@@ -19,7 +24,7 @@ struct RewardBaseline {
   float heading, speed, potential;
 };
 
-// `discount` is the learner's, for the shaping term to leave the best policy unchanged.
-RewardTerms reward_terms(const RewardBaseline& before, const World& after, float discount);
+// The terms, weighted.
+RewardTerms reward_terms(const RewardBaseline& before, const World& after, const Reward& reward);
 
 }  // namespace lanewise

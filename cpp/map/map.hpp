@@ -61,6 +61,17 @@ struct Abreast {
   float offset = 0;
 };
 
+enum StationFlag : std::int32_t {
+  // There is nothing to mind but the leader: the lane is nearly straight, of even width, and far
+  // from its ends, from other lanes' ends, and from any lane that overlaps it.
+  kPlain = 1,
+  // There is a neighbouring lane, wide enough for a car.
+  kOpenLeft = 2,
+  kOpenRight = 4,
+};
+
+constexpr StationFlag open_towards(int side) { return side == kLeft ? kOpenLeft : kOpenRight; }
+
 // What a driver needs to know of one sample of a centre line, in one cache line.
 struct alignas(64) Station {
   Vector point, tangent;
@@ -69,9 +80,7 @@ struct alignas(64) Station {
   float half_width = 0;
   float curve_speed = kInfinity;  // m/s; the most at which the bends ahead can be taken in comfort
   float room = kInfinity;         // m to where the lane ends while the road goes on
-  // 1 where there is nothing to mind but the leader: the lane is nearly straight, of even width,
-  // and far from its ends, from other lanes' ends, and from any lane that overlaps it.
-  std::int32_t plain = 0;
+  std::int32_t flags = 0;  // StationFlags
   Abreast neighbours[2];  // right, left
 
   const Abreast& beside(int side) const { return neighbours[side == kLeft]; }
@@ -177,8 +186,8 @@ class Map {
     const int side = shift > 0 ? kLeft : kRight;
     Abreast result{place, 0};
     for (; shift != 0; shift -= side) {
-      const Abreast next = beside(result.place, side);
-      if (!next.place || 2 * station(next.place).half_width < kNarrowestLane) return {};
+      if (!(station(result.place).flags & open_towards(side))) return {};
+ const Abreast next = beside(result.place, side);
       result = {next.place, result.offset + next.offset};
     }
     return result;

@@ -156,6 +156,8 @@ void Map::link_neighbours(int index, int side, int neighbour) {
       const bool alongside = place.s > -kSlack && place.s < length + kSlack && between < kSlack;
       here.neighbours[side == kLeft] = alongside ? Abreast{place, -offset} : Abreast{};
     });
+    const Place found = here.beside(side).place;
+    if (found && 2 * station(found).half_width >= kNarrowestLane) here.flags |= open_towards(side);
   }
 }
 
@@ -225,11 +227,11 @@ void Map::mark_plain_stations(int index) {
   const int margin = static_cast<int>(std::ceil(kPlainMargin * lane(index).stations_per_metre));
   const std::span<Station> all = mutable_stations(index);
   const int count = lane(index).station_count;
-  for (Station& here : all) here.plain = 1;
+  for (Station& here : all) here.flags |= kPlain;
   for (int k = 0; k < count; ++k) {
     if (!is_eventful(index, all[k])) continue;
     for (int near = max(k - margin, 0); near < min(k + margin + 1, count); ++near)
-      all[near].plain = 0;
+      { all[near].flags &= ~kPlain; }
   }
 }
 

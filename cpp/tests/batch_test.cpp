@@ -60,8 +60,9 @@ World highway() {
 
 bool steps_without_allocating(std::shared_ptr<Observer> observer) {
   constexpr int kWorlds = 64, kSteps = 100;
-  Batch batch(highway(), {ActionSet::macro(), observer, 1.0, 0.99f}, kWorlds, 2);
-  std::vector<float> features(kWorlds * observer->size()), terms(kWorlds * kRewardTermNames.size());
+  Batch batch(highway(), {ActionSet::macro(), observer, 1.0, {{}, 0.99f}}, kWorlds, 2);
+  std::vector<float> features(kWorlds * observer->size());
+  std::vector<double> terms(kWorlds * kRewardTermNames.size());
   std::array<bool, kWorlds * 7> mask{};
   std::array<Outcome, kWorlds> outcomes{};
   std::array<bool, kWorlds> everyone{};

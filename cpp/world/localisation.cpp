@@ -56,7 +56,7 @@ inline void record(Vehicles& vehicles, int slot, const Station& station, float s
   const Vector error = in_frame(tangent, vehicles.direction(slot));
   const float curvature = station.curvature, half_width = station.half_width,
               curve_speed = station.curve_speed;
-  const int plain = station.plain;
+  const int plain = station.flags & kPlain;
   vehicles.s[slot] = s;
   vehicles.offset[slot] = offset;
   vehicles.cos_error[slot] = error.x;
@@ -89,6 +89,7 @@ inline void occupy(Vehicles& vehicles, int slot) {
   const bool drifts = (std::abs(drifted_offset) > play) & (drifted_offset * offset > 0);
   const bool well_inside = (std::abs(outer) < play - kClearance) & !drifts & (cos_error > 0.9f) &
                            (nose < kPlainMargin - 2) & (tail < kLongestClearTail);
+  vehicles.lane_speed[slot] = vehicles.speed[slot] * max(cos_error, 0.0f);
   vehicles.side[slot] = (overlaps ? outer : drifted_offset) > 0 ? kLeft : kRight;
   vehicles.side_claim[slot] = overlaps ? kBody : drifts ? kDrift : 0;
   vehicles.side_track[slot] = kOffTrack;  // until claim_side finds the lane

@@ -31,7 +31,7 @@ struct Vehicles {
   // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
   const int slots;
 
-  static constexpr std::size_t kBytesPerSlot = 256;  // room for all the columns below
+  static constexpr std::size_t kBytesPerSlot = 264;  // room for all the columns below
   ColumnStore store{slots * kBytesPerSlot};
 
   template <class T>
@@ -62,6 +62,7 @@ struct Vehicles {
 
   // Relative to the own lane. A vehicle is `in_the_clear` well inside a plain stretch of it.
   Column<float> offset = floats(), cos_error = floats(1), sin_error = floats();
+  Column<float> lane_speed = floats();  // the part of the speed that goes along the lane
   Column<std::int32_t> in_the_clear = column(0);
 
   // Copies from the own Lane and its nearest Station, which vector loops could not reach cheaply.
@@ -104,7 +105,7 @@ struct Vehicles {
     const float desired = desired_speed[slot], limit = speed_limit[slot];
     return min(desired < kInfinity ? desired : limit, curve_speed[slot]);
   }
-  float lane_speed(int slot) const { return speed[slot] * max(cos_error[slot], 0.0f); }
+  
   bool present(int slot) const { return control[slot] != Control::kAbsent; }
   Vector position(int slot) const { return {x[slot], y[slot]}; }
   Vector direction(int slot) const { return {cos_heading[slot], sin_heading[slot]}; }

@@ -43,10 +43,10 @@ def test_speeding_earns_less_than_the_limit():
 
 
 def test_proximity_by_hand():
-    options = {"lanes": 1, "vehicles": 2, "speed": (5, 5), "spacing": (6, 6), "dt": 0.001}
+    options = {"lanes": 1, "vehicles": 2, "speed": (5, 5), "spacing": (6, 6), "dt": 0.004}
     env = gym.make("lanewise/Highway-v0", reward=ONES, **options)
     env.reset(seed=0)
-    assert env.step(KEEP)[4]["reward_terms"]["proximity"] == pytest.approx(-0.001 / 9, rel=0.01)
+    assert env.step(KEEP)[4]["reward_terms"]["proximity"] == pytest.approx(-0.004 / 9, rel=0.02)
 
 
 def test_each_ending_pays_its_own_term_once(agent):

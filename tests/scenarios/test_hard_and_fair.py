@@ -4,7 +4,7 @@ import pytest
 from scenes import ACTION_SETS, BRAKE, SCENARIOS, Steady, first_episodes
 
 import lanewise as lw
-from lanewise._native import core
+
 from lanewise.evaluators.reward import Reward
 
 DENSEST = {"merging": {"spacing": (6.8, 6.8)}, "highway": {"spacing": (8.6, 8.6)}}
@@ -32,11 +32,9 @@ def rule_based_return(scenario, seed):
     world, reward, total = made.world(seed), Reward(made._reward_weights()), 0.0
     world.set_behavior(0, lw.load_behavior("gap-merge"))
     while world.outcome is None:
-        before = world.copy()
+        before = world.observe(0)
         world.step(0.2)
-        total += reward.weigh(
-            core.reward_terms(before._native, world._native, reward.weights.discount)
-        ).sum()
+        total += sum(reward.of_step(before, None, world.observe(0)))
     return total
 
 

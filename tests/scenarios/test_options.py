@@ -86,7 +86,7 @@ def test_a_scenario_is_frozen_and_round_trips(name):
         ("merging", {"spacing": (4, 6)}, "impossible density"),
         ("merging", {"speed": (11, 9)}, "speed: a range goes from low to high"),
         ("merging", {"dt": float("nan")}, "dt: input should be a finite number"),
-        ("merging", {"dt": 2}, "raise substeps"),
+        ("merging", {"dt": 2}, "change substeps"),
     ],
 )
 def test_a_bad_option_is_named(name, fields, message):

@@ -17,11 +17,11 @@ Flags = NDArray[np.bool_]
 
 
 class Report(NamedTuple):
-    """A row for each world."""
+    """One entry for each world."""
 
     features: Features
     action_mask: Flags
-    terms: Floats  # weighted
+    terms: Floats  # (reward terms, worlds), weighted
     outcomes: NDArray[np.uint8]  # indices into OUTCOMES
 
 
@@ -30,12 +30,13 @@ class Batch:
         self._task = task
         self._size = size
         self._observes_natively = isinstance(task.observer, NativeObserver)
+        self._needs_python = not self._observes_natively or bool(task.reward.functions)
         self._native = core.Batch(
             task.scenario.world()._native,
             task.actions._native,
             task.observer._native if isinstance(task.observer, NativeObserver) else None,
             task.scenario.dt,
-            task.reward.weights.discount,
+            task.reward.native,
             size,
             threads,
         )
@@ -52,30 +53,28 @@ class Batch:
     def reset(self, chosen: Flags, seeds: NDArray[np.uint64]) -> Report:
         """Start an episode in the chosen worlds. The other rows of the report mean nothing."""
         features, mask, terms, outcomes = self._native.reset(chosen, seeds)
-        features = self._observe(features, chosen)
-        return Report(
-            features, mask, np.zeros((len(terms), len(self._task.reward.names))), outcomes
-        )
+        return Report(self._observe(features, chosen), mask, terms, outcomes)
 
     def step(self, actions: Any) -> Report:
         """Step every world; one whose episode has ended starts its next instead."""
         values = self._task.actions._shaped(actions, (self._size,))
         try:
-            features, mask, native_terms, outcomes = self._native.step(values)
+            features, mask, terms, outcomes = self._native.step(values)
         except ValueError as error:
             raise InputError(f"{self._task.actions.name} {error}") from None
-        reward = self._task.reward
-        terms = reward.weigh(native_terms)
-        previous = self._views.copy()
+        if not self._needs_python:
+            return Report(features, mask, terms, outcomes)
+        reward, previous = self._task.reward, self._views.copy()
         features = self._observe(features, np.ones(self._size, bool))
+        users = np.zeros((len(reward.functions), self._size))
         if reward.functions:
             for index, action in enumerate(np.asarray(actions)):
                 if previous[index].outcome is None:
-                    reward.fill_in(terms[index], previous[index], action, self._views[index])
-        return Report(features, mask, terms, outcomes)
+                    users[:, index] = reward.users_terms(previous[index], action, self._views[index])
+        return Report(features, mask, np.concatenate([terms, users]), outcomes)
 
     def _observe(self, native_features: Features, chosen: Flags) -> Features:
-        if self._observes_natively and not self._task.reward.functions:
+        if not self._needs_python:
             return native_features
         indices = np.flatnonzero(chosen).tolist()
         scenario = self._task.scenario

@@ -1,5 +1,7 @@
 """One world as a Gymnasium environment."""
 
+import functools
+import operator
 from typing import Any
 
 import gymnasium
@@ -76,20 +78,18 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         world._move(scenario.dt, plans)
         after = world.observe(world.ego_id)
 
-        terms = reward.weigh(
-            core.reward_terms(before._snapshot, after._snapshot, reward.weights.discount)
-        )
-        reward.fill_in(terms, before, action, after)
+        terms = reward.of_step(before, action, after)
         if before.outcome is not None:
             gymnasium.logger.warn("step() after the episode's end earns nothing: call reset()")
-            terms[:] = 0
+            terms = [0.0] * len(terms)
         features, info = self._report(after)
-        info["reward_terms"] = dict(zip(reward.names, terms.tolist(), strict=True))
+        info["reward_terms"] = dict(zip(reward.names, terms, strict=True))
         outcome = world.outcome
         if outcome is not None:
             info.update(outcome=outcome, is_success=outcome == Outcome.SUCCESS)
         truncated = outcome == Outcome.TIMEOUT
-        return features, float(terms.sum()), outcome is not None and not truncated, truncated, info
+        total = functools.reduce(operator.add, terms)  # rounds as the vector environment's sum does
+        return features, total, outcome is not None and not truncated, truncated, info
 
     def render(self) -> NDArray[np.uint8] | None:
         if self.render_mode is None:

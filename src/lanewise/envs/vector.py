@@ -1,5 +1,6 @@
 """A native batch of worlds as a Gymnasium vector environment."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -87,7 +88,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
                 report.features[index] = self._task.observer._features(world.observe(world.ego_id))
         if isinstance(seed, int):
             super().reset(seed=seed)
-        return report.features, self._info(report, observed=chosen, stepped=np.zeros_like(chosen))
+        return report.features, self._info(_only(report, chosen), chosen, np.zeros_like(chosen))
 
     def step(self, actions: Any) -> tuple[Features, Floats, Flags, Flags, dict[str, Any]]:
         batch = self._open_batch()
@@ -95,16 +96,16 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
             raise gymnasium.error.ResetNeeded("call reset() first, and again when an episode ends")
         report = batch.step(actions)
         stepped, ended = ~self._ended, report.outcomes != 0
-        everyone = np.ones_like(ended)
+        truncated = report.outcomes == _TIMEOUT
+        rewards = functools.reduce(np.add, report.terms)
         final: dict[str, Any] = {}
         if self._mode != AutoresetMode.SAME_STEP:
             self._ended = ended
         elif ended.any():
             final = self._restart(report, ended)
             stepped = ~ended
-        info = self._info(report, observed=everyone, stepped=stepped) | final
-        truncated = report.outcomes == _TIMEOUT
-        return report.features, report.terms.sum(axis=1), ended & ~truncated, truncated, info
+        info = self._info(report, np.ones(self.num_envs, bool), stepped) | final
+        return report.features, rewards, ended & ~truncated, truncated, info
 
     def render(self) -> tuple[NDArray[np.uint8], ...] | None:
         if self.render_mode is None:
@@ -153,25 +154,33 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         final_features = np.full(self.num_envs, None, dtype=object)
         for index, features in zip(np.flatnonzero(ended), report.features[ended], strict=True):
             final_features[index] = features
-        final_info = self._info(report, observed=ended, stepped=ended)
+        final_info = self._info(_only(report, ended), ended, ended)
         batch = self._open_batch()
         fresh = batch.reset(ended, batch.next_seeds())
         report.features[ended] = fresh.features[ended]
         report.action_mask[ended] = fresh.action_mask[ended]
+        report.terms[:, ended] = report.outcomes[ended] = 0
         return _masked({"final_obs": final_features, "final_info": final_info}, ended)
 
     def _info(self, report: Report, observed: Flags, stepped: Flags) -> dict[str, Any]:
+        """Gymnasium's batched info. The report must be zero wherever the flags are not set."""
         info: dict[str, Any] = {}
         if report.action_mask.size:
-            info |= _masked({"action_mask": report.action_mask & observed[:, None]}, observed)
+            info |= _masked({"action_mask": report.action_mask}, observed)
         if stepped.any():
-            terms = dict(zip(self._task.reward.names, report.terms.T * stepped, strict=True))
+            terms = dict(zip(self._task.reward.names, report.terms, strict=True))
             info |= _masked({"reward_terms": _masked(terms, stepped)}, stepped)
-            outcomes = report.outcomes * stepped
-            if outcomes.any():
-                ends = {"outcome": _OUTCOMES[outcomes], "is_success": outcomes == _SUCCESS}
-                info |= _masked(ends, outcomes != 0)
+            if (ended := report.outcomes != 0).any():
+                outcomes = np.empty(self.num_envs, dtype=object)
+                outcomes[ended] = _OUTCOMES[report.outcomes[ended]]
+                info |= _masked({"outcome": outcomes, "is_success": report.outcomes == _SUCCESS}, ended)
         return info
+
+
+def _only(report: Report, chosen: Flags) -> Report:
+    """A copy that is zero for the other environments, but for the features."""
+    terms = np.where(chosen, report.terms, 0.0)
+    return Report(report.features, report.action_mask & chosen[:, None], terms, report.outcomes * chosen)
 
 
 def _masked(values: dict[str, Any], mask: Flags) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
 from pydantic import Field, NonNegativeFloat
 
-from lanewise._checks import Floats, InputError
+from lanewise._checks import InputError
 from lanewise._config import Config
 from lanewise._native import core
 from lanewise.world.observed import ObservedWorld
@@ -56,23 +56,26 @@ class Reward:
         except InputError as error:
             raise InputError(f"reward: {error}") from None
         self.names: list[str] = [*core.REWARD_TERMS, *self.functions]
-        self._factors = np.array([getattr(self.weights, name) for name in core.REWARD_TERMS])
+    
 
     def describe(self) -> dict[str, Any]:
         return self.weights.to_dict() | dict.fromkeys(self.functions, "python")
 
-    def weigh(self, native_terms: NDArray[np.float32]) -> Floats:
-        """The core's terms (..., built-in) as weighted terms (..., names), the users' left at 0."""
-        terms = np.zeros((*native_terms.shape[:-1], len(self.names)))
-        terms[..., : len(self._factors)] = native_terms * self._factors
-        return terms
+    @property
+    def native(self) -> core.Reward:
+        weights = [getattr(self.weights, name) for name in core.REWARD_TERMS]
+        return core.Reward(weights, self.weights.discount)
 
-    def fill_in(
-        self, terms: Floats, before: ObservedWorld, action: Any, after: ObservedWorld
-    ) -> None:
-        """Write the users' terms of one step into their places in `terms` (names,)."""
-        for index, (name, function) in enumerate(self.functions.items(), len(self._factors)):
+    def of_step(self, before: ObservedWorld, action: Any, after: ObservedWorld) -> list[float]:
+        """The weighted terms, in the order of `names`."""
+        built_in = self.native.terms(before._snapshot, after._snapshot)
+        return [*built_in, *self.users_terms(before, action, after)]
+
+    def users_terms(self, before: ObservedWorld, action: Any, after: ObservedWorld) -> list[float]:
+        terms = []
+        for name, function in self.functions.items():
             value = function(before, action, after)
             if not isinstance(value, numbers.Real | np.bool_) or not math.isfinite(value):
                 raise InputError(f"reward term {name!r} gave {value!r:.80}, not a finite number")
-            terms[index] = value
+            terms.append(float(value))
+        return terms

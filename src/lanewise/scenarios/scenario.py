@@ -17,6 +17,7 @@ from lanewise.maps.map import Map
 from lanewise.world.vehicle import CAR
 from lanewise.world.world import World
 
+SHORTEST_SUBSTEP = 0.001  # s; below it, float32 would lose a slow vehicle's motion
 LONGEST_SUBSTEP = 0.25  # s; beyond it, lane tracking swings and cars could pass through each other
 
 Value = TypeVar("Value")
@@ -96,10 +97,10 @@ class Scenario(NamedConfig):
 
     @pydantic.model_validator(mode="after")
     def _check_physics(self) -> Self:
-        if self.dt / self.substeps > LONGEST_SUBSTEP:
+        if not SHORTEST_SUBSTEP <= self.dt / self.substeps <= LONGEST_SUBSTEP:
             raise ValueError(
-                f"dt / substeps is {self.dt / self.substeps:g} s, but a sub-step may last at most "
-                f"{LONGEST_SUBSTEP} s: raise substeps"
+                f"dt / substeps is {self.dt / self.substeps:g} s, but a sub-step must last "
+                f"{SHORTEST_SUBSTEP} to {LONGEST_SUBSTEP} s: change substeps"
             )
         closest = round(CAR.length + max(core.SPAWN_REACTION * self.speed[0], 1.0), 2)
         if self.spacing[0] < closest:
