@@ -93,16 +93,19 @@ void bind_reward(py::module_& module) {
   module.attr("REWARD_TERMS") = kRewardTermNames;
   py::class_<Reward>(module, "Reward")
       .def(py::init<RewardTerms, float>(), "weights"_a, "discount"_a)
-      .def("terms", [](const Reward& reward, const World& before, const World& after) {
-        return reward_terms(RewardBaseline(before), after, reward);
-      }, "before"_a, "after"_a);
+      .def(
+          "terms",
+          [](const Reward& reward, const World& before, const World& after) {
+            return reward_terms(RewardBaseline(before), after, reward);
+          },
+          "before"_a, "after"_a);
 }
 
 void bind_batch(py::module_& module) {
   py::class_<GuardedBatch>(module, "Batch")
       .def(py::init([](const World& prototype, const ActionSet& actions,
-                       std::optional<std::shared_ptr<Observer>> observer, double dt, const Reward& reward,
-                       int size, int threads) {
+                       std::optional<std::shared_ptr<Observer>> observer, double dt,
+                       const Reward& reward, int size, int threads) {
              const Task task{actions, observer.value_or(nullptr), dt, reward};
              return std::make_unique<GuardedBatch>(prototype, task, size, threads);
            }),

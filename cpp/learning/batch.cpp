@@ -1,6 +1,5 @@
 #include "learning/batch.hpp"
 
-
 #include <stdexcept>
 
 #include "simulation/spawning.hpp"

@@ -28,7 +28,7 @@ struct Task {
 struct BatchOutput {
   float* features;    // (worlds, feature_count)
   bool* action_mask;  // (worlds, choices)
-  double* terms;  // (reward terms, worlds), so that each term is one array
+  double* terms;      // (reward terms, worlds), so that each term is one array
   Outcome* outcomes;  // (worlds,)
 };
 

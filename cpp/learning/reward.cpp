@@ -61,13 +61,13 @@ RewardTerms reward_terms(const RewardBaseline& before, const World& after, const
       square(longitudinal / kFirmBraking) + square(lateral / kMaxLateralAcceleration);
 
   RewardTerms terms{static_cast<float>(after.outcome == Outcome::kSuccess),
-          -static_cast<float>(after.outcome == Outcome::kCollision),
-          -static_cast<float>(after.outcome == Outcome::kOffroad),
-          duration * (progress - kSpeedingFactor * excess),
-          -duration,
-          -duration * min(strain, 4.0f),
-          -duration * closeness_of(after),
-          reward.discount * potential_of(after) - before.potential};
+                    -static_cast<float>(after.outcome == Outcome::kCollision),
+                    -static_cast<float>(after.outcome == Outcome::kOffroad),
+                    duration * (progress - kSpeedingFactor * excess),
+                    -duration,
+                    -duration * min(strain, 4.0f),
+                    -duration * closeness_of(after),
+                    reward.discount * potential_of(after) - before.potential};
   for (std::size_t k = 0; k < terms.size(); ++k) terms[k] *= reward.weights[k];
   return terms;
 }

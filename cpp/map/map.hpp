@@ -80,8 +80,8 @@ struct alignas(64) Station {
   float half_width = 0;
   float curve_speed = kInfinity;  // m/s; the most at which the bends ahead can be taken in comfort
   float room = kInfinity;         // m to where the lane ends while the road goes on
-  std::int32_t flags = 0;  // StationFlags
-  Abreast neighbours[2];  // right, left
+  std::int32_t flags = 0;         // StationFlags
+  Abreast neighbours[2];          // right, left
 
   const Abreast& beside(int side) const { return neighbours[side == kLeft]; }
 };
@@ -187,7 +187,7 @@ class Map {
     Abreast result{place, 0};
     for (; shift != 0; shift -= side) {
       if (!(station(result.place).flags & open_towards(side))) return {};
- const Abreast next = beside(result.place, side);
+      const Abreast next = beside(result.place, side);
       result = {next.place, result.offset + next.offset};
     }
     return result;

@@ -230,8 +230,9 @@ void Map::mark_plain_stations(int index) {
   for (Station& here : all) here.flags |= kPlain;
   for (int k = 0; k < count; ++k) {
     if (!is_eventful(index, all[k])) continue;
-    for (int near = max(k - margin, 0); near < min(k + margin + 1, count); ++near)
-      { all[near].flags &= ~kPlain; }
+    for (int near = max(k - margin, 0); near < min(k + margin + 1, count); ++near) {
+      all[near].flags &= ~kPlain;
+    }
   }
 }
 

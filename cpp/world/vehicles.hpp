@@ -105,7 +105,7 @@ struct Vehicles {
     const float desired = desired_speed[slot], limit = speed_limit[slot];
     return min(desired < kInfinity ? desired : limit, curve_speed[slot]);
   }
-  
+
   bool present(int slot) const { return control[slot] != Control::kAbsent; }
   Vector position(int slot) const { return {x[slot], y[slot]}; }
   Vector direction(int slot) const { return {cos_heading[slot], sin_heading[slot]}; }

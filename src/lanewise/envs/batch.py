@@ -70,7 +70,9 @@ class Batch:
         if reward.functions:
             for index, action in enumerate(np.asarray(actions)):
                 if previous[index].outcome is None:
-                    users[:, index] = reward.users_terms(previous[index], action, self._views[index])
+                    users[:, index] = reward.users_terms(
+                        previous[index], action, self._views[index]
+                    )
         return Report(features, mask, np.concatenate([terms, users]), outcomes)
 
     def _observe(self, native_features: Features, chosen: Flags) -> Features:

@@ -173,14 +173,18 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
             if (ended := report.outcomes != 0).any():
                 outcomes = np.empty(self.num_envs, dtype=object)
                 outcomes[ended] = _OUTCOMES[report.outcomes[ended]]
-                info |= _masked({"outcome": outcomes, "is_success": report.outcomes == _SUCCESS}, ended)
+                info |= _masked(
+                    {"outcome": outcomes, "is_success": report.outcomes == _SUCCESS}, ended
+                )
         return info
 
 
 def _only(report: Report, chosen: Flags) -> Report:
     """A copy that is zero for the other environments, but for the features."""
     terms = np.where(chosen, report.terms, 0.0)
-    return Report(report.features, report.action_mask & chosen[:, None], terms, report.outcomes * chosen)
+    return Report(
+        report.features, report.action_mask & chosen[:, None], terms, report.outcomes * chosen
+    )
 
 
 def _masked(values: dict[str, Any], mask: Flags) -> dict[str, Any]:

@@ -56,7 +56,6 @@ class Reward:
         except InputError as error:
             raise InputError(f"reward: {error}") from None
         self.names: list[str] = [*core.REWARD_TERMS, *self.functions]
-    
 
     def describe(self) -> dict[str, Any]:
         return self.weights.to_dict() | dict.fromkeys(self.functions, "python")
