@@ -25,24 +25,26 @@ void Batch::step(std::span<const double> actions, BatchOutput out) {
   if (std::ssize(actions) != size() * width)
     throw std::invalid_argument("one action for each world");
   task_.actions.check(actions);
-  pool_.for_each(size(), [&](int index) {
-    // A large batch does not fit in the cache. A world says where its arrays are, so it comes
-    // first.
-    if (index + 2 < size()) {
-      prefetch(&worlds_[index + 2], sizeof(World));
-      worlds_[index + 1].vehicles.store.prefetch();
-      worlds_[index + 1].order.prefetch();
-    }
+  // A large batch does not fit in the cache. So each step begins with the worlds that the last one
+  // ended on, and each world is loaded while the one before it is stepped.
+  backwards_ = !backwards_;
+  const auto index_of = [&](int turn) { return backwards_ ? size() - 1 - turn : turn; };
+  pool_.for_each(size(), [&](int turn) {
+    const int index = index_of(turn);
+    const World& upcoming = worlds_[index_of(min(turn + 1, size() - 1))];
+    prefetch(&worlds_[index_of(min(turn + 2, size() - 1))], sizeof(World));  // it locates its arrays
+    upcoming.order.prefetch();
     World& world = worlds_[index];
     if (world.outcome != Outcome::kRunning) {
-      lanewise::reset(world, next_episode_seed(world.seed));
+      upcoming.vehicles.store.prefetch(0, 1);
+ lanewise::reset(world, next_episode_seed(world.seed));
       return report(index, {}, out);
     }
     const RewardBaseline before(world);
     world.vehicles.set_command(
         world.ego, task_.actions.command(view_of(world, world.ego), &actions[index * width],
                                          static_cast<float>(task_.dt)));
-    lanewise::step(world, task_.dt);
+    step_before(upcoming, world, task_.dt);
     report(index, reward_terms(before, world, task_.reward), out);
   });
 }

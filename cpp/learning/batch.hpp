@@ -54,6 +54,7 @@ class Batch {
   Task task_;
   std::vector<World> worlds_;
   ThreadPool pool_;
+  bool backwards_ = false;
 };
 
 }  // namespace lanewise

@@ -80,7 +80,7 @@ inline void for_each_flagged(const Column<std::int32_t>& flags, int count, Visit
 inline void prefetch([[maybe_unused]] const void* start, [[maybe_unused]] std::size_t bytes) {
 #ifdef __GNUC__
   for (std::size_t at = 0; at < bytes; at += 64)
-    __builtin_prefetch(static_cast<const char*>(start) + at);
+    __builtin_prefetch(static_cast<const char*>(start) + at, 0, 2);  // into the second level
 #endif
 }
 
@@ -101,7 +101,12 @@ class ColumnStore {
   }
 
   void copy_values(const ColumnStore& twin) { std::ranges::copy(twin.blocks_, blocks_.begin()); }
-  void prefetch() const { lanewise::prefetch(blocks_.data(), used_ * sizeof(Block)); }
+  
+  // One of several equal parts. Asked for all at once, the processor would wait for them.
+  void prefetch(std::size_t part, std::size_t parts) const {
+    const std::size_t first = used_ * part / parts, end = used_ * (part + 1) / parts;
+    lanewise::prefetch(blocks_.data() + first, (end - first) * sizeof(Block));
+  }
 
  private:
   struct alignas(4 * kVectorWidth) Block {

@@ -50,18 +50,22 @@ void run(World& world, double duration, std::span<const Plan> plans, AfterSubste
     // Whole nanoseconds keep the clock from drifting: 0.2 s a hundred times is 20 s.
     const double end_time = std::nearbyint((start + duration * k / count) * 1e9) / 1e9;
     substep(world, static_cast<float>(duration / count), end_time, plans);
-    after_substep();
+    after_substep(k - 1, count);
   }
 }
 
 }  // namespace
 
 void step(World& world, double duration, std::span<const Plan> plans) {
-  run(world, duration, plans, [] {});
+  run(world, duration, plans, [](int, int) {});
+}
+
+void step_before(const World& upcoming, World& world, double duration) {
+  run(world, duration, {}, [&](int done, int count) { upcoming.vehicles.store.prefetch(done, count); });
 }
 
 void trace(World& world, double duration, std::vector<State>& trajectory) {
-  run(world, duration, {}, [&] { trajectory.push_back(state_of(world, world.ego)); });
+  run(world, duration, {}, [&](int, int) { trajectory.push_back(state_of(world, world.ego)); });
 }
 
 }  // namespace lanewise

@@ -18,6 +18,9 @@ struct Plan {
 // Advances by `duration` seconds, in equal sub-steps. Allocates nothing.
 void step(World& world, double duration, std::span<const Plan> plans = {});
 
+// Steps `world`, and meanwhile has the processor load `upcoming`, which is to be stepped next.
+void step_before(const World& upcoming, World& world, double duration);
+
 // Steps, and appends the ego's state after each sub-step to `trajectory`.
 void trace(World& world, double duration, std::vector<State>& trajectory);
 
