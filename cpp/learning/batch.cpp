@@ -32,12 +32,13 @@ void Batch::step(std::span<const double> actions, BatchOutput out) {
   pool_.for_each(size(), [&](int turn) {
     const int index = index_of(turn);
     const World& upcoming = worlds_[index_of(min(turn + 1, size() - 1))];
-    prefetch(&worlds_[index_of(min(turn + 2, size() - 1))], sizeof(World));  // it locates its arrays
+    prefetch(&worlds_[index_of(min(turn + 2, size() - 1))],
+             sizeof(World));  // it locates its arrays
     upcoming.order.prefetch();
     World& world = worlds_[index];
     if (world.outcome != Outcome::kRunning) {
       upcoming.vehicles.store.prefetch(0, 1);
- lanewise::reset(world, next_episode_seed(world.seed));
+      lanewise::reset(world, next_episode_seed(world.seed));
       return report(index, {}, out);
     }
     const RewardBaseline before(world);

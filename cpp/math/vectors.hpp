@@ -101,7 +101,7 @@ class ColumnStore {
   }
 
   void copy_values(const ColumnStore& twin) { std::ranges::copy(twin.blocks_, blocks_.begin()); }
-  
+
   // One of several equal parts. Asked for all at once, the processor would wait for them.
   void prefetch(std::size_t part, std::size_t parts) const {
     const std::size_t first = used_ * part / parts, end = used_ * (part + 1) / parts;

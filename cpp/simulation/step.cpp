@@ -61,7 +61,8 @@ void step(World& world, double duration, std::span<const Plan> plans) {
 }
 
 void step_before(const World& upcoming, World& world, double duration) {
-  run(world, duration, {}, [&](int done, int count) { upcoming.vehicles.store.prefetch(done, count); });
+  run(world, duration, {},
+      [&](int done, int count) { upcoming.vehicles.store.prefetch(done, count); });
 }
 
 void trace(World& world, double duration, std::vector<State>& trajectory) {

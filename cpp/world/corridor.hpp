@@ -22,7 +22,7 @@ class Corridor {
       : world_(world),
         slot_(slot),
         place_(place),
-        rank_(world.order.rank_at(world.map->track(place))),
+        rank_(rank_at(world, slot, place)),
         claims_(claims) {}
 
   // From where the vehicle really is.
@@ -40,6 +40,15 @@ class Corridor {
   Neighbour follower() const;
 
  private:
+  // A vehicle mostly looks from where it is listed already, which saves the search.
+  static int rank_at(const World& world, int slot, Place place) {
+    const Track track = world.map->track(place);
+    if (track == world.vehicles.track[slot]) return world.order.rank_of(slot);
+    if (track == world.vehicles.side_track[slot])
+      return world.order.rank_of(world.vehicles.slots + slot);
+    return world.order.rank_at(track);
+  }
+
   bool counts(const LaneOrder::Entry& entry) const {
     return entry.slot != slot_ && (entry.claim & claims_) != 0;
   }

@@ -38,8 +38,8 @@ class LaneOrder {
   // Ranks start at 1. Just before the first entry and after the last stands one on no lane.
   const Entry& operator[](int rank) const { return entries_[rank]; }
 
-  // Of a vehicle's own entry. An empty slot gets a rank that is safe to read around.
-  int rank_of(int slot) const { return std::abs(ranks_[slot]); }
+  // Of an entry, by its index. One that is not listed gets a rank that is safe to read around.
+  int rank_of(int index) const { return std::abs(ranks_[index]); }
 
   // Of the first entry that is not before `track`.
   int rank_at(Track track) const {

@@ -6,7 +6,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['ActionSet', 'Batch', 'CAR', 'Command', 'Driver', 'DriverRanges', 'Goal', 'LaneDescription', 'LanePolicy', 'Map', 'Observed', 'Observer', 'Platoon', 'REWARD_TERMS', 'SPAWN_REACTION', 'TIME_TOLERANCE', 'Traffic', 'World', 'next_episode_seed', 'reward_terms', 'single_track']
+__all__: list[str] = ['ActionSet', 'Batch', 'CAR', 'Command', 'Driver', 'DriverRanges', 'Goal', 'LaneDescription', 'LanePolicy', 'Map', 'Observed', 'Observer', 'Platoon', 'REWARD_TERMS', 'Reward', 'SPAWN_REACTION', 'TIME_TOLERANCE', 'Traffic', 'World', 'next_episode_seed', 'single_track']
 class LaneDescription:
     def __init__(self, center: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], width: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], speed_limit: typing.SupportsFloat | typing.SupportsIndex, successors: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], left: typing.SupportsInt | typing.SupportsIndex, right: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
@@ -195,24 +195,27 @@ class Observer:
     @property
     def names(self) -> list[str]:
         ...
-class Batch:
-    def __init__(self, prototype: World, actions: ActionSet, observer: Observer | None, dt: typing.SupportsFloat | typing.SupportsIndex, discount: typing.SupportsFloat | typing.SupportsIndex, size: typing.SupportsInt | typing.SupportsIndex, threads: typing.SupportsInt | typing.SupportsIndex) -> None:
+class Reward:
+    def __init__(self, weights: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(8)"], discount: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
-    def reset(self, chosen: typing.Annotated[numpy.typing.ArrayLike, numpy.bool], seeds: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64]) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.uint8]]:
+    def terms(self, before: World, after: World) -> typing.Annotated[list[float], "FixedSize(8)"]:
+        ...
+class Batch:
+    def __init__(self, prototype: World, actions: ActionSet, observer: Observer | None, dt: typing.SupportsFloat | typing.SupportsIndex, reward: Reward, size: typing.SupportsInt | typing.SupportsIndex, threads: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def reset(self, chosen: typing.Annotated[numpy.typing.ArrayLike, numpy.bool], seeds: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64]) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.uint8]]:
         ...
     def seeds(self) -> numpy.typing.NDArray[numpy.uint64]:
         ...
-    def step(self, actions: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.uint8]]:
+    def step(self, actions: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.uint8]]:
         ...
     def world(self, index: typing.SupportsInt | typing.SupportsIndex) -> World:
         ...
 def next_episode_seed(seed: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64]) -> typing.Any:
     ...
-def reward_terms(before: World, after: World, discount: typing.SupportsFloat | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float32]:
-    ...
 def single_track(state: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(5)"], acceleration: typing.SupportsFloat | typing.SupportsIndex, steering: typing.SupportsFloat | typing.SupportsIndex, duration: typing.SupportsFloat | typing.SupportsIndex, wheelbase: typing.SupportsFloat | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
     ...
 CAR: list = [5.0, 2.0, 1.0, 2.700000047683716]
-REWARD_TERMS: list = ['goal', 'collision', 'offroad', 'speed', 'comfort', 'proximity', 'shaping']
+REWARD_TERMS: list = ['goal', 'collision', 'offroad', 'speed', 'time', 'comfort', 'proximity', 'shaping']
 SPAWN_REACTION: float = 0.20000000298023224
 TIME_TOLERANCE: float = 1e-06

@@ -57,7 +57,7 @@ class Highway(Scenario):
             speed=0.5,
             time=0,
             comfort=0.01,
-            proximity=0.5,
+            proximity=0.8,
             shaping=0.2,
             discount=0.98,
         )
