@@ -1,9 +1,8 @@
 #include "driving/lane_choice.hpp"
 
-#include <algorithm>
-#include <array>
-
+#include "driving/opening.hpp"
 #include "driving/perception.hpp"
+#include "driving/screening.hpp"
 #include "world/localisation.hpp"
 
 namespace lanewise {
@@ -17,49 +16,6 @@ constexpr float kEndingBias = 2.0f;     // m/s^2 of incentive to leave a lane th
 constexpr double kChoicePeriod = 1.0;   // s
 constexpr double kChoiceStagger = 0.2;  // s from one vector of drivers to the next
 
-// A vehicle's place among the traffic of one lane. Others' parameters cannot be seen, so the
-// driver judges them by its own.
-struct Opening {
-  Following driver;
-  float speed, length;
-  Obstacle ahead;
-  float gap_behind, follower_speed;
-
-  float own_braking() const { return idm_braking(driver, speed, ahead); }
-  float follower_braking() const {
-    return idm_braking(driver, follower_speed, {gap_behind, speed});
-  }
-
-  // MOBIL's measure, in m/s^2: the vehicle's own braking here, and a share of what it adds to
-  // its follower's.
-  float cost(float politeness) const {
-    const Obstacle beyond{gap_behind + length + ahead.gap, ahead.speed};
-    return own_braking() +
-           politeness * (follower_braking() - idm_braking(driver, follower_speed, beyond));
-  }
-
-  bool is_gentle(float safe_braking) const {
-    return max(own_braking(), follower_braking()) < safe_braking;
-  }
-
-  // Whether both gaps allow a firm stop, the follower's after `delay` seconds of closing in.
-  bool allows_stopping(float delay) const {
-    const float gap = gap_behind - delay * max(follower_speed - speed, 0.0f);
-    return min(ahead.gap, gap) > kLastGap && braking_to_stop(speed, ahead) < kFirmBraking &&
-           braking_to_stop(follower_speed, {gap, speed}) < kFirmBraking;
-  }
-};
-
-inline Opening opening(const Vehicles& vehicles, int slot, Obstacle ahead, float gap_behind,
-                       float follower_speed) {
-  return {vehicles.following(slot),
-          vehicles.speed[slot],
-          vehicles.nose[slot] + vehicles.tail[slot],
-          {ahead.gap, ahead.speed, ahead.braking},
-          gap_behind,
-          follower_speed};
-}
-
 Opening opening_in(const Vehicles& vehicles, int slot, const Corridor& corridor) {
   const Neighbour follower = corridor.follower();
   return opening(vehicles, slot, as_obstacle(vehicles, corridor.leader()), follower.gap,
@@ -68,60 +24,6 @@ Opening opening_in(const Vehicles& vehicles, int slot, const Corridor& corridor)
 
 Opening opening_at(const World& world, int slot, Place place) {
   return opening_in(world.vehicles, slot, Corridor(world, slot, place, kAnyClaim));
-}
-
-// The opening between two entries, as far as it shows without looking past the lane's ends.
-inline Opening glimpse(const World& world, int slot, Track track, int behind_rank, int ahead_rank) {
-  const Vehicles& vehicles = world.vehicles;
-  const LaneOrder::Entry &behind = world.order[behind_rank], &ahead = world.order[ahead_rank];
-  const float gap_ahead =
-      metres(ahead.track - track) - vehicles.nose[slot] - vehicles.tail[ahead.slot];
-  const float gap_behind =
-      metres(track - behind.track) - vehicles.tail[slot] - vehicles.nose[behind.slot];
-  return opening(vehicles, slot, {gap_ahead, vehicles.speed[ahead.slot]}, gap_behind,
-                 vehicles.speed[behind.slot]);
-}
-
-// Roughly where a vehicle would be in the lane on `side`, or kOffTrack.
-inline Track track_beside(const Map& map, const Vehicles& vehicles, int slot, int side) {
-  const Station& station = map.station(vehicles.station(slot, vehicles.s[slot]));
-  const int lane = station.neighbours[side == kLeft].place.lane;
-  const float s =
-      station.neighbours[side == kLeft].place.s + clamp(vehicles.s[slot] - station.s, -1.0f, 1.0f);
-  const Track track =
-      map.lane(lane + (lane == kNone)).track_start + static_cast<Track>(s * kTrackPerMetre);
-  return (lane != kNone) & vehicles.present(slot) ? track : kOffTrack;
-}
-
-// Few drivers ever want to change lanes. This finds those who may, in the vector from `first` on.
-LANEWISE_VECTORISED std::array<int, kVectorWidth> glance_aside(const World& world, int first) {
-  const Vehicles& vehicles = world.vehicles;
-  std::array<int, kVectorWidth> tempted{};
-  float cost_to_beat[kVectorWidth];
-  for_each_slot(kVectorWidth, [&](int k) {
-    const int slot = first + k, rank = world.order.rank_of(slot);
-    Opening own = glimpse(world, slot, vehicles.track[slot], rank - 1, rank);
-    own.ahead.gap = vehicles.gap[slot];
-    own.ahead.speed = vehicles.leader_speed[slot];
-    cost_to_beat[k] = own.cost(vehicles.politeness[slot]) - vehicles.threshold[slot];
-  });
-#pragma GCC unroll 2
-  for (int side = kRight; side <= kLeft; side += 2) {
-    Track tracks[kVectorWidth];
-    int ranks[kVectorWidth];
-
-    for_each_slot(kVectorWidth,
-                  [&](int k) { tracks[k] = track_beside(*world.map, vehicles, first + k, side); });
-    if (std::ranges::min(tracks) == kOffTrack) continue;
-    world.order.rank_at(tracks, ranks);
-    for_each_slot(kVectorWidth, [&](int k) {
-      const int slot = first + k;
-      const Opening there = glimpse(world, slot, tracks[k], ranks[k] - 1, ranks[k]);
-      tempted[k] |= (tracks[k] != kOffTrack) & there.is_gentle(vehicles.safe_braking[slot]) &
-                    (there.cost(vehicles.politeness[slot]) < cost_to_beat[k]);
-    });
-  }
-  return tempted;
 }
 
 bool leads_away_from_goal(const World& world, int from, int to) {

@@ -73,10 +73,10 @@ float acceleration_cap(const World& world, int slot) {
     }
   }
   for (int side : {kLeft, kRight}) {
-    const Place beside =
-        lane_may_end && vehicles.yields[slot] ? world.map->beside(place, side).place : Place{};
-    if (!beside || world.map->room(beside) > min(kMergeZone, world.map->room(place) - kPullOutRoom))
-      continue;
+    if (!lane_may_end || !vehicles.yields[slot]) break;
+    const Place beside = world.map->beside(place, side).place;
+    const float zone = min(kMergeZone, world.map->room(place) - kPullOutRoom);
+    if (!beside || world.map->room(beside) > zone) continue;
     const Obstacle merger = as_obstacle(vehicles, leader_at(beside, kBody));
     if (can_let_in(driver, vehicles.speed[slot], merger)) mind(merger, driver.comfortable_braking);
   }
@@ -84,8 +84,9 @@ float acceleration_cap(const World& world, int slot) {
     const Obstacle ahead =
         as_obstacle(vehicles, leader_at(world.map->beside(place, side).place, kBody));
     // A slow queue is better passed: the gaps open at its front.
-    if (ahead.speed > 0.5f * vehicles.free_speed(slot))
+    if (ahead.speed > 0.5f * vehicles.free_speed(slot)) {
       cap = min(cap, line_up(vehicles.speed[slot], ahead));
+    }
     // Stay far enough behind a slow leader to pull out.
     const float slowness = max(1 - vehicles.leader_speed[slot] / 5, 0.0f);
     mind({vehicles.gap[slot] - slowness * kPullOutRoom, vehicles.leader_speed[slot]},
@@ -104,8 +105,8 @@ inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   const int leader = next.slot, claim = next.claim;
   const float distance = metres(next.track - vehicles.track[slot]);
   const float gap = distance - vehicles.nose[slot] - vehicles.tail[leader];
-  const float leader_speed = vehicles.lane_speed[leader],
-              leader_braking = -vehicles.acceleration[leader];
+  const float leader_speed = vehicles.lane_speed[leader];
+  const float leader_braking = -vehicles.acceleration[leader];
   const bool in_sight = distance <= kSightRange;
   const bool follows = in_sight & ((claim & heeded_claims(vehicles, slot)) != 0);
   const bool is_free = !in_sight & (vehicles.next_join[slot] - vehicles.s[slot] > kSightRange);

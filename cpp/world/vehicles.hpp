@@ -48,7 +48,7 @@ struct Vehicles {
   // Body, in metres. `nose` and `tail` are measured from the rear axle.
   Column<float> nose = floats(), tail = floats(), half_width = floats(), wheelbase = floats(1);
 
-  // Motion, at the rear axle. `acceleration` is the mean over the last sub-step.
+  // Motion, at the rear axle. Between sub-steps, `acceleration` is the mean over the last one.
   Column<float> x = floats(), y = floats(), heading = floats(), speed = floats();
   Column<float> cos_heading = floats(1), sin_heading = floats(), acceleration = floats();
 

@@ -4,7 +4,6 @@ import pytest
 from scenes import ACTION_SETS, BRAKE, SCENARIOS, Steady, first_episodes
 
 import lanewise as lw
-
 from lanewise.evaluators.reward import Reward
 
 DENSEST = {"merging": {"spacing": (6.8, 6.8)}, "highway": {"spacing": (8.6, 8.6)}}

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-
 from pydantic import Field, NonNegativeFloat
 
 from lanewise._checks import InputError

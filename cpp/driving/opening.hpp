@@ -1,0 +1,52 @@
+// How good and how safe a place in a lane is.
+#pragma once
+
+#include "driving/idm.hpp"
+#include "world/vehicles.hpp"
+
+namespace lanewise {
+
+// A vehicle's place among the traffic of one lane. Others' parameters cannot be seen, so the
+// driver judges them by its own.
+struct Opening {
+  Following driver;
+  float speed, length;
+  Obstacle ahead;
+  float gap_behind, follower_speed;
+
+  float own_braking() const { return idm_braking(driver, speed, ahead); }
+  float follower_braking() const {
+    return idm_braking(driver, follower_speed, {gap_behind, speed});
+  }
+
+  // MOBIL's measure, in m/s^2: the vehicle's own braking here, and a share of what it adds to
+  // its follower's.
+  float cost(float politeness) const {
+    const Obstacle beyond{gap_behind + length + ahead.gap, ahead.speed};
+    return own_braking() +
+           politeness * (follower_braking() - idm_braking(driver, follower_speed, beyond));
+  }
+
+  bool is_gentle(float safe_braking) const {
+    return max(own_braking(), follower_braking()) < safe_braking;
+  }
+
+  // Whether both gaps allow a firm stop, the follower's after `delay` seconds of closing in.
+  bool allows_stopping(float delay) const {
+    const float gap = gap_behind - delay * max(follower_speed - speed, 0.0f);
+    return min(ahead.gap, gap) > kLastGap && braking_to_stop(speed, ahead) < kFirmBraking &&
+           braking_to_stop(follower_speed, {gap, speed}) < kFirmBraking;
+  }
+};
+
+inline Opening opening(const Vehicles& vehicles, int slot, Obstacle ahead, float gap_behind,
+                       float follower_speed) {
+  return {vehicles.following(slot),
+          vehicles.speed[slot],
+          vehicles.nose[slot] + vehicles.tail[slot],
+          {ahead.gap, ahead.speed, ahead.braking},
+          gap_behind,
+          follower_speed};
+}
+
+}  // namespace lanewise
