@@ -79,10 +79,16 @@ class FrenetObserver final : public Observer {
     const Place own = view.world.vehicles.place(view.slot);
     for (Place place : {own, view.world.map->beside(own, kLeft).place,
                         view.world.map->beside(own, kRight).place}) {
-      const Corridor corridor(view.world, view.slot, place ? place : own, kVisible);
-      write_neighbour(view, place ? corridor.leader() : Neighbour{}, 1, out);
-      write_neighbour(view, place ? corridor.leader(1) : Neighbour{}, 1, out);
-      write_neighbour(view, place ? corridor.follower() : Neighbour{}, -1, out);
+      Neighbour leader, second_leader, follower;
+      if (place) {
+        const Corridor corridor(view.world, view.slot, place, kVisible);
+        leader = corridor.leader();
+        if (leader) second_leader = corridor.leader(1);
+        follower = corridor.follower();
+      }
+      write_neighbour(view, leader, 1, out);
+      write_neighbour(view, second_leader, 1, out);
+      write_neighbour(view, follower, -1, out);
     }
     write_crossings(view, out);
   }

@@ -79,6 +79,7 @@ inline void for_each_flagged(const Column<std::int32_t>& flags, int count, Visit
 // Asks the processor to start loading memory that will be needed shortly.
 inline void prefetch([[maybe_unused]] const void* start, [[maybe_unused]] std::size_t bytes) {
 #ifdef __GNUC__
+#pragma GCC unroll 4
   for (std::size_t at = 0; at < bytes; at += 64)
     __builtin_prefetch(static_cast<const char*>(start) + at, 0, 2);  // into the second level
 #endif

@@ -99,6 +99,18 @@ void try_respawn(World& world, int slot, float distance) {
   world.order.refresh(vehicles);
 }
 
+// Flags background vehicles with 1 if they are ahead of the window, and -1 if behind it.
+LANEWISE_VECTORISED void flag_strays(Vehicles& vehicles, Map::Pose ego, Window window) {
+  const float front = square(window.ahead + kWindowMargin),
+              back = square(window.behind + kWindowMargin);
+  for_each_slot(vehicles.slots, [=, &vehicles](int slot) {
+    const Vector apart = vehicles.position(slot) - ego.point;
+    const float signed_square = std::copysign(dot(apart, apart), dot(apart, ego.tangent));
+    vehicles.scratch[slot] =
+        vehicles.background[slot] * ((signed_square > front) - (signed_square < -back));
+  });
+}
+
 }  // namespace
 
 World make_world(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
@@ -149,19 +161,9 @@ void recycle(World& world) {
   if (!world.traffic || !world.traffic->window) return;
   const Window window = *world.traffic->window;
   Vehicles& vehicles = world.vehicles;
-  const Map::Pose ego = world.map->pose(vehicles.place(world.ego));
-  const float front = square(window.ahead + kWindowMargin),
-              back = square(window.behind + kWindowMargin);
-  const auto is_ahead = [&](int slot) {
-    return dot(vehicles.position(slot) - ego.point, ego.tangent) > 0;
-  };
-  for_each_slot(vehicles.slots, [&](int slot) {
-    const Vector apart = vehicles.position(slot) - ego.point;
-    vehicles.scratch[slot] =
-        vehicles.background[slot] & (dot(apart, apart) > (is_ahead(slot) ? front : back));
-  });
+  flag_strays(vehicles, world.map->pose(vehicles.place(world.ego)), window);
   for_each_flagged(vehicles.scratch, vehicles.slots, [&](int slot) {
-    try_respawn(world, slot, is_ahead(slot) ? -window.behind : window.ahead);
+    try_respawn(world, slot, vehicles.scratch[slot] > 0 ? -window.behind : window.ahead);
   });
 }
 

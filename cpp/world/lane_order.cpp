@@ -1,7 +1,7 @@
 #include "world/lane_order.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 namespace lanewise {
 
@@ -20,28 +20,30 @@ void LaneOrder::clear() {
   std::ranges::fill(ranks_, kUnlisted);
 }
 
+void LaneOrder::move_back(int rank) {
+  // Ties go by index, so that the order depends on the present alone.
+  const auto key = [](const Entry& entry) { return std::pair(entry.track, entry.index); };
+  const Entry moved = entries_[rank];
+  for (; key(moved) < key(entries_[rank - 1]); --rank) {
+    entries_[rank] = entries_[rank - 1];
+    ranks_[entries_[rank].index] = rank;
+  }
+  entries_[rank] = moved;
+  ranks_[moved.index] = rank;
+}
+
 void LaneOrder::refresh(const Vehicles& vehicles) {
   // An insertion sort that updates each entry on the way. Lapsed ones sink to the end.
   Entry* const entries = entries_.data();
+  const Track* const tracks = &vehicles.track[0];
   Track last = kBeforeAll.track;
-  for (int rank = 1, end = end_; rank < end; ++rank) {
-    const int index = entries[rank].index;
-    const Track track = vehicles.track[index];
-    entries[rank].track = track;
-    entries[rank].claim = vehicles.claim[index];
+  for (Entry *entry = entries + 1, *end = entries + end_; entry != end; ++entry) {
+    const Track track = entry->track = tracks[entry->index];
     if (track > last) [[likely]] {
       last = track;
-      continue;
+    } else {
+      move_back(static_cast<int>(entry - entries));
     }
-    const Entry entry = entries[rank];
-    int at = rank;
-    // Ties go by index, so that the order depends on the present alone.
-    for (; std::tie(track, index) < std::tie(entries[at - 1].track, entries[at - 1].index); --at) {
-      entries[at] = entries[at - 1];
-      ranks_[entries[at].index] = at;
-    }
-    entries[at] = entry;
-    ranks_[index] = at;
   }
   while (entries[end_ - 1].track == kOffTrack) ranks_[entries[--end_].index] = kUnlisted;
   entries[end_] = kAfterAll;

@@ -24,11 +24,13 @@ class LaneOrder {
 
   void clear();
 
-  // Makes sure that a vehicle's own or side lane has an entry, from the next refresh on.
-  void list(int slot, int index) {
-    if (ranks_[index] != kUnlisted) return;
-    ranks_[index] = end_;
-    entries_[end_++] = {0, 0, slot, index};
+  // Gives a vehicle's own or side lane an entry with this claim, in order from the next refresh on.
+  void list(int slot, int index, int claim) {
+    if (ranks_[index] == kUnlisted) {
+      ranks_[index] = end_;
+      entries_[end_++] = {0, 0, slot, index};
+    }
+    entries_[ranks_[index]].claim = claim;
   }
 
   // Brings the entries up to date and drops those that have lapsed. The order rarely changes,
@@ -73,6 +75,8 @@ class LaneOrder {
 
  private:
   static constexpr int kUnlisted = -1;
+
+  void move_back(int rank);
 
   // One step of a binary search among `size` ranks, without the branch that would be
   // mispredicted half of the time.

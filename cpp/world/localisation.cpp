@@ -142,7 +142,7 @@ void claim_side(World& world, int slot) {
   if (place) {
     vehicles.lane[index] = place.lane;
     vehicles.s[index] = place.s;
-    world.order.list(slot, index);
+    world.order.list(slot, index, claim);
   }
   vehicles.side_track[slot] = place ? world.map->track(place) : kOffTrack;
 }
@@ -161,7 +161,7 @@ void settle(World& world, int slot, const LanePosition& position) {
   record(vehicles, slot, world.map->station(place), place.s, offset, tangent);
   occupy(vehicles, slot);
   vehicles.in_the_clear[slot] = 0;  // it may not be in this lane at all
-  world.order.list(slot, slot);
+  world.order.list(slot, slot, kBody);
   claim_side(world, slot);
 }
 

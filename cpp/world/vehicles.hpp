@@ -53,11 +53,11 @@ struct Vehicles {
   Column<float> cos_heading = floats(1), sin_heading = floats(), acceleration = floats();
 
   // The lanes that the vehicles occupy: first, by slot, those that hold the rear axles, and then
-  // the neighbouring ones, which count only where the claim is not 0.
-  Column<std::int32_t> lane = store.add(2 * slots, 0), claim = store.add(2 * slots, 0);
+  // the neighbouring ones, which count only where `side_claim` is not 0.
+  Column<std::int32_t> lane = store.add(2 * slots, 0);
   Column<float> s = store.add(2 * slots, 0.0f);
   Column<Track> track = store.add(2 * slots, kOffTrack);
-  Column<std::int32_t> side_claim = claim.from(slots), side = column(0);
+  Column<std::int32_t> side_claim = column(0), side = column(0);
   Column<Track> side_track = track.from(slots);
 
   // Relative to the own lane. A vehicle is `in_the_clear` well inside a plain stretch of it.
@@ -182,14 +182,14 @@ struct Vehicles {
     half_width[slot] = size.width / 2;
     wheelbase[slot] = size.wheelbase;
     acceleration[slot] = 0;
-    claim[slot] = kBody;
+
     set_motion(slot, start);
     set_command(slot, {Control::kSteering});
   }
 
   void remove(int slot) {
     set_command(slot, {Control::kAbsent});
-    claim[slot] = side_claim[slot] = 0;
+    side_claim[slot] = 0;
     track[slot] = side_track[slot] = kOffTrack;
     speed[slot] = 0;
   }
