@@ -77,6 +77,20 @@ def test_the_target_lane_belongs_to_one_vehicle_and_is_copied_with_the_world():
     assert world.observe(0).memory == {}
 
 
+def test_a_target_lane_is_forgotten_while_someone_else_drives():
+    targets, memory = [], {}
+
+    def policy(features):
+        targets.append(features[0, lw.make_observer().feature_names.index("ego.target_lane")])
+        return [LEFT]
+
+    behavior, road = lw.LearnedBehavior(policy, "frenet", "macro"), straight_road(2)
+    for time in (0, 0.2, 5):
+        state = (time, 10 + 10 * time, 0, 0, 10)
+        behavior.Plan(0.2, lw.ObservedWorld.from_states(road, [state], memory=memory))
+    assert targets == [0, 0.5, 0]
+
+
 def test_planning_twice_or_far_ahead_changes_nothing(agent):
     plain, probed = MERGING.world(5), MERGING.world(5)
     for world in (plain, probed):

@@ -34,8 +34,10 @@ def assert_same(ours, theirs):
             assert_same(ours[key], theirs[key])
     elif isinstance(theirs, tuple) or theirs.dtype == object:
         for mine, other in zip(ours, theirs, strict=True):
-            assert_same(mine, other) if isinstance(other, dict | np.ndarray) else None
-            assert isinstance(other, dict | np.ndarray) or mine == other
+            if isinstance(other, dict | np.ndarray):
+                assert_same(mine, other)
+            else:
+                assert mine == other
     else:
         assert data_equivalence(ours, theirs, exact=True)
 

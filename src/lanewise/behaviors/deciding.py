@@ -48,7 +48,7 @@ class DecidingBehavior(BehaviorModel):
             due = decisions[-1].time + self._dt if decisions else world.time
             if due < world.time + core.TIME_TOLERANCE:
                 view = view.holding(self._actions._command(world, self._decide(world), self._dt))
-                decisions.append(Decision.of(view, world.time))
+                decisions.append(Decision.of(view, world.time, self._dt))
                 due = world.time + self._dt
             future.set_command(world.ego_id, view.command)
             if due >= end:

@@ -6,14 +6,18 @@ from lanewise._native import core
 from lanewise.world.observed import ObservedWorld
 
 
+_PATIENCE = 1.0  # s without a call, after which someone else has evidently been driving
+
+
 class Decision(NamedTuple):
     time: float
+    until: float
     command: core.Command
     target: tuple[float, float]  # a point of the target lane, which outlasts lane changes and joins
 
     @classmethod
-    def of(cls, view: core.Observed, time: float) -> "Decision":
-        return cls(time, view.command, view.target_point())
+    def of(cls, view: core.Observed, time: float, duration: float) -> "Decision":
+        return cls(time, time + duration, view.command, view.target_point())
 
 
 def recall(behavior: object, world: ObservedWorld) -> tuple[list[Decision], ObservedWorld]:
@@ -24,6 +28,8 @@ def recall(behavior: object, world: ObservedWorld) -> tuple[list[Decision], Obse
     """
     made = world.memory.get(behavior, ())
     past = [each for each in made if each.time < world.time - core.TIME_TOLERANCE][-1:]
+    if past and world.time > past[0].until + _PATIENCE:
+        past = []
     world.memory[behavior] = past
     if past:
         view = world._native.holding(past[0].command, past[0].target)

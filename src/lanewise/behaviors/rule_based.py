@@ -33,7 +33,7 @@ class NativeBehavior(NamedConfig, BehaviorModel):
         future = world._native.predict()
         self._install(future, world.ego_id, world.target_side)
         trajectory = future.trace(dt)
-        decisions.append(Decision.of(core.Observed(future, world.ego_id), world.time))
+        decisions.append(Decision.of(core.Observed(future, world.ego_id), world.time, dt))
         return trajectory
 
 
