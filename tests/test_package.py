@@ -7,8 +7,8 @@ from pathlib import Path
 import lanewise as lw
 
 SOURCE = Path(__file__).parents[1] / "src" / "lanewise"
-LAYERS = """maps world observers behaviors evaluators scenarios rendering envs agents loading
-    benchmark cli"""
+LAYERS = """maps recordings world observers behaviors evaluators scenarios rendering envs
+    agents loading benchmark cli"""
 
 
 def test_the_public_names_are_these():

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from lanewise._checks import Floats, InputError, finite_array
+from lanewise._checks import Floats, InputError, finite_array, whole_number
 
 SHORTEST_LANE = 0.01  # m
 WIDEST_LANE = 50.0  # m
@@ -26,6 +26,9 @@ class Lane:
         successors: ids of the lanes that begin where this one ends.
         left, right: ids of the neighbours in the same direction. They count wherever they run
             alongside.
+        priority: where lanes cross or join, traffic on the higher one goes first.
+        elevation: (n,) in metres, or one height for the whole lane. It tells bridges from
+            crossings, and does not change how vehicles move.
     """
 
     id: str
@@ -36,6 +39,8 @@ class Lane:
     successors: Sequence[str] = ()
     left: str | None = None
     right: str | None = None
+    priority: int = 0
+    elevation: Floats | float = dataclasses.field(default=0.0, repr=False)
 
     def __post_init__(self) -> None:
         name = f"lane {self.id!r}"
@@ -43,6 +48,11 @@ class Lane:
         right = finite_array(f"{name}: right_border", self.right_border, left.shape)
         object.__setattr__(self, "left_border", _read_only(left.copy()))
         object.__setattr__(self, "right_border", _read_only(right.copy()))
+        heights = finite_array(
+            f"{name}: elevation", self.elevation, (len(left),) if np.ndim(self.elevation) else ()
+        )
+        object.__setattr__(self, "elevation", _read_only(np.full(len(left), heights)))
+        whole_number(f"{name}: priority", self.priority, -1000, 1000)
         if isinstance(self.successors, str):
             raise InputError(f"{name}: successors must be a list of ids, not one string")
         object.__setattr__(self, "successors", tuple(self.successors))

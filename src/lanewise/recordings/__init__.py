@@ -1,0 +1,1 @@
+"""Recorded traffic, and the readers of its files."""
