@@ -73,7 +73,10 @@ def edited(data, **changes):
         (lambda data: data[:-1], "truncated"),
         (lambda data: b"PK\x03\x04 a zip archive, as torch saves", "not a safetensors file"),
         (lambda data: safetensors.numpy.save({"w": np.ones(3)}), "not a lanewise agent"),
-        (lambda data: safetensors.numpy.save({}, {"lanewise": "[1"}), "description is damaged"),
+        (
+            lambda data: safetensors.numpy.save({"w": np.ones(3)}, {"lanewise": "[1"}),
+            "description is damaged",
+        ),
         (lambda data: data[:-4] + b"\x01\x02\x03\x04", "checksum"),
         (lambda data: edited(data, format=2), "format 2.*upgrade"),
         (lambda data: edited(data, dt=-1), "dt must be"),

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from lanewise._native import core
 from lanewise.world.observed import ObservedWorld
 
-
 _PATIENCE = 1.0  # s without a call, after which someone else has evidently been driving
 
 
