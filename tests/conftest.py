@@ -12,12 +12,18 @@ hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def reference():
-    """Reads a file of independently computed answers."""
+def data():
+    """The folder of real files and independently computed answers."""
     folder = os.environ.get("LANEWISE_DATA")
     if not folder:
         pytest.skip("LANEWISE_DATA does not name the folder of reference data")
-    return lambda name: json.loads((Path(folder) / "reference" / name).read_text())
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def reference(data):
+    """Reads a file of independently computed answers."""
+    return lambda name: json.loads((data / "reference" / name).read_text())
 
 
 @pytest.fixture(scope="session")

@@ -14,8 +14,8 @@ LAYERS = """maps recordings world observers behaviors evaluators scenarios rende
 def test_the_public_names_are_these():
     """Each is a promise. Add to them deliberately, and never take one away."""
     names = """BehaviorModel Goal Lane LearnedBehavior Map ObservedWorld Observer Outcome Scenario
-        World load_behavior make_actions make_observer make_scenario record_video run_benchmark
-        single_track train"""
+        World load_behavior load_map make_actions make_observer make_scenario record_video
+        run_benchmark single_track train"""
     assert lw.__all__ == names.split()
     assert all(callable(getattr(lw, name)) for name in lw.__all__)
 

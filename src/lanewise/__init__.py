@@ -12,6 +12,7 @@ from lanewise.envs import register_environments as _register_environments
 from lanewise.loading import load_behavior
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
+from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
 from lanewise.observers.builtin import make_observer
 from lanewise.observers.observer import Observer
@@ -35,6 +36,7 @@ __all__ = [
     "Scenario",
     "World",
     "load_behavior",
+    "load_map",
     "make_actions",
     "make_observer",
     "make_scenario",

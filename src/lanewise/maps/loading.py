@@ -1,0 +1,37 @@
+"""Maps from files."""
+
+from lanewise._checks import InputError
+from lanewise._files import PathLike
+from lanewise._reading import naming, reading
+from lanewise._xml import parse_xml, peek_root
+from lanewise.maps.map import Map
+from lanewise.maps.opendrive.reader import read_opendrive
+
+
+def load_map(
+    path: PathLike, *, header_offset: bool = False, origin: tuple[float, float] | None = None
+) -> Map:
+    """Read an OpenDRIVE, CommonRoad or Lanelet2 file, whichever its content shows it to be.
+
+    One `UserWarning` names whatever the file holds that changes driving and is ignored.
+
+    Args:
+        header_offset: OpenDRIVE only. Apply the header's <offset> to the coordinates.
+        origin: Lanelet2 only. The latitude and longitude in degrees at which x points east and
+            y north, both from 0.
+    """
+    with reading(path) as omissions:
+        tag = peek_root(path)
+        if tag not in ("OpenDRIVE", "commonRoad", "osm"):
+            raise InputError(f"the root element is <{tag}>, not <OpenDRIVE>, <commonRoad> or <osm>")
+        if header_offset and tag != "OpenDRIVE":
+            raise InputError("header_offset is only for OpenDRIVE files")
+        if origin is not None and tag != "osm":
+            raise InputError("origin is only for Lanelet2 files")
+        return read_opendrive(parse_xml(path), omissions, header_offset)
+
+
+def root_tag(path: PathLike) -> str:
+    """The name of an XML file's root element, from its first bytes."""
+    with naming(path):
+        return peek_root(path)

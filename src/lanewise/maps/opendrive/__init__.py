@@ -1,0 +1,1 @@
+"""ASAM OpenDRIVE 1.2 to 1.8."""

@@ -1,0 +1,11 @@
+"""Units of speed, and the limits that hold where a file gives none. All in m/s."""
+
+KILOMETRES_PER_HOUR = 1 / 3.6
+MILES_PER_HOUR = 0.44704
+
+WALKING_PACE = 7 * KILOMETRES_PER_HOUR
+SLOW_STREET = 30 * KILOMETRES_PER_HOUR
+TOWN = 50 * KILOMETRES_PER_HOUR
+EXPRESSWAY = 80 * KILOMETRES_PER_HOUR
+RURAL = 100 * KILOMETRES_PER_HOUR
+MOTORWAY = 130 * KILOMETRES_PER_HOUR  # also stands for "no limit"
