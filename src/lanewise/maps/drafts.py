@@ -12,6 +12,7 @@ from lanewise.maps.map import MOST_LANES, Map
 
 NARROWEST_LANE = 0.01  # m at its widest
 WIDEST_GAP = 1.0  # m between the centre lines of lanes that follow each other
+SOLID_LINES = "lines that forbid a lane change"
 _TAPERED = 0.5  # m; a lane this narrow at its end has run out
 
 

@@ -4,6 +4,8 @@ from lanewise._checks import InputError
 from lanewise._files import PathLike
 from lanewise._reading import naming, reading
 from lanewise._xml import parse_xml, peek_root
+from lanewise.maps.commonroad import is_static, read_lanelets
+from lanewise.maps.lanelet2 import read_lanelet2
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.reader import read_opendrive
 
@@ -28,7 +30,14 @@ def load_map(
             raise InputError("header_offset is only for OpenDRIVE files")
         if origin is not None and tag != "osm":
             raise InputError("origin is only for Lanelet2 files")
-        return read_opendrive(parse_xml(path), omissions, header_offset)
+        root = parse_xml(path)
+        if tag == "OpenDRIVE":
+            return read_opendrive(root, omissions, header_offset)
+        if tag == "osm":
+            return read_lanelet2(root, omissions, origin)
+        for obstacle in filter(is_static, root):
+            omissions.add("static obstacles", obstacle.get("id", ""))
+        return read_lanelets(root, omissions)
 
 
 def root_tag(path: PathLike) -> str:

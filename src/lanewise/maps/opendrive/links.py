@@ -82,8 +82,10 @@ def _between_sections(road: Road) -> Iterator[Contact]:
         before, after = (road.sections[k].lanes.values() for k in (index - 1, index))
         pairs = [(lane.id, other) for lane in before for other in lane.successors]
         pairs += [(other, lane.id) for lane in after for other in lane.predecessors]
-        for first, second in pairs:
-            yield Contact((road.id, index - 1, first), True, (road.id, index, second), False)
+        # Some exporters write no links within a road. The lanes' positions then decide.
+        for first, second in pairs or [(a.id, b.id) for a in before for b in after]:
+            keys = (road.id, index - 1, first), (road.id, index, second)
+            yield Contact(keys[0], True, keys[1], False, is_certain=bool(pairs))
 
 
 def _between_roads(

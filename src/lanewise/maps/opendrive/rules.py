@@ -54,14 +54,7 @@ def speed_limits(
     limits |= {
         key: each for key, each in defaults.items() if key not in limits and key not in heirs
     }
-    pending = collections.deque(limits)
-    while pending:
-        key = pending.popleft()
-        for heir in successors.get(key, ()):
-            if heir not in limits:
-                limits[heir] = limits[key]
-                pending.append(heir)
-    return defaults | limits
+    return defaults | speeds.inherit(limits, successors)
 
 
 def priorities(junctions: Sequence[Element], roads: Mapping[str, Road]) -> dict[str, int]:

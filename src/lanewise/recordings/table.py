@@ -1,0 +1,95 @@
+"""A table of named columns in a CSV file."""
+
+import csv
+import io
+import itertools
+import math
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from lanewise._checks import Floats, InputError
+from lanewise._files import PathLike
+from lanewise._reading import check_file, parse_number
+
+_SEPARATORS = ",;\t| "
+_LONGEST_TITLE = 50  # lines above the header
+
+
+class Table:
+    """The rows below the first line that names the column `required[0]`."""
+
+    def __init__(self, path: PathLike, required: Sequence[str], optional: Collection[str]) -> None:
+        check_file(path)
+        try:
+            text = Path(path).read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise InputError(f"not UTF-8 text; save it as that ({error})") from None
+        separator, header_line = _find_header(text, required[0])
+        rows = (each for each in _rows(text, separator) if each[0] >= header_line)
+        header = next(rows)[1]
+        names = [_column_name(cell) for cell in header]
+        for name in (*required, *optional):
+            if names.count(name) > 1 or (name in required and name not in names):
+                raise InputError(f"line {header_line}: the header needs one column {name}")
+
+        self.lines: list[int] = []
+        self._rows: list[list[str]] = []
+        self._columns = {name: index for index, name in enumerate(names)}
+        width = max(index for index, name in enumerate(names) if name) + 1
+        for line, cells in rows:
+            if len(cells) < width or any(cells[len(names) :]):
+                raise InputError(f"line {line} has {len(cells)} cells, and the header {width}")
+            if cells != header:  # it comes again in files that were joined
+                self.lines.append(line)
+                self._rows.append(cells)
+        if not self._rows:
+            raise InputError("there is no row below the header")
+
+    def texts(self, name: str) -> list[str]:
+        """A column's cells, which are empty if there is no such column."""
+        if name not in self._columns:
+            return [""] * len(self._rows)
+        return [row[self._columns[name]] for row in self._rows]
+
+    def numbers(self, name: str, *, is_required: bool, decimal_comma: bool) -> Floats:
+        """(n,): a column, with NaN for the gaps of one that is not required."""
+        cells = self.texts(name)
+        values = np.full(len(cells), math.nan)
+        for row, cell in enumerate(cells):
+            if not is_required and cell.lower() in ("", "nan"):
+                continue
+            try:
+                if decimal_comma and "." in cell:
+                    raise InputError(f"{cell!r} has a point, but the file has decimal commas")
+                values[row] = parse_number(cell.replace(",", ".") if decimal_comma else cell, "it")
+            except InputError as error:
+                raise InputError(f"line {self.lines[row]}, column {name}: {error}") from None
+        return values
+
+
+def _find_header(text: str, name: str) -> tuple[str, int]:
+    """The separator, and the header's line number."""
+    for number, line in enumerate(itertools.islice(io.StringIO(text), _LONGEST_TITLE), 1):
+        for separator in _SEPARATORS:
+            cells = [_column_name(each.strip().strip('"')) for each in line.split(separator)]
+            if name in cells:
+                return separator, number
+    raise InputError(f"no header with a column {name} in the first {_LONGEST_TITLE} lines")
+
+
+def _column_name(cell: str) -> str:
+    return cell.lower().replace(" ", "_")
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The line number and cells of each row that is not empty."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if any(cells):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}") from None

@@ -1,0 +1,135 @@
+"""Track files in the format of the INTERACTION data set."""
+
+import collections
+import re
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanewise._checks import Floats, InputError
+from lanewise._files import PathLike
+from lanewise._reading import naming
+from lanewise.maps.map import Map
+from lanewise.recordings.motion import complete_states
+from lanewise.recordings.recording import RecordedVehicle, Recording
+from lanewise.recordings.table import Table
+
+_REQUIRED = ("timestamp_ms", "x", "y")
+_OPTIONAL = ("frame_id", "vx", "vy", "psi_rad", "length", "width")
+_USUAL_DT = 0.1  # s; for a file of one frame
+_PERSON_SIZE = 0.6  # m; for a pedestrian or cyclist without a length and width
+_LARGEST_SIZE = 100.0  # m
+_NOT_MOTORISED = re.compile("pedestrian|person|bicycl|bike|cyclist|tricycle|animal")
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})([.,]0*)?")
+
+Rows = NDArray[np.intp]
+Columns = Mapping[str, Floats]
+
+
+def read_tracks(path: PathLike, map: Map, *, case: int | None = None) -> Recording:
+    """The road users of a track file, whose coordinates are those of `map`.
+
+    Args:
+        case: the `case_id` to read, from a file that holds several.
+    """
+    with naming(path):
+        table = Table(path, ("track_id", *_REQUIRED), (*_OPTIONAL, "agent_type", "case_id"))
+        positions = table.texts("x") + table.texts("y")
+        decimal_comma = any("," in cell and "." not in cell for cell in positions)
+        columns = {
+            name: table.numbers(name, is_required=name in _REQUIRED, decimal_comma=decimal_comma)
+            for name in (*_REQUIRED, *_OPTIONAL)
+        }
+        tracks = {
+            id: _in_time_order(np.array(rows), columns, table.lines)
+            for id, rows in _rows_by_track(table, case).items()
+        }
+        types = table.texts("agent_type")
+        vehicles = [
+            _vehicle(id, rows, columns, types[rows[0]], table.lines)
+            for id, rows in sorted(tracks.items())
+        ]
+        return Recording(map, _frame_time(tracks.values(), columns), tuple(vehicles))
+
+
+def _rows_by_track(table: Table, case: int | None) -> dict[int, list[int]]:
+    cases = [_identifier(cell) for cell in table.texts("case_id")]
+    known = list(dict.fromkeys(cases))
+    if case is None and len(known) > 1:
+        line = table.lines[cases.index(known[1])]
+        raise InputError(
+            f"line {line}, column case_id: the file holds {len(known)} cases, such as "
+            f"{known[0]} and {known[1]}; choose one with `case`"
+        )
+    if case is not None and case not in known:
+        raise InputError(f"column case_id: no row has the case {case!r}")
+
+    tracks: dict[int | str, list[int]] = collections.defaultdict(list)
+    for row, cell in enumerate(table.texts("track_id")):
+        if not cell:
+            raise InputError(f"line {table.lines[row]}, column track_id: it is empty")
+        if case is None or cases[row] == case:
+            tracks[_identifier(cell)].append(row)
+    numbered = {id: rows for id, rows in tracks.items() if isinstance(id, int)}
+    names = sorted((id for id in tracks if isinstance(id, str)), key=lambda id: (len(id), id))
+    first_free = max(numbered, default=0) + 1
+    return numbered | {id: tracks[name] for id, name in enumerate(names, first_free)}
+
+
+def _identifier(cell: str) -> int | str:
+    match = _WHOLE_NUMBER.fullmatch(cell)
+    return int(match[1]) if match else cell
+
+
+def _in_time_order(rows: Rows, columns: Columns, lines: list[int]) -> Rows:
+    """One track's rows, without those that repeat another."""
+    rows = rows[np.argsort(columns["timestamp_ms"][rows], kind="stable")]
+    repeats = np.flatnonzero(np.diff(columns["timestamp_ms"][rows]) == 0)
+    for name, values in columns.items():
+        first, second = values[rows[repeats]], values[rows[repeats + 1]]
+        for index in repeats[(first != second) & ~(np.isnan(first) & np.isnan(second))]:
+            raise InputError(
+                f"line {lines[rows[index + 1]]}, column {name}: it contradicts line "
+                f"{lines[rows[index]]}, which has the same track_id and timestamp_ms"
+            )
+    return np.delete(rows, repeats + 1)
+
+
+def _vehicle(id: int, rows: Rows, columns: Columns, type: str, lines: list[int]) -> RecordedVehicle:
+    time, x, y, vx, vy, headings = (
+        columns[name][rows] for name in ("timestamp_ms", "x", "y", "vx", "vy", "psi_rad")
+    )
+    places, velocities = np.column_stack([time / 1000, x, y]), np.column_stack([vx, vy])
+    states = complete_states(places, headings, np.hypot(vx, vy), velocities)
+    is_car = "motor" in type.lower() or not _NOT_MOTORISED.search(type.lower())
+    length, width = (
+        _size(name, columns[name], rows, is_car, lines) for name in ("length", "width")
+    )
+    return RecordedVehicle(id, length, width, states, is_car)
+
+
+def _size(name: str, column: Floats, rows: Rows, is_car: bool, lines: list[int]) -> float:
+    sizes = column[rows]
+    if not is_car and not (np.abs(sizes) > 0).any():
+        return _PERSON_SIZE
+    if np.isnan(sizes).all():
+        raise InputError(f"line {lines[rows[0]]}, column {name}: a vehicle needs a {name}")
+    for row in rows[(sizes <= 0) | (sizes > _LARGEST_SIZE)]:
+        raise InputError(
+            f"line {lines[row]}, column {name}: it must be above 0 and at most "
+            f"{_LARGEST_SIZE:g} m, not {column[row]:g}"
+        )
+    return float(np.nanmedian(sizes))
+
+
+def _frame_time(tracks: Iterable[Rows], columns: Columns) -> float:
+    """Seconds from one frame to the next, even if no track has two frames in a row."""
+    rows = np.concatenate(list(tracks))
+    times, firsts = np.unique(columns["timestamp_ms"][rows], return_index=True)
+    if len(times) < 2:
+        return _USUAL_DT
+    frames = columns["frame_id"][rows[firsts]]
+    if (np.diff(frames) > 0).all():
+        return float((times[-1] - times[0]) / (frames[-1] - frames[0]) / 1000)
+    return float(np.diff(times).min() / 1000)
