@@ -39,6 +39,18 @@ std::span<const Item> rows_of(const Array<double>& array) {
   return {reinterpret_cast<const Item*>(array.data()), static_cast<std::size_t>(array.shape(0))};
 }
 
+using Pair = std::pair<float, float>;
+inline Range range(Pair ends) { return {ends.first, ends.second}; }
+inline std::optional<Range> range(std::optional<Pair> ends) {
+  return ends ? std::optional(range(*ends)) : std::nullopt;
+}
+
+using Dimensions = std::array<double, 4>;  // Body's fields, in order
+inline Body to_body(const Dimensions& sizes) {
+  const auto metres = [&](int field) { return static_cast<float>(sizes[field]); };
+  return {metres(0), metres(1), metres(2), metres(3)};
+}
+
 // Python knows vehicles by id, and never sees a slot.
 inline int slot_of(const World& world, std::int64_t id) {
   for (int slot = 0; slot < world.vehicles.slots; ++slot) {
@@ -58,6 +70,7 @@ struct Observed {
 
 void bind_map(py::module_& module);
 void bind_driving(py::module_& module);
+void bind_traffic(py::module_& module);
 void bind_world(py::module_& module);
 void bind_observed(py::module_& module);
 void bind_learning(py::module_& module);

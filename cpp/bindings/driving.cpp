@@ -1,4 +1,4 @@
-// Drivers, commands and traffic recipes: plain values.
+// Drivers and commands: plain values.
 #include <bit>
 
 #include "bindings/bindings.hpp"
@@ -7,10 +7,6 @@
 namespace lanewise {
 
 namespace {
-
-using Pair = std::pair<float, float>;
-
-Range range(Pair ends) { return {ends.first, ends.second}; }
 
 void bind_driver(py::module_& module) {
   py::enum_<LanePolicy>(module, "LanePolicy")
@@ -34,43 +30,27 @@ void bind_driver(py::module_& module) {
   py::class_<Command>(module, "Command")
       .def(py::init([](float acceleration) { return Command{Control::kTracking, acceleration}; }),
            "acceleration"_a = 0)
+      .def_static("parked", [] { return Command{Control::kParked}; })
+      .def_static(
+          "along",
+          [](const Array<double>& trajectory, double duration, double wheelbase,
+             std::optional<Command> intent) {
+            // A behavior's own command says more than its trajectory, but a driver's holds no
+            // acceleration.
+            if (intent && intent->control != Control::kDriver) return *intent;
+            const Command fitted = controls_along(rows_of<State>(trajectory), duration, wheelbase);
+            return intent ? Command{Control::kTracking, fitted.acceleration, 0, intent->lane_shift}
+                          : fitted;
+          },
+          "trajectory"_a, "duration"_a, "wheelbase"_a, "intent"_a)
       .def_readonly("lane_shift", &Command::lane_shift)
       .def("__deepcopy__", [](Command command, const py::object&) { return command; }, "memo"_a);
-}
-
-void bind_traffic(py::module_& module) {
-  py::class_<DriverRanges>(module, "DriverRanges")
-      .def(py::init([](Pair desired_speed, Pair time_headway, Pair minimum_gap,
-                       Pair max_acceleration, Pair comfortable_braking, Pair politeness,
-                       Pair threshold, Pair safe_braking, float yielding_share) {
-             return DriverRanges{
-                 range(desired_speed),    range(time_headway),        range(minimum_gap),
-                 range(max_acceleration), range(comfortable_braking), range(politeness),
-                 range(threshold),        range(safe_braking),        yielding_share};
-           }),
-           "desired_speed"_a, "time_headway"_a, "minimum_gap"_a, "max_acceleration"_a,
-           "comfortable_braking"_a, "politeness"_a, "threshold"_a, "safe_braking"_a,
-           "yielding_share"_a);
-
-  py::class_<Platoon>(module, "Platoon")
-      .def(py::init<int, float, float, int, bool, std::optional<float>>(), "lane"_a, "start"_a,
-           "end"_a, "count"_a, "may_hold_ego"_a, "ego_s"_a = py::none());
-
-  py::class_<Traffic, std::shared_ptr<Traffic>>(module, "Traffic")
-      .def(py::init([](std::vector<Platoon> platoons, Pair spacing, Pair speed,
-                       const DriverRanges& drivers, std::optional<Pair> window) {
-             Traffic traffic{std::move(platoons), range(spacing), range(speed), drivers, {}};
-             if (window) traffic.window = {window->first, window->second};
-             return traffic;
-           }),
-           "platoons"_a, "spacing"_a, "speed"_a, "drivers"_a, "window"_a = py::none());
 }
 
 }  // namespace
 
 void bind_driving(py::module_& module) {
   bind_driver(module);
-  bind_traffic(module);
 
   const Body car;
   module.attr("CAR") = std::array{car.length, car.width, car.rear_overhang, car.wheelbase};

@@ -103,13 +103,15 @@ void bind_reward(py::module_& module) {
 
 void bind_batch(py::module_& module) {
   py::class_<GuardedBatch>(module, "Batch")
-      .def(py::init([](const World& prototype, const ActionSet& actions,
-                       std::optional<std::shared_ptr<Observer>> observer, double dt,
-                       const Reward& reward, int size, int threads) {
-             const Task task{actions, observer.value_or(nullptr), dt, reward};
-             return std::make_unique<GuardedBatch>(prototype, task, size, threads);
+      .def(py::init([](const std::vector<std::pair<const World*, Reward>>& scenarios,
+                       const ActionSet& actions, std::optional<std::shared_ptr<Observer>> observer,
+                       double dt, int size, int threads) {
+             std::vector<Prototype> prototypes;
+             for (const auto& [world, reward] : scenarios) prototypes.push_back({*world, reward});
+             const Task task{actions, observer.value_or(nullptr), dt};
+             return std::make_unique<GuardedBatch>(prototypes, task, size, threads);
            }),
-           "prototype"_a, "actions"_a, "observer"_a, "dt"_a, "reward"_a, "size"_a, "threads"_a)
+           "scenarios"_a, "actions"_a, "observer"_a, "dt"_a, "size"_a, "threads"_a)
       .def(
           "reset",
           [](GuardedBatch& batch, const Array<bool>& chosen, const Array<std::uint64_t>& seeds) {

@@ -1,4 +1,5 @@
 #include "bindings/bindings.hpp"
+#include "simulation/spawning.hpp"
 
 namespace lanewise {
 
@@ -7,6 +8,16 @@ namespace {
 std::vector<MapPoint> points_of(const Array<double>& array) {
   const auto rows = rows_of<MapPoint>(array);
   return {rows.begin(), rows.end()};
+}
+
+std::vector<std::vector<MapPoint>> rings_of(const std::vector<Array<double>>& arrays) {
+  std::vector<std::vector<MapPoint>> rings;
+  for (const auto& ring : arrays) rings.push_back(points_of(ring));
+  return rings;
+}
+
+std::vector<double> values_of(const Array<double>& array) {
+  return {array.data(), array.data() + array.size()};
 }
 
 Place checked(const Map& map, int lane, float s) {
@@ -19,23 +30,25 @@ Place checked(const Map& map, int lane, float s) {
 
 void bind_map(py::module_& module) {
   py::class_<LaneDescription>(module, "LaneDescription")
-      .def(py::init([](const Array<double>& center, std::vector<double> width, float speed_limit,
-                       std::vector<int> successors, int left, int right) {
+      .def(py::init([](const Array<double>& center, const Array<double>& width,
+                       const Array<double>& elevation, float speed_limit,
+                       std::vector<int> successors, int left, int right, int priority) {
              return LaneDescription{points_of(center),
-                                    std::move(width),
+                                    values_of(width),
+                                    values_of(elevation),
                                     speed_limit,
                                     std::move(successors),
                                     left,
-                                    right};
+                                    right,
+                                    priority};
            }),
-           "center"_a, "width"_a, "speed_limit"_a, "successors"_a, "left"_a, "right"_a);
+           "center"_a, "width"_a, "elevation"_a, "speed_limit"_a, "successors"_a, "left"_a,
+           "right"_a, "priority"_a);
 
   py::class_<Map, std::shared_ptr<Map>>(module, "Map")
       .def(py::init([](const std::vector<LaneDescription>& lanes,
                        const std::vector<Array<double>>& outline, MapPoint origin) {
-             std::vector<std::vector<MapPoint>> rings;
-             for (const auto& ring : outline) rings.push_back(points_of(ring));
-             return std::make_shared<Map>(lanes, rings, origin);
+             return std::make_shared<Map>(lanes, rings_of(outline), origin);
            }),
            "lanes"_a, "outline"_a, "origin"_a)
       .def(
@@ -58,16 +71,53 @@ void bind_map(py::module_& module) {
             const auto [x, y] = map.to_map(point);
             return std::tuple(x, y, angle_of(tangent));
           },
-          "lane"_a, "s"_a);
+          "lane"_a, "s"_a)
+      .def("free_places", [](const Map& map) {
+        // Rows of the lane's index, s, x and y.
+        std::vector<std::array<double, 4>> rows;
+        for (const Place place : free_places(map)) {
+          const auto [x, y] = map.to_map(map.station(place).point);
+          rows.push_back({static_cast<double>(place.lane), place.s, x, y});
+        }
+        return to_array(rows);
+      });
+
+  py::class_<Goal::Arrival>(module, "Arrival")
+      .def(py::init([](const Map& map, std::optional<Pair> time, std::optional<Pair> speed,
+                       std::optional<Pair> heading,
+                       std::optional<std::vector<Array<double>>> outline) {
+             Goal::Arrival arrival;
+             arrival.time = range(time).value_or(arrival.time);
+             arrival.speed = range(speed).value_or(arrival.speed);
+             arrival.heading = range(heading);
+             if (outline) arrival.area = map.edges_of(rings_of(*outline));
+             return arrival;
+           }),
+           "map"_a, "time"_a = py::none(), "speed"_a = py::none(), "heading"_a = py::none(),
+           "outline"_a = py::none());
 
   py::class_<Goal, std::shared_ptr<Goal>>(module, "Goal")
       .def(py::init([](std::shared_ptr<Map> map,
-                       const std::vector<std::tuple<int, float, float>>& parts) {
+                       const std::vector<std::tuple<int, float, float>>& parts,
+                       std::vector<Goal::Arrival> arrivals) {
              std::vector<Goal::Section> sections;
              for (const auto& [lane, from, to] : parts) sections.push_back({lane, from, to});
-             return std::make_shared<Goal>(std::move(map), sections);
+             return std::make_shared<Goal>(std::move(map), sections, std::move(arrivals));
            }),
-           "map"_a, "sections"_a);
+           "map"_a, "sections"_a, "arrivals"_a)
+      .def(
+          "easy_distances",
+          [](const Goal& goal, const Array<double>& places) {
+            // For rows of a lane's index and s; infinite unless the way is an easy one.
+            std::vector<double> distances;
+            for (const auto [lane, s] : rows_of<std::array<double, 2>>(places)) {
+              const Place place =
+                  checked(goal.map(), static_cast<int>(lane), static_cast<float>(s));
+              distances.push_back(goal.is_easy(place) ? goal.distance(place) : kInfinity);
+            }
+            return py::array_t<double>(std::ssize(distances), distances.data());
+          },
+          "places"_a);
 }
 
 }  // namespace lanewise

@@ -1,15 +1,14 @@
 #include <algorithm>
 
 #include "bindings/bindings.hpp"
+#include "simulation/episode.hpp"
+#include "simulation/imperfect_ego.hpp"
 #include "simulation/prediction.hpp"
-#include "simulation/spawning.hpp"
 #include "simulation/step.hpp"
 
 namespace lanewise {
 
 namespace {
-
-using Dimensions = std::array<double, 4>;  // Body's fields, in order
 
 std::vector<int> slots_by_id(const World& world) {
   std::vector<int> slots;
@@ -39,8 +38,7 @@ World assemble_from(std::shared_ptr<Map> map, std::shared_ptr<Goal> goal,
   if (goal && &goal->map() != map.get()) throw py::value_error("the goal belongs to another map");
   std::vector<Sighting> sightings;
   for (std::size_t k = 0; k < ids.size(); ++k) {
-    const auto metres = [&](int field) { return static_cast<float>(body_rows[k][field]); };
-    sightings.push_back({ids[k], state_rows[k], {metres(0), metres(1), metres(2), metres(3)}});
+    sightings.push_back({ids[k], state_rows[k], to_body(body_rows[k])});
   }
   return assemble(std::move(map), std::move(goal), sightings);
 }
@@ -58,14 +56,17 @@ void step_along(World& world, double duration,
 
 void bind_world(py::module_& module) {
   py::class_<World, std::shared_ptr<World>>(module, "World")
-      .def(py::init([](std::shared_ptr<Map> map, std::shared_ptr<Goal> goal,
-                       std::shared_ptr<Traffic> traffic, double time_limit, double substep,
+      .def(py::init([](std::shared_ptr<Map> map, std::shared_ptr<Traffic> traffic, double substep,
+                       float observation_noise, float action_noise, int action_delay,
                        std::uint64_t seed) {
-             World world = make_world(map, goal, traffic, time_limit, substep);
+             World world = make_world(map, traffic, substep);
+             world.imperfections = {observation_noise, action_noise,
+                                    clamp(action_delay, 0, kLongestDelay)};
              reset(world, seed);
              return world;
            }),
-           "map"_a, "goal"_a, "traffic"_a, "time_limit"_a, "substep"_a, "seed"_a)
+           "map"_a, "traffic"_a, "substep"_a, "observation_noise"_a, "action_noise"_a,
+           "action_delay"_a, "seed"_a)
       .def_static(
           "assemble",
           [](std::shared_ptr<Map> map, std::optional<std::shared_ptr<Goal>> goal,
@@ -79,6 +80,25 @@ void bind_world(py::module_& module) {
           "__deepcopy__", [](const World& world, const py::object&) { return world; }, "memo"_a)
       .def_readonly("time", &World::time)
       .def_readonly("seed", &World::seed)
+      .def_readonly("trip", &World::trip)
+      .def_property_readonly("slots", [](const World& world) { return world.vehicles.slots; })
+      .def_property_readonly(
+          "sees_noisily",
+          [](const World& world) { return world.imperfections.observation_noise > 0; })
+      .def_property_readonly(
+          "acts_imperfectly",
+          [](const World& world) { return world.imperfections.affect_actions(); })
+      .def("blurred",
+           [](World copy) {
+             blur(copy);
+             return copy;
+           })
+      .def("command_ego", command_ego, "command"_a)
+      .def("elevations",
+           [](const World& world) {
+             return collect(
+                 world, [&](int slot) { return world.map->elevation(world.vehicles.place(slot)); });
+           })
       .def_property_readonly("outcome",
                              [](const World& world) { return static_cast<int>(world.outcome); })
       .def_property_readonly("ego_id",

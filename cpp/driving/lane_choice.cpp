@@ -13,6 +13,8 @@ constexpr float kSettledOffset = 0.4f;  // m from the centre at which the last c
 constexpr float kNoticeTime = 1.0f;     // s until the new follower reacts
 constexpr float kEndingBias = 2.0f;     // m/s^2 of incentive to leave a lane that ends in sight
 
+constexpr float kOverspeed = 1.15f;  // times the speed that suits the new lane's bends
+
 constexpr double kChoicePeriod = 1.0;   // s
 constexpr double kChoiceStagger = 0.2;  // s from one vector of drivers to the next
 
@@ -26,11 +28,21 @@ Opening opening_at(const World& world, int slot, Place place) {
   return opening_in(world.vehicles, slot, Corridor(world, slot, place, kAnyClaim));
 }
 
-bool leads_away_from_goal(const World& world, int from, int to) {
+bool leads_away_from_goal(const World& world, Place from, Place to) {
+  constexpr float kDetour = 40;  // m
   const Goal* goal = world.goal.get();
-  return goal && goal->reachable(from) &&
-         (!goal->reachable(to) ||
-          std::abs(goal->lane_changes(to)) > std::abs(goal->lane_changes(from)));
+  return goal && goal->reachable(from.lane) &&
+         (goal->distance(to) > goal->distance(from) + kDetour ||
+          std::abs(goal->lane_changes(to.lane)) > std::abs(goal->lane_changes(from.lane)));
+}
+
+// Whether a change would be over in time to give way at the next conflict.
+bool is_clear_of_conflicts(const Map& map, Place place, float speed) {
+  constexpr float kChangingTime = 1.5f, kBraking = 3;  // s, m/s^2
+  const float changing = kChangingRoom + kChangingTime * speed;
+  const float stopping = min(changing + square(speed) / (2 * kBraking), kSightRange);
+  return map.distance_to_conflict(place, changing) >= changing &&
+         map.distance_to_conflict(place, stopping, false) >= stopping;
 }
 
 // The side to change to now, or 0.
@@ -52,15 +64,18 @@ int best_side(const World& world, int slot) {
     if (!target) continue;
     const float room_there = min(map.room(target), kSightRange);
     const bool needed = side == needed_side;
-    const bool shunned =
-        room_there < room - 1 || (manner.policy == LanePolicy::kGapMerge &&
-                                  leads_away_from_goal(world, place.lane, target.lane));
-    if (shunned && !needed) continue;
+    const bool shunned = room_there < room - 1 || (manner.policy == LanePolicy::kGapMerge &&
+                                                   leads_away_from_goal(world, place, target));
+    if ((shunned && !needed) || own.speed > kOverspeed * map.station(target).curve_speed) continue;
     const float bias = room_there > room + 1 ? kEndingBias : 0;
     if (!needed && cost_here + bias <= best_gain) continue;  // even an empty lane would not pay
 
     const Opening there = opening_at(world, slot, target);
     if (!there.is_gentle(manner.safe_braking) || !there.allows_stopping(kNoticeTime)) continue;
+    if (map.is_network() && !(is_clear_of_conflicts(map, place, own.speed) &&
+                              is_clear_of_conflicts(map, target, own.speed))) {
+      continue;
+    }
     if (needed) return side;
     const float gain = cost_here + bias - there.cost(manner.politeness);
     if (gain > best_gain) {
@@ -93,6 +108,7 @@ void reconsider(World& world, int slot) {
     if (shift == 0) return;
   }
   claim_side(world, slot);
+  if (world.map->is_network()) world.outlook.granted[slot] = -kInfinity;  // it was for another way
   world.order.refresh(vehicles);
   look_closely(world, slot);
 }
@@ -105,15 +121,14 @@ int side_towards_goal(const World& world, int slot) {
   const int changes = world.goal->lane_changes(place.lane);
   if (changes == 0) return 0;
   const int side = changes > 0 ? kLeft : kRight;
-  const Place target = world.map->shifted(place, side).place;
-  return target && !leads_away_from_goal(world, place.lane, target.lane) ? side : 0;
+  return world.map->shifted(place, side).place ? side : 0;
 }
 
 void decide(World& world, double end_time) {
   const Vehicles& vehicles = world.vehicles;
   const auto at_leisure = [&](int slot) {
     return vehicles.background[slot] && vehicles.lane_shift[slot] == 0 &&
-           (vehicles.plain[slot] || world.map->room(vehicles.place(slot)) >= kSightRange);
+           (!vehicles.near_ending(slot) || world.map->room(vehicles.place(slot)) >= kSightRange);
   };
   for_each_flagged(vehicles.alert, vehicles.slots, [&](int slot) {
     look_closely(world, slot);

@@ -26,12 +26,14 @@ inline void steer(Vehicles& vehicles, int slot) {
       track_lane(vehicles.offset[slot] - vehicles.target_offset[slot], vehicles.sin_error[slot],
                  vehicles.lane_curvature[slot], vehicles.speed[slot]);
   const float allowed = clamp(tracked, -tightest, tightest), commanded = vehicles.curvature[slot];
-  vehicles.curvature[slot] = vehicles.control[slot] == Control::kSteering ? commanded : allowed;
+  vehicles.curvature[slot] = vehicles.tracks_lane(slot) ? allowed : commanded;
 }
 
 inline void move(Vehicles& vehicles, int slot, float duration) {
   const Motion<float> start = vehicles.motion(slot);
-  const float moving = vehicles.control[slot] == Control::kTrajectory ? 0 : duration;
+  const Control control = vehicles.control[slot];
+  const float moving =
+      (control == Control::kTrajectory) | (control == Control::kReplay) ? 0 : duration;
   const Motion<float> end =
       advance(start, vehicles.acceleration[slot], vehicles.curvature[slot], moving);
   vehicles.set_motion(slot, end);

@@ -43,12 +43,31 @@ bool can_let_in(const Following& driver, float speed, Obstacle merger) {
          square(max(speed - merger.speed, 0.0f)) < 2 * driver.comfortable_braking * room;
 }
 
+// What the goal asks a driver to slow down for: its last chance to change lanes, or the stop.
+Obstacle goal_as_obstacle(const World& world, int slot) {
+  constexpr float kStopInside = 4;  // m
+  const Goal& goal = *world.goal;
+  const Vehicles& vehicles = world.vehicles;
+  const Place place = vehicles.place(slot);
+  const float spare = vehicles.minimum_gap[slot];
+  if (side_towards_goal(world, slot) && world.map->room(place) == kInfinity) {
+    const auto changes = static_cast<float>(std::abs(goal.lane_changes(place.lane)));
+    const float room = goal.last_chance(place) - kPullOutRoom - kChangingRoom * changes;
+    if (room > -1) return {room + spare};
+  }
+  if (goal.top_speed() >= vehicles.free_speed(slot) || goal.lane_changes(place.lane) != 0)
+    return {};
+  if (goal.contains(place)) return {vehicles.speed[slot] > goal.top_speed() ? 0 : kInfinity};
+  return {goal.distance(place) + kStopInside + spare, goal.top_speed()};
+}
+
 // The most that a driver may accelerate, given everything but the leader in its own lane.
 float acceleration_cap(const World& world, int slot) {
   const Vehicles& vehicles = world.vehicles;
   const Following driver = vehicles.following(slot);
   const Place place = vehicles.place(slot);
   const int shift = vehicles.lane_shift[slot];
+  if (vehicles.has_left_map(slot)) return -kFirmBraking;
   float cap = kInfinity;
   const auto mind = [&](Obstacle obstacle, float hardest_braking = kMaxBraking) {
     const float wish = follow(driver, vehicles.free_speed(slot), vehicles.speed[slot], obstacle);
@@ -61,10 +80,10 @@ float acceleration_cap(const World& world, int slot) {
   if (shift != 0) {
     const Place target = world.map->shifted(place, shift).place;
     mind(as_obstacle(vehicles, leader_at(target, kBody | kSignal)));
-    if (!vehicles.plain[slot] || std::abs(shift) > 1) mind(dead_end(world, slot, target));
+    if (vehicles.near_ending(slot) || std::abs(shift) > 1) mind(dead_end(world, slot, target));
     return cap;
   }
-  const bool lane_may_end = !vehicles.plain[slot];
+  const bool lane_may_end = vehicles.near_ending(slot);
   if (lane_may_end && world.map->room(place) < kSightRange) mind(dead_end(world, slot, place));
   if (vehicles.side_claim[slot] & kBody) {
     const Neighbour leader = leader_at(vehicles.side_place(slot), kBody);
@@ -80,9 +99,15 @@ float acceleration_cap(const World& world, int slot) {
     const Obstacle merger = as_obstacle(vehicles, leader_at(beside, kBody));
     if (can_let_in(driver, vehicles.speed[slot], merger)) mind(merger, driver.comfortable_braking);
   }
+  if (world.goal && vehicles.lane_policy[slot] == LanePolicy::kGapMerge) {
+    mind(goal_as_obstacle(world, slot), driver.comfortable_braking);
+  }
   if (const int side = side_towards_goal(world, slot)) {
-    const Obstacle ahead =
-        as_obstacle(vehicles, leader_at(world.map->beside(place, side).place, kBody));
+    const Place target = world.map->beside(place, side).place;
+    if (const float fit = world.map->station(target).curve_speed; fit < vehicles.speed[slot]) {
+      cap = min(cap, follow(driver, fit, vehicles.speed[slot], {}));
+    }
+    const Obstacle ahead = as_obstacle(vehicles, leader_at(target, kBody));
     // A slow queue is better passed: the gaps open at its front.
     if (ahead.speed > 0.5f * vehicles.free_speed(slot)) {
       cap = min(cap, line_up(vehicles.speed[slot], ahead));
@@ -95,11 +120,6 @@ float acceleration_cap(const World& world, int slot) {
   return cap;
 }
 
-// Only courteous drivers react to a car that is merely heading for their lane.
-inline int heeded_claims(const Vehicles& vehicles, int slot) {
-  return kBody | kSignal | kDrift * vehicles.yields[slot];
-}
-
 inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   const LaneOrder::Entry& next = order[order.rank_of(slot) + 1];
   const int leader = next.slot, claim = next.claim;
@@ -109,9 +129,9 @@ inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   const float leader_braking = -vehicles.acceleration[leader];
   const bool in_sight = distance <= kSightRange;
   const bool follows = in_sight & ((claim & heeded_claims(vehicles, slot)) != 0);
-  const bool is_free = !in_sight & (vehicles.next_join[slot] - vehicles.s[slot] > kSightRange);
-  const bool cruises = ((vehicles.background[slot] & vehicles.in_the_clear[slot]) != 0) &
-                       (vehicles.lane_shift[slot] == 0) & (follows | is_free);
+  const int busy = vehicles.lane_shift[slot] | vehicles.side_claim[slot] |
+                   (vehicles.station_flags[slot] & kNearEnding);
+  const bool cruises = (vehicles.background[slot] != 0) & (busy == 0) & (follows | !in_sight);
 
   vehicles.gap[slot] = in_sight ? gap : kInfinity;
   vehicles.leader_speed[slot] = leader_speed;

@@ -18,10 +18,16 @@ inline Obstacle dead_end(const World& world, int slot, Place place) {
   return {world.map->room(place) - world.vehicles.nose[slot] - kPullOutRoom};
 }
 
+// Only courteous drivers react to a car that is merely heading for their lane.
+inline int heeded_claims(const Vehicles& vehicles, int slot) {
+  return kBody | kSignal | kDrift * vehicles.yields[slot];
+}
+
 // These two fill the columns that `drive` turns into accelerations and steering.
 
 // Serves background drivers who merely cruise behind the next in their lane, and marks every
-// other vehicle as alert. Also marks those that are exposed to a collision.
+// other vehicle as alert. What lies past a lane's end is left to the survey. Also marks those that
+// are exposed to a collision.
 void glance_ahead(World& world);
 
 // Serves one vehicle, whatever its situation.

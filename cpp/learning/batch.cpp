@@ -2,14 +2,24 @@
 
 #include <stdexcept>
 
-#include "simulation/spawning.hpp"
+#include "simulation/episode.hpp"
+#include "simulation/imperfect_ego.hpp"
 #include "simulation/step.hpp"
 
 namespace lanewise {
 
-Batch::Batch(const World& prototype, Task task, int size, int threads)
-    : task_(std::move(task)), worlds_(size, prototype), pool_(threads) {
-  if (!prototype.traffic) throw std::invalid_argument("a batch needs a scenario's world");
+Batch::Batch(const std::vector<Prototype>& prototypes, Task task, int size, int threads)
+    : task_(std::move(task)), blurred_(size), pool_(threads) {
+  for (const auto& [world, reward] : prototypes) {
+    if (!world.traffic) throw std::invalid_argument("a batch needs a scenario's world");
+    rewards_.push_back(reward);
+  }
+  if (prototypes.empty()) throw std::invalid_argument("a batch needs a scenario");
+  worlds_.reserve(size);
+  for (int index = 0; index < size; ++index) {
+    const World& world = worlds_.emplace_back(prototypes[index % prototypes.size()].world);
+    if (world.imperfections.observation_noise > 0) blurred_[index] = std::make_unique<World>(world);
+  }
 }
 
 void Batch::reset(const bool* chosen, const std::uint64_t* seeds, BatchOutput out) {
@@ -35,6 +45,7 @@ void Batch::step(std::span<const double> actions, BatchOutput out) {
     prefetch(&worlds_[index_of(min(turn + 2, size() - 1))],
              sizeof(World));  // it locates its arrays
     upcoming.order.prefetch();
+    upcoming.outlook.store.prefetch(0, 1);
     World& world = worlds_[index];
     if (world.outcome != Outcome::kRunning) {
       upcoming.vehicles.store.prefetch(0, 1);
@@ -42,17 +53,18 @@ void Batch::step(std::span<const double> actions, BatchOutput out) {
       return report(index, {}, out);
     }
     const RewardBaseline before(world);
-    world.vehicles.set_command(
-        world.ego, task_.actions.command(view_of(world, world.ego), &actions[index * width],
-                                         static_cast<float>(task_.dt)));
+    command_ego(world, task_.actions.command(view_of(world, world.ego), &actions[index * width],
+                                             static_cast<float>(task_.dt)));
     step_before(upcoming, world, task_.dt);
-    report(index, reward_terms(before, world, task_.reward), out);
+    report(index, reward_terms(before, world, rewards_[index % rewards_.size()]), out);
   });
 }
 
-void Batch::report(int index, const RewardTerms& terms, BatchOutput out) const {
+void Batch::report(int index, const RewardTerms& terms, BatchOutput out) {
   const World& world = worlds_[index];
-  const View view = view_of(world, world.ego);
+  World* const blurred = blurred_[index].get();
+  if (blurred) blur(*blurred = world);
+  const View view = view_of(blurred ? *blurred : world, world.ego);
   const std::ptrdiff_t row = index;
   if (task_.observer) task_.observer->observe(view, out.features + row * task_.feature_count());
   task_.actions.mask(view, out.action_mask + row * task_.actions.choices());

@@ -19,7 +19,6 @@ struct Task {
   ActionSet actions;
   std::shared_ptr<const Observer> observer;  // null if the caller observes
   double dt;                                 // s
-  Reward reward;
 
   int feature_count() const { return observer ? observer->size() : 0; }
 };
@@ -32,10 +31,16 @@ struct BatchOutput {
   Outcome* outcomes;  // (worlds,)
 };
 
+// One of a batch's scenarios.
+struct Prototype {
+  World world;  // from make_world
+  Reward reward;
+};
+
 class Batch {
  public:
-  // `prototype` comes from make_world.
-  Batch(const World& prototype, Task task, int size, int threads);
+  // The worlds take the prototypes in turn.
+  Batch(const std::vector<Prototype>& prototypes, Task task, int size, int threads);
 
   const Task& task() const { return task_; }
   int size() const { return static_cast<int>(worlds_.size()); }
@@ -49,10 +54,12 @@ class Batch {
   void step(std::span<const double> actions, BatchOutput out);
 
  private:
-  void report(int index, const RewardTerms& terms, BatchOutput out) const;
+  void report(int index, const RewardTerms& terms, BatchOutput out);
 
   Task task_;
+  std::vector<Reward> rewards_;  // by prototype
   std::vector<World> worlds_;
+  std::vector<std::unique_ptr<World>> blurred_;  // by world; only where observations are noisy
   ThreadPool pool_;
   bool backwards_ = false;
 };

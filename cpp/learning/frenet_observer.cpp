@@ -29,33 +29,36 @@ void write_neighbour(const View& view, Neighbour neighbour, float ahead, Feature
   out.scaled(vehicles.speed[other] * vehicles.sin_error[other], 3);
 }
 
-// Writes the vehicle that will next pass a conflict point, if there is one.
-bool write_crossing(const View& view, Place conflict, float own_distance, FeatureWriter& out) {
-  const Vehicles& vehicles = view.world.vehicles;
-  const Place cleared{conflict.lane, conflict.s + kConflictZone};
-  const Neighbour next = Corridor(view.world, view.slot, cleared, kVisible).follower();
-  if (!next) return false;
-  const float distance = next.gap + vehicles.tail[view.slot] - kConflictZone;  // from its nose
-  if (distance > kCrossingRange) return false;
-  out.flag(true);
-  out.squashed(own_distance - vehicles.nose[view.slot], 15);
-  out.squashed(distance, 15);
-  out.scaled(vehicles.speed[next.slot], kTopSpeed);
-  return true;
-}
-
+// The vehicles that will next pass the nearest conflict points, whichever way they then turn.
 void write_crossings(const View& view, FeatureWriter& out) {
-  int written = 0;
-  Place from = view.world.vehicles.place(view.slot);
+  const World& world = view.world;
+  const Vehicles& vehicles = world.vehicles;
+  int written = 0, last_written = kNone;
+  Place from = vehicles.place(view.slot);
   for (int searched = 0; from && -from.s < kCrossingRange && searched < kMostLanesSearched;
        ++searched) {
-    const Lane& lane = view.world.map->lane(from.lane);
+    const Lane& lane = world.map->lane(from.lane);
     for (const Conflict& conflict : lane.conflicts) {
-      const float distance = conflict.s - from.s;
-      if (written == kCrossings || distance < -kConflictZone || distance > kCrossingRange) continue;
-      written += write_crossing(view, conflict.other, distance, out);
+      const float own_distance = conflict.s - from.s;
+      if (written == kCrossings || conflict.kind == ConflictKind::kFork ||
+          own_distance < -kConflictZone || own_distance > kCrossingRange) {
+        continue;
+      }
+      const Place cleared{conflict.other_lane, conflict.other_s + kConflictZone};
+      const Neighbour next = Corridor(world, view.slot, cleared, kVisible).follower();
+      const float distance = next.gap + vehicles.tail[view.slot] - kConflictZone;  // from its nose
+      if (distance > kCrossingRange || next.slot == last_written ||
+          vehicles.lane[next.slot] == vehicles.lane[view.slot]) {
+        continue;
+      }
+      out.flag(true);
+      out.squashed(own_distance - vehicles.nose[view.slot], 15);
+      out.squashed(distance, 15);
+      out.scaled(vehicles.speed[next.slot], kTopSpeed);
+      last_written = next.slot;
+      ++written;
     }
-    from = {view.world.successor(view.slot, from.lane), from.s - lane.length};
+    from = {world.successor(view.slot, from.lane), from.s - lane.length};
   }
   out.zeros(4 * (kCrossings - written));
 }

@@ -58,7 +58,9 @@ class LidarObserver final : public Observer {
     for (int slot = 0; slot < vehicles.slots; ++slot) {
       if (slot == view.slot || !vehicles.present(slot)) continue;
       const Box box = vehicles.box(slot);
-      if (norm(box.center - own.center) > range_ + box.half_length + box.half_width) continue;
+      if (norm(box.center - own.center) > range_ + box.half_length + box.half_width ||
+          !view.world.on_one_level(view.slot, slot))
+        continue;
       const Vector velocity =
           in_frame(own.direction, vehicles.velocity(slot) - vehicles.velocity(view.slot));
       const std::array corners{seen(box.corner(1, 1)), seen(box.corner(-1, 1)),

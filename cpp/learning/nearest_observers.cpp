@@ -30,7 +30,7 @@ class Surroundings {
       if (!vehicles.present(slot)) continue;
       const Vector apart = vehicles.box(slot).center - own.center;
       const float distance = slot == view.slot ? -1 : dot(apart, apart);
-      if (distance > square(range)) continue;
+      if (distance > square(range) || !view.world.on_one_level(view.slot, slot)) continue;
       int at = count_;
       for (; at > 0 && distance < distances[at - 1]; --at) {
         distances[at] = distances[at - 1];

@@ -34,7 +34,7 @@ void Observer::observe(const View& view, float* features) const {
   out.scaled(static_cast<float>(command.lane_shift), 2);
 
   const auto room_at = [&](Place where) {
-    const float room = vehicles.plain[slot] ? kInfinity : map.room(where);
+    const float room = vehicles.near_ending(slot) ? map.room(where) : kInfinity;
     out.squashed(room < kSightRange ? room - vehicles.nose[slot] : kInfinity, 50);
   };
   out.scaled(map.lane(place.lane).speed_limit, kTopSpeed);

@@ -1,55 +1,113 @@
 #include "map/goal.hpp"
 
+#include <algorithm>
 #include <queue>
-#include <tuple>
 
 namespace lanewise {
 
-Goal::Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections)
-    : map_(std::move(map)), ways_(map_->lane_count()) {
-  // The lane changes that lead into each lane, taken at the first station that allows them.
-  struct Entry {
-    int from_lane, side;
-    float s_gained;
-  };
-  std::vector<std::vector<Entry>> entries(ways_.size());
-  for (int lane = 0; lane < map_->lane_count(); ++lane) {
-    for (int side : {kLeft, kRight}) {
-      for (const Station& station : map_->stations(lane)) {
-        if (const Place into = station.beside(side).place) {
-          entries[into.lane].push_back({lane, side, into.s - station.s});
-          break;
-        }
-      }
-    }
-  }
+namespace {
 
-  // Dijkstra's search back from the goal: the fewest lane changes first, then the shortest way.
-  using Candidate = std::tuple<int, float, int>;
+// Penalties, as metres of detour.
+constexpr float kChangeCost = 40;
+constexpr float kHastyChangeCost = 400;  // on top, for a change where rule-based drivers make none
+constexpr float kBlockedCost = 10'000;
+constexpr float kDelayCost = 0.05f;  // for each metre by which a change is put off
+
+bool within(Range range, double value) {
+  constexpr double kTolerance = 1e-4;
+  return value >= range.low - kTolerance && value <= range.high + kTolerance;
+}
+
+bool within_angles(Range range, float angle) {
+  const float middle = (range.low + range.high) / 2;
+  return std::abs(wrap_angle(angle - middle)) <= range.high - middle;
+}
+
+}  // namespace
+
+Goal::Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections,
+           std::vector<Arrival> arrivals)
+    : map_(std::move(map)),
+      ways_(map_->lane_count()),
+      arrivals_(std::move(arrivals)),
+      has_sections_(!sections.empty()),
+      needs_section_(has_sections_) {
+  for (const Arrival& arrival : arrivals_) {
+    top_speed_ = max(top_speed_, arrival.speed.high);
+    needs_section_ &= !arrival.area;
+  }
+  find_ways(sections);
+}
+
+bool Goal::is_reached(bool in_section, const Box& body, float speed, double time) const {
+  return std::ranges::any_of(arrivals_, [&](const Arrival& arrival) {
+    return (arrival.area || in_section || !has_sections_) && within(arrival.time, time) &&
+           within(arrival.speed, speed) &&
+           (!arrival.heading || within_angles(*arrival.heading, angle_of(body.direction))) &&
+           (!arrival.area || arrival.area->enclose(body.center));
+  });
+}
+
+bool Goal::is_easy(Place place) const {
+  const Way& way = ways_[place.lane];
+  return way.cost - way.from_start < kHastyChangeCost &&
+         last_chance(place) > kChangeCost * static_cast<float>(std::abs(way.changes));
+}
+
+// Dijkstra's search back from the goal.
+void Goal::find_ways(const std::vector<Section>& sections) {
+  using Candidate = std::pair<float, int>;
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> open;
   std::vector<bool> settled(ways_.size());
-  const auto offer = [&](int lane, int changes, float distance, int side, int successor) {
+  std::vector<float> cost_onwards(ways_.size(), kInfinity);  // by way of the best successor
+  const auto offer = [&](int lane, float distance, float cost, int changes) {
     Way& way = ways_[lane];
-    const bool better = std::tie(changes, distance) < std::tie(way.changes, way.from_start);
-    if (settled[lane] || way.from < kInfinity || (reachable(lane) && !better)) return;
-    way = {kInfinity, kInfinity, distance, changes, side, successor};
-    open.emplace(changes, distance, lane);
+    if (settled[lane] || way.from < kInfinity || cost >= way.cost) return;
+    way.from_start = distance;
+    way.cost = cost;
+    way.changes = changes;
+    open.emplace(cost, lane);
   };
   for (const auto [lane, from, to] : sections) {
-    ways_.at(lane) = {from, to, from};
-    open.emplace(0, from, lane);
+    ways_.at(lane) = {from, to, from, from};
+    open.emplace(from, lane);
   }
+
   while (!open.empty()) {
-    const int lane = std::get<2>(open.top());
+    const int lane = open.top().second;
     open.pop();
     if (settled[lane]) continue;
     settled[lane] = true;
-    const Way way = ways_[lane];
-    for (int before : map_->lane(lane).predecessors) {
-      offer(before, way.changes, way.from_start + map_->lane(before).length, way.side, lane);
+    Way& way = ways_[lane];
+    if (way.changes != 0) {
+      const bool can_wait = cost_onwards[lane] < way.cost + 2 * kChangeCost &&
+                            ways_[way.successor].changes * way.changes > 0;
+      way.last_chance = map_->lane(lane).length + (can_wait ? ways_[way.successor].last_chance : 0);
     }
-    for (const auto [from_lane, side, s_gained] : entries[lane]) {
-      offer(from_lane, way.changes + 1, way.from_start - s_gained, side, kNone);
+
+    for (int before : map_->lane(lane).predecessors) {
+      const Lane& along = map_->lane(before);
+      const bool passable =
+          map_->stations(before)[along.station_count / 2].room > along.length / 2 &&
+          std::ranges::count(along.ways_on, lane) > 0;
+      const float cost = way.cost + along.length * (1 + (way.changes != 0 ? kDelayCost : 0)) +
+                         (passable ? 0 : kBlockedCost);
+      if (cost >= cost_onwards[before]) continue;
+      cost_onwards[before] = cost;
+      ways_[before].successor = lane;
+      // A coming change is announced only where it cannot be taken for a call to change now.
+      const bool has_lane_there =
+          std::ranges::any_of(map_->stations(before), [&](const Station& at) {
+            return at.flags & open_towards(way.changes > 0 ? kLeft : kRight);
+          });
+      offer(before, way.from_start + along.length, cost, has_lane_there ? 0 : way.changes);
+    }
+
+    for (const auto [from_lane, side, s, s_gained, is_calm] : map_->lane(lane).changes_into) {
+      if (s > way.to) continue;
+      const float penalty = kChangeCost + (is_calm ? 0 : kHastyChangeCost);
+      offer(from_lane, way.from_start - s_gained, way.cost + max(penalty - s_gained, 1.0f),
+            side + (side * way.changes > 0 ? way.changes : 0));
     }
   }
 }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "map/map.hpp"
+#include "math/random.hpp"
 
 namespace lanewise {
 
@@ -15,33 +17,59 @@ class Goal {
     float from, to;  // s
   };
 
-  Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections);
+  // One way of arriving. Without an area, it has to be in one of the sections, if there are any.
+  struct Arrival {
+    Range time{0, kInfinity}, speed{0, kInfinity};
+    std::optional<Range> heading;   // counter-clockwise from the first to the second
+    std::optional<RoadEdges> area;  // that holds the body's centre
+  };
+
+  Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections,
+       std::vector<Arrival> arrivals);
 
   const Map& map() const { return *map_; }
 
   bool contains(Place place) const {
     return place.s >= ways_[place.lane].from && place.s <= ways_[place.lane].to;
   }
+  // `in_section` says that the vehicle is in one of the sections and faces along its lane.
+  bool is_reached(bool in_section, const Box& body, float speed, double time) const;
+  bool needs_section() const { return needs_section_; }
+  // The speed above which no arrival counts.
+  float top_speed() const { return top_speed_; }
+
   // Metres of road to the goal's start: 0 inside, infinite where no way leads there.
   float distance(Place place) const {
     return place.s > ways_[place.lane].to ? kInfinity
                                           : max(ways_[place.lane].from_start - place.s, 0.0f);
   }
   bool reachable(int lane) const { return ways_[lane].from_start < kInfinity; }
-  // How many lane changes the way takes; negative if the first is to the right.
-  int lane_changes(int lane) const { return ways_[lane].side * ways_[lane].changes; }
-  // The successor to take, or kNone if the way does not lead through one.
+  // How many lane changes in a row the way takes next; negative if to the right.
+  int lane_changes(int lane) const { return ways_[lane].changes; }
+  // Metres until it is too late for them, short of a detour.
+  float last_chance(Place place) const { return ways_[place.lane].last_chance - place.s; }
+
+  // Whether the way passes nothing blocked, and leaves time for its lane changes.
+  bool is_easy(Place place) const;
+  // The best successor, or kNone if none leads to the goal.
   int successor(int lane) const { return ways_[lane].successor; }
 
  private:
   struct Way {
     float from = kInfinity, to = kInfinity;  // the goal's section of this lane
     float from_start = kInfinity;            // m from s = 0 to the goal
-    int changes = 0, side = 0, successor = kNone;
+    float cost = kInfinity;                  // the same with penalties
+    float last_chance = kInfinity;           // an s
+    int changes = 0, successor = kNone;
   };
+
+  void find_ways(const std::vector<Section>& sections);
 
   std::shared_ptr<const Map> map_;
   std::vector<Way> ways_;  // by lane
+  std::vector<Arrival> arrivals_;
+  bool has_sections_, needs_section_;
+  float top_speed_ = 0;
 };
 
 }  // namespace lanewise

@@ -14,13 +14,14 @@ LanePosition Map::project_from(Place guess, Vector point) const {
   }
 }
 
-std::optional<LanePosition> Map::locate(Vector point, std::optional<Vector> direction,
-                                        float radius) const {
+std::optional<LanePosition> Map::locate(Vector point, std::optional<Vector> direction, float radius,
+                                        std::optional<float> level) const {
   constexpr float kCrosswiseCost = 5;  // m; facing the wrong way costs twice this
   std::optional<LanePosition> best;
   float best_cost = kInfinity;
   station_grid_.near(around(point, {radius, radius}), [&](int index) {
     if (norm(stations_[index].point - point) > radius) return;
+    if (level && std::abs(elevations_[index] - *level) > kHeadroom) return;
     const LanePosition found = project_from({lane_of_station_[index], stations_[index].s}, point);
     const Place end{found.place.lane, clamp(found.place.s, 0.0f, lane(found.place.lane).length)};
     const float distance = norm(pose(end).point - point);
@@ -41,6 +42,25 @@ LanePosition Map::locate(Vector point, std::optional<Vector> direction) const {
   float radius = 8;
   while (!locate(point, direction, radius) && radius < kInfinity) radius *= 2;
   return locate(point, direction, radius + 12).value();
+}
+
+float Map::distance_to_conflict(Place place, float horizon, bool any_kind) const {
+  int lanes_left = 64;
+  const auto search = [&](const auto& self, Place from) -> void {
+    const Lane& along = lanes_[from.lane];
+    for (const Conflict& conflict : along.conflicts) {
+      if (conflict.to >= from.s && (any_kind || conflict.kind != ConflictKind::kFork)) {
+        horizon = clamp(conflict.from - from.s, 0.0f, horizon);
+        break;
+      }
+    }
+    for (int next : along.ways_on) {
+      if (along.length - from.s < horizon && --lanes_left > 0)
+        self(self, {next, from.s - along.length});
+    }
+  };
+  search(search, place);
+  return horizon;
 }
 
 Map::Pose Map::pose(Place place, float offset) const {

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "map/conflict.hpp"
 #include "map/road_edges.hpp"
 #include "math/geometry.hpp"
 #include "math/grid.hpp"
@@ -22,6 +23,9 @@ inline constexpr int kLeft = 1, kRight = -1;
 inline constexpr float kSightRange = 200;      // m that anyone looks along the road
 inline constexpr int kPlainMargin = 10;        // m around a plain station in which nothing happens
 inline constexpr float kNarrowestLane = 2.4f;  // m; a lane narrower than this has ended
+inline constexpr float kHeadroom = 2.5f;  // m of elevation from which lanes pass over each other
+// Metres that a lane change from rest needs before the next conflict.
+inline constexpr float kChangingRoom = 15;
 
 using MapPoint = std::array<double, 2>;  // in the map's own coordinates, origin included
 
@@ -68,6 +72,12 @@ enum StationFlag : std::int32_t {
   // There is a neighbouring lane, wide enough for a car.
   kOpenLeft = 2,
   kOpenRight = 4,
+  // A car on the centre line would be off the road here, or the lane is too narrow for one.
+  kBlocked = 8,
+  // This lane or a neighbour ends within sight.
+  kNearEnding = 16,
+  // Background traffic leaves here: the map is about to end, or the lane, with none to change to.
+  kExit = 32,
 };
 
 constexpr StationFlag open_towards(int side) { return side == kLeft ? kOpenLeft : kOpenRight; }
@@ -110,10 +120,11 @@ inline NearStation project_onto(const Station& station, Vector point) {
           (1 - 0.5f * turn * turn) * tangent + turn * left_of(tangent)};
 }
 
-// Where another lane crosses or joins this one.
-struct Conflict {
-  float s;
-  Place other;
+// The first place at which a lane can be changed into from a neighbour.
+struct LaneChange {
+  int from_lane, side;
+  float s, s_gained;  // where it arrives, and by how much that exceeds the s at which it starts
+  bool is_calm;       // far enough from any conflict
 };
 
 struct Lane {
@@ -121,18 +132,21 @@ struct Lane {
   float stations_per_metre = 0;  // stations are evenly spaced, at most a metre apart
   int first_station = 0, station_count = 0;
   Track track_start = 0;
-  float next_join = kInfinity;  // the s at which a successor begins, if one does
+  int priority = 0;
   std::vector<int> successors, predecessors;
-  std::vector<Conflict> conflicts;  // by rising s
+  std::vector<int> ways_on;  // the successors that are no dead ends, unless all are
+  std::vector<LaneChange> changes_into;
+  std::vector<Conflict> conflicts;  // by rising `from`
 };
 
 // A lane as a builder or a file reader describes it. Links are indices into the same list.
 struct LaneDescription {
   std::vector<MapPoint> center;
-  std::vector<double> width;  // m, at each point of `center`
+  std::vector<double> width, elevation;  // m, at each point of `center`
   float speed_limit;
   std::vector<int> successors;
   int left, right;  // neighbours in the same direction, which need not run alongside throughout
+  int priority = 0;
 };
 
 class Map {
@@ -149,6 +163,9 @@ class Map {
   int lane_count() const { return static_cast<int>(lanes_.size()); }
   const Lane& lane(int index) const { return lanes_[index]; }
   const RoadEdges& edges() const { return edges_; }
+  RoadEdges edges_of(const std::vector<std::vector<MapPoint>>& outline) const;
+  // Whether any lane leads into or across another.
+  bool is_network() const { return is_network_; }
 
   std::span<const Station> stations(int index) const {
     return std::span(stations_).subspan(lanes_[index].first_station, lanes_[index].station_count);
@@ -165,6 +182,15 @@ class Map {
     const Lane& along = lanes_[place.lane];
     return stations_[along.first_station +
                      station_number(place.s, along.length, along.stations_per_metre)];
+  }
+
+  float elevation(Place place) const { return elevations_[&station(place) - stations_.data()]; }
+
+  // Metres from `place` to the next conflict on any way ahead, forks aside unless `any_kind`.
+  // Zero inside one, and `horizon` at most.
+  float distance_to_conflict(Place place, float horizon, bool any_kind = true) const;
+  bool has_changing_room(Place place) const {
+    return distance_to_conflict(place, kChangingRoom) >= kChangingRoom;
   }
 
   // Metres from `place` to a dead end; infinite if the lane goes on or leaves the map.
@@ -204,9 +230,10 @@ class Map {
   // Where `point` lies on one lane, searching from `guess`. Past its ends, the lane runs straight.
   LanePosition project_from(Place guess, Vector point) const;
 
-  // The nearest lane within `radius`, preferring one that runs in `direction`.
-  std::optional<LanePosition> locate(Vector point, std::optional<Vector> direction,
-                                     float radius) const;
+  // The nearest lane within `radius`, preferring one that runs in `direction`. Given a `level`,
+  // lanes on bridges above or below that elevation do not count.
+  std::optional<LanePosition> locate(Vector point, std::optional<Vector> direction, float radius,
+                                     std::optional<float> level = {}) const;
   LanePosition locate(Vector point, std::optional<Vector> direction) const;
 
   bool within_lane(const LanePosition& position, float margin = 0) const {
@@ -225,20 +252,32 @@ class Map {
     return std::span(stations_).subspan(lanes_[index].first_station, lanes_[index].station_count);
   }
 
-  // The stages of construction, in map_building.cpp.
+  // The stages of construction: in map_building.cpp,
   void add_lane(const LaneDescription& description);
   void link_neighbours(int index, int side, int neighbour);
-  void mark_dead_end(int index);
-  bool look_ahead(int index);
+  void list_lane_changes(int index);
   bool is_eventful(int index, const Station& here) const;
   void mark_plain_stations(int index);
+  // in lane_ends.cpp,
+  bool ends_within(Place place, float distance, int lanes_left = 16) const;
+  void mark_blocked_stations(int index);
+  void mark_dead_end(int index);
+  bool look_ahead(int index);
+  void choose_ways_on(int index);
+  bool has_way_out(Place place) const;
+  void mark_endings(int index);
+  // and in conflict_finding.cpp.
   void find_conflicts(int index);
+  ConflictKind kind_of(Place own, Place other) const;
+  bool goes_first(Place own, Place other, ConflictKind kind) const;
 
   MapPoint origin_;
   std::vector<Lane> lanes_;
   std::vector<Station> stations_;
   std::vector<int> lane_of_station_;
+  std::vector<float> elevations_;  // by station
   float widest_half_width_ = 0;
+  bool is_network_ = false;
   Grid station_grid_;
   RoadEdges edges_;
 };

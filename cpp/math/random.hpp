@@ -24,6 +24,17 @@ class Random {
   float within(Range range) { return range.low + (range.high - range.low) * unit(); }
   int below(int count) { return static_cast<int>(bits() % static_cast<std::uint64_t>(count)); }
 
+  template <class Items>
+  auto among(const Items& items) {
+    return items[below(static_cast<int>(items.size()))];
+  }
+  // The sum of twelve uniform draws: close to normal, and alike on every platform.
+  float normal() {
+    float sum = -6;
+    for (int k = 0; k < 12; ++k) sum += unit();
+    return sum;
+  }
+
  private:
   std::uint64_t state_;
 };

@@ -8,6 +8,17 @@ namespace lanewise {
 
 namespace {
 
+// Off its lane or facing across it, as pedestrians are.
+bool is_stray(const World& world, int slot) {
+  const Vehicles& vehicles = world.vehicles;
+  return std::abs(vehicles.offset[slot]) > vehicles.lane_half_width[slot] + 1 ||
+         vehicles.cos_error[slot] < 0.5f;
+}
+
+bool is_at_kerb(const World& world, int slot) {
+  return std::abs(world.vehicles.offset[slot]) > kCar.width;
+}
+
 void assume_driver(World& world, int slot) {
   constexpr float kLeavingSpeed = 0.3f;  // m/s sideways that mark a lane change
   Vehicles& vehicles = world.vehicles;
@@ -18,6 +29,12 @@ void assume_driver(World& world, int slot) {
                       leaving ? side : 0);
   // IDM would not keep a parked car quite still.
   if (speed < 0.1f) vehicles.set_command(slot, {Control::kTracking, -1});
+  vehicles.route[slot] = kNone;
+  world.outlook.forget(slot);
+  if (slot != world.ego && (is_stray(world, slot) || (speed < 0.1f && is_at_kerb(world, slot)))) {
+    vehicles.set_command(slot, {speed < 0.1f ? Control::kParked : Control::kCoasting});
+    settle(world, slot, world.map->project_from(vehicles.place(slot), vehicles.position(slot)));
+  }
   claim_side(world, slot);
 }
 
@@ -48,6 +65,8 @@ World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
 World predict(const World& world, int slot) {
   World copy = world;
   copy.traffic = nullptr;
+  copy.playbacks.clear();
+  copy.imperfections = {};
   copy.seed = 0;
   copy.random = Random();
   copy.ego = slot;

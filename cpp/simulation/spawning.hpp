@@ -1,4 +1,4 @@
-// Putting a scenario's vehicles on the road, each where it can stop behind the one in front.
+// Putting vehicles on the road, each where it can stop behind the one in front.
 #pragma once
 
 #include "world/world.hpp"
@@ -8,14 +8,26 @@ namespace lanewise {
 // Everyone can stop in time even if they begin to brake this late.
 inline constexpr float kSpawnReaction = 0.2f;  // s
 
-// A world for `traffic`, to be reset before use. Throws if the traffic does not fit the map.
-World make_world(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
-                 std::shared_ptr<const Traffic> traffic, double time_limit, double substep);
+// The places on a map, about a metre apart, at which a car may appear.
+std::vector<Place> free_places(const Map& map);
 
-// Starts the episode of `seed`, whatever ran before. The ego gets id 0. Allocates nothing.
-void reset(World& world, std::uint64_t seed);
+// A slot without a vehicle, or kNone.
+int free_slot(const World& world);
 
-// Replaces background vehicles that have left the traffic's window with new ones at its other end.
-void recycle(World& world);
+// After each of these, the lane order must be refreshed.
+
+// Puts a vehicle into a slot, in the lane that it is nearest to.
+void spawn_placed(World& world, int slot, const Placed& placed);
+
+// Puts a background car on a centre line, and draws its driver.
+void spawn_car(World& world, int slot, std::int64_t id, Place place, float speed,
+               int route = kNone);
+
+// The highest speed at which a car may appear, as far as the road itself goes.
+float spawn_speed_limit(const Map& map, Place place);
+
+// Spawns a car if there are gaps of `least_gap` metres and nobody has to brake hard for it.
+bool try_spawn(World& world, int slot, Place place, Range speed, float least_gap,
+               int route = kNone);
 
 }  // namespace lanewise

@@ -3,7 +3,9 @@
 #include "driving/lane_choice.hpp"
 #include "driving/motion.hpp"
 #include "driving/perception.hpp"
-#include "simulation/spawning.hpp"
+#include "driving/survey.hpp"
+#include "simulation/flow.hpp"
+#include "simulation/replay.hpp"
 #include "world/contacts.hpp"
 #include "world/localisation.hpp"
 
@@ -11,13 +13,20 @@ namespace lanewise {
 
 namespace {
 
-constexpr double kRecyclingPeriod = 1.0;  // s
+constexpr double kReplenishingPeriod = 1.0;  // s
+
+bool has_arrived(const World& world) {
+  const Vehicles& vehicles = world.vehicles;
+  const int ego = world.ego;
+  const bool in_section = world.goal->contains(vehicles.place(ego)) && vehicles.cos_error[ego] > 0;
+  return (in_section || !world.goal->needs_section()) &&
+         world.goal->is_reached(in_section, vehicles.box(ego), vehicles.speed[ego], world.time);
+}
 
 Outcome judge(const World& world, bool ego_collides) {
   if (ego_collides) return Outcome::kCollision;
   if (is_off_road(world, world.ego)) return Outcome::kOffroad;
-  if (world.goal && world.goal->contains(world.vehicles.place(world.ego)) &&
-      world.vehicles.cos_error[world.ego] > 0) {
+  if (world.goal && has_arrived(world)) {
     return world.time > world.time_limit + kTimeTolerance ? Outcome::kTimeout : Outcome::kSuccess;
   }
   return world.time > world.time_limit - kTimeTolerance ? Outcome::kTimeout : Outcome::kRunning;
@@ -26,7 +35,9 @@ Outcome judge(const World& world, bool ego_collides) {
 void substep(World& world, float duration, double end_time, std::span<const Plan> plans) {
   Vehicles& vehicles = world.vehicles;
   decide(world, end_time);
+  if (world.map->is_network()) keep_watch(world, duration);
   drive(vehicles, duration);
+  if (!world.playbacks.empty()) replay(world, end_time);
   for (const auto& [slot, trajectory] : plans) {
     if (vehicles.control[slot] != Control::kTrajectory) continue;  // it has left the map
     const float speed = vehicles.speed[slot];
@@ -34,7 +45,7 @@ void substep(World& world, float duration, double end_time, std::span<const Plan
     vehicles.acceleration[slot] = (vehicles.speed[slot] - speed) / duration;
   }
   localise(world, duration);
-  if (period_ends(kRecyclingPeriod, world.time, end_time)) recycle(world);
+  if (period_ends(kReplenishingPeriod, world.time, end_time)) replenish(world);
   world.time = end_time;
 
   glance_ahead(world);

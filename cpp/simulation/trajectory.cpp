@@ -88,6 +88,14 @@ State interpolate(std::span<const State> trajectory, double time) {
           std::lerp(from.speed, to.speed, share)};
 }
 
+Command controls_along(std::span<const State> trajectory, double duration, double wheelbase) {
+  const State from = trajectory.front(), to = interpolate(trajectory, from.time + duration);
+  const double chord = max(std::hypot(to.x - from.x, to.y - from.y), 1e-3);
+  const double curvature = 2 * std::sin(wrap_angle(to.heading - from.heading) / 2) / chord;
+  return {Control::kSteering, static_cast<float>((to.speed - from.speed) / duration),
+          static_cast<float>(std::atan(curvature * wheelbase))};
+}
+
 std::vector<State> single_track(const State& start, double acceleration, double steering,
                                 double duration, double wheelbase) {
   constexpr double kSampleTime = 0.05;  // s

@@ -27,6 +27,9 @@ std::string fault_in(const World& world, int slot, std::span<const State> trajec
 // The state at `time`, interpolated linearly.
 State interpolate(std::span<const State> trajectory, double time);
 
+// The constant controls that come closest to a trajectory over its first `duration` seconds.
+Command controls_along(std::span<const State> trajectory, double duration, double wheelbase);
+
 // The trajectory under constant controls. Its heading is continuous, not wrapped.
 std::vector<State> single_track(const State& start, double acceleration, double steering,
                                 double duration, double wheelbase);

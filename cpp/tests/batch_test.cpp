@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "simulation/spawning.hpp"
+#include "simulation/episode.hpp"
 
 namespace {
 std::atomic<long> allocations = 0;
@@ -36,12 +36,13 @@ World highway() {
   };
   std::vector<LaneDescription> lanes;
   std::vector<Goal::Section> finish;
-  Traffic traffic{{}, {30, 60}, {18, 26}, {}, Window{110, 205}};
-  traffic.drivers = {{18, 26},  {1, 1.8f},    {1.5f, 2.5f}, {1.2f, 2.2f}, {1.5f, 2.5f},
-                     {0, 0.4f}, {0.1f, 0.4f}, {2, 4},       0.3f};
+  Traffic traffic{{}, {}, {30, 60}, {18, 26}, {}, Window{110, 205}};
+  traffic.drivers = {Range{18, 26}, {},        {1, 1.8f},    {1.5f, 2.5f}, {1.2f, 2.2f},
+                     {1.5f, 2.5f},  {0, 0.4f}, {0.1f, 0.4f}, {2, 4},       0.3f};
   for (int k = 0; k < kLanes; ++k) {
     lanes.push_back({line(k * kWidth),
                      std::vector(kLength + 1, kWidth),
+                     std::vector(kLength + 1, 0.0),
                      33,
                      {},
                      k + 1 < kLanes ? k + 1 : kNone,
@@ -54,13 +55,13 @@ World highway() {
   ring.insert(ring.end(), left_edge.rbegin(), left_edge.rend());
   ring.push_back(ring.front());
   const auto map = std::make_shared<Map>(lanes, std::vector(1, ring), MapPoint{});
-  return make_world(map, std::make_shared<Goal>(map, finish), std::make_shared<Traffic>(traffic),
-                    40, 0.2);
+  traffic.trips = {{std::make_shared<Goal>(map, finish, std::vector<Goal::Arrival>(1)), 40}};
+  return make_world(map, std::make_shared<Traffic>(traffic), 0.2);
 }
 
 bool steps_without_allocating(std::shared_ptr<Observer> observer) {
   constexpr int kWorlds = 64, kSteps = 100;
-  Batch batch(highway(), {ActionSet::macro(), observer, 1.0, {{}, 0.99f}}, kWorlds, 2);
+  Batch batch({{highway(), {{}, 0.99f}}}, {ActionSet::macro(), observer, 1.0}, kWorlds, 2);
   std::vector<float> features(kWorlds * observer->size());
   std::vector<double> terms(kWorlds * kRewardTermNames.size());
   std::array<bool, kWorlds * 7> mask{};

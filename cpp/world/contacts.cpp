@@ -39,7 +39,9 @@ bool detect_collisions(World& world) {
   for_each_flagged(vehicles.exposed, vehicles.slots, [&](int slot) {
     flag_nearby(vehicles, slot);
     for_each_flagged(vehicles.scratch, vehicles.slots, [&](int other) {
-      if (other == slot || !overlap(vehicles.box(slot), vehicles.box(other))) return;
+      if (other == slot || !overlap(vehicles.box(slot), vehicles.box(other)) ||
+          !world.on_one_level(slot, other))
+        return;
       record(world.collisions, vehicles.id[slot], vehicles.id[other]);
       ego_collides |= slot == world.ego || other == world.ego;
     });

@@ -13,6 +13,10 @@ enum class Control : std::int32_t {
   kTracking,    // a given acceleration, while the lane tracker steers
   kSteering,    // a given acceleration and steering angle
   kTrajectory,  // moved along a trajectory from outside
+  // The rest may be anywhere, on a lane or not.
+  kReplay,    // moved along its recording
+  kCoasting,  // straight on
+  kParked,
 };
 
 // What an action asks of a vehicle. It holds until the next action.
@@ -30,6 +34,7 @@ struct Following {
   float minimum_gap = 2;              // m
   float max_acceleration = 1.7f;      // m/s^2
   float comfortable_braking = 1.67f;  // m/s^2
+  float limit_share = 1;              // of the speed limit, if that is the desired speed
 };
 
 enum class LanePolicy : std::int32_t { kKeep, kMobil, kGapMerge };

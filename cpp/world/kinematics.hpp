@@ -3,6 +3,7 @@
 
 #include <numbers>
 
+#include "map/car.hpp"
 #include "math/scalar.hpp"
 
 namespace lanewise {
@@ -12,13 +13,6 @@ inline constexpr float kMaxAcceleration = 4;                          // m/s^2
 inline constexpr float kMaxBraking = 8;                               // m/s^2
 inline constexpr float kMaxSteering = std::numbers::pi_v<float> / 4;  // rad; its tangent is 1
 inline constexpr float kTopSpeed = 50;                                // m/s
-
-// A vehicle's dimensions in metres. The defaults are the default car's.
-struct Body {
-  float length = 5, width = 2;
-  float rear_overhang = 1;  // from the tail to the rear axle
-  float wheelbase = 2.7f;
-};
 
 template <class Real>
 struct Motion {

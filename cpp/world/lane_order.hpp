@@ -37,6 +37,8 @@ class LaneOrder {
   // so this takes linear time.
   void refresh(const Vehicles& vehicles);
 
+  bool is_aside(int slot) const { return entries_[rank_of(slot)].claim == kAside; }
+
   // Ranks start at 1. Just before the first entry and after the last stands one on no lane.
   const Entry& operator[](int rank) const { return entries_[rank]; }
 

@@ -37,7 +37,8 @@ LanePosition follow_links(World& world, int slot, LanePosition position) {
     position = map.project_from(next, point);
   }
   if (!map.within_lane(position, kLostMargin)) {
-    const auto found = map.locate(point, vehicles.direction(slot), 6);
+    const auto found =
+        map.locate(point, vehicles.direction(slot), 6, map.elevation(position.place));
     if (found && map.within_lane(*found)) {
       vehicles.lane_shift[slot] = 0;
       return *found;
@@ -46,9 +47,24 @@ LanePosition follow_links(World& world, int slot, LanePosition position) {
   return position;
 }
 
-bool has_left_map(const Map& map, Place place) {
+bool leaves_map(const World& world, int slot, Place place) {
+  const Map& map = *world.map;
+  if (world.vehicles.background[slot]) return map.station(place).flags & kExit;
+  if (slot == world.ego || world.vehicles.control[slot] >= Control::kReplay) return false;
   const Lane& lane = map.lane(place.lane);
   return place.s > lane.length && lane.successors.empty() && map.room(place) == kInfinity;
+}
+
+// Whether a vehicle is no obstacle in the lane that it is nearest to.
+bool stands_aside(const Vehicles& vehicles, int slot) {
+  constexpr float kPassingRoom = kCar.width / 2 + 0.15f;  // m to either side of the centre line
+  const float offset = vehicles.offset[slot], sin_error = vehicles.sin_error[slot];
+  const float side = offset > 0 ? 1 : -1;
+  const float nearest = min(side * (offset + vehicles.nose[slot] * sin_error),
+                            side * (offset - vehicles.tail[slot] * sin_error));
+  const bool is_parked = vehicles.control[slot] == Control::kParked;
+  return nearest - vehicles.half_width[slot] >
+         (is_parked ? kPassingRoom : max(vehicles.lane_half_width[slot], kPassingRoom));
 }
 
 inline void record(Vehicles& vehicles, int slot, const Station& station, float s, float offset,
@@ -56,7 +72,7 @@ inline void record(Vehicles& vehicles, int slot, const Station& station, float s
   const Vector error = in_frame(tangent, vehicles.direction(slot));
   const float curvature = station.curvature, half_width = station.half_width,
               curve_speed = station.curve_speed;
-  const int plain = station.flags & kPlain;
+  const int flags = station.flags;
   vehicles.s[slot] = s;
   vehicles.offset[slot] = offset;
   vehicles.cos_error[slot] = error.x;
@@ -64,7 +80,7 @@ inline void record(Vehicles& vehicles, int slot, const Station& station, float s
   vehicles.lane_curvature[slot] = curvature;
   vehicles.lane_half_width[slot] = half_width;
   vehicles.curve_speed[slot] = curve_speed;
-  vehicles.plain[slot] = plain;
+  vehicles.station_flags[slot] = flags;
 }
 
 // Works out, from the recorded position, how a vehicle takes up its lane and the next.
@@ -93,7 +109,7 @@ inline void occupy(Vehicles& vehicles, int slot) {
   vehicles.side[slot] = (overlaps ? outer : drifted_offset) > 0 ? kLeft : kRight;
   vehicles.side_claim[slot] = overlaps ? kBody : drifts ? kDrift : 0;
   vehicles.side_track[slot] = kOffTrack;  // until claim_side finds the lane
-  vehicles.in_the_clear[slot] = vehicles.plain[slot] & well_inside;
+  vehicles.in_the_clear[slot] = vehicles.station_flags[slot] & kPlain & well_inside;
 }
 
 enum Unsettled { kAstray = 1, kBetweenLanes = 2 };
@@ -109,9 +125,10 @@ inline void follow_lane(const Map& map, Vehicles& vehicles, int slot, float elap
 
 inline void flag_unsettled(Vehicles& vehicles, int slot) {
   const float s = vehicles.s[slot];
-  const bool in_lane = (vehicles.unsettled[slot] == 0) & (s >= 0) &
-                       (s <= vehicles.lane_length[slot]) &
-                       (std::abs(vehicles.offset[slot]) <= vehicles.lane_half_width[slot]);
+  const bool in_lane =
+      (vehicles.unsettled[slot] == 0) & ((vehicles.station_flags[slot] & kExit) == 0) &
+      (vehicles.control[slot] < Control::kReplay) & (s >= 0) & (s <= vehicles.lane_length[slot]) &
+      (std::abs(vehicles.offset[slot]) <= vehicles.lane_half_width[slot]);
   const bool between_lanes = (vehicles.side_claim[slot] | vehicles.lane_shift[slot]) != 0;
   const int flags = (in_lane ? 0 : kAstray) | (between_lanes ? kBetweenLanes : 0);
   vehicles.unsettled[slot] = vehicles.present(slot) ? flags : 0;
@@ -156,12 +173,16 @@ void settle(World& world, int slot, const LanePosition& position) {
   vehicles.track_start[slot] = lane.track_start;
   vehicles.stations_per_metre[slot] = lane.stations_per_metre;
   vehicles.lane_length[slot] = lane.length;
-  vehicles.next_join[slot] = lane.next_join;
+
   vehicles.speed_limit[slot] = lane.speed_limit;
   record(vehicles, slot, world.map->station(place), place.s, offset, tangent);
   occupy(vehicles, slot);
   vehicles.in_the_clear[slot] = 0;  // it may not be in this lane at all
-  world.order.list(slot, slot, kBody);
+  // Only those that are settled anew at every sub-step can be trusted to stay aside.
+  const bool is_aside =
+      vehicles.has_left_map(slot) ||
+      (vehicles.control[slot] >= Control::kReplay && stands_aside(vehicles, slot));
+  world.order.list(slot, slot, is_aside ? kAside : kBody);
   claim_side(world, slot);
 }
 
@@ -173,7 +194,7 @@ void localise(World& world, float elapsed) {
     if (!(vehicles.unsettled[slot] & kAstray)) return claim_side(world, slot);
     const LanePosition position =
         follow_links(world, slot, map.project_from(vehicles.place(slot), vehicles.position(slot)));
-    if (slot != world.ego && has_left_map(map, position.place)) {
+    if (leaves_map(world, slot, position.place)) {
       vehicles.remove(slot);
     } else {
       settle(world, slot, position);

@@ -1,16 +1,21 @@
-// A scenario's recipe for its vehicles.
+// A scenario's recipe for its vehicles and the ego's task.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "map/goal.hpp"
 #include "math/random.hpp"
+#include "world/driver.hpp"
+#include "world/recording.hpp"
 
 namespace lanewise {
 
 // The ranges from which each background driver's parameters are drawn. Units are Driver's.
 struct DriverRanges {
-  Range desired_speed, time_headway, minimum_gap, max_acceleration, comfortable_braking;
+  std::optional<Range> desired_speed;  // if not given, a share of the speed limit
+  Range limit_share, time_headway, minimum_gap, max_acceleration, comfortable_braking;
   Range politeness, threshold, safe_braking;
   float yielding_share;
 };
@@ -23,6 +28,32 @@ struct Platoon {
   bool may_hold_ego;
   // Where the ego starts, the platoon shifting to suit. Without it, any member may be the ego.
   std::optional<float> ego_s;
+  std::optional<Range> speed = {};  // in place of the traffic's
+  bool has_inflow = false;          // others keep following at `from`, at the same spacing
+  std::vector<int> routes = {};     // each member draws one
+};
+
+// Cars parked along a lane, each on a random side.
+struct Parking {
+  int lane;
+  float from, to;
+  Range spacing, offset;  // m; axle to axle, and from the centre line
+};
+
+// Vehicles all over a map. For each that leaves, another comes in at one of the `entries`, or, if
+// there are none, at one of the `places` far from the ego.
+struct Scatter {
+  int count = 0;
+  std::vector<Place> places, entries;
+};
+
+// A vehicle that starts every episode alike.
+struct Placed {
+  std::int64_t id;
+  Body body;
+  Motion<float> start;
+  Command command;  // under Control::kDriver, the driver drives
+  Driver driver;
 };
 
 // The stretch around the ego, in metres, within which traffic is kept.
@@ -30,12 +61,27 @@ struct Window {
   float behind, ahead;
 };
 
+// The ego's task. It starts as `ego`, or at one of the `starts`, or else in a platoon.
+struct Trip {
+  std::shared_ptr<const Goal> goal;  // may be null
+  double time_limit;                 // s
+  std::optional<Placed> ego = {};
+  std::vector<Place> starts = {};
+  double recording_start = 0;  // s; the recording's time when the episode begins
+};
+
 struct Traffic {
+  std::vector<Trip> trips;  // each episode draws one
   std::vector<Platoon> platoons;
   Range spacing;  // m, axle to axle
   Range speed;    // m/s at the start
   DriverRanges drivers;
   std::optional<Window> window;
+  std::vector<Parking> parking = {};
+  Scatter scatter = {};
+  std::vector<Placed> placed = {};
+  Recording recording = {};
+  std::vector<std::shared_ptr<const Goal>> routes = {};  // the other vehicles' destinations
 };
 
 }  // namespace lanewise

@@ -15,6 +15,7 @@ enum Claim : std::int32_t {
   kBody = 1,    // some of it is there
   kDrift = 2,   // it is heading there
   kSignal = 4,  // its driver has decided to go there, which only other rule-based drivers know
+  kAside = 8,   // it stands off the lane or at its side, and nobody heeds it
   kVisible = kBody | kDrift,
   kAnyClaim = kBody | kDrift | kSignal,
 };
@@ -26,12 +27,15 @@ inline constexpr float kLongestClearTail = 1.5f;  // m
 struct Vehicles {
   explicit Vehicles(int capacity) : slots(padded(capacity)) {}
   Vehicles(const Vehicles& other) : Vehicles(other.slots) { store.copy_values(other.store); }
-  Vehicles& operator=(const Vehicles&) = delete;
+  Vehicles& operator=(const Vehicles& twin) {  // of as many slots
+    store.copy_values(twin.store);
+    return *this;
+  }
 
   // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
   const int slots;
 
-  static constexpr std::size_t kBytesPerSlot = 264;  // room for all the columns below
+  static constexpr std::size_t kBytesPerSlot = 268;  // room for all the columns below
   ColumnStore store{slots * kBytesPerSlot};
 
   template <class T>
@@ -44,6 +48,8 @@ struct Vehicles {
   Column<Control> control = column(Control::kAbsent);
   Column<std::int64_t> id = column<std::int64_t>();
   Column<std::int32_t> background = column(0);  // 1 while the scenario's own driver drives it
+
+  Column<std::int32_t> route = column(kNone);  // in the traffic's list, if it has a destination
 
   // Body, in metres. `nose` and `tail` are measured from the rear axle.
   Column<float> nose = floats(), tail = floats(), half_width = floats(), wheelbase = floats(1);
@@ -68,10 +74,10 @@ struct Vehicles {
   // Copies from the own Lane and its nearest Station, which vector loops could not reach cheaply.
   Column<std::int32_t> first_station = column(0);
   Column<Track> track_start = column<Track>();
-  Column<float> stations_per_metre = floats(), lane_length = floats(), next_join = floats();
+  Column<float> stations_per_metre = floats(), lane_length = floats();
   Column<float> speed_limit = floats(1), lane_curvature = floats(), curve_speed = floats(1);
   Column<float> lane_half_width = floats();
-  Column<std::int32_t> plain = column(0);
+  Column<std::int32_t> station_flags = column(0);
 
   // The standing command.
   Column<float> commanded_acceleration = floats(), commanded_steering = floats();
@@ -81,6 +87,7 @@ struct Vehicles {
   // The rule-based driver.
   Column<float> desired_speed = floats(1), time_headway = floats(), minimum_gap = floats();
   Column<float> max_acceleration = floats(1), comfortable_braking = floats(1);
+  Column<float> limit_share = floats(1);
   Column<LanePolicy> lane_policy = column<LanePolicy>();
   Column<float> politeness = floats(), threshold = floats(), safe_braking = floats();
   Column<std::int32_t> yields = column(0);
@@ -102,10 +109,13 @@ struct Vehicles {
     return first_station[slot] + station_number(at, lane_length[slot], stations_per_metre[slot]);
   }
   float free_speed(int slot) const {
-    const float desired = desired_speed[slot], limit = speed_limit[slot];
+    const float desired = desired_speed[slot], limit = limit_share[slot] * speed_limit[slot];
     return min(desired < kInfinity ? desired : limit, curve_speed[slot]);
   }
 
+  // Only the ego gets this far: the others are removed.
+  bool has_left_map(int slot) const { return s[slot] > lane_length[slot] + 10; }
+  bool near_ending(int slot) const { return station_flags[slot] & kNearEnding; }
   bool present(int slot) const { return control[slot] != Control::kAbsent; }
   Vector position(int slot) const { return {x[slot], y[slot]}; }
   Vector direction(int slot) const { return {cos_heading[slot], sin_heading[slot]}; }
@@ -122,8 +132,8 @@ struct Vehicles {
   }
 
   Following following(int slot) const {
-    return {desired_speed[slot], time_headway[slot], minimum_gap[slot], max_acceleration[slot],
-            comfortable_braking[slot]};
+    return {desired_speed[slot],    time_headway[slot],        minimum_gap[slot],
+            max_acceleration[slot], comfortable_braking[slot], limit_share[slot]};
   }
 
   LaneChanging lane_changing(int slot) const {
@@ -167,6 +177,7 @@ struct Vehicles {
     minimum_gap[slot] = to.following.minimum_gap;
     max_acceleration[slot] = to.following.max_acceleration;
     comfortable_braking[slot] = to.following.comfortable_braking;
+    limit_share[slot] = to.following.limit_share;
     lane_policy[slot] = to.lane_changing.policy;
     politeness[slot] = to.lane_changing.politeness;
     threshold[slot] = to.lane_changing.threshold;
@@ -182,7 +193,7 @@ struct Vehicles {
     half_width[slot] = size.width / 2;
     wheelbase[slot] = size.wheelbase;
     acceleration[slot] = 0;
-
+    route[slot] = kNone;
     set_motion(slot, start);
     set_command(slot, {Control::kSteering});
   }

@@ -8,7 +8,9 @@
 #include "map/goal.hpp"
 #include "map/map.hpp"
 #include "math/random.hpp"
+#include "world/imperfections.hpp"
 #include "world/lane_order.hpp"
+#include "world/outlook.hpp"
 #include "world/traffic.hpp"
 #include "world/vehicles.hpp"
 
@@ -36,15 +38,20 @@ struct Collisions {
 
 struct World {
   World(std::shared_ptr<const Map> road, int capacity)
-      : map(std::move(road)), vehicles(capacity), order(vehicles.slots) {}
+      : map(std::move(road)),
+        vehicles(capacity),
+        order(vehicles.slots),
+        outlook(map->is_network() ? vehicles.slots : 0) {}
 
   std::shared_ptr<const Map> map;
   std::shared_ptr<const Goal> goal;        // may be null
   std::shared_ptr<const Traffic> traffic;  // null unless a scenario made the world
   double time_limit = kInfinity;           // s
   double substep = 0.05;                   // s; the longest that a sub-step may be
+  Imperfections imperfections;
 
   std::uint64_t seed = 0;
+  int trip = 0;  // in the traffic's list
   Random random;
   double time = 0;
   int ego = 0;  // a slot
@@ -53,18 +60,33 @@ struct World {
   Collisions collisions;
   Vehicles vehicles;
   LaneOrder order;
+  Outlook outlook;
+  std::vector<Playback> playbacks;  // by slot, if the traffic has a recording
+  int next_recorded = 0;            // the recording's next vehicle to appear
+  PendingCommands pending;
 
-  // The lane that a vehicle takes after `lane`, or kNone. Background traffic picks a branch by
-  // its id, and so needs no route; every other vehicle heads for the goal.
+  // The lane that a vehicle takes after `lane`, or kNone. Without a route, background traffic
+  // picks a branch by its id, and every other vehicle heads for the goal.
   int successor(int slot, int lane) const {
-    const std::vector<int>& choices = map->lane(lane).successors;
-    if (choices.size() < 2) return choices.empty() ? kNone : choices.front();
-    if (vehicles.background[slot]) {
-      const auto id = static_cast<std::uint64_t>(vehicles.id[slot]);
-      return choices[scramble(scramble(seed + id) + static_cast<std::uint64_t>(lane)) %
-                     choices.size()];
-    }
-    return goal && goal->successor(lane) != kNone ? goal->successor(lane) : choices.front();
+    const Lane& along = map->lane(lane);
+    if (along.successors.size() < 2) return along.successors.empty() ? kNone : along.successors[0];
+    const int route = vehicles.route[slot];
+    const Goal* aim = route != kNone              ? traffic->routes[route].get()
+                      : vehicles.background[slot] ? nullptr
+                                                  : goal.get();
+    if (aim && aim->successor(lane) != kNone) return aim->successor(lane);
+    if (!vehicles.background[slot]) return along.ways_on.front();
+    const auto id = static_cast<std::uint64_t>(vehicles.id[slot]);
+    const std::uint64_t bits = scramble(scramble(seed + id) + static_cast<std::uint64_t>(lane));
+    return along.ways_on[(bits >> 32) * along.ways_on.size() >> 32];
+  }
+
+  // False if one vehicle is on a bridge above the other. Far apart, a slope may explain the height.
+  bool on_one_level(int slot, int other) const {
+    constexpr float kSteepest = 0.1f;
+    const float rise = map->elevation(vehicles.place(slot)) - map->elevation(vehicles.place(other));
+    return std::abs(rise) < kHeadroom ||
+           std::abs(rise) < kSteepest * norm(vehicles.position(slot) - vehicles.position(other));
   }
 };
 
@@ -77,6 +99,11 @@ struct View {
 
 inline View view_of(const World& world, int slot) {
   Command command = world.vehicles.command(slot);
+  if (slot == world.ego && world.imperfections.affect_actions()) {
+    // What the ego asked for, not what its vehicle is doing.
+    command.steering = world.pending.latest.steering;
+    command.lane_shift += world.pending.lane_shift;
+  }
   command.lane_shift =
       world.map->nearest_shift(world.vehicles.place(slot), command.lane_shift).first;
   return {world, slot, command};

@@ -17,7 +17,7 @@ from lanewise.maps.map import Map
 from lanewise.observers.builtin import make_observer
 from lanewise.observers.observer import Observer
 from lanewise.rendering.video import record_video
-from lanewise.scenarios.builtin import make_scenario
+from lanewise.scenarios.making import make_scenario
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.observed import ObservedWorld
 from lanewise.world.outcome import Outcome

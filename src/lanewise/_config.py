@@ -12,11 +12,12 @@ class Config(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     def __init__(self, /, **options: Any) -> None:
-        fields = type(self).model_fields
+        fields = type(self)._options()
         for key, value in options.items():
             check_known("option", key, fields)
             default = fields[key].default
-            if isinstance(default, Config) and isinstance(value, Mapping):
+            is_part = isinstance(default, Config) and not isinstance(default, NamedConfig)
+            if is_part and isinstance(value, Mapping):
                 options[key] = {**default.model_dump(), **value}  # a part keeps the other defaults
         try:
             super().__init__(**options)
@@ -25,7 +26,12 @@ class Config(pydantic.BaseModel):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data from which an equal object can be made."""
-        return self.model_dump(mode="json")
+        return self.model_dump(mode="json", by_alias=True)
+
+    @classmethod
+    def _options(cls) -> dict[str, Any]:
+        """The fields, by the names that users give."""
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
 
 
 class NamedConfig(Config):

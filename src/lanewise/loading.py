@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from lanewise._checks import InputError, check_known
-from lanewise._config import by_name, make_named
+from lanewise._config import make_named
 from lanewise._files import PathLike
 from lanewise.agents.agent_file import AGENT_FILE_NAME, load_agent
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.behaviors.random import RandomBehavior
-from lanewise.behaviors.rule_based import Constant, GapMerge, Idm, Mobil
+from lanewise.behaviors.rule_based import RULE_BASED
 
-_RULE_BASED = by_name(Idm, Mobil, GapMerge, Constant)
-BEHAVIORS = [*_RULE_BASED, "random"]
+BEHAVIORS = [*RULE_BASED, "random"]
 
 
 def load_behavior(name: PathLike, **options: Any) -> BehaviorModel:
@@ -27,8 +26,8 @@ def load_behavior(name: PathLike, **options: Any) -> BehaviorModel:
     the agent was trained with an observer written in Python.
     """
     if isinstance(name, str):
-        if name in _RULE_BASED:
-            return make_named("behavior", _RULE_BASED, name, options)
+        if name in RULE_BASED:
+            return make_named("behavior", RULE_BASED, name, options)
         if name == "random":
             return _call(RandomBehavior, options)
         if is_reference(name):

@@ -42,15 +42,15 @@ def run(
     first_seed = 2**63 + int(np.random.default_rng(run_settings.seed).integers(2**62))
     origin = {
         "lanewise": importlib.metadata.version("lanewise"),
-        "scenario": task.scenario.to_dict(),
-        "reward": task.reward.describe(),
+        "scenarios": [each.to_dict() for each in task.scenarios],
+        "rewards": [each.describe() for each in task.rewards],
         "algo": settings.to_dict(),
         "seed": run_settings.seed,
     }
     with (
         _borrowing_torch(settings),
         SummaryWriter(str(path.parent)) as writer,
-        progress_bar(f"Training on {task.scenario.name}", show_progress) as show,
+        progress_bar("Training", show_progress) as show,
     ):
         torch.manual_seed(run_settings.seed)
         envs = _envs(task, settings.num_envs)
@@ -82,7 +82,7 @@ def run(
                 # By return, so that the user's reward says what is best.
                 if result["mean_return"] >= best:
                     best = result["mean_return"]
-                    agent = LearnedBehavior(policy, task.observer, task.actions, task.scenario.dt)
+                    agent = LearnedBehavior(policy, task.observer, task.actions, task.dt)
                     save_agent(path, agent, origin | {"steps": trainer.steps})
             show(done, f"{trainer.steps:,} steps{status}")
 
@@ -93,8 +93,8 @@ def run(
 
 def _envs(task: Task, count: int) -> DrivingVectorEnv:
     return DrivingVectorEnv(
-        task.scenario,
-        count,
+        task.scenarios,
+        math.ceil(count / len(task.scenarios)) * len(task.scenarios),  # equal parts
         threads=min(os.cpu_count() or 1, MOST_WORLD_THREADS),
         autoreset_mode=AutoresetMode.SAME_STEP,
         actions=task.actions,

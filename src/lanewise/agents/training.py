@@ -10,16 +10,15 @@ from lanewise._files import PathLike
 from lanewise.agents.agent_file import AGENT_FILE_NAME
 from lanewise.agents.settings import ALGORITHMS, RunSettings
 from lanewise.behaviors.actions import ActionsChoice
-from lanewise.envs.task import Task
+from lanewise.envs.task import ScenarioChoices, Task
 from lanewise.evaluators.reward import RewardChoice
 from lanewise.observers.builtin import ObserverChoice
-from lanewise.scenarios.builtin import ScenarioChoice
 
 DEFAULT_SECONDS = 60.0
 
 
 def train(
-    scenario: ScenarioChoice,
+    scenario: ScenarioChoices,
     out: PathLike,
     *,
     algo: str | Mapping[str, Any] = "ppo",
@@ -36,6 +35,7 @@ def train(
     """Train an agent, and write `agent.safetensors` and TensorBoard events into the folder `out`.
 
     Args:
+        scenario: one, or a list to mix in equal parts.
         algo: a name, or a mapping of `name` and the settings to change.
         steps, seconds: the budget; one or neither, which means 60 s. Only a budget of steps
             gives the same agent again.

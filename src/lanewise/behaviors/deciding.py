@@ -8,7 +8,7 @@ import numpy as np
 from lanewise._checks import Floats, duration_in_seconds
 from lanewise._native import core
 from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
-from lanewise.behaviors.decisions import Decision, recall
+from lanewise.behaviors.decisions import Decision, latest_command, recall
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.world.observed import ObservedWorld
 from lanewise.world.world import PLAN_HORIZON
@@ -35,6 +35,9 @@ class DecidingBehavior(BehaviorModel):
 
     @abc.abstractmethod
     def _decide(self, world: ObservedWorld) -> Any: ...
+
+    def _intent(self, world: ObservedWorld) -> core.Command:
+        return latest_command(self, world)
 
     def Plan(self, dt: float, world: ObservedWorld) -> Floats:
         dt = duration_in_seconds("dt", dt)

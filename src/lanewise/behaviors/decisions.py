@@ -19,6 +19,12 @@ class Decision(NamedTuple):
         return cls(time, time + duration, view.command, view.target_point())
 
 
+def latest_command(behavior: object, world: ObservedWorld) -> core.Command:
+    """What a behavior has just decided on, in its call of `Plan` with this world."""
+    command: core.Command = world.memory[behavior][-1].command
+    return command
+
+
 def recall(behavior: object, world: ObservedWorld) -> tuple[list[Decision], ObservedWorld]:
     """The decision in force, as a list to append to, and the world as seen under it.
 

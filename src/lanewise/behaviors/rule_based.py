@@ -6,10 +6,10 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from lanewise._checks import Floats, duration_in_seconds
-from lanewise._config import NamedConfig
+from lanewise._config import NamedConfig, by_name
 from lanewise._native import core
 from lanewise.behaviors.actions import Acceleration
-from lanewise.behaviors.decisions import Decision, recall
+from lanewise.behaviors.decisions import Decision, latest_command, recall
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.world.observed import ObservedWorld
 
@@ -25,7 +25,17 @@ class NativeBehavior(NamedConfig, BehaviorModel):
     """`World.set_behavior` installs it in the core. Elsewhere, `Plan` runs it on a prediction."""
 
     @abc.abstractmethod
-    def _install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None: ...
+    def _control(self) -> core.Driver | core.Command: ...
+
+    def _install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None:
+        control = self._control()
+        if isinstance(control, core.Driver):
+            world.set_driver(vehicle_id, control, lane_shift)
+        else:
+            world.set_command(vehicle_id, control)
+
+    def _intent(self, world: ObservedWorld) -> core.Command:
+        return latest_command(self, world)
 
     def Plan(self, dt: float, world: ObservedWorld) -> Floats:
         dt = duration_in_seconds("dt", dt)
@@ -43,8 +53,8 @@ class Constant(NativeBehavior):
     name = "constant"
     acceleration: Acceleration = 0.0
 
-    def _install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None:
-        world.set_command(vehicle_id, core.Command(self.acceleration))
+    def _control(self) -> core.Command:
+        return core.Command(self.acceleration)
 
 
 class Idm(NativeBehavior):
@@ -59,8 +69,8 @@ class Idm(NativeBehavior):
     max_acceleration: Effort = 1.7
     comfortable_braking: Effort = 1.67
 
-    def _install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None:
-        world.set_driver(vehicle_id, core.Driver(self.lane_policy, **dict(self)), lane_shift)
+    def _control(self) -> core.Driver:
+        return core.Driver(self.lane_policy, **dict(self))
 
 
 class Mobil(Idm):
@@ -87,3 +97,6 @@ class GapMerge(Mobil):
     comfortable_braking: Effort = 6.0
     politeness: Share = 0.0
     safe_braking: Effort = 7.0
+
+
+RULE_BASED = by_name(Idm, Mobil, GapMerge, Constant)

@@ -13,7 +13,7 @@ from lanewise._progress import progress_bar
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.benchmark.results import Episode, summarise, write_results
 from lanewise.loading import load_behavior
-from lanewise.scenarios.builtin import ScenarioChoice, make_scenario
+from lanewise.scenarios.making import ScenarioChoice, make_scenario
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.outcome import Outcome
 

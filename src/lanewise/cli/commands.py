@@ -17,7 +17,8 @@ from lanewise.benchmark.runner import run_benchmark
 from lanewise.cli import parsing
 from lanewise.loading import BEHAVIORS
 from lanewise.rendering.video import record_video
-from lanewise.scenarios.builtin import SCENARIOS, make_scenario
+from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.making import make_scenario
 from lanewise.world.outcome import Outcome
 
 app = typer.Typer(
@@ -28,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-SCENARIO_HELP = f"One of: {', '.join(SCENARIOS)}."
+SCENARIO_HELP = f"{', '.join(SCENARIOS)}, or a map, recording or scenario file."
 BEHAVIOR_HELP = f"{', '.join(BEHAVIORS)}, an agent file, or module:Class."
 ScenarioName = Annotated[str, Argument(help=SCENARIO_HELP)]
 Fields = Annotated[
@@ -42,7 +43,7 @@ AgentObserver = Annotated[
 
 @app.command()
 def train(
-    scenario: ScenarioName,
+    scenario: Annotated[list[str], Argument(help=f"{SCENARIO_HELP} Several are mixed.")],
     out: Annotated[Path, Option(help=f"The folder for {AGENT_FILE_NAME} and TensorBoard's logs.")],
     algo: Annotated[str, Option(help="ppo, or JSON with its name and settings.")] = "ppo",
     actions: Annotated[str, Option(help="macro, continuous, primitives, or JSON.")] = "macro",
@@ -61,7 +62,7 @@ def train(
 ) -> None:
     """Train an agent, and evaluate it on unseen episodes."""
     result = training.train(
-        make_scenario(scenario, **parsing.assignments(fields)),
+        [make_scenario(each, **parsing.assignments(fields)) for each in scenario],
         out,
         algo=parsing.choice(algo),
         actions=parsing.choice(actions),

@@ -6,10 +6,11 @@ from lanewise.scenarios.builtin import SCENARIOS
 
 
 def register_environments() -> None:
-    for name in SCENARIOS:
+    presets = {name.title().replace("_", ""): {"scenario": name} for name in SCENARIOS}
+    for title, preset in (presets | {"Driving": {}}).items():
         gymnasium.register(
-            f"lanewise/{name.title()}-v0",
+            f"lanewise/{title}-v0",
             entry_point="lanewise.envs.single:DrivingEnv",
             vector_entry_point="lanewise.envs.vector:DrivingVectorEnv",
-            kwargs={"scenario": name},
+            kwargs=preset,
         )

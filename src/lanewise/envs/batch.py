@@ -32,15 +32,17 @@ class Batch:
         self._observes_natively = isinstance(task.observer, NativeObserver)
         self._needs_python = not self._observes_natively or bool(task.reward.functions)
         self._native = core.Batch(
-            task.scenario.world()._native,
+            [
+                (scenario.world()._native, reward.native)
+                for scenario, reward in zip(task.scenarios, task.rewards, strict=True)
+            ],
             task.actions._native,
             task.observer._native if isinstance(task.observer, NativeObserver) else None,
-            task.scenario.dt,
-            task.reward.native,
+            task.dt,
             size,
             threads,
         )
-        # The egos' latest views, kept only if Python code needs them.
+        # The egos' latest true views, kept only if Python code needs them.
         self._views: dict[int, ObservedWorld] = {}
 
     def next_seeds(self) -> NDArray[np.uint64]:
@@ -48,7 +50,8 @@ class Batch:
 
     def world(self, index: int) -> World:
         """A copy of one world."""
-        return World(self._native.world(index), self._task.scenario.map, self._task.scenario.goal)
+        scenarios = self._task.scenarios
+        return scenarios[index % len(scenarios)]._wrap(self._native.world(index))
 
     def reset(self, chosen: Flags, seeds: NDArray[np.uint64]) -> Report:
         """Start an episode in the chosen worlds. The other rows of the report mean nothing."""
@@ -79,17 +82,15 @@ class Batch:
         if not self._needs_python:
             return native_features
         indices = np.flatnonzero(chosen).tolist()
-        scenario = self._task.scenario
-        map, goal = scenario.map, scenario.goal
         for index in indices:
-            snapshot = self._native.world(index)
-            memory = self._views[index].memory if snapshot.time > 0 else {}
-            view = core.Observed(snapshot, snapshot.ego_id)
-            self._views[index] = ObservedWorld(snapshot, view, snapshot.ego_id, map, goal, memory)
+            world = self.world(index)
+            if world.time > 0:
+                world._memories[world.ego_id] = self._views[index].memory
+            self._views[index] = world._true_view(world._native, world.ego_id)
         if self._observes_natively:
             return native_features
         observer = self._task.observer
         features = np.zeros((self._size, len(observer.feature_names)), np.float32)
         for index in indices:
-            features[index] = observer._features(self._views[index])
+            features[index] = observer._features(self._views[index]._as_perceived())
         return features

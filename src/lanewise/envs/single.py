@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise._checks import episode_seed
+from lanewise._checks import InputError, episode_seed
 from lanewise._native import core
 from lanewise.behaviors.actions import ActionsChoice
 from lanewise.envs.task import RENDER_MODES, Task
@@ -16,7 +16,7 @@ from lanewise.evaluators.reward import RewardChoice
 from lanewise.observers.builtin import ObserverChoice
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
-from lanewise.scenarios.builtin import ScenarioChoice
+from lanewise.scenarios.making import ScenarioChoice
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.observed import ObservedWorld
 from lanewise.world.outcome import Outcome
@@ -39,6 +39,8 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         **fields: Any,
     ) -> None:
         self._task = Task.of(scenario, actions, observer, reward, fields)
+        if len(self._task.scenarios) > 1:
+            raise InputError("only a vector environment can mix scenarios")
         self.metadata = self._task.metadata(render_mode)
         self.render_mode = render_mode
         self.action_space = self._task.actions.space
@@ -47,7 +49,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
 
     @property
     def scenario(self) -> Scenario:
-        return self._task.scenario
+        return self._task.scenarios[0]
 
     @property
     def world(self) -> World:
@@ -69,20 +71,20 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         return self._report(self._world.observe(self._world.ego_id))
 
     def step(self, action: Any) -> tuple[Features, float, bool, bool, dict[str, Any]]:
-        world, (scenario, actions, _, reward) = self.world, self._task
-        before = world.observe(world.ego_id)
-        command = actions._command(before, action, scenario.dt)
+        world, reward, dt = self.world, self._task.reward, self._task.dt
+        before = world._true_view(world._native.copy(), world.ego_id)
+        command = self._task.actions._command(before, action, dt)
         world._planners.pop(world.ego_id, None)
-        plans = world._gather_plans(scenario.dt)
-        world._native.set_command(world.ego_id, command)
-        world._move(scenario.dt, plans)
-        after = world.observe(world.ego_id)
+        plans = world._gather_plans(dt)
+        world._native.command_ego(command)
+        world._move(dt, plans)
+        after = world._true_view(world._native.copy(), world.ego_id)
 
         terms = reward.of_step(before, action, after)
         if before.outcome is not None:
             gymnasium.logger.warn("step() after the episode's end earns nothing: call reset()")
             terms = [0.0] * len(terms)
-        features, info = self._report(after)
+        features, info = self._report(after._as_perceived())
         info["reward_terms"] = dict(zip(reward.names, terms, strict=True))
         outcome = world.outcome
         if outcome is not None:

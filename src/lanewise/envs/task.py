@@ -1,47 +1,60 @@
 """What the single and the vector environment share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from lanewise._checks import check_known
+from lanewise._checks import InputError, check_known
 from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
 from lanewise.evaluators.reward import Reward, RewardChoice
 from lanewise.observers.builtin import ObserverChoice, make_observer
 from lanewise.observers.observer import Observer
-from lanewise.scenarios.builtin import ScenarioChoice, make_scenario
+from lanewise.scenarios.making import ScenarioChoice, make_with
 from lanewise.scenarios.scenario import Scenario
 
 RENDER_MODES = ["rgb_array"]
+ScenarioChoices = ScenarioChoice | Sequence[ScenarioChoice]
 
 
 class Task(NamedTuple):
-    """How a learner meets a scenario."""
+    """How a learner meets one scenario or several."""
 
-    scenario: Scenario
+    scenarios: Sequence[Scenario]
     actions: ActionSet
     observer: Observer
-    reward: Reward
+    rewards: Sequence[Reward]  # by scenario; they differ in their default weights alone
 
     @classmethod
     def of(
         cls,
-        scenario: ScenarioChoice,
+        scenario: ScenarioChoices,
         actions: ActionsChoice,
         observer: ObserverChoice,
         reward: RewardChoice,
         fields: Mapping[str, Any],
     ) -> Self:
-        base = make_scenario(scenario)
-        for key in fields:  # here, so that a slip in any keyword finds its nearest
-            check_known("option", key, [*cls._fields, *type(base).model_fields])
-        return cls(
-            make_scenario(base, **fields),
-            make_actions(actions),
-            make_observer(observer),
-            Reward(base._reward_weights(), reward),
-        )
+        choices = scenario if isinstance(scenario, list | tuple) else [scenario]
+        keywords = ("scenario", "actions", "observer", "reward")
+        scenarios = [make_with(each, fields, keywords) for each in choices]
+        if not scenarios:
+            raise InputError("the list of scenarios is empty")
+        if len(steps := sorted({each.dt for each in scenarios})) > 1:
+            raise InputError(f"one agent has one time step, but the scenarios have {steps}: set dt")
+        # One learner has one discount.
+        weights = [each._reward_weights() for each in scenarios]
+        shared = {"discount": max(each.discount for each in weights)}
+        rewards = [Reward(each.model_copy(update=shared), reward) for each in weights]
+        return cls(scenarios, make_actions(actions), make_observer(observer), rewards)
+
+    @property
+    def dt(self) -> float:
+        return self.scenarios[0].dt
+
+    @property
+    def reward(self) -> Reward:
+        """For what all scenarios' rewards share: the terms, the user's functions, the discount."""
+        return self.rewards[0]
 
     def metadata(self, render_mode: str | None) -> dict[str, Any]:
         if render_mode is not None:
             check_known("render mode", render_mode, RENDER_MODES)
-        return {"render_modes": RENDER_MODES, "render_fps": 1 / self.scenario.dt}
+        return {"render_modes": RENDER_MODES, "render_fps": 1 / self.dt}

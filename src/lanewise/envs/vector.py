@@ -14,12 +14,11 @@ from lanewise._checks import Floats, InputError, check_known, episode_seed, whol
 from lanewise._native import core
 from lanewise.behaviors.actions import ActionsChoice
 from lanewise.envs.batch import Batch, Flags, Report
-from lanewise.envs.task import RENDER_MODES, Task
+from lanewise.envs.task import RENDER_MODES, ScenarioChoices, Task
 from lanewise.evaluators.reward import RewardChoice
 from lanewise.observers.builtin import ObserverChoice
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
-from lanewise.scenarios.builtin import ScenarioChoice
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.outcome import OUTCOMES, Outcome
 
@@ -31,13 +30,16 @@ _SUCCESS, _TIMEOUT = OUTCOMES.index(Outcome.SUCCESS), OUTCOMES.index(Outcome.TIM
 
 
 class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
-    """Gives what a `SyncVectorEnv` of `DrivingEnv`s would, for any number of threads."""
+    """Gives what a `SyncVectorEnv` of `DrivingEnv`s would, for any number of threads.
+
+    Given a list of scenarios, the environments take them in turn.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
     def __init__(
         self,
-        scenario: ScenarioChoice,
+        scenario: ScenarioChoices,
         num_envs: int = 1,
         *,
         threads: int = 1,
@@ -49,8 +51,9 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         **fields: Any,
     ) -> None:
         self._task = task = Task.of(scenario, actions, observer, reward, fields)
-        most = min(MOST_ENVIRONMENTS, MOST_VEHICLES // len(task.scenario.world().vehicle_ids))
-        self.num_envs = whole_number("num_envs", num_envs, 1, most)
+        slots = max(each.world()._native.slots for each in task.scenarios)
+        most = min(MOST_ENVIRONMENTS, MOST_VEHICLES // slots)
+        self.num_envs = whole_number("num_envs", num_envs, len(task.scenarios), most)
         if not isinstance(autoreset_mode, AutoresetMode):
             check_known("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self._mode = AutoresetMode(autoreset_mode)
@@ -66,8 +69,9 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         self._ended: Flags | None = None  # None until the first reset
 
     @property
-    def scenario(self) -> Scenario:
-        return self._task.scenario
+    def scenarios(self) -> Sequence[Scenario]:
+        """Environment `i` runs `scenarios[i % len(scenarios)]`."""
+        return self._task.scenarios
 
     def reset(
         self,

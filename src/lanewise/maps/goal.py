@@ -2,7 +2,7 @@
 
 import functools
 import types
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import shapely
@@ -15,10 +15,19 @@ from lanewise.maps.map import Map
 class Goal:
     """Stretches of lane, reached when the ego's rear axle is in one and it faces along the lane.
 
-    `sections` maps a lane's id to the `s` at which its stretch starts and ends.
+    `sections` maps a lane's id to the `s` at which its stretch starts and ends. If `speed` is
+    given, the ego has to be within that range there.
     """
 
-    def __init__(self, map: Map, sections: Mapping[str, tuple[float, float]]) -> None:
+    def __init__(
+        self,
+        map: Map,
+        sections: Mapping[str, tuple[float, float]],
+        *,
+        speed: tuple[float, float] | None = None,
+    ) -> None:
+        if speed is not None and not 0 <= speed[0] <= speed[1]:
+            raise InputError(f"goal: speed must be a range from 0 or more up, not {speed}")
         if not sections:
             raise InputError("a goal needs at least one section")
         for id, (start, end) in sections.items():
@@ -27,15 +36,28 @@ class Goal:
                 raise InputError(
                     f"goal: {start} to {end} m is not on lane {id!r}, {length:g} m long"
                 )
+        self._set_up(map, sections, speed, [core.Arrival(map._native, speed=speed)])
+
+    def _set_up(
+        self,
+        map: Map,
+        sections: Mapping[str, tuple[float, float]],
+        speed: tuple[float, float] | None,
+        arrivals: Sequence[core.Arrival],
+    ) -> None:
         self._map = map
         self._sections = dict(sections)
-        self._native = core.Goal(
-            map._native, [(map._index(id), start, end) for id, (start, end) in sections.items()]
-        )
+        self._speed = speed
+        parts = [(map._index(id), start, end) for id, (start, end) in sections.items()]
+        self._native = core.Goal(map._native, parts, arrivals)
 
     @property
     def sections(self) -> Mapping[str, tuple[float, float]]:
         return types.MappingProxyType(self._sections)
+
+    @property
+    def speed(self) -> tuple[float, float] | None:
+        return self._speed
 
     @functools.cached_property
     def polygon(self) -> shapely.geometry.base.BaseGeometry:
@@ -49,4 +71,4 @@ class Goal:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._map, self._sections)
+        return functools.partial(Goal, speed=self._speed), (self._map, self._sections)

@@ -96,11 +96,13 @@ class Map:
         successors = [link(id) for id in lane.successors]
         return core.LaneDescription(
             lane.center,
-            lane.width.tolist(),
+            lane.width,
+            lane.elevation,
             lane.speed_limit,
             successors,
             link(lane.left),
             link(lane.right),
+            lane.priority,
         )
 
 

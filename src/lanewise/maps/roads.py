@@ -1,14 +1,17 @@
-"""The roads of the built-in scenarios."""
+"""The built-in scenarios' roads without junctions."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
-from lanewise.maps.lane import Lane
+from lanewise._checks import Floats
+from lanewise.maps.lane import Lane, left_normals
 from lanewise.maps.map import Map
+from lanewise.maps.paths import LANE_WIDTH, Line, arc, lane_along, points, taper
 
-LANE_WIDTH = 3.5  # m
 _TAPER = 10.0  # m over which an ending lane narrows away
+_MOTORWAY_TAPER = 40.0  # m
 _BEND_PERIOD = 500.0  # m; one bend to the left and one to the right
 _TIGHTEST_RADIUS = 500.0  # m, on the middle of the road
 
@@ -23,9 +26,9 @@ def merging_road(through_length: float, ending_length: float, speed_limit: float
         speed_limit=speed_limit,
         right="ending",
     )
-    share = np.linspace(0, 1, 41)
-    x = np.concatenate([[0], ending_length - _TAPER * (1 - share)])
-    width = LANE_WIDTH * np.concatenate([[1], (1 + np.cos(np.pi * share)) / 2])
+    along, narrowing = taper(_TAPER)
+    x = np.concatenate([[0], ending_length - _TAPER + along])
+    width = np.concatenate([[LANE_WIDTH], narrowing])
     left_y = np.full_like(x, -LANE_WIDTH / 2)
     ending = Lane(
         "ending",
@@ -48,7 +51,7 @@ def winding_road(lanes: int, length: float, speed_limit: float) -> Map:
 
     middle = np.concatenate([[0], np.cumsum(step * direction(s[:-1] + step / 2))])
     lines = [middle + 1j * direction(s) * LANE_WIDTH * (k - lanes / 2) for k in range(lanes + 1)]
-    borders = [np.column_stack([line.real, line.imag]) for line in lines]
+    borders = [points(line) for line in lines]
     return Map(
         Lane(
             str(k),
@@ -60,3 +63,65 @@ def winding_road(lanes: int, length: float, speed_limit: float) -> Map:
         )
         for k in range(lanes)
     )
+
+
+@functools.lru_cache(maxsize=16)
+def onramp_road(joins: float, ends: float, length: float, speed_limit: float) -> Map:
+    """The lanes `left` and `right`, and a `ramp` that curves in and runs beside them a while."""
+    # The left border, laid backwards from where the ramp joins.
+    bend = arc(joins - 0.5j * LANE_WIDTH, np.pi, radius=300, turn=1 / 3)[::-1]
+    along, narrowing = taper(_MOTORWAY_TAPER)
+    border = np.concatenate([bend, ends - _MOTORWAY_TAPER + along - 0.5j * LANE_WIDTH])
+    widths = np.concatenate([np.full(len(bend), LANE_WIDTH), narrowing])
+    straight = np.array([0, length])
+    return Map(
+        [
+            lane_along("right", straight, speed_limit=speed_limit, left="left", right="ramp"),
+            lane_along("left", straight + 1j * LANE_WIDTH, speed_limit=speed_limit, right="right"),
+            _lane_right_of("ramp", border, widths, speed_limit=speed_limit, left="right"),
+        ]
+    )
+
+
+@functools.lru_cache(maxsize=16)
+def exit_road(lanes: int, opens: float, leaves: float, length: float, speed_limit: float) -> Map:
+    """Lanes `before/k` and `after/k`, from k = 0 on the right, and an `exit` lane to a `ramp`."""
+    made = []
+    for part, ends in (("before", (0, leaves)), ("after", (leaves, length))):
+        for k in range(lanes):
+            outermost = "exit" if part == "before" else None
+            made.append(
+                lane_along(
+                    f"{part}/{k}",
+                    np.array(ends) + 1j * k * LANE_WIDTH,
+                    speed_limit=speed_limit,
+                    successors=[f"after/{k}"] if part == "before" else [],
+                    left=f"{part}/{k + 1}" if k + 1 < lanes else None,
+                    right=f"{part}/{k - 1}" if k else outermost,
+                )
+            )
+    along, narrowing = taper(_MOTORWAY_TAPER)
+    border = np.append(opens + along, leaves) - 0.5j * LANE_WIDTH
+    widths = np.append(narrowing[::-1], LANE_WIDTH)
+    made.append(
+        _lane_right_of(
+            "exit", border, widths, speed_limit=speed_limit, left="before/0", successors=["ramp"]
+        )
+    )
+    bend = arc(leaves - 1j * LANE_WIDTH, 0, radius=80, turn=-np.pi / 2)
+    return Map([*made, lane_along("ramp", bend, speed_limit=speed_limit)])
+
+
+@functools.lru_cache(maxsize=16)
+def street(length: float, width: float, speed_limit: float) -> Map:
+    """The one lane `street`, which bends a little to the left and back."""
+    radius = 250.0
+    turn = length / 2 / radius
+    first = arc(0, 0, radius, turn)
+    line = np.concatenate([first, arc(first[-1], turn, radius, -turn)[1:]])
+    return Map([lane_along("street", line, width, speed_limit=speed_limit)])
+
+
+def _lane_right_of(id: str, border: Line, widths: Floats, **links: Any) -> Lane:
+    left = points(border)
+    return Lane(id, left, left - left_normals(left) * widths[:, None], **links)

@@ -2,56 +2,33 @@
 
 import abc
 import functools
-from typing import Annotated, NamedTuple, Self, TypeVar
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Final, NamedTuple, Self
 
 import pydantic
 from pydantic import Field
 
-from lanewise._checks import episode_seed
-from lanewise._config import Config, NamedConfig
+from lanewise._checks import InputError, episode_seed
+from lanewise._config import NamedConfig
+from lanewise._files import PathLike, replacing
 from lanewise._native import core
-from lanewise.behaviors.rule_based import Effort, Gap, Headway, Share, Speed, Threshold
 from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
-from lanewise.world.vehicle import CAR
+from lanewise.scenarios.options import TimeLimit
 from lanewise.world.world import World
 
 SHORTEST_SUBSTEP = 0.001  # s; below it, float32 would lose a slow vehicle's motion
 LONGEST_SUBSTEP = 0.25  # s; beyond it, lane tracking swings and cars could pass through each other
-
-Value = TypeVar("Value")
-
-
-def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
-    if ends[0] > ends[1]:
-        raise ValueError(f"a range goes from low to high, not from {ends[0]:g} to {ends[1]:g}")
-    return ends
-
-
-# Values are drawn uniformly from it.
-Range = Annotated[tuple[Value, Value], pydantic.AfterValidator(_ordered)]
-Spacing = Annotated[float, Field(gt=0, le=1000)]  # m, axle to axle
-StartSpeed = Annotated[float, Field(ge=0, le=50)]  # m/s
-
-
-class Drivers(Config):
-    """The ranges of the background drivers' parameters, which are those of `mobil`."""
-
-    desired_speed: Range[Speed]
-    time_headway: Range[Headway]
-    minimum_gap: Range[Gap] = (1.5, 2.5)
-    max_acceleration: Range[Effort] = (1.2, 2.2)
-    comfortable_braking: Range[Effort] = (1.5, 2.5)
-    politeness: Range[Share] = (0.0, 0.4)
-    threshold: Range[Threshold] = (0.1, 0.4)
-    safe_braking: Range[Effort] = (2.0, 4.0)
-    yielding_share: Share = 0.3  # of drivers who make room for a merging car
+FORMAT: Final = 1  # of scenario files
 
 
 class Layout(NamedTuple):
     map: Map
-    goal: Goal
+    goals: Sequence[Goal | None]  # of the traffic's trips, in their order
     traffic: core.Traffic
 
 
@@ -60,57 +37,94 @@ class Scenario(NamedConfig):
 
     dt: float = Field(0.2, ge=0.001, le=10)  # s between an agent's decisions
     substeps: int = Field(4, ge=1, le=100)
-    time_limit: float = Field(gt=0, le=3600)  # s
-    speed_limit: Speed
-    spacing: Range[Spacing]
-    speed: Range[StartSpeed]
-    drivers: Drivers
+    time_limit: TimeLimit
+    observation_noise: float = Field(0.0, ge=0, le=5)  # m and m/s
+    action_noise: float = Field(0.0, ge=0, le=1)  # a share of 4 m/s² and of 0.2 rad
+    action_delay: int = Field(0, ge=0, le=10)  # steps
 
     @property
     def map(self) -> Map:
-        return _layout_of(self).map
+        return self._layout.map
 
     @property
-    def goal(self) -> Goal:
-        return _layout_of(self).goal
+    def goal(self) -> Goal | None:
+        """None if there is none, or if it depends on the seed; each world has its own."""
+        goals = self._layout.goals
+        return goals[0] if len(goals) == 1 else None
 
     def world(self, seed: int = 0) -> World:
         """The start of an episode. Seeds below 2**63 are never trained on by `train`."""
-        map, goal, traffic = _layout_of(self)
-        substep = self.dt / self.substeps
-        native = core.World(
-            map._native, goal._native, traffic, self.time_limit, substep, episode_seed(seed)
+        return self._wrap(
+            core.World(
+                self._layout.map._native,
+                self._layout.traffic,
+                self.dt / self.substeps,
+                self.observation_noise,
+                self.action_noise,
+                self.action_delay,
+                episode_seed(seed),
+            )
         )
-        return World(native, map, goal)
+
+    def save(self, path: PathLike) -> None:
+        """Write a .json scenario file. It names other files by their path from its own folder."""
+        path = Path(path)
+        if path.suffix.lower() != ".json":
+            raise InputError(f"{path}: scenarios are saved as .json")
+        fields = self.to_dict()
+        for key in self._files():
+            fields[key] = Path(os.path.relpath(fields[key], path.resolve().parent)).as_posix()
+        with replacing(path) as temporary:
+            text = json.dumps({"format": FORMAT, **fields}, indent=2)
+            temporary.write_text(text + "\n", encoding="utf-8")
+
+    def __getstate__(self) -> dict[Any, Any]:
+        return super().__getstate__() | {"__dict__": self._field_values()}
+
+    def __deepcopy__(self, memo: Any = None) -> Self:
+        return self
 
     @abc.abstractmethod
     def _lay_out(self) -> Layout: ...
 
-    @abc.abstractmethod
-    def _reward_weights(self) -> Weights: ...
+    @functools.cached_property
+    def _layout(self) -> Layout:
+        return self._lay_out()
 
-    def _traffic(
-        self, platoons: list[core.Platoon], window: tuple[float, float] | None = None
-    ) -> core.Traffic:
-        drivers = core.DriverRanges(**dict(self.drivers))
-        return core.Traffic(platoons, self.spacing, self.speed, drivers, window)
+    def _wrap(self, native: core.World) -> World:
+        return World(native, self._layout.map, self._layout.goals[native.trip])
+
+    def _field_values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in type(self).model_fields}
+
+    def _files(self) -> list[str]:
+        """The options that name a file."""
+        fields = self._options()
+        return [
+            key
+            for key, value in zip(fields, self._field_values().values(), strict=True)
+            if isinstance(value, Path)
+        ]
+
+    def _reward_weights(self) -> Weights:
+        # Waiting for ever costs as much as a crash, or a learner would settle for it.
+        return Weights(
+            goal=1,
+            collision=2,
+            offroad=2,
+            speed=0.1,
+            time=0.1,
+            comfort=0.01,
+            proximity=0.05,
+            shaping=0.2,
+            discount=0.99,
+        )
 
     @pydantic.model_validator(mode="after")
-    def _check_physics(self) -> Self:
+    def _check_substep(self) -> Self:
         if not SHORTEST_SUBSTEP <= self.dt / self.substeps <= LONGEST_SUBSTEP:
             raise ValueError(
                 f"dt / substeps is {self.dt / self.substeps:g} s, but a sub-step must last "
                 f"{SHORTEST_SUBSTEP} to {LONGEST_SUBSTEP} s: change substeps"
             )
-        closest = round(CAR.length + max(core.SPAWN_REACTION * self.speed[0], 1.0), 2)
-        if self.spacing[0] < closest:
-            raise ValueError(
-                f"spacing: {self.spacing[0]:g} m is an impossible density. Cars {CAR.length:g} m "
-                f"long at {self.speed[0]:g} m/s need {closest:g} m, axle to axle, to stop in time"
-            )
         return self
-
-
-@functools.lru_cache(maxsize=16)
-def _layout_of(scenario: Scenario) -> Layout:
-    return scenario._lay_out()

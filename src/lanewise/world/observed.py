@@ -210,6 +210,13 @@ class ObservedWorld:
     def _seeing(self, snapshot: core.World, view: core.Observed) -> "ObservedWorld":
         return ObservedWorld(snapshot, view, self._ego_id, self._map, self._goal, self._memory)
 
+    def _as_perceived(self) -> "ObservedWorld":
+        """This true view, with the scenario's observation noise if it is the ego's."""
+        if not self._snapshot.sees_noisily or self._ego_id != self._snapshot.ego_id:
+            return self
+        blurred = self._snapshot.blurred()
+        return self._seeing(blurred, core.Observed(blurred, self._ego_id))
+
     @functools.cached_property
     def _is_other(self) -> NDArray[np.bool_]:
         return np.not_equal(self._snapshot.ids(), self._ego_id)

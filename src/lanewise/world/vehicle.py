@@ -17,6 +17,12 @@ class Body(NamedTuple):
     rear_overhang: float  # from the tail to the rear axle
     wheelbase: float
 
+    @classmethod
+    def of_size(cls, length: float, width: float) -> "Body":
+        """With the default car's proportions."""
+        scale = length / CAR.length
+        return cls(length, width, scale * CAR.rear_overhang, max(scale * CAR.wheelbase, 0.1))
+
 
 CAR = Body(*(round(metres, 6) for metres in core.CAR))  # the core holds them as float32
 

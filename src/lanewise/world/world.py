@@ -90,7 +90,9 @@ class World:
             )
         self._native.set_command(vehicle_id, core.Command())
         self._forget(vehicle_id)
-        if hasattr(behavior, "_install"):
+        # In the core, a driver would be spared the ego's imperfections.
+        is_imperfect = self._native.sees_noisily or self._native.acts_imperfectly
+        if hasattr(behavior, "_install") and not (is_imperfect and vehicle_id == self.ego_id):
             behavior._install(self._native, vehicle_id)
         else:
             self._planners[vehicle_id] = behavior
@@ -113,6 +115,9 @@ class World:
         return f"<World of {len(self.vehicle_ids)} vehicles at {self.time:g} s>"
 
     def _view(self, snapshot: core.World, vehicle_id: int) -> ObservedWorld:
+        return self._true_view(snapshot, vehicle_id)._as_perceived()
+
+    def _true_view(self, snapshot: core.World, vehicle_id: int) -> ObservedWorld:
         view = core.Observed(snapshot, vehicle_id)
         memory = self._memories.setdefault(vehicle_id, {})
         return ObservedWorld(snapshot, view, vehicle_id, self._map, self._goal, memory)
@@ -134,11 +139,20 @@ class World:
         return trajectory
 
     def _move(self, dt: float, plans: dict[int, Floats]) -> None:
-        self._native.step(dt, list(plans.items()))
+        followed = dict(plans)
+        if self._native.acts_imperfectly and self.ego_id in plans:
+            self._native.command_ego(self._ego_command(followed.pop(self.ego_id), dt))
+        self._native.step(dt, list(followed.items()))
         self._plans = plans
         if self._memories.keys() - {self.ego_id}:
             for id in self._memories.keys() - self.vehicle_ids:
                 self._forget(id)
+
+    def _ego_command(self, plan: Floats, dt: float) -> core.Command:
+        """A vehicle that obeys late or noisily cannot be moved along a plan: it needs controls."""
+        view, behavior = self._true_view(self._native, self.ego_id), self._planners[self.ego_id]
+        intent = behavior._intent(view) if hasattr(behavior, "_intent") else None
+        return core.Command.along(plan, dt, view.ego_body.wheelbase, intent)
 
     def _forget(self, vehicle_id: int) -> None:
         for table in (self._planners, self._memories, self._plans):

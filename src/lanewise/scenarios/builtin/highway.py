@@ -11,7 +11,9 @@ from lanewise.behaviors.rule_based import Speed
 from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import winding_road
-from lanewise.scenarios.scenario import Drivers, Layout, Range, Scenario, Spacing, StartSpeed
+from lanewise.scenarios.builtin.generated import GeneratedScenario
+from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
+from lanewise.scenarios.scenario import Layout
 
 SHARE_BEHIND = 0.35  # of the traffic; the ego meets what is ahead
 NARROWEST_WINDOW = (100.0, 150.0)  # m behind and ahead of the ego within which nobody appears
@@ -19,15 +21,16 @@ GOAL_LENGTH = 30.0  # m
 LONGEST_ROAD = 50_000.0  # m
 
 
-class Highway(Scenario):
+class Highway(GeneratedScenario):
     """The ego has to cover `distance` in time, faster than the traffic that stays around it."""
 
     name = "highway"
-    time_limit: float = Field(40.0, gt=0, le=3600)
+    spacings = {"light": (60.0, 100.0), "medium": (30.0, 60.0), "dense": (20.0, 35.0)}
+
+    time_limit: TimeLimit = 40.0
     speed_limit: Speed = 33.0
-    spacing: Range[Spacing] = (30.0, 60.0)
     speed: Range[StartSpeed] = (18.0, 26.0)
-    drivers: Drivers = Drivers(desired_speed=(18.0, 26.0), time_headway=(1.0, 1.8))
+    drivers: Drivers = Drivers(desired_speed=(18.0, 26.0))
     lanes: int = Field(4, ge=1, le=16)
     vehicles: int = Field(40, ge=1, le=4096)  # the ego included
     distance: float = Field(1000.0, gt=0)  # m
@@ -35,17 +38,17 @@ class Highway(Scenario):
     @property
     def _window(self) -> tuple[float, float]:
         """Metres behind and ahead of the ego that the traffic fills."""
-        length = self.vehicles / self.lanes * sum(self.spacing) / 2
+        length = self.vehicles / self.lanes * sum(self._spacing) / 2
         behind, ahead = NARROWEST_WINDOW
         return max(SHARE_BEHIND * length, behind), max((1 - SHARE_BEHIND) * length, ahead)
 
     @property
     def _start(self) -> float:
-        return self._window[0] + self.spacing[1] + 10
+        return self._window[0] + self._spacing[1] + 10
 
     @property
     def _road_length(self) -> float:
-        longest_platoon = math.ceil(self.vehicles / self.lanes) * self.spacing[1]
+        longest_platoon = math.ceil(self.vehicles / self.lanes) * self._spacing[1]
         return self._start + self.distance + max(longest_platoon, self._window[1]) + 100
 
     def _reward_weights(self) -> Weights:
@@ -67,11 +70,11 @@ class Highway(Scenario):
         platoons = []
         for index, lane in enumerate(road.lanes[: self.vehicles]):
             count = len(range(index, self.vehicles, self.lanes))
-            first = self._start - SHARE_BEHIND * count * sum(self.spacing) / 2
+            first = self._start - SHARE_BEHIND * count * sum(self._spacing) / 2
             platoons.append(core.Platoon(index, first, lane.length - 50, count, True, self._start))
         finish = self._start + self.distance
         goal = Goal(road, {lane.id: (finish, finish + GOAL_LENGTH) for lane in road.lanes})
-        return Layout(road, goal, self._traffic(platoons, self._window))
+        return self._layout_of(road, [goal], platoons=platoons, window=self._window)
 
     @pydantic.model_validator(mode="after")
     def _check_length(self) -> Self:

@@ -1,0 +1,139 @@
+// The parts of a scenario's recipe. Places are arrays (n, 2) of lane indices and s.
+#include <bit>
+
+#include "bindings/bindings.hpp"
+
+namespace lanewise {
+
+namespace {
+
+std::vector<Place> places_on(const Map& map, const Array<double>& array) {
+  std::vector<Place> places;
+  for (const auto [lane, s] : rows_of<std::array<double, 2>>(array)) {
+    if (!(lane >= 0 && lane < map.lane_count() && std::isfinite(s)))
+      throw py::value_error("no such place");
+    places.push_back({static_cast<int>(lane), static_cast<float>(s)});
+  }
+  return places;
+}
+
+Motion<float> checked_motion(const Map& map, const State& state, std::int64_t id) {
+  if (const std::string fault = fault_in(map, state); !fault.empty()) {
+    throw py::value_error("the state of vehicle " + std::to_string(id) + " " + fault);
+  }
+  return to_motion(map, state);
+}
+
+Recorded make_recorded(const Map& map, std::int64_t id, const Dimensions& body,
+                       const Array<double>& states, int route) {
+  Recorded made{id, to_body(body), {}, route};
+  for (const State& state : rows_of<State>(states)) {
+    Recorded::Frame frame{state.time, checked_motion(map, state, id), 0};
+    if (!made.frames.empty()) {
+      const Recorded::Frame& last = made.frames.back();
+      frame.distance = last.distance +
+                       std::hypot(frame.motion.x - last.motion.x, frame.motion.y - last.motion.y);
+    }
+    made.frames.push_back(frame);
+  }
+  if (made.frames.empty()) throw py::value_error("a recorded vehicle needs a state");
+  return made;
+}
+
+void bind_vehicles(py::module_& module) {
+  py::class_<DriverRanges>(module, "DriverRanges")
+      .def(py::init([](std::optional<Pair> desired_speed, Pair limit_share, Pair time_headway,
+                       Pair minimum_gap, Pair max_acceleration, Pair comfortable_braking,
+                       Pair politeness, Pair threshold, Pair safe_braking, float yielding_share) {
+             return DriverRanges{range(desired_speed),    range(limit_share),
+                                 range(time_headway),     range(minimum_gap),
+                                 range(max_acceleration), range(comfortable_braking),
+                                 range(politeness),       range(threshold),
+                                 range(safe_braking),     yielding_share};
+           }),
+           "desired_speed"_a, "limit_share"_a, "time_headway"_a, "minimum_gap"_a,
+           "max_acceleration"_a, "comfortable_braking"_a, "politeness"_a, "threshold"_a,
+           "safe_braking"_a, "yielding_share"_a);
+
+  py::class_<Platoon>(module, "Platoon")
+      .def(py::init([](int lane, float from, float to, int count, bool may_hold_ego,
+                       std::optional<float> ego_s, std::optional<Pair> speed, bool has_inflow,
+                       std::vector<int> routes) {
+             return Platoon{lane,         from,         to,
+                            count,        may_hold_ego, ego_s,
+                            range(speed), has_inflow,   std::move(routes)};
+           }),
+           "lane"_a, "start"_a, "end"_a, "count"_a, "may_hold_ego"_a = false,
+           "ego_s"_a = py::none(), "speed"_a = py::none(), "has_inflow"_a = false,
+           "routes"_a = std::vector<int>());
+
+  py::class_<Parking>(module, "Parking")
+      .def(py::init([](int lane, float from, float to, Pair spacing, Pair offset) {
+             return Parking{lane, from, to, range(spacing), range(offset)};
+           }),
+           "lane"_a, "start"_a, "end"_a, "spacing"_a, "offset"_a);
+
+  py::class_<Scatter>(module, "Scatter")
+      .def(py::init([](const Map& map, int count, const Array<double>& places,
+                       const Array<double>& entries) {
+             return Scatter{count, places_on(map, places), places_on(map, entries)};
+           }),
+           "map"_a, "count"_a, "places"_a, "entries"_a);
+
+  py::class_<Placed>(module, "Placed")
+      .def(py::init([](const Map& map, std::int64_t id, const Dimensions& body,
+                       std::array<double, 5> state, std::variant<Driver, Command> control) {
+             const Driver* driver = std::get_if<Driver>(&control);
+             return Placed{id, to_body(body), checked_motion(map, std::bit_cast<State>(state), id),
+                           driver ? Command{Control::kDriver} : std::get<Command>(control),
+                           driver ? *driver : Driver()};
+           }),
+           "map"_a, "id"_a, "body"_a, "state"_a, "control"_a = Command());
+
+  py::class_<Recorded>(module, "Recorded")
+      .def(py::init(&make_recorded), "map"_a, "id"_a, "body"_a, "states"_a, "route"_a);
+}
+
+}  // namespace
+
+void bind_traffic(py::module_& module) {
+  bind_vehicles(module);
+
+  py::class_<Trip>(module, "Trip")
+      .def(py::init([](std::optional<std::shared_ptr<Goal>> goal, double time_limit,
+                       std::optional<Placed> ego, std::optional<Array<double>> starts,
+                       double recording_start) {
+             Trip trip{goal.value_or(nullptr), time_limit, ego, {}, recording_start};
+             if (starts) trip.starts = places_on(goal.value()->map(), *starts);
+             return trip;
+           }),
+           "goal"_a, "time_limit"_a, "ego"_a = py::none(), "starts"_a = py::none(),
+           "recording_start"_a = 0);
+
+  py::class_<Traffic, std::shared_ptr<Traffic>>(module, "Traffic")
+      .def(py::init([](std::vector<Trip> trips, Pair spacing, Pair speed,
+                       const DriverRanges& drivers, std::vector<Platoon> platoons,
+                       std::optional<Pair> window, std::vector<Parking> parking,
+                       std::optional<Scatter> scatter, std::vector<Placed> placed,
+                       std::vector<Recorded> recorded, bool is_reactive,
+                       const std::vector<std::shared_ptr<Goal>>& routes) {
+             return Traffic{
+                 std::move(trips),
+                 std::move(platoons),
+                 range(spacing),
+                 range(speed),
+                 drivers,
+                 window ? std::optional(Window{window->first, window->second}) : std::nullopt,
+                 std::move(parking),
+                 scatter.value_or(Scatter()),
+                 std::move(placed),
+                 {std::move(recorded), is_reactive},
+                 {routes.begin(), routes.end()}};
+           }),
+           "trips"_a, "spacing"_a, "speed"_a, "drivers"_a, "platoons"_a = py::tuple(),
+           "window"_a = py::none(), "parking"_a = py::tuple(), "scatter"_a = py::none(),
+           "placed"_a = py::tuple(), "recorded"_a = py::tuple(), "is_reactive"_a = false,
+           "routes"_a = py::tuple());
+}
+
+}  // namespace lanewise

@@ -1,0 +1,246 @@
+#include "driving/right_of_way.hpp"
+
+#include "driving/idm.hpp"
+#include "driving/survey.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr float kPatience = 8;         // s of waiting after which a driver is let in
+constexpr float kStandstill = 1.5f;    // m/s
+constexpr float kStopShort = 1;        // m before a junction
+constexpr float kLeastSeparation = 2;  // m; more than following takes, so a circle has some slack
+constexpr float kQueuePlace = 7.5f;    // m that a car takes up in a queue
+
+// Two vehicles bound for one conflict, from the side of the first.
+struct Encounter {
+  int other;
+  float own_entry, its_entry;   // m until each reaches it; negative inside
+  float gap_after, gap_before;  // m to spare if the first goes after the other, or before it
+  ConflictKind kind;
+  bool goes_first;
+};
+
+class Negotiation {
+ public:
+  Negotiation(World& world, int slot)
+      : world_(world),
+        vehicles_(world.vehicles),
+        outlook_(world.outlook),
+        slot_(slot),
+        driver_(vehicles_.following(slot)),
+        speed_(vehicles_.speed[slot]) {}
+
+  Concern run(const Corridor& corridor, Neighbour leader) {
+    mind({leader.slot, leader.gap});
+    ask_for_junctions(corridor, leader);
+    const float granted = outlook_.granted[slot_];
+    for_each_encounter(-kInfinity, kInfinity, [&](const Encounter& with) {
+      if (with.kind == ConflictKind::kFork || with.own_entry <= max(granted, 0.0f))
+        follow_in_turn(with);
+    });
+    return concern_;
+  }
+
+ private:
+  struct Junction {
+    float entry = kInfinity, exit = -kInfinity;  // m ahead
+    bool only_joins_first = true;                // nothing in it but joins with the right of way
+  };
+
+  // Conflicts are measured for the default car; these say by how much a body exceeds it.
+  float longer_nose(int slot) const { return max(vehicles_.nose[slot] - kCar.nose(), 0.0f); }
+  float longer_tail(int slot) const { return max(vehicles_.tail[slot] - kCar.rear_overhang, 0.0f); }
+
+  // Calls visit(conflict, s, entry) for those not yet passed, until it returns false.
+  template <class Visit>
+  void for_each_conflict(Visit visit) const {
+    const float nose = longer_nose(slot_), tail = longer_tail(slot_);
+    for (const Approach& own : outlook_.approaches_of(slot_)) {
+      for (const Conflict& conflict : world_.map->lane(own.lane).conflicts) {
+        if (own.s > conflict.to + tail) continue;
+        if (!visit(conflict, own.s, conflict.from - own.s - nose)) return;
+      }
+    }
+  }
+
+  // Calls visit(encounter) for the conflicts that begin between two distances.
+  template <class Visit>
+  void for_each_encounter(float from, float to, Visit visit) const {
+    for_each_conflict([&](const Conflict& conflict, float s, float entry) {
+      if (entry < from) return true;
+      for (int at = outlook_.bucket_of(conflict.other_lane); at != kNone && entry <= to;) {
+        const auto [other, lane, its_s, next] = outlook_.approaches[at];
+        at = next;
+        if (lane != conflict.other_lane || other == slot_ ||
+            its_s > conflict.other_to + longer_tail(other)) {
+          continue;
+        }
+        visit({other, entry, conflict.other_from - its_s - longer_nose(other),
+               its_s - s - conflict.lead - longer_nose(slot_) - longer_tail(other),
+               s - its_s + conflict.trail - longer_nose(other) - longer_tail(slot_), conflict.kind,
+               conflict.goes_first});
+      }
+      return entry <= to;
+    });
+  }
+
+  // The first junction that begins further ahead than `distance`.
+  Junction junction_beyond(float distance) const {
+    Junction found;
+    for_each_conflict([&](const Conflict& conflict, float s, float entry) {
+      if (conflict.kind == ConflictKind::kFork || entry <= distance) return true;
+      if (found.entry < kInfinity && entry > found.exit + kWaitingPlace) return false;
+      found.entry = min(found.entry, entry);
+      found.exit = max(found.exit, conflict.to - s);
+      found.only_joins_first &= conflict.kind == ConflictKind::kJoin && conflict.goes_first;
+      return true;
+    });
+    return found;
+  }
+
+  void ask_for_junctions(const Corridor& corridor, Neighbour leader) {
+    constexpr float kEasyBraking = 2, kHardBraking = 6.5f, kNear = 8;  // m/s^2, m/s^2, m
+    float& granted = outlook_.granted[slot_];
+    // A grant is handed back if the car in front has none, as after cutting in.
+    if (speed_ < kStandstill && leader) {
+      const float entry = junction_beyond(-kInfinity).entry;
+      if (entry > 0 && is_held_behind(leader, entry)) granted = -kInfinity;
+    }
+    outlook_.held_at[slot_] = kInfinity;
+    outlook_.is_ready[slot_] = false;
+    const float reach = kNear + speed_ * (2 * kSurveyPeriod + speed_ / (2 * kEasyBraking));
+    for (Junction next; (next = junction_beyond(granted)).entry < reach;) {
+      const bool cannot_stop = square(speed_) > 2 * kHardBraking * next.entry;
+      const bool is_ready = vehicles_.lane_shift[slot_] == 0 &&
+                            !is_held_behind(leader, next.entry) &&
+                            (next.only_joins_first || has_room_beyond(corridor, next.exit));
+      if (!cannot_stop && !(is_ready && has_gap_in(next))) {
+        outlook_.held_at[slot_] = next.entry;
+        outlook_.is_ready[slot_] = is_ready;
+        if (speed_ < kStandstill && next.entry < kNear) outlook_.waited[slot_] += kSurveyPeriod;
+        return mind({kNone, next.entry - kStopShort + driver_.minimum_gap});
+      }
+      granted = next.exit + longer_tail(slot_);
+      outlook_.waited[slot_] = 0;
+    }
+  }
+
+  float distance_to(Neighbour ahead) const {
+    return ahead.gap + vehicles_.nose[slot_] + vehicles_.tail[ahead.slot];
+  }
+
+  bool is_held_behind(Neighbour leader, float entry) const {
+    return leader && distance_to(leader) + max(outlook_.granted[leader.slot], 0.0f) < entry;
+  }
+
+  // Whether the vehicles ahead will leave a place after the junction, so that it is not blocked.
+  bool has_room_beyond(const Corridor& corridor, float exit) const {
+    constexpr int kMostCounted = 8;
+    constexpr float kNoticeableBraking = 0.3f;  // m/s^2
+    for (int count = 1; count <= kMostCounted; ++count) {
+      const Neighbour ahead = corridor.leader(count - 1);
+      const float needed = exit + kQueuePlace * static_cast<float>(count);
+      if (!ahead) break;
+      const float speed = vehicles_.speed[ahead.slot],
+                  braking = -vehicles_.acceleration[ahead.slot];
+      float goes_on = speed < kStandstill            ? 0
+                      : braking > kNoticeableBraking ? square(speed) / (2 * braking)
+                                                     : kInfinity;
+      if (vehicles_.control[ahead.slot] == Control::kDriver) {
+        goes_on = min(goes_on, outlook_.held_at[ahead.slot]);
+      }
+      if (distance_to(ahead) + goes_on < needed) return false;
+      if (distance_to(ahead) > needed + 2 * kQueuePlace) break;
+    }
+    return true;
+  }
+
+  // Whether the other vehicle is in the conflict or sure to enter. Where that can only be guessed,
+  // the less courteous of the background drivers insist on their right of way.
+  bool is_coming(const Encounter& with) const {
+    const bool insists = vehicles_.control[with.other] != Control::kDriver && with.goes_first &&
+                         vehicles_.background[slot_] && !vehicles_.yields[slot_];
+    return with.its_entry <= (insists ? 0 : max(outlook_.granted[with.other], 0.0f));
+  }
+
+  // Whether one of the two can follow the other through the conflict at ease.
+  bool is_separated(const Encounter& with) const {
+    constexpr float kReactionTime = 2 * kSurveyPeriod;
+    const float its_speed = vehicles_.speed[with.other];
+    const auto can_follow = [&](float speed, Obstacle ahead) {
+      return ahead.gap > kLeastSeparation && speed <= safe_speed(ahead, kReactionTime) &&
+             idm_braking(driver_, speed, ahead) < vehicles_.safe_braking[slot_];
+    };
+    return can_follow(speed_, {with.gap_after, its_speed}) ||
+           can_follow(its_speed, {with.gap_before, speed_});
+  }
+
+  bool has_gap_in(const Junction& junction) const {
+    const float waited = outlook_.waited[slot_];
+    bool has_gap = true;
+    for_each_encounter(junction.entry, junction.exit, [&](const Encounter& with) {
+      if (with.kind == ConflictKind::kFork) return;
+      const int other = with.other;
+      const bool is_driver = vehicles_.control[other] == Control::kDriver;
+      if (is_coming(with)) {
+        has_gap &= is_separated(with);
+      } else if (is_driver && outlook_.is_ready[other] &&
+                 outlook_.waited[other] > max(waited, kPatience) &&
+                 with.its_entry < outlook_.held_at[other] + kSightRange / 4) {
+        has_gap &= waited > 3 * kPatience;  // it is evidently stuck for another reason
+      } else if (!with.goes_first && vehicles_.speed[other] > kStandstill &&
+                 (waited <= kPatience || !is_driver) &&
+                 vehicles_.lane[other] != vehicles_.lane[slot_]) {
+        has_gap &= is_separated(with);
+      }
+    });
+    return has_gap;
+  }
+
+  void follow_in_turn(const Encounter& with) {
+    const bool is_fork = with.kind == ConflictKind::kFork;
+    const bool is_in = with.own_entry <= 0, it_is_in = with.its_entry <= 0;
+    if (is_fork ? !it_is_in : !is_coming(with)) return;
+    const bool goes_after =
+        is_in != it_is_in && !is_fork ? it_is_in : with.gap_after > with.gap_before;
+    if (!goes_after) return;
+    // The conflict's bounds hold a margin, so the usual gap at a standstill is not needed on top.
+    const float spare = driver_.minimum_gap - kStopShort;
+    const Concern behind_it{with.other, with.gap_after + spare},
+        at_line{kNone, with.own_entry + spare};
+    const bool may_wait = it_is_in && !is_fork && wish(at_line) > wish(behind_it);
+    mind(may_wait ? at_line : behind_it);
+  }
+
+  // The acceleration that a concern allows, but for a constant.
+  float wish(Concern concern) const {
+    const float speed = concern.slot == kNone ? 0 : vehicles_.lane_speed[concern.slot];
+    return -idm_braking(driver_, speed_, {concern.gap, speed});
+  }
+
+  void mind(Concern concern) {
+    if (const float allowed = wish(concern); allowed < lowest_wish_) {
+      lowest_wish_ = allowed;
+      concern_ = concern;
+    }
+  }
+
+  World& world_;
+  const Vehicles& vehicles_;
+  Outlook& outlook_;
+  int slot_;
+  Following driver_;
+  float speed_;
+  Concern concern_{kNone, kInfinity};
+  float lowest_wish_ = 0;
+};
+
+}  // namespace
+
+Concern negotiate(World& world, int slot, const Corridor& corridor, Neighbour leader) {
+  return Negotiation(world, slot).run(corridor, leader);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,109 @@
+#include "driving/survey.hpp"
+
+#include <algorithm>
+
+#include "driving/perception.hpp"
+#include "driving/right_of_way.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr float kForesightTime = 8, kShortestForesight = 30;  // s, m
+
+// Where a vehicle's way begins: in its lane, or in the one that it is changing to.
+Place start_of_way(const World& world, int slot) {
+  const Place own = world.vehicles.place(slot);
+  const int shift = world.vehicles.lane_shift[slot];
+  const Place target = shift == 0 ? own : world.map->shifted(own, shift).place;
+  return target ? target : own;
+}
+
+// Lists a vehicle on the lanes with conflicts ahead of it, from approach `end` on.
+int list_approaches(World& world, int slot, int end) {
+  Outlook& outlook = world.outlook;
+  const float speed = world.vehicles.speed[slot];
+  float horizon =
+      max(min(kShortestForesight + kForesightTime * speed, kSightRange), outlook.granted[slot]);
+  const int most = end + kMostApproaches;
+  Place from = start_of_way(world, slot);
+  for (int searched = 0; from && -from.s < horizon && searched < kMostLanesSearched && end < most;
+       ++searched) {
+    const Lane& lane = world.map->lane(from.lane);
+    bool matters = false;
+    for (const Conflict& conflict : lane.conflicts) {
+      if (conflict.from - from.s > horizon) break;
+      // A junction has to be seen to its end.
+      horizon = max(horizon, conflict.to - from.s + kWaitingPlace);
+      matters |= conflict.to + kLongestClearTail >= from.s;
+    }
+    if (matters) {
+      int& bucket = outlook.bucket_of(from.lane);
+      outlook.approaches[end] = {slot, from.lane, from.s, bucket};
+      bucket = end++;
+    }
+    if (lane.length - from.s >= horizon) break;
+    from = {world.successor(slot, from.lane), from.s - lane.length};
+  }
+  return end;
+}
+
+void survey(World& world) {
+  Outlook& outlook = world.outlook;
+  const Vehicles& vehicles = world.vehicles;
+  std::ranges::fill(outlook.buckets, kNone);
+  for (int slot = 0, end = 0; slot < vehicles.slots; ++slot) {
+    outlook.granted[slot] = vehicles.control[slot] == Control::kDriver
+                                ? outlook.granted[slot] - outlook.travelled[slot]
+                                : committed_distance(vehicles.speed[slot]);
+    outlook.travelled[slot] = 0;
+    if (vehicles.present(slot) && !world.order.is_aside(slot))
+      end = list_approaches(world, slot, end);
+    outlook.first_approach[slot + 1] = end;
+  }
+
+  for (int slot = 0; slot < vehicles.slots; ++slot) {
+    if (vehicles.control[slot] != Control::kDriver) continue;
+    const Corridor corridor(world, slot, start_of_way(world, slot), heeded_claims(vehicles, slot));
+    const Neighbour leader = corridor.leader();
+    Concern concern{leader.slot, leader.gap};
+    if (outlook.approaches_of(slot).empty()) {
+      outlook.held_at[slot] = kInfinity;
+    } else {
+      concern = negotiate(world, slot, corridor, leader);
+    }
+    outlook.watched[slot] = concern.slot;
+    outlook.watched_gap[slot] = concern.gap;
+  }
+}
+
+inline void watch(const Outlook& outlook, Vehicles& vehicles, int slot) {
+  const int watched = outlook.watched[slot], other = max(watched, 0);
+  const float moves = watched == kNone ? 0 : 1;
+  const float gap =
+      outlook.watched_gap[slot] + moves * outlook.travelled[other] - outlook.travelled[slot];
+  const bool is_gone = (watched != kNone) & !vehicles.present(other);
+  const Obstacle ahead{is_gone ? kInfinity : gap, moves * vehicles.lane_speed[other],
+                       -vehicles.acceleration[other]};
+  vehicles.acceleration_cap[slot] =
+      min(vehicles.acceleration_cap[slot],
+          follow(vehicles.following(slot), vehicles.free_speed(slot), vehicles.speed[slot], ahead));
+}
+
+LANEWISE_VECTORISED void watch_all(Outlook& outlook, Vehicles& vehicles, float duration) {
+  for_each_slot(vehicles.slots, [&](int slot) { watch(outlook, vehicles, slot); });
+  for_each_slot(vehicles.slots,
+                [&](int slot) { outlook.travelled[slot] += vehicles.lane_speed[slot] * duration; });
+}
+
+}  // namespace
+
+void keep_watch(World& world, float duration) {
+  if (world.time >= world.outlook.next_survey) {
+    survey(world);
+    world.outlook.next_survey = world.time + kSurveyPeriod - kTimeTolerance;
+  }
+  watch_all(world.outlook, world.vehicles, duration);
+}
+
+}  // namespace lanewise

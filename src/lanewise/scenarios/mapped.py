@@ -1,0 +1,153 @@
+"""Generated and hand-placed traffic on any map."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import pydantic
+import shapely
+from pydantic import Field
+
+from lanewise._checks import Floats, InputError
+from lanewise._native import core
+from lanewise.maps.loading import load_map
+from lanewise.maps.map import Map
+from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.options import Density, Drivers, MapFile, Range, StartSpeed, TimeLimit
+from lanewise.scenarios.placing import GoalFields, LaneFields, Start, Vehicle
+from lanewise.scenarios.scenario import Layout, Scenario
+from lanewise.scenarios.trips import Trip, entries_of, find_trips, routes_out_of, trip_to
+from lanewise.world.vehicle import CAR, corners
+
+METRES_PER_CAR = {"light": 120.0, "medium": 60.0, "dense": 30.0}  # of lane outside junctions
+TIGHTEST_METRES_PER_CAR = 14.0  # cars placed at random fit no closer
+MOST_BY_DENSITY = 500
+
+
+def _kind_of_road(value: Any) -> str:
+    if isinstance(value, str) and value in SCENARIOS:
+        return "built-in"
+    return "file" if isinstance(value, str | Path) else "lanes"
+
+
+Road = Annotated[
+    Annotated[str, pydantic.Tag("built-in")]
+    | Annotated[MapFile, pydantic.Tag("file")]
+    | Annotated[tuple[LaneFields, ...], pydantic.Tag("lanes")],
+    pydantic.Discriminator(_kind_of_road),
+]
+
+
+class MapScenario(Scenario):
+    """Whatever is not given is drawn from the seed: the traffic, the ego's start and its goal."""
+
+    name = "map"
+
+    road: Road = Field(alias="map")
+    header_offset: bool = False
+    origin: tuple[float, float] | None = None
+    time_limit: TimeLimit = 60.0
+    density: Density = "medium"
+    vehicles: int | None = Field(None, ge=1, le=4096)  # in place of the density; all included
+    speed: Range[StartSpeed] = (0.0, 50.0)  # bounds the start speeds, which suit each lane
+    drivers: Drivers = Drivers()
+    distance: float = Field(250.0, ge=10)  # m; the most from a drawn start to a drawn goal
+    ego: Start | None = None
+    goal_fields: GoalFields | None = Field(None, alias="goal")
+    placed: tuple[Vehicle, ...] = Field((), max_length=4095)
+
+    def _lay_out(self) -> Layout:
+        map = self._build_map()
+        places = map._native.free_places()
+        fixed = self._place(map)
+        ego = fixed.pop(0, None)
+        starts = self._starts(map, places)
+        if self.goal_fields is None:
+            trips = find_trips(map, places, starts, self.distance)
+        elif ego is None:
+            trips = [trip_to(self.goal_fields._build(map), starts, self.distance)]
+        else:
+            trips = [Trip(self.goal_fields._build(map), starts)]
+        traffic = core.Traffic(
+            [
+                core.Trip(goal._native, self.time_limit, ego, None if ego else starts[:, :2])
+                for goal, starts in trips
+            ],
+            spacing=(2 * CAR.length, 2 * CAR.length),
+            speed=self.speed,
+            drivers=self.drivers._native,
+            scatter=core.Scatter(
+                map._native, self._scattered(places), places[:, :2], entries_of(map, places)[:, :2]
+            ),
+            placed=list(fixed.values()),
+            routes=routes_out_of(map),
+        )
+        return Layout(map, [trip.goal for trip in trips], traffic)
+
+    def _build_map(self) -> Map:
+        if isinstance(self.road, Path):
+            return load_map(self.road, header_offset=self.header_offset, origin=self.origin)
+        if isinstance(self.road, str):
+            return SCENARIOS[self.road]().map
+        return Map(lane._build() for lane in self.road)
+
+    def _starts(self, map: Map, places: Floats) -> Floats:
+        """The places at which the ego may start."""
+        if self.ego is not None and self.ego._is_fixed:
+            _, x, y, heading, _ = self.ego._state(map)
+            found = map.project(x, y, heading)
+            return np.array([[map._index(found.lane.id), found.s, x, y]])
+        if self.ego is not None and self.ego.lane is not None:
+            if self.ego != Start(lane=self.ego.lane):
+                raise InputError("ego: without s, the start is drawn, and only lane may be given")
+            places = places[places[:, 0] == map._index(self.ego.lane)]
+        if not len(places):
+            where = "the map" if self.ego is None else f"ego: lane {self.ego.lane!r}"
+            raise InputError(f"{where} has no place clear of junctions and ends for a car to start")
+        return places
+
+    def _place(self, map: Map) -> dict[int, core.Placed]:
+        """The hand-placed vehicles by id, the ego among them if its start is fixed."""
+        starts: dict[int, Start] = {0: self.ego} if self.ego and self.ego._is_fixed else {}
+        for number, vehicle in enumerate(self.placed, start=1):
+            if starts.setdefault(vehicle.id or number, vehicle) is not vehicle:
+                raise InputError(f"placed: two vehicles have the id {vehicle.id or number}")
+        placed, footprints = {}, []
+        for id, start in starts.items():
+            try:
+                state = start._state(map)
+            except ValueError as error:
+                raise InputError(f"{_called(id)}: {error}") from None
+            control = start.behavior._control() if isinstance(start, Vehicle) else core.Command()
+            placed[id] = core.Placed(map._native, id, start._body, state.tolist(), control)
+            footprints.append(shapely.Polygon(corners(state, start._body)))
+        _check_apart(list(starts), footprints)
+        if 0 in starts and not map.drivable_area.covers(footprints[0]):
+            raise InputError("ego: it starts partly or wholly off the road")
+        return placed
+
+    def _scattered(self, places: Floats) -> int:
+        """How many cars are drawn. Free places lie about a metre apart."""
+        given = 1 + len(self.placed)
+        if self.vehicles is None:
+            by_density = min(round(len(places) / METRES_PER_CAR[self.density]), MOST_BY_DENSITY)
+            return 0 if self.placed else by_density
+        most = given + int(len(places) / TIGHTEST_METRES_PER_CAR)
+        if not given <= self.vehicles <= most:
+            raise InputError(
+                f"vehicles: {self.vehicles} is an impossible density. With the ego and the placed "
+                f"ones, this map holds {given} to {most}"
+            )
+        return self.vehicles - given
+
+
+def _called(id: int) -> str:
+    return f"vehicle {id}" if id else "ego"
+
+
+def _check_apart(ids: Sequence[int], footprints: Sequence[shapely.Polygon]) -> None:
+    if footprints:
+        for first, second in shapely.STRtree(footprints).query(footprints, "intersects").T:
+            if first < second:
+                raise InputError(f"{_called(ids[first])} and {_called(ids[second])} overlap")

@@ -1,0 +1,142 @@
+"""Lanes, vehicles and goals as a scenario file spells them out."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pydantic
+from pydantic import Field
+
+from lanewise._checks import Floats, InputError
+from lanewise._config import Config, by_name, make_named
+from lanewise._native import core
+from lanewise.behaviors.rule_based import RULE_BASED, Idm, NativeBehavior, Speed
+from lanewise.maps.goal import Goal
+from lanewise.maps.lane import Lane
+from lanewise.maps.map import Map
+from lanewise.scenarios.options import Range, StartSpeed
+from lanewise.world.vehicle import CAR, Body
+
+Size = Annotated[float, Field(ge=0.2, le=30)]  # m
+
+
+class Spelled(Config):
+    # Lane ids are text, but people write `lane = 3`.
+    model_config = pydantic.ConfigDict(coerce_numbers_to_str=True)
+
+
+class LaneFields(Spelled):
+    id: str
+    center: tuple[tuple[float, float], ...]
+    width: float | tuple[float, ...] = 3.5
+    speed_limit: Speed
+    successors: tuple[str, ...] = ()
+    left: str | None = None
+    right: str | None = None
+    priority: int = 0
+
+    def _build(self) -> Lane:
+        return Lane.from_center(**dict(self))
+
+
+class Stretch(Spelled):
+    lane: str
+    start: float = 0.0
+    end: float | None = None  # the lane's by default
+
+
+class GoalFields(Config):
+    sections: tuple[Stretch, ...] = Field(min_length=1)
+    speed: Range[StartSpeed] | None = None
+
+    def _build(self, map: Map) -> Goal:
+        sections = {
+            each.lane: (each.start, map.lane(each.lane).length if each.end is None else each.end)
+            for each in self.sections
+        }
+        if len(sections) < len(self.sections):
+            raise InputError("goal: a lane may have only one section")
+        return Goal(map, sections, speed=self.speed)
+
+
+class Start(Spelled):
+    """Where a vehicle's rear axle starts: on a lane, or at a point of the map."""
+
+    lane: str | None = None
+    s: float | None = None
+    offset: float = Field(0.0, ge=-50, le=50)
+    x: float | None = None
+    y: float | None = None
+    heading: float | None = None  # the lane's by default
+    speed: StartSpeed | None = None  # 0 by default
+    length: Size = CAR.length
+    width: Size = CAR.width
+
+    @property
+    def _is_fixed(self) -> bool:
+        return self.s is not None or self.x is not None
+
+    @property
+    def _body(self) -> Body:
+        return Body.of_size(self.length, self.width)
+
+    def _state(self, map: Map) -> Floats:
+        if self.lane is None:
+            assert self.x is not None and self.y is not None
+            x, y, heading = self.x, self.y, map.project(self.x, self.y).heading
+        else:
+            length = map.lane(self.lane).length
+            if self.s is None or not 0 <= self.s <= length:
+                raise InputError(
+                    f"s must be from 0 to {length:g} m on lane {self.lane!r}, not {self.s}"
+                )
+            x, y, heading = map._native.pose(map._index(self.lane), self.s)
+            x, y = x - self.offset * math.sin(heading), y + self.offset * math.cos(heading)
+        return np.array(
+            [0, x, y, heading if self.heading is None else self.heading, self.speed or 0]
+        )
+
+    @pydantic.model_validator(mode="after")
+    def _check_position(self) -> Self:
+        on_lane = self.lane is not None and self.x is None and self.y is None
+        at_point = self.x is not None and self.y is not None and self.lane is None
+        if not (on_lane or (at_point and self.s is None and self.offset == 0)):
+            raise ValueError("give either lane and s, with an offset if you like, or x and y")
+        return self
+
+
+class Parked(NativeBehavior):
+    name = "parked"
+
+    def _control(self) -> core.Command:
+        return core.Command.parked()
+
+
+_BEHAVIORS: Mapping[str, type[NativeBehavior]] = {**RULE_BASED, **by_name(Parked)}
+
+
+def _behavior(choice: Any) -> NativeBehavior:
+    try:
+        return make_named("behavior", _BEHAVIORS, choice, {})
+    except InputError as error:
+        if "unknown behavior" in str(error):
+            raise InputError(
+                f"{error}. Files run no code: give others with World.set_behavior"
+            ) from None
+        raise
+
+
+class Vehicle(Start):
+    id: int | None = Field(None, ge=1, lt=2**53)  # its place in the list by default
+    behavior: Annotated[
+        NativeBehavior,
+        pydantic.PlainValidator(_behavior),
+        pydantic.PlainSerializer(lambda behavior: behavior.to_dict()),
+    ] = Idm()
+
+    @pydantic.model_validator(mode="after")
+    def _check_parked(self) -> Self:
+        if isinstance(self.behavior, Parked) and self.speed:
+            raise ValueError("a parked vehicle has no speed")
+        return self

@@ -1,0 +1,180 @@
+"""The ego among recorded vehicles."""
+
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+from pydantic import Field
+
+from lanewise._checks import Floats, InputError
+from lanewise._native import core
+from lanewise.maps.goal import Goal
+from lanewise.maps.lane import distances_along
+from lanewise.maps.loading import load_map
+from lanewise.maps.map import Map
+from lanewise.recordings.commonroad import read_commonroad
+from lanewise.recordings.recording import PlanningProblem, RecordedVehicle, Recording
+from lanewise.recordings.tracks import read_tracks
+from lanewise.scenarios.options import Drivers, MapFile, TimeLimit
+from lanewise.scenarios.scenario import LONGEST_SUBSTEP, Layout, Scenario
+from lanewise.scenarios.targets import TargetGoal
+from lanewise.world.vehicle import CAR, Body, corners
+
+GOAL_LENGTH = 10.0  # m before the end of a recorded vehicle's way
+SHORTEST_DRIVE = 15.0  # m; a seed draws among the vehicles that drive this far, if any do
+MOST_DRAWN = 1024  # vehicles among which a seed draws
+SPARE_TIME = 1.5  # times what the recorded driver took
+
+
+class Task(NamedTuple):
+    """What the ego has to do in a recording."""
+
+    id: int
+    body: Body
+    start: Floats  # (5,), at the rear axle and on the recording's clock
+    goal: Goal
+    duration: float  # s
+    distance: float = math.inf  # m
+
+
+class RecordedScenario(Scenario):
+    """A CommonRoad file, or a track file and its map. The time step is the file's by default."""
+
+    name = "recording"
+
+    file: MapFile
+    road: MapFile | None = Field(None, alias="map")  # of a track file
+    header_offset: bool = False
+    origin: tuple[float, float] | None = None
+    case: int | None = None  # of a track file that holds several
+    ego: int | None = None  # the id of a planning problem or of a vehicle to take over
+    reactive: bool = False
+    time_limit: TimeLimit = 3600.0  # cuts the file's own short
+
+    def __init__(self, /, **options: Any) -> None:
+        super().__init__(**options | {"dt": 0.2, "substeps": 4})
+        recording = self._recording
+        dt = options.get("dt", recording.dt)
+        substeps = max(4, math.ceil(dt / LONGEST_SUBSTEP)) if isinstance(dt, float) else 4
+        super().__init__(**{"dt": dt, "substeps": substeps} | options)
+        self.__dict__["_recording"] = recording
+
+    @functools.cached_property
+    def _recording(self) -> Recording:
+        if self.road is not None:
+            map = load_map(self.road, header_offset=self.header_offset, origin=self.origin)
+            return read_tracks(self.file, map, case=self.case)
+        if self.file.suffix.lower() in TRACK_SUFFIXES:
+            raise InputError(f"{self.file}: a track file needs its map: give map=FILE")
+        if self.header_offset or self.origin or self.case is not None:
+            raise InputError("header_offset, origin and case are for track files and their maps")
+        return read_commonroad(self.file)
+
+    def _lay_out(self) -> Layout:
+        map, _, vehicles, _ = self._recording
+        tasks = self._tasks()
+        trips = [
+            core.Trip(
+                task.goal._native,
+                min(task.duration, self.time_limit),
+                core.Placed(map._native, task.id, task.body, task.start.tolist()),
+                recording_start=task.start[0],
+            )
+            for task in tasks
+        ]
+        moving = sorted(
+            (each for each in vehicles if not each.is_static), key=lambda each: each.states[0, 0]
+        )
+        last_lanes = [map.project(*each.states[-1, 1:4]).lane for each in moving]
+        destinations = {lane: number for number, lane in enumerate(dict.fromkeys(last_lanes))}
+        traffic = core.Traffic(
+            trips,
+            spacing=(2 * CAR.length, 2 * CAR.length),
+            speed=(0, 0),
+            drivers=Drivers()._native,
+            placed=[_parked(map, each) for each in vehicles if each.is_static],
+            recorded=[
+                core.Recorded(map._native, each.id, *_at_rear_axle(each), destinations[lane])
+                for each, lane in zip(moving, last_lanes, strict=True)
+            ],
+            is_reactive=self.reactive,
+            routes=[Goal(map, {lane.id: (0, lane.length)})._native for lane in destinations],
+        )
+        return Layout(map, [task.goal for task in tasks], traffic)
+
+    def _tasks(self) -> Sequence[Task]:
+        """Those among which a seed draws: the chosen one, the file's problems, or its cars' drives."""
+        map, _, vehicles, problems = self._recording
+        taken = {each.id for each in vehicles}
+        if chosen := [each for each in problems if self.ego in (None, each.id)]:
+            return [_problem_task(map, each, taken) for each in chosen]
+        if self.ego is not None and self.ego not in taken:
+            ids = ", ".join(str(id) for id in sorted(taken | {each.id for each in problems})[:10])
+            raise InputError(
+                f"ego: {self.file} has no vehicle {self.ego}. Its ids begin with {ids}"
+            )
+        cars = [
+            each for each in vehicles if self.ego == each.id or (self.ego is None and each.is_car)
+        ]
+        tasks = list(_drives(map, cars[:: math.ceil(len(cars) / MOST_DRAWN) or 1]))
+        if not tasks:
+            who = "no car is" if self.ego is None else f"vehicle {self.ego} is not"
+            raise InputError(
+                f"{self.file}: {who} ever moving wholly on the road. Is this the right map, and "
+                "are its coordinates the recording's?"
+            )
+        return [each for each in tasks if each.distance >= SHORTEST_DRIVE] or tasks
+
+
+TRACK_SUFFIXES = (".csv", ".tsv", ".txt")
+
+
+def _shifted(states: Floats, body: Body) -> Floats:
+    """States (n, 5) moved from the box's centre to the rear axle."""
+    back = body.length / 2 - body.rear_overhang
+    moved = states.copy()
+    moved[:, 1:3] -= back * np.column_stack([np.cos(states[:, 3]), np.sin(states[:, 3])])
+    return moved
+
+
+def _at_rear_axle(vehicle: RecordedVehicle) -> tuple[Body, Floats]:
+    body = Body.of_size(vehicle.length, vehicle.width)
+    return body, _shifted(vehicle.states, body)
+
+
+def _parked(map: Map, obstacle: RecordedVehicle) -> core.Placed:
+    body, states = _at_rear_axle(obstacle)
+    state = [*states[0, :4], 0.0]
+    return core.Placed(map._native, obstacle.id, body, state, core.Command.parked())
+
+
+def _problem_task(map: Map, problem: PlanningProblem, taken: set[int]) -> Task:
+    start = _shifted(problem.start[None], CAR)[0]
+    id = max(taken) + 1 if problem.id in taken else problem.id
+    duration = max(target.time[1] for target in problem.targets) - start[0]
+    return Task(id, CAR, start, TargetGoal(map, problem.targets, start[0]), duration)
+
+
+def _drives(map: Map, vehicles: Sequence[RecordedVehicle]) -> Iterator[Task]:
+    """For each vehicle, from its first state wholly on the road to its last."""
+    road = map.drivable_area.buffer(-0.02)
+    shapely.prepare(road)
+    for vehicle in vehicles:
+        body, states = _at_rear_axle(vehicle)
+        on_road = (state for state in states if road.covers(shapely.Polygon(corners(state, body))))
+        if (first := next(on_road, None)) is None:
+            continue
+        last = next(
+            each for each in states[::-1] if road.covers(shapely.Polygon(corners(each, body)))
+        )
+        driven = states[(states[:, 0] >= first[0]) & (states[:, 0] <= last[0])]
+        distance = float(distances_along(driven[:, 1:3])[-1])
+        if distance > 0:
+            lane, s, _, _ = map.project(*last[1:4])
+            s = min(max(s, 0.0), lane.length)
+            start = max(s - min(GOAL_LENGTH, distance / 4), 0.0)
+            goal = Goal(map, {lane.id: (min(start, 0.99 * lane.length), s + GOAL_LENGTH)})
+            yield Task(vehicle.id, body, first, goal, SPARE_TIME * (last[0] - first[0]), distance)

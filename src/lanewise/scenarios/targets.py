@@ -1,0 +1,72 @@
+"""A planning problem's goal."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from lanewise._native import core
+from lanewise.maps.goal import Goal
+from lanewise.maps.map import Map
+from lanewise.recordings.recording import Target
+from lanewise.world.vehicle import CAR
+
+_AXLE_TO_CENTER = CAR.length / 2 - CAR.rear_overhang  # m
+_SEAM = 0.05  # m; between the lanes of one target
+
+
+class TargetGoal(Goal):
+    """Reached when the ego meets all conditions of one target. The sections only show the way.
+
+    A target that names no place asks the ego to last until the end of its time.
+    """
+
+    def __init__(self, map: Map, targets: Sequence[Target], start: float) -> None:
+        """`start` is the recording's time at which the episode begins."""
+        self._arguments = (map, targets, start)
+        self._areas, arrivals = [], []
+        sections: dict[str, tuple[float, float]] = {}
+        for target in targets:
+            first, last = (time - start for time in target.time)
+            outline = None
+            if (area := _area_of(map, target)).is_empty:
+                first = last
+            else:
+                rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area)))
+                outline = [shapely.get_coordinates(ring) for ring in rings]
+                sections |= {id: (0.0, map.lane(id).length) for id in target.lanes}
+                sections |= _sections_in(map, target.area) if target.area else {}
+                self._areas.append(area)
+            arrivals.append(
+                core.Arrival(map._native, (first, last), target.speed, target.heading, outline)
+            )
+        self._set_up(map, sections, targets[0].speed if len(targets) == 1 else None, arrivals)
+
+    @functools.cached_property
+    def polygon(self) -> BaseGeometry:
+        return shapely.union_all(self._areas)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments
+
+
+def _area_of(map: Map, target: Target) -> BaseGeometry:
+    lanes = shapely.make_valid([map.lane(id).polygon() for id in target.lanes], method="structure")
+    return shapely.union_all([*shapely.buffer(lanes, _SEAM, join_style="mitre"), target.area])
+
+
+def _sections_in(map: Map, area: BaseGeometry) -> dict[str, tuple[float, float]]:
+    """Where the rear axle is while the centre is in `area`, on the lanes that come closest."""
+    lines = np.array([shapely.LineString(lane.center) for lane in map.lanes])
+    distances = shapely.distance(lines, area)
+    reached = area.buffer(distances.min() + 0.1)
+    sections = {}
+    for index in np.flatnonzero(shapely.intersects(lines, reached)):
+        inside = shapely.points(shapely.get_coordinates(lines[index].intersection(reached)))
+        s = shapely.line_locate_point(lines[index], inside) - _AXLE_TO_CENTER
+        sections[map.lanes[index].id] = (max(s.min(), 0.0), max(s.max(), math.ulp(1)))
+    return sections
