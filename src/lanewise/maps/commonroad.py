@@ -10,7 +10,7 @@ from lanewise._reading import Omissions, naming, parse_number
 from lanewise._xml import attribute, child, child_number
 from lanewise.maps import speeds
 from lanewise.maps.borders import face_each_other, without_repeats
-from lanewise.maps.drafts import SOLID_LINES, Draft, build_map
+from lanewise.maps.drafts import SECOND_DIRECTION, SOLID_LINES, Draft, build_map
 from lanewise.maps.map import Map
 from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST, carry_into_junctions
 
@@ -120,7 +120,7 @@ def _draft(
     if lanelet.find("stopLine") is not None:
         omissions.add("stop lines")
     if lanelet.find("userBidirectional") is not None:
-        omissions.add("the second direction of two-way lanes", id)
+        omissions.add(SECOND_DIRECTION, id)
     return Draft(
         id,
         left,

@@ -4,16 +4,24 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lanewise._checks import Floats, InputError
 from lanewise._reading import Omissions
 from lanewise.maps.lane import SHORTEST_LANE, Lane
 from lanewise.maps.map import MOST_LANES, Map
 
+Points = NDArray[np.complex128]  # x + iy
+
 NARROWEST_LANE = 0.01  # m at its widest
 WIDEST_GAP = 1.0  # m between the centre lines of lanes that follow each other
-SOLID_LINES = "lines that forbid a lane change"
 _TAPERED = 0.5  # m; a lane this narrow at its end has run out
+_SHARPEST_TURN = 2.1  # rad at one point; beyond it, the lane doubles back
+_LONGEST_LOOP = 1000  # points
+
+# Omissions that several formats share.
+SOLID_LINES = "lines that forbid a lane change"
+SECOND_DIRECTION = "the second direction of two-way lanes"
 
 
 @dataclasses.dataclass
@@ -33,41 +41,52 @@ class Draft:
     elevation: Floats | float = 0.0
 
 
-def build_map(drafts: Sequence[Draft], omissions: Omissions) -> Map:
-    if not drafts:
+def check_lane_count(count: int) -> None:
+    if count == 0:
         raise InputError("the file has no lane to drive on")
-    if len(drafts) > MOST_LANES:
-        raise InputError(f"a map may have at most {MOST_LANES:,} lanes, not {len(drafts):,}")
+    if count > MOST_LANES:
+        raise InputError(f"a map may have at most {MOST_LANES:,} lanes, not {count:,}")
+
+
+def build_map(drafts: Sequence[Draft], omissions: Omissions) -> Map:
+    check_lane_count(len(drafts))
     by_id = {draft.id: draft for draft in drafts}
     shapes = dict(zip(by_id, _measure(drafts), strict=True))
+    for id in [id for id, shape in shapes.items() if shape.doubles_back]:
+        _untangle(by_id[id])
+        [shapes[id]] = _measure([by_id[id]])
     short = {id for id, shape in shapes.items() if shape.length < SHORTEST_LANE * 1.001}
     kept = {id for id, shape in shapes.items() if shape.width >= NARROWEST_LANE} - short
+    for id in [id for id, shape in shapes.items() if id in kept and shape.area <= 0]:
+        omissions.add("lanes whose left border lies on their right", id)
+        kept.remove(id)
 
-    lanes = []
-    for draft in (each for each in drafts if each.id in kept):
-        successors = []
+    def successors_of(draft: Draft) -> Iterator[str]:
         for id, is_certain in _onward(draft, by_id, short).items():
-            if id not in kept:
+            end = shapes[draft.id].end
+            if id not in kept or _is_taper(end, shapes[id].start):
                 continue
-            fault = _fault(shapes[draft.id].end, shapes[id].start)
+            fault = _fault(end, shapes[id].start)
             if fault is None:
-                successors.append(id)
-            elif fault and is_certain:
+                yield id
+            elif is_certain:
                 omissions.add(f"links between lanes that {fault}", f"{draft.id} to {id}")
-        lanes.append(
-            Lane(
-                draft.id,
-                draft.left_border,
-                draft.right_border,
-                speed_limit=draft.speed_limit,
-                successors=successors,
-                left=draft.left if draft.left in kept else None,
-                right=draft.right if draft.right in kept else None,
-                priority=draft.priority,
-                elevation=draft.elevation,
-            )
+
+    return Map(
+        Lane(
+            draft.id,
+            draft.left_border,
+            draft.right_border,
+            speed_limit=draft.speed_limit,
+            successors=list(successors_of(draft)),
+            left=draft.left if draft.left in kept else None,
+            right=draft.right if draft.right in kept else None,
+            priority=draft.priority,
+            elevation=draft.elevation,
         )
-    return Map(lanes)
+        for draft in drafts
+        if draft.id in kept
+    )
 
 
 @dataclasses.dataclass
@@ -83,13 +102,15 @@ class _End:
 class _Shape:
     length: float
     width: float  # at the widest
+    area: float  # m², negative if the borders have changed sides
+    doubles_back: bool
     start: _End
     end: _End
 
 
 def _measure(drafts: Sequence[Draft]) -> Iterator[_Shape]:
-    left = np.concatenate([each.left_border for each in drafts]) @ [1, 1j]
-    right = np.concatenate([each.right_border for each in drafts]) @ [1, 1j]
+    left = _complex(np.concatenate([each.left_border for each in drafts]))
+    right = _complex(np.concatenate([each.right_border for each in drafts]))
     centers, widths = (left + right) / 2, np.abs(left - right)
     counts = np.array([len(each.left_border) for each in drafts])
     firsts = np.cumsum(counts) - counts
@@ -99,7 +120,38 @@ def _measure(drafts: Sequence[Draft]) -> Iterator[_Shape]:
     lengths = np.add.reduceat(np.abs(chords), firsts).tolist()
     starts = map(_End, centers[firsts].tolist(), chords[firsts].tolist(), widths[firsts].tolist())
     ends = map(_End, centers[lasts].tolist(), chords[lasts - 1].tolist(), widths[lasts].tolist())
-    return map(_Shape, lengths, np.maximum.reduceat(widths, firsts).tolist(), starts, ends)
+    widest = np.maximum.reduceat(widths, firsts).tolist()
+    across = (left - right + np.roll(left - right, -1)) / 2
+    areas = np.add.reduceat((across * chords.conj()).imag, firsts).tolist()
+    doubles_back = np.logical_or.reduceat(_is_cusp(np.roll(chords, 1), chords), firsts).tolist()
+    return map(_Shape, lengths, widest, areas, doubles_back, starts, ends)
+
+
+def _complex(points: Floats) -> Points:
+    return points[:, 0] + 1j * points[:, 1]
+
+
+def _is_cusp(before: Points, after: Points) -> NDArray[np.bool_]:
+    """Whether a line doubles back between these chords."""
+    turns = after * before.conj()
+    is_cusp: NDArray[np.bool_] = turns.real < np.abs(turns) * np.cos(_SHARPEST_TURN)
+    return is_cusp
+
+
+def _untangle(draft: Draft) -> None:
+    """Cut out the loops that a lane makes inside a bend tighter than its distance from it."""
+    centers = _complex((draft.left_border + draft.right_border) / 2)
+    rows = np.arange(len(centers))
+    for _ in range(_LONGEST_LOOP):
+        chords = np.diff(centers[rows])
+        cusps = np.flatnonzero(_is_cusp(chords[:-1], chords[1:])) + 1
+        if not len(cusps):
+            break
+        # Of two cusps in a row, the first is the corner that the loop started from.
+        is_corner = (np.diff(cusps, append=0) == 1) & (np.diff(cusps, prepend=-1) > 1)
+        rows = np.delete(rows, cusps[~is_corner])
+    draft.left_border, draft.right_border = draft.left_border[rows], draft.right_border[rows]
+    draft.elevation = np.broadcast_to(draft.elevation, len(centers))[rows]
 
 
 def _onward(draft: Draft, drafts: Mapping[str, Draft], short: set[str]) -> dict[str, bool]:
@@ -115,13 +167,17 @@ def _onward(draft: Draft, drafts: Mapping[str, Draft], short: set[str]) -> dict[
     return found
 
 
+def _is_taper(end: _End, start: _End) -> bool:
+    """Whether one lane runs out, or opens, at the other's side, so that it takes a lane change."""
+    reach = WIDEST_GAP + (end.width + start.width) / 2
+    is_beside = WIDEST_GAP < abs(start.center - end.center) < reach
+    return is_beside and min(end.width, start.width) < _TAPERED
+
+
 def _fault(end: _End, start: _End) -> str | None:
-    """Why one cannot drive from `end` on to `start`; empty if that is as it should be."""
-    gap = abs(start.center - end.center)
-    if gap > WIDEST_GAP:
-        # A lane that runs out, or opens, at the side of another is reached by changing lanes.
-        is_taper = min(end.width, start.width) < _TAPERED
-        return "" if is_taper and gap < (end.width + start.width) / 2 + WIDEST_GAP else "lie apart"
+    """Why one cannot drive from `end` on to `start`."""
+    if abs(start.center - end.center) > WIDEST_GAP:
+        return "lie apart"
     if (end.direction * start.direction.conjugate()).real < 0:
         return "face each other"
     return None

@@ -62,7 +62,7 @@ class Lane:
             raise InputError(f"{name} is shorter than {SHORTEST_LANE} m")
         if self.width.max() > WIDEST_LANE:
             raise InputError(f"{name} is wider than {WIDEST_LANE:g} m")
-        if np.sum((left - right) * left_normals(self.center)) < 0:
+        if _signed_area(self.center, left - right) < 0:
             raise InputError(f"{name}: left_border lies to the right of right_border")
 
     @classmethod
@@ -85,7 +85,7 @@ class Lane:
     @functools.cached_property
     def width(self) -> Floats:
         """(n,): metres at each point of the centre line."""
-        return _read_only(np.linalg.norm(self.left_border - self.right_border, axis=1))
+        return _read_only(np.hypot(*(self.left_border - self.right_border).T))
 
     @property
     def length(self) -> float:
@@ -108,7 +108,9 @@ class Lane:
 
 def distances_along(line: Floats) -> Floats:
     """(n,): metres from the start of a line (n, 2) to each of its points."""
-    return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))])
+    distances = np.zeros(max(len(line), 1))
+    distances[1:] = np.hypot(*(line[1:] - line[:-1]).T).cumsum()
+    return distances
 
 
 def left_normals(line: Floats) -> Floats:
@@ -116,6 +118,12 @@ def left_normals(line: Floats) -> Floats:
     tangents = np.gradient(line, axis=0)
     headings = np.arctan2(tangents[:, 1], tangents[:, 0])
     return np.column_stack([-np.sin(headings), np.cos(headings)])
+
+
+def _signed_area(center: Floats, across: Floats) -> float:
+    """m², which are positive if the vectors `across` (n, 2) point left of `center` (n, 2)."""
+    products = (center[1:] - center[:-1]).T @ (across[1:] + across[:-1])
+    return float(products[0, 1] - products[1, 0]) / 2
 
 
 def _read_only(array: Floats) -> Floats:

@@ -15,6 +15,7 @@ from lanewise._reading import Omissions, naming, parse_number
 from lanewise._xml import integer, number
 from lanewise.maps.borders import face_each_other, without_repeats
 from lanewise.maps.drafts import SOLID_LINES, Draft, build_map
+from lanewise.maps.lane import WIDEST_LANE
 from lanewise.maps.map import Map
 from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST, carry_into_junctions
 
@@ -26,11 +27,11 @@ def read_lanelet2(root: Element, omissions: Omissions, origin: tuple[float, floa
     library = _import_library()
     root[:] = [each for each in root if each.get("action") != "delete"]
     _check_references(root)
-    _set_aside_unread_rules(root, omissions)
+    _remove_unread_relations(root, omissions)
     heights = {integer(node, "id"): _tag_number(node, "ele", "0") for node in root.findall("node")}
     projector = _projector(library, root.findall("node"), origin)
     try:
-        lanelet_map = _load(library, root, projector)
+        lanelet_map = _load(library, root, projector, omissions)
         return build_map(_drafts(library, lanelet_map, heights, omissions), omissions)
     except RuntimeError as error:  # how all the library's exceptions arrive
         raise InputError(str(error)) from None
@@ -69,8 +70,8 @@ def _check_references(root: Element) -> None:
                     raise InputError(f"<{each.tag}> refers to {kind} {id}, which the file lacks")
 
 
-def _set_aside_unread_rules(root: Element, omissions: Omissions) -> None:
-    """Remove them, since the library rejects those of Autoware and other extensions."""
+def _remove_unread_relations(root: Element, omissions: Omissions) -> None:
+    """Areas and most rules are of no use here, and the library rejects the rules of Autoware."""
     unread = set()
     for relation in root.findall("relation"):
         tags = _tags(relation)
@@ -80,6 +81,8 @@ def _set_aside_unread_rules(root: Element, omissions: Omissions) -> None:
                 omissions.add("traffic lights")
             else:
                 omissions.add("regulatory elements", tags.get("subtype", "no subtype"))
+        elif tags.get("type") == "multipolygon":
+            unread.add(relation.get("id"))
         elif tags.get("type") == "lanelet" and tags.get("subtype") == "crosswalk":
             omissions.add("crosswalks")
     root[:] = [each for each in root if each.tag != "relation" or each.get("id") not in unread]
@@ -127,13 +130,13 @@ def _check_degrees(name: str, latitude: float, longitude: float) -> None:
         )
 
 
-def _load(library: Any, root: Element, projector: Any) -> Any:
+def _load(library: Any, root: Element, projector: Any, omissions: Omissions) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "map.osm"  # the library reads only files, and goes by their suffix
         ElementTree(root).write(path, encoding="utf-8")
         lanelet_map, errors = library.io.loadRobust(str(path), projector)
-    if errors:
-        raise InputError("; ".join(each.strip("\t- ") for each in errors[1:4]))
+    for error in errors[1:]:  # the first line is a heading
+        omissions.add("what the lanelet2 library cannot read", error.strip("\t- "))
     return lanelet_map
 
 
@@ -146,7 +149,7 @@ def _drafts(
         _lane_id(each): each
         for lanelet in sorted(lanelet_map.laneletLayer, key=lambda each: each.id)
         for each in (lanelet, lanelet.invert())
-        if rules.canPass(each)
+        if rules.canPass(each) and len(each.leftBound) and len(each.rightBound)
     }
     starting: dict[tuple[int, int], list[str]] = {}
     for id, lanelet in lanelets.items():
@@ -156,10 +159,17 @@ def _drafts(
     left_of = {_bound_key(each.rightBound): id for id, each in lanelets.items()}
     right_of = {_bound_key(each.leftBound): id for id, each in lanelets.items()}
 
+    yielding, leading = (_in_role(lanelet_map, role) for role in ("yield", "right_of_way"))
+
     drafts = []
     for id, lanelet in lanelets.items():
         borders = (_points(each, heights) for each in (lanelet.leftBound, lanelet.rightBound))
-        left, right, elevation = without_repeats(*face_each_other(*borders))
+        left, right = face_each_other(*borders)
+        fits = np.hypot(*(left - right).T[:2]) <= WIDEST_LANE
+        if 2 <= fits.sum() < len(fits):
+            omissions.add("the far ends of bounds that overshoot their lanelet", id)
+            left, right = left[fits], right[fits]
+        left, right, elevation = without_repeats(left, right)
         draft = Draft(
             id,
             left,
@@ -168,7 +178,7 @@ def _drafts(
             successors=starting.get(_corners(lanelet, -1), ()),
             left=left_of.get(_bound_key(lanelet.leftBound)),
             right=right_of.get(_bound_key(lanelet.rightBound)),
-            priority=_priority(lanelet),
+            priority=GIVES_WAY * (lanelet.id in yielding) + GOES_FIRST * (lanelet.id in leading),
             elevation=elevation,
         )
         for other in (draft.left, draft.right):
@@ -195,11 +205,7 @@ def _points(bound: Iterable[Any], heights: Mapping[int, float]) -> Floats:
     return np.array([(point.x, point.y, heights[point.id]) for point in bound])
 
 
-def _priority(lanelet: Any) -> int:
-    """By the right-of-way elements that the lanelet refers to."""
-    elements = lanelet.rightOfWay()
-    if any(each.id == lanelet.id for rule in elements for each in rule.yieldLanelets()):
-        return GIVES_WAY
-    if any(each.id == lanelet.id for rule in elements for each in rule.rightOfWayLanelets()):
-        return GOES_FIRST
-    return 0
+def _in_role(lanelet_map: Any, role: str) -> set[int]:
+    """The ids of the lanelets to which any regulatory element gives this role."""
+    rules = (each for each in lanelet_map.regulatoryElementLayer if role in each.roles)
+    return {lanelet.id for rule in rules for lanelet in rule.parameters[role]}

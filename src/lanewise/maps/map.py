@@ -10,12 +10,11 @@ import shapely
 from lanewise._checks import InputError
 from lanewise._native import core
 from lanewise.maps.lane import Lane
+from lanewise.maps.surface import surface_of
 
 LARGEST_EXTENT = 100_000.0  # m across; float32 coordinates still resolve 4 mm there
 # Within these two, the core can number every place on a map with one 32-bit integer.
 MOST_LANES, MOST_LANE_METRES = 15_000, 3_000_000.0
-_SEAM = 0.05  # m; gaps between lanes up to twice this wide are road
-_OUTLINE_TOLERANCE = 0.001  # m
 
 
 class Projection(NamedTuple):
@@ -35,7 +34,7 @@ class Map:
         self._indices = {lane.id: index for index, lane in enumerate(self._lanes)}
         self._check()
         descriptions = [self._describe(lane) for lane in self._lanes]
-        self._drivable_area = _surface_of(self._lanes)
+        self._drivable_area = surface_of(self._lanes)
         rings = shapely.get_rings(shapely.get_parts(self._drivable_area))
         # Most maps lie near their own origin, and then coordinates pass in and out unrounded.
         middle = np.reshape(self._drivable_area.bounds, (2, 2)).mean(axis=0)
@@ -102,13 +101,3 @@ class Map:
             link(lane.left),
             link(lane.right),
         )
-
-
-def _surface_of(lanes: Iterable[Lane]) -> shapely.Polygon | shapely.MultiPolygon:
-    """The lanes' union, its rings directed with the road on their left."""
-    surfaces = shapely.make_valid([lane.polygon() for lane in lanes], method="structure")
-    grown = shapely.union_all(shapely.buffer(surfaces, _SEAM, join_style="mitre"))
-    area = grown.buffer(-_SEAM, join_style="mitre").simplify(_OUTLINE_TOLERANCE)
-    if area.is_empty or not isinstance(area, shapely.Polygon | shapely.MultiPolygon):
-        raise InputError("the lanes have no surface to drive on")
-    return shapely.orient_polygons(area)

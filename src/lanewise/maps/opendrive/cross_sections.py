@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from lanewise._checks import Floats
+from lanewise.maps.drafts import Points
 from lanewise.maps.opendrive.records import LaneRecord, Road, Section
-from lanewise.maps.opendrive.reference_lines import Points, ReferenceLines
+from lanewise.maps.opendrive.reference_lines import ReferenceLines
 from lanewise.maps.opendrive.tables import Cubics, Indices
 
 
@@ -28,7 +29,7 @@ class CrossSections:
 
     def __init__(self, roads: Sequence[Road], sections: Sequence[tuple[int, Section]]) -> None:
         """Each of `sections` comes with the index of its road."""
-        self.reference_lines = ReferenceLines([road.geometries for road in roads])
+        self._reference_lines = ReferenceLines([road.geometries for road in roads])
         self._offsets = Cubics([road.offsets for road in roads])
         self._elevations = Cubics([road.elevations for road in roads])
         self._roads = np.array([road for road, _ in sections])
@@ -42,7 +43,7 @@ class CrossSections:
     def borders(self, sections: Indices, anchors: Floats, s: Floats) -> Points:
         """(border_count, n, m): at `s` (n, m), each row by the records at its anchor (n,)."""
         roads = self._roads[sections]
-        points, tangents = self.reference_lines(roads, anchors, s)
+        points, tangents = self._reference_lines(roads, anchors, s)
         centre = self._offsets(roads, anchors, s)
         left, right = (side(sections, anchors, s, centre) for side in (self._left, self._right))
         borders: Points = points + 1j * tangents * np.array([*right[::-1], centre, *left])

@@ -1,7 +1,7 @@
 """Which lane leads to which: between sections, between roads and through junctions."""
 
 import collections
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -39,7 +39,7 @@ def read_contacts(
         with naming(f"road {road.id}"):
             for at_end, tag in _LINK_TAGS.items():
                 link = road.element.find(tag)
-                if link is None:
+                if link is None or _is_blank(link, "elementId", roads):
                     continue
                 if link.get("elementType") == "junction":
                     _check_exists(link, "elementId", "junction", junction_ids)
@@ -53,8 +53,12 @@ def read_contacts(
             for connection in junction.findall("connection"):
                 if "virtual" in (junction.get("type"), connection.get("type")):
                     omissions.add("virtual junctions", f"junction {id}")
-                else:
+                elif not _is_blank(connection, "incomingRoad", roads):
                     contacts += _through_junction(id, connection, roads)
+    for contact in (each for each in contacts if each.is_certain):
+        for road_id, section, lane in (contact.first, contact.second):
+            if lane != 0 and lane not in roads[road_id].sections[section].lanes:
+                omissions.add("links to missing lanes", f"{road_id}/{section}/{lane}")
     return contacts
 
 
@@ -79,7 +83,10 @@ def direct(
 
 def _between_sections(road: Road) -> Iterator[Contact]:
     for index in range(1, len(road.sections)):
-        before, after = (road.sections[k].lanes.values() for k in (index - 1, index))
+        before, after = (
+            [lane for lane in road.sections[k].lanes.values() if lane.is_drivable]
+            for k in (index - 1, index)
+        )
         pairs = [(lane.id, other) for lane in before for other in lane.successors]
         pairs += [(other, lane.id) for lane in after for other in lane.predecessors]
         # Some exporters write no links within a road. The lanes' positions then decide.
@@ -136,7 +143,12 @@ def _key(road: Road, at_end: bool, lane: int) -> Key:
     return road.id, len(road.sections) - 1 if at_end else 0, lane
 
 
-def _check_exists(link: Element, name: str, kind: str, ids: Mapping[str, Road] | set[str]) -> str:
+def _is_blank(link: Element, name: str, roads: Mapping[str, Road]) -> bool:
+    """Whether it is an exporter's way of writing that there is no link."""
+    return link.get(name, "") in ("", "-1") and link.get(name) not in roads
+
+
+def _check_exists(link: Element, name: str, kind: str, ids: Container[str]) -> str:
     id = attribute(link, name)
     if id not in ids:
         raise InputError(f"<{link.tag}> links to {kind} {id}, which the file lacks")

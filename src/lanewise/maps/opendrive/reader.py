@@ -7,8 +7,9 @@ from xml.etree.ElementTree import Element
 from lanewise._checks import InputError
 from lanewise._reading import Omissions, naming
 from lanewise._xml import attribute, number
-from lanewise.maps.drafts import Draft, build_map
+from lanewise.maps.drafts import Draft, build_map, check_lane_count
 from lanewise.maps.map import Map
+from lanewise.maps.opendrive.ignored import name_ignored
 from lanewise.maps.opendrive.links import Key, direct, lane_id, read_contacts
 from lanewise.maps.opendrive.records import LaneRecord, Road, read_road
 from lanewise.maps.opendrive.rules import priorities, speed_limits
@@ -34,10 +35,11 @@ def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> 
         for lane in section.lanes.values()
         if lane.is_drivable
     }
+    check_lane_count(len(records))
     junctions = root.findall("junction")
     successors = direct(read_contacts(roads, junctions, omissions), records, omissions)
     limits = speed_limits(roads.values(), successors, omissions)
-    levels = priorities(junctions, roads)
+    levels = priorities(junctions, roads, omissions)
 
     drafts = []
     for key, (left, right, heights) in sample_lanes(list(roads.values())).items():
@@ -57,7 +59,9 @@ def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> 
                 elevation=heights,
             )
         )
-    return build_map(drafts, omissions)
+    map = build_map(drafts, omissions)
+    name_ignored(root, list(roads.values()), map, omissions)
+    return map
 
 
 def _neighbour(key: Key, side: int, records: Mapping[Key, LaneRecord]) -> str | None:

@@ -60,20 +60,28 @@ def read_road(element: Element, omissions: Omissions) -> Road:
     if not geometries:
         raise InputError("<planView> has no <geometry>")
     geometries.sort(key=lambda each: (each.s, each.length))
-    drawn = geometries[-1].s + geometries[-1].length
-    if abs(drawn - length) > _LENGTH_TOLERANCE:
+    ends = [0.0] + [each.s + each.length for each in geometries]
+    for geometry, end in zip(geometries, ends, strict=False):
+        if abs(geometry.s - end) > _LENGTH_TOLERANCE:
+            raise InputError(
+                f"<geometry> s is {geometry.s:g}, but the lengths before it lead to {end:g}"
+            )
+    if abs(ends[-1] - length) > _LENGTH_TOLERANCE:
         omissions.add("road lengths that differ from the plan view's", f"road {id}")
 
     rule = element.get("rule", "RHT").upper()
     check_known("<road> rule", rule, ("RHT", "LHT"))
     lanes = child(element, "lanes")
+    offsets = _cubics(lanes.findall("laneOffset"), "s")
+    if offsets and offsets[0][0] > _LENGTH_TOLERANCE:
+        offsets.insert(0, (0.0, 0.0, 0.0, 0.0, 0.0))
     return Road(
         id,
         element,
         geometries,
-        _cubics(lanes.findall("laneOffset"), "s"),
+        offsets,
         _cubics(element.findall("elevationProfile/elevation"), "s"),
-        _read_sections(lanes, drawn, keeps_right=rule == "RHT"),
+        _read_sections(lanes, ends[-1], keeps_right=rule == "RHT"),
     )
 
 

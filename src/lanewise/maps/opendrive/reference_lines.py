@@ -1,18 +1,17 @@
 """The plan view: the curves along which roads are laid out. A point is the complex x + iy."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lanewise._checks import Floats, InputError, check_known
 from lanewise._xml import number
+from lanewise.maps.drafts import Points
 from lanewise.maps.map import LARGEST_EXTENT
 from lanewise.maps.opendrive.tables import Indices, Lookup
-
-Points = NDArray[np.complex128]
 
 _MOST_TURN = 64.0  # rad in one geometry; the quadrature below is exact to rounding up to there
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(40)
@@ -76,9 +75,11 @@ class ReferenceLines:
 
     def __init__(self, roads: Sequence[Sequence[Geometry]]) -> None:
         geometries = [each for road in roads for each in road]
-        self._starts, _, self._origins, self._headings, self._curvatures, self._sharpness = (
-            np.array(column) for column in zip(*(each[:6] for each in geometries), strict=True)
-        )
+        self._starts = np.array([each.s for each in geometries])
+        self._origins = np.array([each.origin for each in geometries])
+        self._headings = np.array([each.heading for each in geometries])
+        self._curvatures = np.array([each.curvature for each in geometries])
+        self._sharpness = np.array([each.sharpness for each in geometries])
         self._find = Lookup([len(road) for road in roads], self._starts)
         is_cubic = np.array([bool(each.cubic) and each.length > 1e-6 for each in geometries])
         self._cubic_rows = np.where(is_cubic, np.cumsum(is_cubic) - 1, -1)
@@ -97,6 +98,20 @@ class ReferenceLines:
         headings = self._headings[rows, None]
         points = self._origins[rows, None] + points * np.exp(1j * headings)
         return points, np.exp(1j * (headings + turns))
+
+
+def roads_with_gaps(roads: Sequence[Sequence[Geometry]], widest: float) -> list[int]:
+    """The indices of those in which a geometry starts further than this from the last one's end."""
+    joints = [
+        (index, before.s, after.s, after.origin)
+        for index, road in enumerate(roads)
+        for before, after in itertools.pairwise(road)
+    ]
+    if not joints:
+        return []
+    indices, anchors, s, origins = (np.array(column) for column in zip(*joints, strict=True))
+    ends, _ = ReferenceLines(roads)(indices, anchors, s[:, None])
+    return sorted(set(indices[np.abs(ends[:, 0] - origins) > widest].tolist()))
 
 
 def _clothoids(curvature: Floats, sharpness: Floats, ds: Floats) -> tuple[Points, Floats]:

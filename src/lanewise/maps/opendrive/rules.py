@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from lanewise._checks import InputError
 from lanewise._reading import Omissions, naming
-from lanewise._xml import attribute, number
+from lanewise._xml import number
 from lanewise.maps import speeds
 from lanewise.maps.opendrive.links import Key
 from lanewise.maps.opendrive.records import LaneRecord, Limit, Road, Section, read_speed
@@ -57,14 +57,18 @@ def speed_limits(
     return defaults | speeds.inherit(limits, successors)
 
 
-def priorities(junctions: Sequence[Element], roads: Mapping[str, Road]) -> dict[str, int]:
+def priorities(
+    junctions: Sequence[Element], roads: Mapping[str, Road], omissions: Omissions
+) -> dict[str, int]:
     """By road id: above that of every road which must give way to it."""
     levels: dict[str, int] = {}
     for junction in junctions:
         with naming(f"junction {junction.get('id')}"):
             below = collections.defaultdict(list)
             for record in junction.findall("priority"):
-                high, low = attribute(record, "high"), attribute(record, "low")
+                high, low = record.get("high"), record.get("low")
+                if not high or not low:  # both are optional before version 1.8
+                    continue
                 for id in (high, low):
                     if id not in roads:
                         raise InputError(f"<priority> names road {id}, which the file lacks")
@@ -72,6 +76,7 @@ def priorities(junctions: Sequence[Element], roads: Mapping[str, Road]) -> dict[
             try:
                 order = list(graphlib.TopologicalSorter(below).static_order())
             except graphlib.CycleError:
+                omissions.add("priorities that go in a circle", f"junction {junction.get('id')}")
                 continue
             for id in order:
                 levels[id] = max((levels[low] + 1 for low in below[id]), default=0)

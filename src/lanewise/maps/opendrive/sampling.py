@@ -1,14 +1,18 @@
 """Turns the lanes' curves into polylines, with as few points as their shape allows."""
 
+import bisect
+import operator
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from lanewise._checks import Floats, InputError
+from lanewise.maps.drafts import Points
 from lanewise.maps.opendrive.cross_sections import CrossSections, lanes_outwards
 from lanewise.maps.opendrive.records import Road, Section
-from lanewise.maps.opendrive.tables import Indices
+from lanewise.maps.opendrive.reference_lines import Geometry
+from lanewise.maps.opendrive.tables import Cubic, Indices
 
 MOST_POINTS = 5_000_000  # on all borders together
 _CHORD_ERROR = 0.005  # m
@@ -16,6 +20,9 @@ _HEIGHT_ERROR = 0.1  # m
 _SHORTEST_STEP = 0.1  # m
 _SHORTEST_STEP_FOR_HEIGHT = 5.0  # m
 _SHORTEST_PIECE = 0.02  # m
+_CORNER_TURN = 0.01  # rad
+_CORNER_JUMP = 0.02  # m
+_CORNER_SIZE = 1.0  # m
 _ROUNDS = 3
 _PROBES = np.linspace(0, 1, 5)
 
@@ -34,6 +41,9 @@ class _Pieces(NamedTuple):
     sections: Indices
     starts: Floats
     ends: Floats
+
+    def select(self, rows: Indices) -> "_Pieces":
+        return _Pieces(self.sections[rows], self.starts[rows], self.ends[rows])
 
     def split(self, counts: Indices) -> "_Pieces":
         """Each piece in that many equal steps."""
@@ -57,8 +67,6 @@ def sample_lanes(roads: Sequence[Road]) -> dict[tuple[str, int, int], Strip]:
         for number, section in enumerate(road.sections)
         if any(lane.is_drivable for lane in section.lanes.values())
     ]
-    if not places:
-        raise InputError("no <road> has a <lane> to drive on")
     cross_sections = CrossSections(roads, [(index, section) for index, _, section in places])
     rows = [
         (row, start, end)
@@ -67,6 +75,7 @@ def sample_lanes(roads: Sequence[Road]) -> dict[tuple[str, int, int], Strip]:
     ]
     pieces = _Pieces(*(np.array(column) for column in zip(*rows, strict=True)))
     steps = pieces.split(_step_counts(pieces, cross_sections))
+    steps = _pin_corners(steps, cross_sections)
 
     sections, anchors, s = steps.places(np.array([0.0, 1.0]))
     is_kept = np.column_stack([np.ones(len(s), bool), np.diff(sections, append=-1) != 0])
@@ -90,23 +99,32 @@ def sample_lanes(roads: Sequence[Road]) -> dict[tuple[str, int, int], Strip]:
 
 
 def _smooth_stretches(road: Road, section: Section) -> Iterator[tuple[float, float]]:
-    lanes = lanes_outwards(section, 1) + lanes_outwards(section, -1)
-    records = [road.geometries, road.offsets, *(lane.outline for lane in lanes)]
+    outlines = [lane.outline for sign in (1, -1) for lane in lanes_outwards(section, sign)]
+    breaks = {
+        s for each in (road.geometries, road.offsets, *outlines) for s in _starts(each, section)
+    }
     start = section.start
-    for s in sorted({record[0] for each in records for record in each}):
+    for s in sorted(breaks):
         if start + _SHORTEST_PIECE <= s <= section.end - _SHORTEST_PIECE:
             yield start, s
             start = s
     yield start, section.end
 
 
+def _starts(records: Sequence[Geometry | Cubic], section: Section) -> list[float]:
+    """Where those of the records start that do so within the section."""
+    first = bisect.bisect(records, section.start, key=operator.itemgetter(0))
+    last = bisect.bisect(records, section.end, key=operator.itemgetter(0))
+    return [record[0] for record in records[first:last]]
+
+
 def _step_counts(pieces: _Pieces, cross_sections: CrossSections) -> Indices:
     """Into how many equal steps each piece must be split."""
-    lengths = pieces.ends - pieces.starts
-    counts = np.ones(len(lengths), np.intp)
-    pending = np.arange(len(lengths))
+    _check_size(len(pieces.starts), cross_sections)
+    counts = np.ones(len(pieces.starts), np.intp)
+    pending = np.arange(len(counts))
     for _ in range(_ROUNDS):
-        steps = _Pieces(*(column[pending] for column in pieces)).split(counts[pending])
+        steps = pieces.select(pending).split(counts[pending])
         sections, anchors, s = steps.places(_PROBES)
         errors = _chord_errors(cross_sections.borders(sections, anchors, s)).max(axis=0)
         height_errors = _chord_errors(cross_sections.heights(sections, s))
@@ -121,14 +139,39 @@ def _step_counts(pieces: _Pieces, cross_sections: CrossSections) -> Indices:
         worst = np.maximum.reduceat(factors, np.cumsum(counts[pending]) - counts[pending])
         pending, worst = pending[worst > 1], worst[worst > 1]
         counts[pending] = np.ceil(counts[pending] * worst)
-        if counts.sum() * cross_sections.border_count > MOST_POINTS:
-            raise InputError(f"the lanes' curves need more than {MOST_POINTS:,} points")
+        _check_size(int(counts.sum()), cross_sections)
         if not len(pending):
             break
     return counts
 
 
-def _chord_errors(probes: np.ndarray) -> Floats:
+def _check_size(steps: int, cross_sections: CrossSections) -> None:
+    if steps * cross_sections.border_count > MOST_POINTS:
+        raise InputError(f"the curves of <planView> and <lanes> need over {MOST_POINTS:,} points")
+
+
+def _pin_corners(steps: _Pieces, cross_sections: CrossSections) -> _Pieces:
+    """Split long steps just beside a kink or a jump, which would otherwise spread along them."""
+    points = cross_sections.borders(*steps.places(np.array([0.0, 1.0])))
+    chords = points[..., 1] - points[..., 0]
+    turns = np.abs(np.angle(chords[:, 1:] * chords[:, :-1].conj())).max(axis=0)
+    jumps = np.abs(points[:, 1:, 0] - points[:, :-1, 1]).max(axis=0)
+    is_corner = ((turns > _CORNER_TURN) | (jumps > _CORNER_JUMP)) & (np.diff(steps.sections) == 0)
+    is_long = steps.ends - steps.starts > 4 * _CORNER_SIZE
+    after, before = (is_long & np.pad(is_corner, side) for side in ((1, 0), (0, 1)))
+
+    cuts = np.column_stack(
+        [steps.starts, steps.starts + _CORNER_SIZE, steps.ends - _CORNER_SIZE, steps.ends]
+    )
+    always = np.ones_like(is_long)
+    return _Pieces(
+        np.repeat(steps.sections, 1 + after + before),
+        cuts[:, :-1][np.column_stack([always, after, before])],
+        cuts[:, 1:][np.column_stack([after, before, always])],
+    )
+
+
+def _chord_errors(probes: Points | Floats) -> Floats:
     """(...,): how far the probes (..., 5) stray from the line between the first and the last."""
     first, last = probes[..., :1], probes[..., -1:]
     errors: Floats = np.abs(probes[..., 1:-1] - first - (last - first) * _PROBES[1:-1]).max(axis=-1)

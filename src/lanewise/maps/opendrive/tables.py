@@ -37,6 +37,6 @@ class Cubics:
     def __call__(self, owners: Indices, anchors: Floats, s: Floats) -> Floats:
         """(n, m): values at `s` (n, m), each row by the record in force at its anchor (n,)."""
         start, a, b, c, d = self._columns[:, self._find(owners, anchors), None]
-        ds = s - start
+        ds = np.maximum(s - start, 0)  # before its first record, a function holds its value
         values: Floats = a + ds * (b + ds * (c + ds * d))
         return values
