@@ -52,7 +52,7 @@ def build_map(drafts: Sequence[Draft], omissions: Omissions) -> Map:
     check_lane_count(len(drafts))
     by_id = {draft.id: draft for draft in drafts}
     shapes = dict(zip(by_id, _measure(drafts), strict=True))
-    for id in [id for id, shape in shapes.items() if shape.doubles_back]:
+    for id in [id for id, shape in shapes.items() if shape.sharpest_turn > _SHARPEST_TURN]:
         _untangle(by_id[id])
         [shapes[id]] = _measure([by_id[id]])
     short = {id for id, shape in shapes.items() if shape.length < SHORTEST_LANE * 1.001}
@@ -103,7 +103,7 @@ class _Shape:
     length: float
     width: float  # at the widest
     area: float  # m², negative if the borders have changed sides
-    doubles_back: bool
+    sharpest_turn: float  # rad at one point
     start: _End
     end: _End
 
@@ -123,19 +123,18 @@ def _measure(drafts: Sequence[Draft]) -> Iterator[_Shape]:
     widest = np.maximum.reduceat(widths, firsts).tolist()
     across = (left - right + np.roll(left - right, -1)) / 2
     areas = np.add.reduceat((across * chords.conj()).imag, firsts).tolist()
-    doubles_back = np.logical_or.reduceat(_is_cusp(np.roll(chords, 1), chords), firsts).tolist()
-    return map(_Shape, lengths, widest, areas, doubles_back, starts, ends)
+    sharpest = np.maximum.reduceat(_turns(np.roll(chords, 1), chords), firsts).tolist()
+    return map(_Shape, lengths, widest, areas, sharpest, starts, ends)
 
 
 def _complex(points: Floats) -> Points:
     return points[:, 0] + 1j * points[:, 1]
 
 
-def _is_cusp(before: Points, after: Points) -> NDArray[np.bool_]:
-    """Whether a line doubles back between these chords."""
-    turns = after * before.conj()
-    is_cusp: NDArray[np.bool_] = turns.real < np.abs(turns) * np.cos(_SHARPEST_TURN)
-    return is_cusp
+def _turns(before: Points, after: Points) -> Floats:
+    """Radians between chords, or 0 if one has no length."""
+    products = after * before.conj()
+    return np.where(products == 0, 0.0, np.abs(np.angle(products)))
 
 
 def _untangle(draft: Draft) -> None:
@@ -144,7 +143,7 @@ def _untangle(draft: Draft) -> None:
     rows = np.arange(len(centers))
     for _ in range(_LONGEST_LOOP):
         chords = np.diff(centers[rows])
-        cusps = np.flatnonzero(_is_cusp(chords[:-1], chords[1:])) + 1
+        cusps = np.flatnonzero(_turns(chords[:-1], chords[1:]) > np.pi / 2) + 1
         if not len(cusps):
             break
         # Of two cusps in a row, the first is the corner that the loop started from.

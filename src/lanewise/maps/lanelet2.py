@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, ElementTree
 
 import numpy as np
 
-from lanewise._checks import Floats, InputError, finite_array
+from lanewise._checks import Floats, InputError, finite_array, whole_number
 from lanewise._reading import Omissions, naming, parse_number
 from lanewise._xml import integer, number
 from lanewise.maps.borders import face_each_other, without_repeats
@@ -59,6 +59,7 @@ def _check_references(root: Element) -> None:
     known: set[tuple[str, int]] = set()
     for element in (each for each in root if each.tag in ("node", "way", "relation")):
         key = element.tag, integer(element, "id")
+        whole_number(f"<{element.tag}> id", key[1], -(2**63), 2**63 - 1)
         if key in known:
             raise InputError(f"two <{element.tag}> elements have the id {key[1]}")
         known.add(key)

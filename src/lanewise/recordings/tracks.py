@@ -67,8 +67,10 @@ def _rows_by_track(table: Table, case: int | None) -> dict[int, list[int]]:
 
     tracks: dict[int | str, list[int]] = collections.defaultdict(list)
     for row, cell in enumerate(table.texts("track_id")):
-        if not cell:
-            raise InputError(f"line {table.lines[row]}, column track_id: it is empty")
+        if not any(map(str.isdigit, cell)):  # such as a row of totals
+            raise InputError(
+                f"line {table.lines[row]}, column track_id: it must be like 7 or P7, not {cell!r}"
+            )
         if case is None or cases[row] == case:
             tracks[_identifier(cell)].append(row)
     numbered = {id: rows for id, rows in tracks.items() if isinstance(id, int)}

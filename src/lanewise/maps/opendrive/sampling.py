@@ -100,9 +100,9 @@ def sample_lanes(roads: Sequence[Road]) -> dict[tuple[str, int, int], Strip]:
 
 def _smooth_stretches(road: Road, section: Section) -> Iterator[tuple[float, float]]:
     outlines = [lane.outline for sign in (1, -1) for lane in lanes_outwards(section, sign)]
-    breaks = {
-        s for each in (road.geometries, road.offsets, *outlines) for s in _starts(each, section)
-    }
+    breaks = _starts(road.geometries, section)
+    for records in (road.offsets, *outlines):
+        breaks += _starts(records, section)
     start = section.start
     for s in sorted(breaks):
         if start + _SHORTEST_PIECE <= s <= section.end - _SHORTEST_PIECE:
