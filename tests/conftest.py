@@ -35,3 +35,15 @@ def agent_path():
 @pytest.fixture(scope="session")
 def agent(agent_path):
     return lw.load_behavior(agent_path)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes a text to a file, and gives its path."""
+
+    def write(text, name="input.xml"):
+        path = tmp_path / name
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return write
