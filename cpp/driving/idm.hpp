@@ -38,6 +38,12 @@ inline float follow(const Following& driver, float free_speed, float speed, Obst
   return max(acceleration, -max(kFirmBraking, braking_to_stop(speed, ahead)));
 }
 
+// The most that keeps to a falling curve speed. IDM alone would lag behind it, and run wide.
+inline float slow_for_bend(float speed, float curve_speed) {
+  constexpr float kResponse = 4;  // 1/s
+  return max(kResponse * (curve_speed - speed), -kFirmBraking);
+}
+
 // The highest speed from which a firm stop, begun after `reaction` seconds, ends behind an
 // obstacle.
 inline float safe_speed(Obstacle ahead, float reaction) {

@@ -13,7 +13,8 @@ constexpr float kSettledOffset = 0.4f;  // m from the centre at which the last c
 constexpr float kNoticeTime = 1.0f;     // s until the new follower reacts
 constexpr float kEndingBias = 2.0f;     // m/s^2 of incentive to leave a lane that ends in sight
 
-constexpr float kOverspeed = 1.15f;  // times the speed that suits the new lane's bends
+constexpr float kChangingTime = 1.5f;  // s until the rear axle is across the line
+constexpr float kOverspeed = 1.15f;    // times the speed that suits the new lane's bends
 
 constexpr double kChoicePeriod = 1.0;   // s
 constexpr double kChoiceStagger = 0.2;  // s from one vector of drivers to the next
@@ -38,7 +39,7 @@ bool leads_away_from_goal(const World& world, Place from, Place to) {
 
 // Whether a change would be over in time to give way at the next conflict.
 bool is_clear_of_conflicts(const Map& map, Place place, float speed) {
-  constexpr float kChangingTime = 1.5f, kBraking = 3;  // s, m/s^2
+  constexpr float kBraking = 3;  // m/s^2
   const float changing = kChangingRoom + kChangingTime * speed;
   const float stopping = min(changing + square(speed) / (2 * kBraking), kSightRange);
   return map.distance_to_conflict(place, changing) >= changing &&
@@ -66,12 +67,13 @@ int best_side(const World& world, int slot) {
     const bool needed = side == needed_side;
     const bool shunned = room_there < room - 1 || (manner.policy == LanePolicy::kGapMerge &&
                                                    leads_away_from_goal(world, place, target));
-    if ((shunned && !needed) || own.speed > kOverspeed * map.station(target).curve_speed) continue;
+    if ((shunned && !needed) || own.speed > kOverspeed * map.cautious_speed(target)) continue;
     const float bias = room_there > room + 1 ? kEndingBias : 0;
     if (!needed && cost_here + bias <= best_gain) continue;  // even an empty lane would not pay
 
     const Opening there = opening_at(world, slot, target);
     if (!there.is_gentle(manner.safe_braking) || !there.allows_stopping(kNoticeTime)) continue;
+    if (!map.stays_open(place, side, kChangingRoom + kChangingTime * own.speed)) continue;
     if (map.is_network() && !(is_clear_of_conflicts(map, place, own.speed) &&
                               is_clear_of_conflicts(map, target, own.speed))) {
       continue;

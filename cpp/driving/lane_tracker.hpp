@@ -22,9 +22,7 @@ inline float track_lane(float miss, float sin_error, float lane_curvature, float
   const float response = max(kResponseTime * speed, kShortestResponse);
   const float steepest = min(kSteepestApproach, kFastestApproach / moving);
   const float wanted_sin = clamp(-miss / (kTwiceDamping * response), -steepest, steepest);
-  const float curvature = lane_curvature + kTwiceDamping * (wanted_sin - sin_error) / response;
-  const float limit = kMaxLateralAcceleration / square(moving);
-  return clamp(curvature, -limit, limit);
+  return lane_curvature + kTwiceDamping * (wanted_sin - sin_error) / response;
 }
 
 }  // namespace lanewise

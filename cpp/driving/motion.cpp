@@ -13,19 +13,25 @@ namespace {
 inline void accelerate(Vehicles& vehicles, int slot) {
   const Obstacle ahead{vehicles.gap[slot], vehicles.leader_speed[slot],
                        vehicles.leader_braking[slot]};
+
+  const float speed = vehicles.speed[slot];
+  const float for_bends = slow_for_bend(speed, vehicles.curve_speed[slot]);
   const float followed =
-      min(follow(vehicles.following(slot), vehicles.free_speed(slot), vehicles.speed[slot], ahead),
-          vehicles.acceleration_cap[slot]);
+      min(follow(vehicles.following(slot), vehicles.free_speed(slot), speed, ahead),
+          min(vehicles.acceleration_cap[slot], for_bends));
   const float commanded = vehicles.commanded_acceleration[slot];
   vehicles.acceleration[slot] = vehicles.control[slot] == Control::kDriver ? followed : commanded;
 }
 
 inline void steer(Vehicles& vehicles, int slot) {
-  const float tightest = 1 / vehicles.wheelbase[slot];  // at full lock
+  const float tightest = min(1 / vehicles.wheelbase[slot],  // at full lock
+                             kMaxLateralAcceleration / square(max(vehicles.speed[slot], 0.1f)));
+  const float guided = vehicles.guided_curvature[slot];
   const float tracked =
       track_lane(vehicles.offset[slot] - vehicles.target_offset[slot], vehicles.sin_error[slot],
                  vehicles.lane_curvature[slot], vehicles.speed[slot]);
-  const float allowed = clamp(tracked, -tightest, tightest), commanded = vehicles.curvature[slot];
+  const float allowed = clamp(guided < kInfinity ? guided : tracked, -tightest, tightest),
+              commanded = vehicles.curvature[slot];
   vehicles.curvature[slot] = vehicles.tracks_lane(slot) ? allowed : commanded;
 }
 

@@ -3,13 +3,15 @@
 #include <tuple>
 
 #include "driving/lane_choice.hpp"
+#include "map/guide.hpp"
 
 namespace lanewise {
 
 namespace {
 
-constexpr float kMergeZone = 80;  // m before a lane's end in which its traffic is let in
-constexpr float kCrawl = 1;       // m/s
+constexpr float kMergeZone = 80;     // m before a lane's end in which its traffic is let in
+constexpr float kMergeZoneTime = 7;  // s; the same on fast roads
+constexpr float kCrawl = 1;          // m/s
 
 // Whether a vehicle that is pulling out to `side` already has its nose clear of its old leader.
 bool clears(const World& world, int slot, int side, Neighbour leader) {
@@ -94,7 +96,8 @@ float acceleration_cap(const World& world, int slot) {
   for (int side : {kLeft, kRight}) {
     if (!lane_may_end || !vehicles.yields[slot]) break;
     const Place beside = world.map->beside(place, side).place;
-    const float zone = min(kMergeZone, world.map->room(place) - kPullOutRoom);
+    const float zone = min(max(kMergeZone, kMergeZoneTime * vehicles.speed[slot]),
+                           world.map->room(place) - kPullOutRoom);
     if (!beside || world.map->room(beside) > zone) continue;
     const Obstacle merger = as_obstacle(vehicles, leader_at(beside, kBody));
     if (can_let_in(driver, vehicles.speed[slot], merger)) mind(merger, driver.comfortable_braking);
@@ -104,7 +107,7 @@ float acceleration_cap(const World& world, int slot) {
   }
   if (const int side = side_towards_goal(world, slot)) {
     const Place target = world.map->beside(place, side).place;
-    if (const float fit = world.map->station(target).curve_speed; fit < vehicles.speed[slot]) {
+    if (const float fit = world.map->cautious_speed(target); fit < vehicles.speed[slot]) {
       cap = min(cap, follow(driver, fit, vehicles.speed[slot], {}));
     }
     const Obstacle ahead = as_obstacle(vehicles, leader_at(target, kBody));
@@ -120,6 +123,14 @@ float acceleration_cap(const World& world, int slot) {
   return cap;
 }
 
+// The guide's curvature in a tight bend, unless the vehicle is still on its way into the lane.
+float guidance(const World& world, int slot) {
+  const Vehicles& vehicles = world.vehicles;
+  if (!(vehicles.station_flags[slot] & kTight) || vehicles.lane_shift[slot] != 0) return kInfinity;
+  return guided_curvature(*world.map, vehicles.position(slot), vehicles.direction(slot),
+                          place_along(world, slot, vehicles.place(slot), kGuideDistance));
+}
+
 inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   const LaneOrder::Entry& next = order[order.rank_of(slot) + 1];
   const int leader = next.slot, claim = next.claim;
@@ -130,7 +141,7 @@ inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   const bool in_sight = distance <= kSightRange;
   const bool follows = in_sight & ((claim & heeded_claims(vehicles, slot)) != 0);
   const int busy = vehicles.lane_shift[slot] | vehicles.side_claim[slot] |
-                   (vehicles.station_flags[slot] & kNearEnding);
+                   (vehicles.station_flags[slot] & (kNearEnding | kTight));
   const bool cruises = (vehicles.background[slot] != 0) & (busy == 0) & (follows | !in_sight);
 
   vehicles.gap[slot] = in_sight ? gap : kInfinity;
@@ -138,6 +149,7 @@ inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   vehicles.leader_braking[slot] = leader_braking;
   vehicles.acceleration_cap[slot] = kInfinity;
   vehicles.target_offset[slot] = 0;
+  vehicles.guided_curvature[slot] = kInfinity;
   vehicles.alert[slot] = vehicles.present(slot) & !cruises;
   vehicles.exposed[slot] =
       vehicles.present(slot) & ((vehicles.in_the_clear[slot] == 0) | (gap <= kLongestClearTail));
@@ -157,6 +169,7 @@ void look_closely(World& world, int slot) {
   // If the target lane has ended, the nearest one on the way takes its place.
   std::tie(shift, vehicles.target_offset[slot]) =
       world.map->nearest_shift(vehicles.place(slot), shift);
+  vehicles.guided_curvature[slot] = guidance(world, slot);
   if (vehicles.control[slot] != Control::kDriver) return;
 
   const Corridor corridor(world, slot, heeded_claims(vehicles, slot));

@@ -110,7 +110,10 @@ class Negotiation {
     }
     outlook_.held_at[slot_] = kInfinity;
     outlook_.is_ready[slot_] = false;
-    const float reach = kNear + speed_ * (2 * kSurveyPeriod + speed_ / (2 * kEasyBraking));
+    const float reach = min(kNear + speed_ * (2 * kSurveyPeriod + speed_ / (2 * kEasyBraking)),
+                            vehicles_.near_ending(slot_) && vehicles_.lane_shift[slot_] == 0
+                                ? world_.map->room(vehicles_.place(slot_))
+                                : kInfinity);
     for (Junction next; (next = junction_beyond(granted)).entry < reach;) {
       const bool cannot_stop = square(speed_) > 2 * kHardBraking * next.entry;
       const bool is_ready = vehicles_.lane_shift[slot_] == 0 &&

@@ -4,6 +4,7 @@
 
 #include "driving/perception.hpp"
 #include "driving/right_of_way.hpp"
+#include "map/guide.hpp"
 
 namespace lanewise {
 
@@ -19,12 +20,14 @@ Place start_of_way(const World& world, int slot) {
   return target ? target : own;
 }
 
-// Lists a vehicle on the lanes with conflicts ahead of it, from approach `end` on.
+// Lists a vehicle on the lanes with conflicts ahead of it, from approach `end` on, and finds
+// the speed for its forks.
 int list_approaches(World& world, int slot, int end) {
   Outlook& outlook = world.outlook;
   const float speed = world.vehicles.speed[slot];
   float horizon =
       max(min(kShortestForesight + kForesightTime * speed, kSightRange), outlook.granted[slot]);
+  float& fork_speed = outlook.fork_speed[slot] = kInfinity;
   const int most = end + kMostApproaches;
   Place from = start_of_way(world, slot);
   for (int searched = 0; from && -from.s < horizon && searched < kMostLanesSearched && end < most;
@@ -44,6 +47,10 @@ int list_approaches(World& world, int slot, int end) {
     }
     if (lane.length - from.s >= horizon) break;
     from = {world.successor(slot, from.lane), from.s - lane.length};
+    if (lane.successors.size() > 1) {
+      const float branch_speed = world.map->stations(from.lane).front().curve_speed;
+      fork_speed = min(fork_speed, speed_before(branch_speed, -from.s - kGuideDistance));
+    }
   }
   return end;
 }
@@ -85,8 +92,10 @@ inline void watch(const Outlook& outlook, Vehicles& vehicles, int slot) {
   const bool is_gone = (watched != kNone) & !vehicles.present(other);
   const Obstacle ahead{is_gone ? kInfinity : gap, moves * vehicles.lane_speed[other],
                        -vehicles.acceleration[other]};
+  const float for_forks = slow_for_bend(
+      vehicles.speed[slot], speed_before(outlook.fork_speed[slot], -outlook.travelled[slot]));
   vehicles.acceleration_cap[slot] =
-      min(vehicles.acceleration_cap[slot],
+      min(min(vehicles.acceleration_cap[slot], for_forks),
           follow(vehicles.following(slot), vehicles.free_speed(slot), vehicles.speed[slot], ahead));
 }
 

@@ -94,6 +94,20 @@ bool Map::goes_first(Place own, Place other, ConflictKind kind) const {
   return cross(tangent(own, -kApproach), tangent(other, -kApproach)) < 0;
 }
 
+bool Map::may_touch(int station, int other) const {
+  const auto box = [&](int at, int which) {
+    const Pose pose = sweeps_[at].is_driven ? sweeps_[at].poses[which]
+                                            : Pose{stations_[at].point, stations_[at].tangent};
+    return kCar.box(pose.point, pose.tangent, kBodyMargin);
+  };
+  for (int own = 0; own <= int{sweeps_[station].is_driven}; ++own) {
+    for (int its = 0; its <= int{sweeps_[other].is_driven}; ++its) {
+      if (overlap(box(station, own), box(other, its))) return true;
+    }
+  }
+  return false;
+}
+
 // Finds the conflicts with this lane and with later ones, and gives each to both lanes.
 void Map::find_conflicts(int index) {
   const std::vector<Place> in_line = lanes_in_line(*this, index);
@@ -126,7 +140,7 @@ void Map::find_conflicts(int index) {
   for (int at = lanes_[index].first_station; const Station& here : stations(index)) {
     const int own = at++;
     if (here.flags & kBlocked) continue;
-    const Box box = kCar.box(here.point, here.tangent, kBodyMargin);
+
     const Vector reach{kReach, kReach};
     station_grid_.near(around(here.point, reach), [&](int candidate) {
       if (candidate <= own) return;
@@ -135,8 +149,7 @@ void Map::find_conflicts(int index) {
       const auto is_leader = [&](Place start) {
         return start.lane == other && std::abs(start.s + there.s - here.s) < kInLine;
       };
-      if (!is_leader(in_line.front()) && !(there.flags & kBlocked) &&
-          overlap(box, kCar.box(there.point, there.tangent, kBodyMargin)) &&
+      if (!is_leader(in_line.front()) && !(there.flags & kBlocked) && may_touch(own, candidate) &&
           std::abs(elevations_[candidate] - elevations_[own]) < kHeadroom &&
           std::ranges::none_of(in_line, is_leader)) {
         note(here, there, other);

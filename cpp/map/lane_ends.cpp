@@ -2,21 +2,15 @@
 #include <algorithm>
 
 #include "map/car.hpp"
-#include "map/map.hpp"
+#include "map/guide.hpp"
 
 namespace lanewise {
 
 namespace {
 
-constexpr float kCurveAcceleration = 2.5f;  // m/s^2 sideways that drivers accept in a bend
-constexpr float kCurveBraking = 1.5f;       // m/s^2 with which they slow down for it
-constexpr float kKinkLength = 3;            // m within which a kink at a join has to be taken
-
-constexpr float kOutlasts = 5;         // m by which a neighbour goes on past a dead end
-constexpr float kEndMargin = 2;        // m; a map's rim need not be square to its lanes
-constexpr float kWaitingRoom = 16;     // m before a dead end within which drivers come to rest
-constexpr float kUsefulRoom = 100;     // m; a lane this long can be left in time
-constexpr float kSteeringPlay = 0.1f;  // m by which drivers may miss the centre line
+constexpr float kOutlasts = 5;      // m by which a neighbour goes on past a dead end
+constexpr float kWaitingRoom = 16;  // m before a dead end within which drivers come to rest
+constexpr float kUsefulRoom = 100;  // m; a lane this long can be left in time
 
 }  // namespace
 
@@ -32,18 +26,6 @@ bool Map::ends_within(Place place, float distance, int lanes_left) const {
   });
 }
 
-void Map::mark_blocked_stations(int index) {
-  for (Station& here : mutable_stations(index)) {
-    const Place place{index, here.s};
-    if (2 * here.half_width < kNarrowestLane ||
-        (edges_.touch(kCar.box(here.point, here.tangent, kSteeringPlay)) &&
-         !ends_within(place, kCar.nose() + kEndMargin) &&
-         !ends_within(place, -kCar.rear_overhang - kEndMargin))) {
-      here.flags |= kBlocked;
-    }
-  }
-}
-
 // A lane without successors is a dead end if a lane beside it goes on. Otherwise the map ends
 // there, and traffic drives out of it.
 void Map::mark_dead_end(int index) {
@@ -57,30 +39,43 @@ void Map::mark_dead_end(int index) {
   }
 }
 
-// Fills in `room` and `curve_speed` from the lane's end back. Says whether its start changed.
+// Fills in `room` and the curve speeds from the lane's end back. Says whether its start changed.
 bool Map::look_ahead(int index) {
-  const std::span<Station> all = mutable_stations(index);
-  const Station before = all.front();
-  float room = all.back().room, speed = kInfinity;
-  if (!lanes_[index].successors.empty()) {
+  const Lane& own = lanes_[index];
+  const auto summary = [&] {
+    const Station& first = stations_[own.first_station];
+    return std::array{first.room, first.curve_speed, cautious_speeds_[own.first_station]};
+  };
+  const std::array before = summary();
+  float room = stations(index).back().room, speed = kInfinity, cautious = kInfinity;
+  if (!own.successors.empty()) {
     room = 0;
-    for (int successor : lanes_[index].successors) {
-      const Station& next = stations(successor).front();
-      room = max(room, next.room);
-      if (next.flags & kBlocked) continue;
-      const float kink = norm(next.tangent - all.back().tangent) / kKinkLength;
-      speed = min(min(speed, next.curve_speed), std::sqrt(kCurveAcceleration / kink));
+    float fastest = 0;
+    for (int successor : own.successors) {
+      const int first = lanes_[successor].first_station;
+      room = max(room, stations_[first].room);
+      if (stations_[first].flags & kBlocked) continue;
+      fastest = max(fastest, stations_[first].curve_speed);
+      cautious = min(cautious, cautious_speeds_[first]);
     }
+    if (fastest > 0) speed = fastest;
   }
-  float s = all.back().s;
-  for (auto here = all.rbegin(); here != all.rend(); s = here->s, ++here) {
-    room = here->flags & kBlocked ? 0 : room + (s - here->s);
-    speed = std::sqrt(min(square(speed) + 2 * kCurveBraking * (s - here->s),
-                          kCurveAcceleration / std::abs(here->curvature)));
-    here->room = room;
-    here->curve_speed = speed;
+  float s = own.length;
+  for (int at = own.first_station + own.station_count - 1; at >= own.first_station; --at) {
+    Station& here = stations_[at];
+    const float step = max(s - here.s, 0.0f);
+    // Steering for a bend begins when the guide point gets there.
+    const float braking = own.length - here.s < kGuideDistance ? 0 : step;
+    room = here.flags & kBlocked ? 0 : room + step;
+    speed = min(speed_before(speed, braking), here.curve_speed);
+    cautious = min(speed_before(cautious, braking), speed);
+    here.room = room;
+    here.curve_speed = speed;
+    cautious_speeds_[at] = cautious;
+    s = here.s;
   }
-  return all.front().room < before.room || all.front().curve_speed < before.curve_speed - 0.01f;
+  return !std::ranges::equal(summary(), before,
+                             [](float now, float was) { return now >= was - 0.01f; });
 }
 
 void Map::choose_ways_on(int index) {
@@ -90,12 +85,17 @@ void Map::choose_ways_on(int index) {
   }
 }
 
-// Whether a driver who waits at `place` can change into a lane that goes further.
+// Whether a driver who waits around `place` can change into a lane that goes further.
 bool Map::has_way_out(Place place) const {
+  constexpr float kPlay = 2;  // m
+  const auto is_clear = [&](Place at) {
+    return has_changing_room({at.lane, at.s - kPlay}) && has_changing_room({at.lane, at.s + kPlay});
+  };
   for (int side : {kLeft, kRight}) {
     Place next = place;
-    for (int hops = 0; hops < lane_count() && next && has_changing_room(next); ++hops) {
+    for (int hops = 0; hops < lane_count() && next && is_clear(next); ++hops) {
       if (room(next) > max(room(place), 0.0f) + kOutlasts) return true;
+      if (!stays_open(next, side, kChangingRoom + kPlay)) break;
       next = shifted(next, side).place;
     }
   }
@@ -111,7 +111,7 @@ void Map::mark_endings(int index) {
         nearest_ending = min(nearest_ending, room(next));
     }
     if (nearest_ending < kSightRange) here.flags |= kNearEnding;
-    if (here.room == kInfinity ? ends_within(place, kCar.nose() + kEndMargin)
+    if (here.room == kInfinity ? ends_within(place, kCar.nose() + kRimMargin)
                                : here.room < kWaitingRoom && !has_way_out(place)) {
       here.flags |= kExit;
     }

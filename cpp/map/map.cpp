@@ -63,6 +63,23 @@ float Map::distance_to_conflict(Place place, float horizon, bool any_kind) const
   return horizon;
 }
 
+bool Map::stays_open(Place place, int side, float distance) const {
+  for (float end = place.s + distance; place.s < end;) {
+    const Lane& along = lanes_[place.lane];
+    if (place.s > along.length) {
+      if (along.ways_on.empty()) break;
+      place = {along.ways_on.front(), place.s - along.length};
+      end -= along.length;
+      continue;
+    }
+    const Station& here = station(place);
+    if (here.room == 0) break;
+    if (!(here.flags & open_towards(side))) return false;
+    place.s += here.flags & kPlain ? kPlainMargin : 1;
+  }
+  return true;
+}
+
 Map::Pose Map::pose(Place place, float offset) const {
   const Station& near = station(place);
   const float along = place.s - near.s;

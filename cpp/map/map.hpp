@@ -27,6 +27,14 @@ inline constexpr float kHeadroom = 2.5f;  // m of elevation from which lanes pas
 // Metres that a lane change from rest needs before the next conflict.
 inline constexpr float kChangingRoom = 15;
 
+inline constexpr float kRimMargin = 2;  // m; a map's rim need not be square to its lanes
+
+// The speed from which easy braking over `distance` metres leads to `speed`.
+inline float speed_before(float speed, float distance) {
+  constexpr float kCurveBraking = 1.5f;  // m/s^2
+  return std::sqrt(max(square(speed) + 2 * kCurveBraking * distance, 1.0f));
+}
+
 using MapPoint = std::array<double, 2>;  // in the map's own coordinates, origin included
 
 // A point of a centre line.
@@ -78,6 +86,8 @@ enum StationFlag : std::int32_t {
   kNearEnding = 16,
   // Background traffic leaves here: the map is about to end, or the lane, with none to change to.
   kExit = 32,
+  // In or next to a bend so tight that cars steer by their guide point.
+  kTight = 64,
 };
 
 constexpr StationFlag open_towards(int side) { return side == kLeft ? kOpenLeft : kOpenRight; }
@@ -178,13 +188,16 @@ class Map {
   const Station& station(int index) const { return stations_[index]; }
 
   // The station nearest to `place`.
-  const Station& station(Place place) const {
-    const Lane& along = lanes_[place.lane];
-    return stations_[along.first_station +
-                     station_number(place.s, along.length, along.stations_per_metre)];
-  }
+  const Station& station(Place place) const { return stations_[number_of(place)]; }
 
-  float elevation(Place place) const { return elevations_[&station(place) - stations_.data()]; }
+  float elevation(Place place) const { return elevations_[number_of(place)]; }
+
+  // A station's curve speed counts on the straightest branch of each fork, and this on the
+  // tightest.
+  float cautious_speed(Place place) const { return cautious_speeds_[number_of(place)]; }
+
+  // Whether the lane on `side` stays open for `distance` metres, or until the own lane ends.
+  bool stays_open(Place place, int side, float distance) const;
 
   // Metres from `place` to the next conflict on any way ahead, forks aside unless `any_kind`.
   // Zero inside one, and `horizon` at most.
@@ -248,6 +261,18 @@ class Map {
   Pose pose(Place place, float offset = 0) const;
 
  private:
+  // The two outermost ways in which a car may stand at a station.
+  struct Sweep {
+    Pose poses[2];
+    bool is_driven = false;  // if not, it stands on the centre line
+
+    void include(const Station& station, const Pose& pose);
+  };
+
+  int number_of(Place place) const {
+    const Lane& along = lanes_[place.lane];
+    return along.first_station + station_number(place.s, along.length, along.stations_per_metre);
+  }
   std::span<Station> mutable_stations(int index) {
     return std::span(stations_).subspan(lanes_[index].first_station, lanes_[index].station_count);
   }
@@ -258,15 +283,21 @@ class Map {
   void list_lane_changes(int index);
   bool is_eventful(int index, const Station& here) const;
   void mark_plain_stations(int index);
+  // in bends.cpp,
+  void rate_bends(int index);
+  void mark_tight(Place place, float behind, float ahead, int lanes_left = 12);
+  bool is_off_road(Place place, const Pose& pose) const;
+  void drive_through(int index, int before);
+  void mark_blocked_stations(int index);
   // in lane_ends.cpp,
   bool ends_within(Place place, float distance, int lanes_left = 16) const;
-  void mark_blocked_stations(int index);
   void mark_dead_end(int index);
   bool look_ahead(int index);
   void choose_ways_on(int index);
   bool has_way_out(Place place) const;
   void mark_endings(int index);
   // and in conflict_finding.cpp.
+  bool may_touch(int station, int other) const;
   void find_conflicts(int index);
   ConflictKind kind_of(Place own, Place other) const;
   bool goes_first(Place own, Place other, ConflictKind kind) const;
@@ -275,7 +306,8 @@ class Map {
   std::vector<Lane> lanes_;
   std::vector<Station> stations_;
   std::vector<int> lane_of_station_;
-  std::vector<float> elevations_;  // by station
+  std::vector<float> elevations_, cautious_speeds_;  // by station
+  std::vector<Sweep> sweeps_;                        // by station, during construction
   float widest_half_width_ = 0;
   bool is_network_ = false;
   Grid station_grid_;

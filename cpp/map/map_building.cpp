@@ -29,6 +29,9 @@ Map::Map(const std::vector<LaneDescription>& lanes,
       lanes_.at(successor).predecessors.push_back(index);
     }
   }
+  cautious_speeds_.assign(stations_.size(), kInfinity);
+  sweeps_.resize(stations_.size());
+  for_each_lane(&Map::rate_bends);
   for_each_lane(&Map::mark_blocked_stations);
   for (int index = 0; index < lane_count(); ++index) {
     link_neighbours(index, kLeft, lanes[index].left);
@@ -46,6 +49,7 @@ Map::Map(const std::vector<LaneDescription>& lanes,
   }
   for_each_lane(&Map::choose_ways_on);
   for_each_lane(&Map::find_conflicts);
+  sweeps_ = std::vector<Sweep>();
   for_each_lane(&Map::list_lane_changes);
   for_each_lane(&Map::mark_endings);
   for_each_lane(&Map::mark_plain_stations);
@@ -108,7 +112,7 @@ void Map::add_lane(const LaneDescription& description) {
 
 void Map::link_neighbours(int index, int side, int neighbour) {
   if (neighbour == kNone) return;
-  constexpr float kReach = 30, kSlack = 0.5f;  // m
+  constexpr float kReach = 30, kSlack = 0.5f, kSeam = 0.05f;  // m
   const float length = lanes_.at(neighbour).length;
   const auto nearest_to = [&](Vector point) {
     Place nearest;
@@ -131,7 +135,10 @@ void Map::link_neighbours(int index, int side, int neighbour) {
     guess = alongside ? place : Place{};
     if (!alongside) continue;
     here.neighbours[side == kLeft] = {place, -offset};
-    if (!(station(place).flags & kBlocked)) here.flags |= open_towards(side);
+    const Box across{here.point - 0.5f * offset * left_of(tangent), tangent, 0,
+                     std::abs(offset) / 2};
+    const bool is_parted = between > kSeam && edges_.touch(across);
+    if (!(station(place).flags & kBlocked) && !is_parted) here.flags |= open_towards(side);
   }
 }
 
@@ -156,7 +163,7 @@ bool Map::is_eventful(int index, const Station& here) const {
   constexpr float kAhead = 5;                // m; a car's length
 
   const Lane& own = lane(index);
-  if (std::abs(here.curvature) > kGentleCurvature || (here.flags & kNearEnding) ||
+  if (std::abs(here.curvature) > kGentleCurvature || (here.flags & (kNearEnding | kTight)) ||
       std::abs(station({index, here.s + kAhead}).half_width - here.half_width) > kSlack ||
       here.s < 1 || here.s > own.length - 1) {
     return true;

@@ -27,7 +27,8 @@ std::vector<Place> free_places(const Map& map) {
       const Place place{lane, here.s};
       if (here.s > 0 && here.room > kLeastRoom && !(here.flags & kExit) &&
           map.distance_to_conflict({lane, here.s - 1}, kMargin) >= kMargin &&
-          !map.edges().touch(kCar.box(here.point, here.tangent, 0.1f))) {
+          !(here.flags & kTight) && !map.edges().touch(kCar.box(here.point, here.tangent)) &&
+          !map.edges().touch(kCar.box(here.point - 0.5f * here.tangent, here.tangent))) {
         places.push_back(place);
       }
     }
@@ -66,7 +67,7 @@ float spawn_speed_limit(const Map& map, Place place) {
   float room = map.room(place) - kCar.length;
   if (map.is_network())
     room = min(room, 0.6f * map.distance_to_conflict(place, kSightRange, false));
-  return min(safe_speed({room}, kSpawnReaction), map.station(place).curve_speed);
+  return min(safe_speed({room}, kSpawnReaction), map.cautious_speed(place));
 }
 
 bool try_spawn(World& world, int slot, Place place, Range speed, float least_gap, int route) {

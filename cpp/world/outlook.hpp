@@ -31,12 +31,15 @@ struct Outlook {
   const int slots;         // 0 on a map that is no network
   double next_survey = 0;  // s
 
-  ColumnStore store{slots * std::size_t{28}};
+  ColumnStore store{slots * std::size_t{32}};
   Column<float> travelled = store.add(slots, 0.0f);  // m since the survey
 
   // What matters most, apart from the leader in the own lane: a vehicle, or a line to stop at.
   Column<std::int32_t> watched = store.add(slots, kNone);
   Column<float> watched_gap = store.add(slots, kInfinity);  // m, at the survey
+
+  Column<float> fork_speed =
+      store.add(slots, kInfinity);  // m/s, for the branches that it will take
 
   // The driver may enter conflicts that begin up to `granted` metres ahead. If it has been refused
   // one, `held_at` is the distance to that.

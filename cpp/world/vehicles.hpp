@@ -35,7 +35,7 @@ struct Vehicles {
   // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
   const int slots;
 
-  static constexpr std::size_t kBytesPerSlot = 268;  // room for all the columns below
+  static constexpr std::size_t kBytesPerSlot = 272;  // room for all the columns below
   ColumnStore store{slots * kBytesPerSlot};
 
   template <class T>
@@ -94,6 +94,7 @@ struct Vehicles {
 
   // What the driver sees, gathered anew in each sub-step for `drive`.
   Column<float> acceleration_cap = floats(), target_offset = floats();
+  Column<float> guided_curvature = floats(kInfinity);  // finite where it overrides the lane tracker
   Column<float> gap = floats(kInfinity), leader_speed = floats(), leader_braking = floats();
 
   // Vector loops deal with cruising background traffic, and flag the vehicles that need more:

@@ -1,0 +1,166 @@
+// How fast each station can be passed, where a car really is in a tight bend, and whether it fits.
+#include <algorithm>
+
+#include "map/car.hpp"
+#include "map/guide.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr float kCurveAcceleration = 2.5f;  // m/s^2 sideways that drivers accept in a bend
+constexpr float kSwerveSpeed = 0.6f;  // m/s sideways with which they take a wobble in the line
+constexpr float kWobble = 6;          // m to either side within which a bend may be a wobble
+constexpr float kTightSpeed = 9;      // m/s; a bend that allows less is steered by the guide
+constexpr float kLeadIn = 4, kLeadOut = 6;  // m before and after it
+constexpr float kSteeringPlay = 0.08f;      // m by which drivers may miss their line
+constexpr float kStride = 0.25f;            // m
+
+float bend_speed(float curvature) { return std::sqrt(kCurveAcceleration / std::abs(curvature)); }
+
+// Surveyed centre lines wobble. Drivers do not slow for that, since they need not follow it.
+float speed_at(const Map& map, Place place) {
+  const Station &here = map.station(place), &before = map.station({place.lane, place.s - kWobble}),
+                &after = map.station({place.lane, place.s + kWobble});
+  const float swerve = max(norm(here.tangent - before.tangent), norm(after.tangent - here.tangent));
+  const float overall = norm(after.tangent - before.tangent) / (after.s - before.s);
+  return max(bend_speed(here.curvature), min(bend_speed(overall), kSwerveSpeed / swerve));
+}
+
+// The same for a join, at which the lanes may be out of line.
+float speed_at_join(const Station& end, const Station& start) {
+  const float step = std::abs(cross(end.tangent, start.point - end.point));
+  const float swerve = norm(start.tangent - end.tangent) + step / kGuideDistance;
+  return max(bend_speed(swerve / kGuideDistance), kSwerveSpeed / swerve);
+}
+
+// Some lanes one after another, with s counted from the start of the last.
+class Course {
+ public:
+  // From at least `run_up` metres before `lane`, if the map goes back so far, by way of `before`.
+  Course(const Map& map, int before, int lane, float run_up) : starts_{{lane, 0}} {
+    for (; before != kNone && -start() < run_up && starts_.size() < 16;) {
+      starts_.push_back({before, start() - map.lane(before).length});
+      before = map.lane(before).predecessors.empty() ? kNone : map.lane(before).predecessors[0];
+    }
+  }
+
+  float start() const { return starts_.back().s; }
+
+  Place at(float s) const {
+    const auto on =
+        std::find_if(starts_.begin(), starts_.end() - 1, [&](Place first) { return first.s <= s; });
+    return {on->lane, s - on->s};
+  }
+
+ private:
+  std::vector<Place> starts_;
+};
+
+}  // namespace
+
+void Map::mark_tight(Place place, float behind, float ahead, int lanes_left) {
+  const Lane& own = lane(place.lane);
+  for (Station& here :
+       mutable_stations(place.lane)
+           .subspan(number_of({place.lane, place.s - behind}) - own.first_station)) {
+    if (here.s > place.s + ahead) break;
+    here.flags |= kTight;
+  }
+  if (lanes_left <= 0) return;
+  for (int next : own.successors) {
+    if (ahead > 0 && place.s + ahead > own.length)
+      mark_tight({next, 0}, 0, place.s + ahead - own.length,
+                 lanes_left - static_cast<int>(own.successors.size()));
+  }
+  for (int before : own.predecessors) {
+    if (behind > place.s)
+      mark_tight({before, lane(before).length}, behind - place.s, 0,
+                 lanes_left - static_cast<int>(own.predecessors.size()));
+  }
+}
+
+void Map::rate_bends(int index) {
+  for (Station& here : mutable_stations(index)) {
+    here.curve_speed = speed_at(*this, {index, here.s});
+    if (here.s == 0) {
+      for (int before : lane(index).predecessors) {
+        if (2 * min(stations(before).back().half_width, here.half_width) < kNarrowestLane) continue;
+        here.curve_speed = min(here.curve_speed, speed_at_join(stations(before).back(), here));
+      }
+    }
+    if (here.curve_speed < kTightSpeed && 2 * here.half_width >= kNarrowestLane) {
+      mark_tight({index, here.s}, kLeadIn, kLeadOut);
+    }
+  }
+}
+
+bool Map::is_off_road(Place place, const Pose& pose) const {
+  return edges_.touch(kCar.box(pose.point, pose.tangent, kSteeringPlay)) &&
+         !ends_within(place, kCar.nose() + kRimMargin) &&
+         !ends_within(place, -kCar.rear_overhang - kRimMargin);
+}
+
+// Drives a car through a lane, until its guide point is at the end. What happens on the last few
+// metres depends on the successor, and is put down to that.
+void Map::drive_through(int index, int before) {
+  const Course course(*this, before, index, kGuideDistance + kLeadOut);
+  const float tightest = 1 / kCar.wheelbase, length = lane(index).length;
+  const float end = length - (lane(index).successors.empty() ? 0 : kGuideDistance);
+  float s = max(course.start(), -kGuideDistance - kLeadOut);
+  Pose car = pose(course.at(s));
+  for (int strides = static_cast<int>(2 * (length - s) / kStride); strides >= 0 && s <= end;
+       --strides) {
+    const Place place = course.at(s);
+    if (!(station(place).flags & kTight)) {
+      car = pose(course.at(s += 1));
+      continue;
+    }
+    const float curvature =
+        clamp(guided_curvature(*this, car.point, car.tangent, course.at(s + kGuideDistance)),
+              -tightest, tightest);
+    if (s >= -kGuideDistance) {
+      const int at = number_of(place);
+      const float along = place.s - stations_[at].s;
+      if (std::abs(along) <= kStride)
+        sweeps_[at].include(stations_[at], {car.point - along * car.tangent, car.tangent});
+      Station& blamed = stations_[number_of({index, s})];
+      blamed.curve_speed = min(blamed.curve_speed, bend_speed(curvature));
+      if (is_off_road(place, car)) blamed.flags |= kBlocked;
+    }
+    const Vector turn = direction_of(0.5f * kStride * curvature);
+    const auto turned = [&](Vector from) { return turn.x * from + turn.y * left_of(from); };
+    car = {car.point + kStride * turned(car.tangent), turned(turned(car.tangent))};
+    s += max(project_from(place, car.point).place.s - place.s, 0.0f);
+  }
+}
+
+void Map::mark_blocked_stations(int index) {
+  for (Station& here : mutable_stations(index)) {
+    if (2 * here.half_width < kNarrowestLane ||
+        (!(here.flags & kTight) && is_off_road({index, here.s}, {here.point, here.tangent}))) {
+      here.flags |= kBlocked;
+    }
+  }
+  if (std::ranges::none_of(stations(index),
+                           [](const Station& each) { return each.flags & kTight; }))
+    return;
+  bool is_driven = false;
+  for (int before : lane(index).predecessors) {
+    if (2 * stations(before).back().half_width < kNarrowestLane) continue;
+    drive_through(index, before);
+    is_driven = true;
+  }
+  if (!is_driven) drive_through(index, kNone);
+}
+
+void Map::Sweep::include(const Station& station, const Pose& pose) {
+  const auto swing = [&](const Pose& each) {
+    return cross(station.tangent, each.point + kCar.nose() * each.tangent - station.point);
+  };
+  if (!is_driven || swing(pose) < swing(poses[0])) poses[0] = pose;
+  if (!is_driven || swing(pose) > swing(poses[1])) poses[1] = pose;
+  is_driven = true;
+}
+
+}  // namespace lanewise
