@@ -58,6 +58,9 @@ int best_side(const World& world, int slot) {
   const float room = min(map.room(place), kSightRange);
   const float cost_here = own.cost(manner.politeness);
   const int needed_side = side_towards_goal(world, slot);
+  // Stuck at a lane's end, even the timid push in.
+  const bool is_stuck = world.vehicles.background[slot] && room < kChangingRoom && own.speed < 1;
+  const float safe_braking = max(manner.safe_braking, is_stuck ? kFirmBraking : 0);
   int best = 0;
   float best_gain = manner.threshold;
   for (int side : {kLeft, kRight}) {
@@ -72,7 +75,7 @@ int best_side(const World& world, int slot) {
     if (!needed && cost_here + bias <= best_gain) continue;  // even an empty lane would not pay
 
     const Opening there = opening_at(world, slot, target);
-    if (!there.is_gentle(manner.safe_braking) || !there.allows_stopping(kNoticeTime)) continue;
+    if (!there.is_gentle(safe_braking) || !there.allows_stopping(kNoticeTime)) continue;
     if (!map.stays_open(place, side, kChangingRoom + kChangingTime * own.speed)) continue;
     if (map.is_network() && !(is_clear_of_conflicts(map, place, own.speed) &&
                               is_clear_of_conflicts(map, target, own.speed))) {

@@ -103,11 +103,8 @@ class Negotiation {
   void ask_for_junctions(const Corridor& corridor, Neighbour leader) {
     constexpr float kEasyBraking = 2, kHardBraking = 6.5f, kNear = 8;  // m/s^2, m/s^2, m
     float& granted = outlook_.granted[slot_];
-    // A grant is handed back if the car in front has none, as after cutting in.
-    if (speed_ < kStandstill && leader) {
-      const float entry = junction_beyond(-kInfinity).entry;
-      if (entry > 0 && is_held_behind(leader, entry)) granted = -kInfinity;
-    }
+    float& waited = outlook_.waited[slot_];
+    if (speed_ < kStandstill) reconsider_grant(leader);
     outlook_.held_at[slot_] = kInfinity;
     outlook_.is_ready[slot_] = false;
     const float reach = min(kNear + speed_ * (2 * kSurveyPeriod + speed_ / (2 * kEasyBraking)),
@@ -116,18 +113,31 @@ class Negotiation {
                                 : kInfinity);
     for (Junction next; (next = junction_beyond(granted)).entry < reach;) {
       const bool cannot_stop = square(speed_) > 2 * kHardBraking * next.entry;
-      const bool is_ready = vehicles_.lane_shift[slot_] == 0 &&
+      if (speed_ >= kStandstill) waited = max(waited, 0.0f);
+      const bool is_ready = waited >= 0 && vehicles_.lane_shift[slot_] == 0 &&
                             !is_held_behind(leader, next.entry) &&
                             (next.only_joins_first || has_room_beyond(corridor, next.exit));
       if (!cannot_stop && !(is_ready && has_gap_in(next))) {
         outlook_.held_at[slot_] = next.entry;
         outlook_.is_ready[slot_] = is_ready;
-        if (speed_ < kStandstill && next.entry < kNear) outlook_.waited[slot_] += kSurveyPeriod;
+        if (speed_ < kStandstill && (next.entry < kNear || waited < 0)) waited += kSurveyPeriod;
         return mind({kNone, next.entry - kStopShort + driver_.minimum_gap});
       }
       granted = next.exit + longer_tail(slot_);
-      outlook_.waited[slot_] = 0;
+      waited = 0;
     }
+  }
+
+  // A driver who stands before its junction hands the grant back: at once if the car in front has
+  // none, as after cutting in, and otherwise after a while, to let the others sort things out.
+  void reconsider_grant(Neighbour leader) {
+    constexpr float kIdleTime = 4;  // s
+    const float entry = junction_beyond(-kInfinity).entry;
+    if (entry <= 0 || outlook_.granted[slot_] < entry) return;
+    float& waited = outlook_.waited[slot_];
+    waited = speed_ < 0.1f ? waited + kSurveyPeriod : 0;
+    if (waited > kIdleTime || is_held_behind(leader, entry)) outlook_.granted[slot_] = -kInfinity;
+    if (waited > kIdleTime) waited = -kIdleTime;
   }
 
   float distance_to(Neighbour ahead) const {
@@ -135,7 +145,15 @@ class Negotiation {
   }
 
   bool is_held_behind(Neighbour leader, float entry) const {
-    return leader && distance_to(leader) + max(outlook_.granted[leader.slot], 0.0f) < entry;
+    bool is_held = leader && distance_to(leader) + max(outlook_.granted[leader.slot], 0.0f) < entry;
+    // One who waits on the other branch of a fork is in the way as well.
+    for_each_encounter(-kInfinity, entry, [&](const Encounter& with) {
+      is_held |= with.kind == ConflictKind::kFork && with.its_entry <= 0 &&
+                 with.gap_after > with.gap_before &&
+                 vehicles_.control[with.other] == Control::kDriver &&
+                 outlook_.held_at[with.other] < kQueuePlace;
+    });
+    return is_held;
   }
 
   // Whether the vehicles ahead will leave a place after the junction, so that it is not blocked.

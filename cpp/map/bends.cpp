@@ -57,6 +57,45 @@ class Course {
   std::vector<Place> starts_;
 };
 
+// Drives a car from a predecessor through a lane, until its guide point is at the end, and calls
+// visit(s, place, pose, curvature) wherever it steers by that point.
+template <class Visit>
+void drive_through(const Map& map, int before, int lane, Visit visit) {
+  const Course course(map, before, lane, kGuideDistance + kLeadOut);
+  const float tightest = 1 / kCar.wheelbase, length = map.lane(lane).length;
+  const float end = length - (map.lane(lane).successors.empty() ? 0 : kGuideDistance);
+  float s = max(course.start(), -kGuideDistance - kLeadOut);
+  Map::Pose car = map.pose(course.at(s));
+  for (int strides = static_cast<int>(2 * (length - s) / kStride); strides >= 0 && s <= end;
+       --strides) {
+    const Place place = course.at(s);
+    if (!(map.station(place).flags & kTight)) {
+      car = map.pose(course.at(s += 1));
+      continue;
+    }
+    const float curvature =
+        clamp(guided_curvature(map, car.point, car.tangent, course.at(s + kGuideDistance)),
+              -tightest, tightest);
+    if (s >= -kGuideDistance) visit(s, place, car, curvature);
+    const Vector turn = direction_of(0.5f * kStride * curvature);
+    const auto turned = [&](Vector from) { return turn.x * from + turn.y * left_of(from); };
+    car = {car.point + kStride * turned(car.tangent), turned(turned(car.tangent))};
+    s += max(map.project_from(place, car.point).place.s - place.s, 0.0f);
+  }
+}
+
+// The predecessors that a car can come from, or kNone alone if the lane has none.
+std::vector<int> ways_in(const Map& map, int lane) {
+  std::vector<int> found = map.lane(lane).predecessors;
+  std::erase_if(found, [&](int before) { return map.stations(before).back().flags & kBlocked; });
+  return found.empty() ? std::vector{kNone} : found;
+}
+
+bool has_tight_bend(const Map& map, int lane) {
+  return std::ranges::any_of(map.stations(lane),
+                             [](const Station& each) { return each.flags & kTight; });
+}
+
 }  // namespace
 
 void Map::mark_tight(Place place, float behind, float ahead, int lanes_left) {
@@ -85,11 +124,11 @@ void Map::rate_bends(int index) {
     here.curve_speed = speed_at(*this, {index, here.s});
     if (here.s == 0) {
       for (int before : lane(index).predecessors) {
-        if (2 * min(stations(before).back().half_width, here.half_width) < kNarrowestLane) continue;
+        if (stations(before).back().flags & kBlocked) continue;
         here.curve_speed = min(here.curve_speed, speed_at_join(stations(before).back(), here));
       }
     }
-    if (here.curve_speed < kTightSpeed && 2 * here.half_width >= kNarrowestLane) {
+    if (here.curve_speed < kTightSpeed && !(here.flags & kBlocked)) {
       mark_tight({index, here.s}, kLeadIn, kLeadOut);
     }
   }
@@ -101,57 +140,57 @@ bool Map::is_off_road(Place place, const Pose& pose) const {
          !ends_within(place, -kCar.rear_overhang - kRimMargin);
 }
 
-// Drives a car through a lane, until its guide point is at the end. What happens on the last few
-// metres depends on the successor, and is put down to that.
-void Map::drive_through(int index, int before) {
-  const Course course(*this, before, index, kGuideDistance + kLeadOut);
-  const float tightest = 1 / kCar.wheelbase, length = lane(index).length;
-  const float end = length - (lane(index).successors.empty() ? 0 : kGuideDistance);
-  float s = max(course.start(), -kGuideDistance - kLeadOut);
-  Pose car = pose(course.at(s));
-  for (int strides = static_cast<int>(2 * (length - s) / kStride); strides >= 0 && s <= end;
-       --strides) {
-    const Place place = course.at(s);
-    if (!(station(place).flags & kTight)) {
-      car = pose(course.at(s += 1));
-      continue;
-    }
-    const float curvature =
-        clamp(guided_curvature(*this, car.point, car.tangent, course.at(s + kGuideDistance)),
-              -tightest, tightest);
-    if (s >= -kGuideDistance) {
-      const int at = number_of(place);
-      const float along = place.s - stations_[at].s;
-      if (std::abs(along) <= kStride)
-        sweeps_[at].include(stations_[at], {car.point - along * car.tangent, car.tangent});
-      Station& blamed = stations_[number_of({index, s})];
-      blamed.curve_speed = min(blamed.curve_speed, bend_speed(curvature));
-      if (is_off_road(place, car)) blamed.flags |= kBlocked;
-    }
-    const Vector turn = direction_of(0.5f * kStride * curvature);
-    const auto turned = [&](Vector from) { return turn.x * from + turn.y * left_of(from); };
-    car = {car.point + kStride * turned(car.tangent), turned(turned(car.tangent))};
-    s += max(project_from(place, car.point).place.s - place.s, 0.0f);
+// From any predecessor, and on into the first metres of any successor.
+bool Map::fits_through(int index) const {
+  bool fits = true;
+  const auto check_until = [&](float end) {
+    return [&, end](float s, Place place, const Pose& pose, float) {
+      fits = fits && (s > end || !is_off_road(place, pose));
+    };
+  };
+  for (int before : ways_in(*this, index))
+    drive_through(*this, before, index, check_until(kInfinity));
+  for (int next : lane(index).successors) {
+    if (fits && lane(index).successors.size() == 1)
+      drive_through(*this, index, next, check_until(kGuideDistance));
+  }
+  return fits;
+}
+
+// The least that keeps a car on the road, as by taking a turn wide.
+void Map::choose_guide_offset(int index) {
+  if (!has_tight_bend(*this, index)) return;
+  for (float offset :
+       {0.0f, 0.1f, -0.1f, 0.2f, -0.2f, 0.35f, -0.35f, 0.5f, -0.5f, 0.7f, -0.7f, 0.0f}) {
+    lanes_[index].guide_offset = offset;
+    if (fits_through(index)) return;
   }
 }
 
 void Map::mark_blocked_stations(int index) {
   for (Station& here : mutable_stations(index)) {
-    if (2 * here.half_width < kNarrowestLane ||
-        (!(here.flags & kTight) && is_off_road({index, here.s}, {here.point, here.tangent}))) {
+    if (!(here.flags & kTight) && is_off_road({index, here.s}, {here.point, here.tangent})) {
       here.flags |= kBlocked;
     }
   }
-  if (std::ranges::none_of(stations(index),
-                           [](const Station& each) { return each.flags & kTight; }))
-    return;
-  bool is_driven = false;
-  for (int before : lane(index).predecessors) {
-    if (2 * stations(before).back().half_width < kNarrowestLane) continue;
-    drive_through(index, before);
-    is_driven = true;
+  if (!has_tight_bend(*this, index)) return;
+  for (int before : ways_in(*this, index)) {
+    // What happens around a join is put down to the lane that only this way takes.
+    const bool joins = before != kNone && lane(before).successors.size() == 1;
+    const float own_from = lane(index).predecessors.size() > 1 ? kGuideDistance : 0;
+    drive_through(
+        *this, before, index, [&](float s, Place place, const Pose& car, float curvature) {
+          const int at = number_of(place);
+          if (const float along = place.s - stations_[at].s; std::abs(along) <= kStride) {
+            sweeps_[at].include(stations_[at], {car.point - along * car.tangent, car.tangent});
+          }
+          const Place blamed =
+              joins && s < own_from ? Place{before, lane(before).length + s} : Place{index, s};
+          Station& there = stations_[number_of(blamed)];
+          there.curve_speed = min(there.curve_speed, bend_speed(curvature));
+          if (is_off_road(place, car)) there.flags |= kBlocked;
+        });
   }
-  if (!is_driven) drive_through(index, kNone);
 }
 
 void Map::Sweep::include(const Station& station, const Pose& pose) {

@@ -14,7 +14,8 @@ inline constexpr float kGuideDistance = 2.4f;  // m ahead of the rear axle
 inline float guided_curvature(const Map& map, Vector axle, Vector direction, Place guess) {
   constexpr float kResponse = 2.5f;  // m within which a miss is made good
   const LanePosition guide = map.project_from(guess, axle + kGuideDistance * direction);
-  const float correction = clamp(guide.offset / kResponse, -0.5f, 0.5f);
+  const float correction =
+      clamp((guide.offset - map.lane(guess.lane).guide_offset) / kResponse, -0.5f, 0.5f);
   const Vector wanted = in_frame(direction, guide.tangent - correction * left_of(guide.tangent));
   return wanted.y / (max(wanted.x, 0.1f) * kGuideDistance);
 }

@@ -26,11 +26,12 @@ bool Map::ends_within(Place place, float distance, int lanes_left) const {
   });
 }
 
-// A lane without successors is a dead end if a lane beside it goes on. Otherwise the map ends
-// there, and traffic drives out of it.
+// A lane without successors is a dead end if the road or a lane beside it goes on. Otherwise the
+// map ends there, and traffic drives out of it.
 void Map::mark_dead_end(int index) {
   if (!lanes_[index].successors.empty()) return;
   Station& last = mutable_stations(index).back();
+  if (!edges_.touch(kCar.box(last.point, last.tangent))) last.room = 0;
   for (int side : {kLeft, kRight}) {
     Place place = last.beside(side).place;
     for (int hops = 0; place && hops < lane_count(); ++hops, place = beside(place, side).place) {

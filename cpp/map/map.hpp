@@ -143,6 +143,7 @@ struct Lane {
   int first_station = 0, station_count = 0;
   Track track_start = 0;
   int priority = 0;
+  float guide_offset = 0;  // m left of the centre line that the guide point keeps in tight bends
   std::vector<int> successors, predecessors;
   std::vector<int> ways_on;  // the successors that are no dead ends, unless all are
   std::vector<LaneChange> changes_into;
@@ -287,7 +288,8 @@ class Map {
   void rate_bends(int index);
   void mark_tight(Place place, float behind, float ahead, int lanes_left = 12);
   bool is_off_road(Place place, const Pose& pose) const;
-  void drive_through(int index, int before);
+  bool fits_through(int index) const;
+  void choose_guide_offset(int index);
   void mark_blocked_stations(int index);
   // in lane_ends.cpp,
   bool ends_within(Place place, float distance, int lanes_left = 16) const;

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "map/car.hpp"
 #include "map/center_line.hpp"
 #include "map/map.hpp"
 
@@ -32,6 +33,7 @@ Map::Map(const std::vector<LaneDescription>& lanes,
   cautious_speeds_.assign(stations_.size(), kInfinity);
   sweeps_.resize(stations_.size());
   for_each_lane(&Map::rate_bends);
+  for_each_lane(&Map::choose_guide_offset);
   for_each_lane(&Map::mark_blocked_stations);
   for (int index = 0; index < lane_count(); ++index) {
     link_neighbours(index, kLeft, lanes[index].left);
@@ -92,6 +94,10 @@ void Map::add_lane(const LaneDescription& description) {
   added.station_count = intervals + 1;
   added.successors = description.successors;
   added.priority = description.priority;
+  // Beside another lane, a narrow stretch is a taper. By itself, as in a junction, it may well be
+  // driven.
+  const bool has_neighbour = description.left != kNone || description.right != kNone;
+  const float narrowest = has_neighbour ? kNarrowestLane : kCar.width / 2;
 
   for (int k = 0; k <= intervals; ++k) {
     const double s = k * spacing, before = max(s - 0.5, 0.0), after = min(s + 0.5, length);
@@ -104,6 +110,7 @@ void Map::add_lane(const LaneDescription& description) {
     made.curvature =
         static_cast<float>((line.heading(after) - line.heading(before)) / (after - before));
     made.half_width = static_cast<float>(sample.width / 2);
+    if (sample.width < narrowest) made.flags = kBlocked;
     elevations_.push_back(static_cast<float>(sample.elevation));
     widest_half_width_ = max(widest_half_width_, made.half_width);
     lane_of_station_.push_back(lane_count() - 1);

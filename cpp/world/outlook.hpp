@@ -44,7 +44,7 @@ struct Outlook {
   // The driver may enter conflicts that begin up to `granted` metres ahead. If it has been refused
   // one, `held_at` is the distance to that.
   Column<float> granted = store.add(slots, -kInfinity), held_at = store.add(slots, kInfinity);
-  Column<float> waited = store.add(slots, 0.0f);        // s, since it was first held up
+  Column<float> waited = store.add(slots, 0.0f);        // s; negative while it stands back
   Column<std::int32_t> is_ready = store.add(slots, 0);  // only other streams of traffic hold it up
 
   // Working space of one survey: all approaches, hashed by lane, and each vehicle's range of them.
