@@ -29,11 +29,12 @@ bool clears(const World& world, int slot, int side, Neighbour leader) {
 
 // The acceleration that tucks a vehicle in just behind a car in the next lane, where the gap that
 // the next car leaves is at its widest.
-float line_up(float speed, Obstacle ahead) {
-  constexpr float kTuckedGap = 1.5f;                   // m
-  constexpr float kStiffness = 0.6f, kDamping = 1.5f;  // 1/s^2, 1/s
-  constexpr float kGentleBraking = 2;                  // m/s^2
-  return max(kStiffness * (ahead.gap - kTuckedGap) + kDamping * (ahead.speed - speed),
+float line_up(const Following& driver, float speed, Obstacle ahead) {
+  const float tucked_gap =
+      max(1.5f, 0.8f * (driver.minimum_gap + driver.time_headway * speed) + 0.2f);  // m
+  constexpr float kStiffness = 0.6f, kDamping = 1.5f;                               // 1/s^2, 1/s
+  constexpr float kGentleBraking = 2;                                               // m/s^2
+  return max(kStiffness * (ahead.gap - tucked_gap) + kDamping * (ahead.speed - speed),
              -kGentleBraking);
 }
 
@@ -113,7 +114,7 @@ float acceleration_cap(const World& world, int slot) {
     const Obstacle ahead = as_obstacle(vehicles, leader_at(target, kBody));
     // A slow queue is better passed: the gaps open at its front.
     if (ahead.speed > 0.5f * vehicles.free_speed(slot)) {
-      cap = min(cap, line_up(vehicles.speed[slot], ahead));
+      cap = min(cap, line_up(driver, vehicles.speed[slot], ahead));
     }
     // Stay far enough behind a slow leader to pull out.
     const float slowness = max(1 - vehicles.leader_speed[slot] / 5, 0.0f);

@@ -76,8 +76,10 @@ void CenterLine::spread_turns() {
     return 2 * (chords[k].heading - chords[k - 1].heading) /
            (chords[k].length + chords[k - 1].length);
   };
-  // The lane's ends carry on the bend next to them, unless that is a lone corner.
-  const auto end_turn = [&](const Chord& chord, double next, double second) {
+  // The lane's ends carry on the bend next to them, unless that is a lone corner or ends a
+  // straight.
+  const auto end_turn = [&](const Chord& chord, int beside, double next, double second) {
+    if (chord.length > kFineChord + 2 * chords[clamp(beside, 0, last)].length) return 0.0;
     const double curvature = chord.length < kFineChord ? next : common_turn(next, second);
     return curvature * min(chord.length / 2, kWidestSpread);
   };
@@ -85,7 +87,7 @@ void CenterLine::spread_turns() {
     knots_.push_back(s);
     headings_.push_back(heading);
   };
-  add(0, chords[0].heading - end_turn(chords[0], bend(1), bend(2)));
+  add(0, chords[0].heading - end_turn(chords[0], 1, bend(1), bend(2)));
   for (int k = 0; k <= last; ++k) {
     // Next to a much shorter chord, this one is a straight that ends there.
     const auto [start, span, heading] = chords[k];
@@ -95,7 +97,8 @@ void CenterLine::spread_turns() {
     add(start + spread(k - 1), heading);
     add(max(start + span - spread(k + 1), knots_.back()), heading);
   }
-  add(length(), chords[last].heading + end_turn(chords[last], bend(last), bend(last - 1)));
+  add(length(),
+      chords[last].heading + end_turn(chords[last], last - 1, bend(last), bend(last - 1)));
 }
 
 }  // namespace lanewise

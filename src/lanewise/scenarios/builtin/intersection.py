@@ -8,7 +8,7 @@ from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
 ARM = 120.0  # m
-EGO_START = ARM - 25
+EGO_START = ARM - 30
 GOAL = (15.0, 35.0)  # m along the exit lane
 STRAIGHT_ON = 9  # cars for each that turns right
 
@@ -17,12 +17,12 @@ class Intersection(GeneratedScenario):
     """The ego comes from a side road, and turns left across one stream and into another."""
 
     name = "intersection"
-    spacings = {"light": (40.0, 100.0), "medium": (18.0, 60.0), "dense": (15.0, 45.0)}
+    spacings = {"light": (30.0, 90.0), "medium": (15.0, 50.0), "dense": (13.0, 35.0)}
 
     time_limit: TimeLimit = 30.0
     speed_limit: Speed = 14.0
     speed: Range[StartSpeed] = (10.0, 12.0)
-    ego_speed: Range[StartSpeed] = (5.0, 10.0)
+    ego_speed: Range[StartSpeed] = (9.0, 12.0)
     drivers: Drivers = Drivers(desired_speed=(10.0, 12.0), time_headway=(0.6, 1.5))
 
     def _lay_out(self) -> Layout:
