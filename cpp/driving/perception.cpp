@@ -3,7 +3,6 @@
 #include <tuple>
 
 #include "driving/lane_choice.hpp"
-#include "map/guide.hpp"
 
 namespace lanewise {
 
@@ -124,14 +123,6 @@ float acceleration_cap(const World& world, int slot) {
   return cap;
 }
 
-// The guide's curvature in a tight bend, unless the vehicle is still on its way into the lane.
-float guidance(const World& world, int slot) {
-  const Vehicles& vehicles = world.vehicles;
-  if (!(vehicles.station_flags[slot] & kTight) || vehicles.lane_shift[slot] != 0) return kInfinity;
-  return guided_curvature(*world.map, vehicles.position(slot), vehicles.direction(slot),
-                          place_along(world, slot, vehicles.place(slot), kGuideDistance));
-}
-
 inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   const LaneOrder::Entry& next = order[order.rank_of(slot) + 1];
   const int leader = next.slot, claim = next.claim;
@@ -142,7 +133,7 @@ inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   const bool in_sight = distance <= kSightRange;
   const bool follows = in_sight & ((claim & heeded_claims(vehicles, slot)) != 0);
   const int busy = vehicles.lane_shift[slot] | vehicles.side_claim[slot] |
-                   (vehicles.station_flags[slot] & (kNearEnding | kTight));
+                   (vehicles.station_flags[slot] & kNearEnding);
   const bool cruises = (vehicles.background[slot] != 0) & (busy == 0) & (follows | !in_sight);
 
   vehicles.gap[slot] = in_sight ? gap : kInfinity;
@@ -150,7 +141,7 @@ inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
   vehicles.leader_braking[slot] = leader_braking;
   vehicles.acceleration_cap[slot] = kInfinity;
   vehicles.target_offset[slot] = 0;
-  vehicles.guided_curvature[slot] = kInfinity;
+
   vehicles.alert[slot] = vehicles.present(slot) & !cruises;
   vehicles.exposed[slot] =
       vehicles.present(slot) & ((vehicles.in_the_clear[slot] == 0) | (gap <= kLongestClearTail));
@@ -170,7 +161,7 @@ void look_closely(World& world, int slot) {
   // If the target lane has ended, the nearest one on the way takes its place.
   std::tie(shift, vehicles.target_offset[slot]) =
       world.map->nearest_shift(vehicles.place(slot), shift);
-  vehicles.guided_curvature[slot] = guidance(world, slot);
+
   if (vehicles.control[slot] != Control::kDriver) return;
 
   const Corridor corridor(world, slot, heeded_claims(vehicles, slot));

@@ -13,6 +13,12 @@ constexpr float kStopShort = 1;        // m before a junction
 constexpr float kLeastSeparation = 2;  // m; more than following takes, so a circle has some slack
 constexpr float kQueuePlace = 7.5f;    // m that a car takes up in a queue
 
+// Metres before a junction at which a driver asks for it, so as to stop easily if refused.
+float asking_distance(float speed) {
+  constexpr float kEasyBraking = 2;  // m/s^2
+  return kQueuePlace + speed * (2 * kSurveyPeriod + speed / (2 * kEasyBraking));
+}
+
 // Two vehicles bound for one conflict, from the side of the first.
 struct Encounter {
   int other;
@@ -30,13 +36,14 @@ class Negotiation {
         outlook_(world.outlook),
         slot_(slot),
         driver_(vehicles_.following(slot)),
-        speed_(vehicles_.speed[slot]) {}
+        speed_(vehicles_.speed[slot]),
+        reach_(asking_distance(speed_)) {}
 
   Concern run(const Corridor& corridor, Neighbour leader) {
     mind({leader.slot, leader.gap});
     ask_for_junctions(corridor, leader);
     const float granted = outlook_.granted[slot_];
-    for_each_encounter(-kInfinity, kInfinity, [&](const Encounter& with) {
+    for_each_encounter(-kInfinity, max(granted, reach_), [&](const Encounter& with) {
       if (with.kind == ConflictKind::kFork || with.own_entry <= max(granted, 0.0f))
         follow_in_turn(with);
     });
@@ -53,12 +60,15 @@ class Negotiation {
   float longer_nose(int slot) const { return max(vehicles_.nose[slot] - kCar.nose(), 0.0f); }
   float longer_tail(int slot) const { return max(vehicles_.tail[slot] - kCar.rear_overhang, 0.0f); }
 
-  // Calls visit(conflict, s, entry) for those not yet passed, until it returns false.
+  // Calls visit(conflict, s, entry) for those not yet passed, until it returns false. It may skip
+  // those that end before `from`.
   template <class Visit>
-  void for_each_conflict(Visit visit) const {
+  void for_each_conflict(float from, Visit visit) const {
     const float nose = longer_nose(slot_), tail = longer_tail(slot_);
     for (const Approach& own : outlook_.approaches_of(slot_)) {
-      for (const Conflict& conflict : world_.map->lane(own.lane).conflicts) {
+      const Lane& lane = world_.map->lane(own.lane);
+      if (lane.conflicts_to - own.s < from) continue;
+      for (const Conflict& conflict : lane.conflicts) {
         if (own.s > conflict.to + tail) continue;
         if (!visit(conflict, own.s, conflict.from - own.s - nose)) return;
       }
@@ -68,7 +78,7 @@ class Negotiation {
   // Calls visit(encounter) for the conflicts that begin between two distances.
   template <class Visit>
   void for_each_encounter(float from, float to, Visit visit) const {
-    for_each_conflict([&](const Conflict& conflict, float s, float entry) {
+    for_each_conflict(from, [&](const Conflict& conflict, float s, float entry) {
       if (entry < from) return true;
       for (int at = outlook_.bucket_of(conflict.other_lane); at != kNone && entry <= to;) {
         const auto [other, lane, its_s, next] = outlook_.approaches[at];
@@ -86,10 +96,11 @@ class Negotiation {
     });
   }
 
-  // The first junction that begins further ahead than `distance`.
-  Junction junction_beyond(float distance) const {
+  // The first junction that begins further ahead than `distance`, and within `reach`.
+  Junction junction_beyond(float distance, float reach = kInfinity) const {
     Junction found;
-    for_each_conflict([&](const Conflict& conflict, float s, float entry) {
+    for_each_conflict(distance, [&](const Conflict& conflict, float s, float entry) {
+      if (found.entry == kInfinity && entry >= reach) return false;
       if (conflict.kind == ConflictKind::kFork || entry <= distance) return true;
       if (found.entry < kInfinity && entry > found.exit + kWaitingPlace) return false;
       found.entry = min(found.entry, entry);
@@ -101,17 +112,16 @@ class Negotiation {
   }
 
   void ask_for_junctions(const Corridor& corridor, Neighbour leader) {
-    constexpr float kEasyBraking = 2, kHardBraking = 6.5f, kNear = 8;  // m/s^2, m/s^2, m
+    constexpr float kHardBraking = 6.5f;  // m/s^2
     float& granted = outlook_.granted[slot_];
     float& waited = outlook_.waited[slot_];
     if (speed_ < kStandstill) reconsider_grant(leader);
     outlook_.held_at[slot_] = kInfinity;
     outlook_.is_ready[slot_] = false;
-    const float reach = min(kNear + speed_ * (2 * kSurveyPeriod + speed_ / (2 * kEasyBraking)),
-                            vehicles_.near_ending(slot_) && vehicles_.lane_shift[slot_] == 0
-                                ? world_.map->room(vehicles_.place(slot_))
-                                : kInfinity);
-    for (Junction next; (next = junction_beyond(granted)).entry < reach;) {
+    const float reach = min(reach_, vehicles_.near_ending(slot_) && vehicles_.lane_shift[slot_] == 0
+                                        ? world_.map->room(vehicles_.place(slot_))
+                                        : kInfinity);
+    for (Junction next; (next = junction_beyond(granted, reach)).entry < reach;) {
       const bool cannot_stop = square(speed_) > 2 * kHardBraking * next.entry;
       if (speed_ >= kStandstill) waited = max(waited, 0.0f);
       const bool is_ready = waited >= 0 && vehicles_.lane_shift[slot_] == 0 &&
@@ -120,7 +130,8 @@ class Negotiation {
       if (!cannot_stop && !(is_ready && has_gap_in(next))) {
         outlook_.held_at[slot_] = next.entry;
         outlook_.is_ready[slot_] = is_ready;
-        if (speed_ < kStandstill && (next.entry < kNear || waited < 0)) waited += kSurveyPeriod;
+        if (speed_ < kStandstill && (next.entry < kQueuePlace || waited < 0))
+          waited += kSurveyPeriod;
         return mind({kNone, next.entry - kStopShort + driver_.minimum_gap});
       }
       granted = next.exit + longer_tail(slot_);
@@ -253,7 +264,7 @@ class Negotiation {
   Outlook& outlook_;
   int slot_;
   Following driver_;
-  float speed_;
+  float speed_, reach_;
   Concern concern_{kNone, kInfinity};
   float lowest_wish_ = 0;
 };

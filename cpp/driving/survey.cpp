@@ -33,31 +33,46 @@ int list_approaches(World& world, int slot, int end) {
   for (int searched = 0; from && -from.s < horizon && searched < kMostLanesSearched && end < most;
        ++searched) {
     const Lane& lane = world.map->lane(from.lane);
-    bool matters = false;
-    for (const Conflict& conflict : lane.conflicts) {
-      if (conflict.from - from.s > horizon) break;
-      // A junction has to be seen to its end.
-      horizon = max(horizon, conflict.to - from.s + kWaitingPlace);
-      matters |= conflict.to + kLongestClearTail >= from.s;
-    }
-    if (matters) {
+    if (lane.conflicts_from - from.s <= horizon &&
+        lane.conflicts_to + kLongestClearTail >= from.s) {
+      horizon = max(horizon, lane.conflicts_to - from.s + kWaitingPlace);  // to the junction's end
       int& bucket = outlook.bucket_of(from.lane);
       outlook.approaches[end] = {slot, from.lane, from.s, bucket};
       bucket = end++;
     }
     if (lane.length - from.s >= horizon) break;
     from = {world.successor(slot, from.lane), from.s - lane.length};
-    if (lane.successors.size() > 1) {
-      const float branch_speed = world.map->stations(from.lane).front().curve_speed;
+    if (lane.forks) {
+      const float branch_speed = world.map->lane(from.lane).start_speed;
       fork_speed = min(fork_speed, speed_before(branch_speed, -from.s - kGuideDistance));
     }
   }
   return end;
 }
 
+// Whether a background car is out of reach of all others until the next survey, however they
+// speed up and steer. Vehicles of other kinds look out for collisions themselves.
+LANEWISE_VECTORISED void mark_lonely(Outlook& outlook, const Vehicles& vehicles) {
+  constexpr float kTime = kSurveyPeriod + 0.25f;  // s; a survey may be a sub-step late
+  constexpr float kBodies = 2 * (kCar.nose() + 0.2f) + kMaxAcceleration * square(kTime);  // m
+  for_each_slot(vehicles.slots,
+                [&](int slot) { outlook.is_lonely[slot] = vehicles.background[slot]; });
+  for (int other = 0; other < vehicles.slots; ++other) {
+    if (!vehicles.background[other]) continue;
+    const Vector there = vehicles.position(other);
+    const float reach = kBodies + kTime * vehicles.speed[other];
+    for_each_slot(vehicles.slots, [&](int slot) {
+      const Vector apart = vehicles.position(slot) - there;
+      outlook.is_lonely[slot] &=
+          (dot(apart, apart) > square(reach + kTime * vehicles.speed[slot])) | (slot == other);
+    });
+  }
+}
+
 void survey(World& world) {
   Outlook& outlook = world.outlook;
   const Vehicles& vehicles = world.vehicles;
+  world.order.forget_empty_lanes(vehicles);
   std::ranges::fill(outlook.buckets, kNone);
   for (int slot = 0, end = 0; slot < vehicles.slots; ++slot) {
     outlook.granted[slot] = vehicles.control[slot] == Control::kDriver
@@ -71,7 +86,10 @@ void survey(World& world) {
 
   for (int slot = 0; slot < vehicles.slots; ++slot) {
     if (vehicles.control[slot] != Control::kDriver) continue;
-    const Corridor corridor(world, slot, start_of_way(world, slot), heeded_claims(vehicles, slot));
+    const int claims = heeded_claims(vehicles, slot);
+    const Corridor corridor = vehicles.lane_shift[slot] == 0
+                                  ? Corridor(world, slot, claims)
+                                  : Corridor(world, slot, start_of_way(world, slot), claims);
     const Neighbour leader = corridor.leader();
     Concern concern{leader.slot, leader.gap};
     if (outlook.approaches_of(slot).empty()) {
@@ -82,6 +100,7 @@ void survey(World& world) {
     outlook.watched[slot] = concern.slot;
     outlook.watched_gap[slot] = concern.gap;
   }
+  mark_lonely(outlook, vehicles);
 }
 
 inline void watch(const Outlook& outlook, Vehicles& vehicles, int slot) {
@@ -113,6 +132,13 @@ void keep_watch(World& world, float duration) {
     world.outlook.next_survey = world.time + kSurveyPeriod - kTimeTolerance;
   }
   watch_all(world.outlook, world.vehicles, duration);
+  // A network is too large for the cache, so the stations just ahead are asked for early.
+  const Vehicles& vehicles = world.vehicles;
+  for (int slot = 0; slot < vehicles.slots; ++slot) {
+    prefetch(&world.map->station(
+                 vehicles.station(slot, vehicles.s[slot] + 3 * duration * vehicles.speed[slot])),
+             1);
+  }
 }
 
 }  // namespace lanewise

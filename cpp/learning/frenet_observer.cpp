@@ -34,8 +34,10 @@ void write_crossings(const View& view, FeatureWriter& out) {
   const World& world = view.world;
   const Vehicles& vehicles = world.vehicles;
   int written = 0, last_written = kNone;
+  if (!world.map->is_network()) return out.zeros(4 * kCrossings);
   Place from = vehicles.place(view.slot);
-  for (int searched = 0; from && -from.s < kCrossingRange && searched < kMostLanesSearched;
+  for (int searched = 0;
+       from && written < kCrossings && -from.s < kCrossingRange && searched < kMostLanesSearched;
        ++searched) {
     const Lane& lane = world.map->lane(from.lane);
     for (const Conflict& conflict : lane.conflicts) {
@@ -45,7 +47,8 @@ void write_crossings(const View& view, FeatureWriter& out) {
         continue;
       }
       const Place cleared{conflict.other_lane, conflict.other_s + kConflictZone};
-      const Neighbour next = Corridor(world, view.slot, cleared, kVisible).follower();
+      const Neighbour next = Corridor(world, view.slot, cleared, kVisible)
+                                 .follower(kCrossingRange + 2 * kConflictZone);
       const float distance = next.gap + vehicles.tail[view.slot] - kConflictZone;  // from its nose
       if (distance > kCrossingRange || next.slot == last_written ||
           vehicles.lane[next.slot] == vehicles.lane[view.slot]) {

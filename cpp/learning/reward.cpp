@@ -26,8 +26,9 @@ float potential_of(const World& world) {
 float closeness_of(const World& world) {
   constexpr float kRoomAtRest = 1, kRoomTime = 0.1f;  // m, s
   const Vehicles& vehicles = world.vehicles;
+  constexpr float kRange = 40;  // m between axles; enough for the longest lorry
   const auto nearest = [](const Corridor& corridor) {
-    return min(corridor.leader().gap, corridor.follower().gap);
+    return min(corridor.leader(0, kRange).gap, corridor.follower(kRange).gap);
   };
   float gap = nearest({world, world.ego, kBody});
   if (vehicles.side_claim[world.ego])

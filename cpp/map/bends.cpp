@@ -130,6 +130,7 @@ void Map::rate_bends(int index) {
     }
     if (here.curve_speed < kTightSpeed && !(here.flags & kBlocked)) {
       mark_tight({index, here.s}, kLeadIn, kLeadOut);
+      has_tight_bends_ = true;
     }
   }
 }

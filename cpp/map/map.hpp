@@ -137,17 +137,23 @@ struct LaneChange {
   bool is_calm;       // far enough from any conflict
 };
 
-struct Lane {
+struct alignas(64) Lane {
+  // Walks along the lanes mostly need no more than this first cache line.
   float length = 0, speed_limit = 0;
   float stations_per_metre = 0;  // stations are evenly spaced, at most a metre apart
   int first_station = 0, station_count = 0;
   Track track_start = 0;
-  int priority = 0;
   float guide_offset = 0;  // m left of the centre line that the guide point keeps in tight bends
+  int sole_successor = kNone, sole_predecessor = kNone;  // kNone unless there is just one
+  bool forks = false;
+  float conflicts_from = kInfinity, conflicts_to = -kInfinity;  // the span of them all
+  float start_speed = kInfinity;                                // the first station's curve speed
+  int priority = 0;
+
+  std::vector<Conflict> conflicts;  // by rising `from`
   std::vector<int> successors, predecessors;
   std::vector<int> ways_on;  // the successors that are no dead ends, unless all are
   std::vector<LaneChange> changes_into;
-  std::vector<Conflict> conflicts;  // by rising `from`
 };
 
 // A lane as a builder or a file reader describes it. Links are indices into the same list.
@@ -177,6 +183,7 @@ class Map {
   RoadEdges edges_of(const std::vector<std::vector<MapPoint>>& outline) const;
   // Whether any lane leads into or across another.
   bool is_network() const { return is_network_; }
+  bool has_tight_bends() const { return has_tight_bends_; }
 
   std::span<const Station> stations(int index) const {
     return std::span(stations_).subspan(lanes_[index].first_station, lanes_[index].station_count);
@@ -282,6 +289,7 @@ class Map {
   void add_lane(const LaneDescription& description);
   void link_neighbours(int index, int side, int neighbour);
   void list_lane_changes(int index);
+  void summarise(int index);
   bool is_eventful(int index, const Station& here) const;
   void mark_plain_stations(int index);
   // in bends.cpp,
@@ -311,7 +319,7 @@ class Map {
   std::vector<float> elevations_, cautious_speeds_;  // by station
   std::vector<Sweep> sweeps_;                        // by station, during construction
   float widest_half_width_ = 0;
-  bool is_network_ = false;
+  bool is_network_ = false, has_tight_bends_ = false;
   Grid station_grid_;
   RoadEdges edges_;
 };

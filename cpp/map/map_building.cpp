@@ -55,6 +55,7 @@ Map::Map(const std::vector<LaneDescription>& lanes,
   for_each_lane(&Map::list_lane_changes);
   for_each_lane(&Map::mark_endings);
   for_each_lane(&Map::mark_plain_stations);
+  for_each_lane(&Map::summarise);
   is_network_ = std::ranges::any_of(
       lanes_, [](const Lane& each) { return !each.successors.empty() || !each.conflicts.empty(); });
 }
@@ -161,6 +162,18 @@ void Map::list_lane_changes(int index) {
       into = there.lane;
     }
     if (first) lanes_[into].changes_into.push_back(*first);
+  }
+}
+
+void Map::summarise(int index) {
+  Lane& own = lanes_[index];
+  if (own.successors.size() == 1) own.sole_successor = own.successors.front();
+  if (own.predecessors.size() == 1) own.sole_predecessor = own.predecessors.front();
+  own.forks = own.successors.size() > 1;
+  own.start_speed = stations(index).front().curve_speed;
+  for (const Conflict& conflict : own.conflicts) {
+    own.conflicts_from = min(own.conflicts_from, conflict.from);
+    own.conflicts_to = max(own.conflicts_to, conflict.to);
   }
 }
 

@@ -76,6 +76,21 @@ inline void for_each_flagged(const Column<std::int32_t>& flags, int count, Visit
   }
 }
 
+// While one lives, numbers below 1e-38 count as zero. Speeds and errors that die away would get
+// there, and on x86 each operation on them would cost as much as a hundred others.
+class FlushingTinyNumbers {
+#ifdef __SSE2__
+ public:
+  FlushingTinyNumbers() : before_(_mm_getcsr()) { _mm_setcsr(before_ | kFlushInputsAndResults); }
+  FlushingTinyNumbers(const FlushingTinyNumbers&) = delete;
+  ~FlushingTinyNumbers() { _mm_setcsr(before_); }
+
+ private:
+  static constexpr unsigned kFlushInputsAndResults = 0x8040;
+  unsigned before_;
+#endif
+};
+
 // Asks the processor to start loading memory that will be needed shortly.
 inline void prefetch([[maybe_unused]] const void* start, [[maybe_unused]] std::size_t bytes) {
 #ifdef __GNUC__

@@ -1,5 +1,6 @@
 #include "simulation/step.hpp"
 
+#include "driving/guidance.hpp"
 #include "driving/lane_choice.hpp"
 #include "driving/motion.hpp"
 #include "driving/perception.hpp"
@@ -36,6 +37,7 @@ void substep(World& world, float duration, double end_time, std::span<const Plan
   Vehicles& vehicles = world.vehicles;
   decide(world, end_time);
   if (world.map->is_network()) keep_watch(world, duration);
+  if (world.map->has_tight_bends()) guide(world);
   drive(vehicles, duration);
   if (!world.playbacks.empty()) replay(world, end_time);
   for (const auto& [slot, trajectory] : plans) {
@@ -55,6 +57,7 @@ void substep(World& world, float duration, double end_time, std::span<const Plan
 
 template <class AfterSubstep>
 void run(World& world, double duration, std::span<const Plan> plans, AfterSubstep after_substep) {
+  [[maybe_unused]] const FlushingTinyNumbers flushing;
   const int count = substep_count(duration, world.substep);
   const double start = world.time;
   for (int k = 1; k <= count; ++k) {

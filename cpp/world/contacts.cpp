@@ -31,11 +31,19 @@ LANEWISE_VECTORISED void flag_nearby(Vehicles& vehicles, int slot) {
                 [&](int other) { vehicles.scratch[other] = may_touch(box, vehicles, other); });
 }
 
+LANEWISE_VECTORISED void spare_the_lonely(Vehicles& vehicles, const Outlook& outlook) {
+  for_each_slot(vehicles.slots, [&](int slot) {
+    const int exposed = vehicles.exposed[slot] & (outlook.is_lonely[slot] ^ 1);
+    vehicles.exposed[slot] = exposed | (vehicles.present(slot) & (vehicles.background[slot] == 0));
+  });
+}
+
 }  // namespace
 
 bool detect_collisions(World& world) {
   Vehicles& vehicles = world.vehicles;
   bool ego_collides = false;
+  if (world.map->is_network()) spare_the_lonely(vehicles, world.outlook);
   for_each_flagged(vehicles.exposed, vehicles.slots, [&](int slot) {
     flag_nearby(vehicles, slot);
     for_each_flagged(vehicles.scratch, vehicles.slots, [&](int other) {

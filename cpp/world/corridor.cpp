@@ -2,29 +2,41 @@
 
 namespace lanewise {
 
-Neighbour Corridor::follower() const {
+Neighbour Corridor::follower(float range) const {
   Neighbour nearest;
   int lanes_left = kMostLanesSearched;
-  search_back(place_, rank_, nearest, lanes_left);
+  search_back(place_, rank_, range, nearest, lanes_left);
   return nearest;
 }
 
-// `from.s` is past the end of the lanes behind, by their distance from the vehicle.
-void Corridor::search_back(Place from, int rank, Neighbour& nearest, int& lanes_left) const {
+// `from.s` is past the end of the lanes behind, by their distance from the vehicle. Each find
+// shortens the range for the other branches.
+void Corridor::search_back(Place from, int rank, float& range, Neighbour& nearest,
+                           int& lanes_left) const {
   const LaneOrder& entries = world_.order;
-  while (on_lane(entries[--rank], from.lane)) {
-    const LaneOrder::Entry& entry = entries[rank];
-    if (!counts(entry)) continue;
-    const float distance = from.s - world_.vehicles.s[entry.index];
-    const float gap = distance - world_.vehicles.tail[slot_] - world_.vehicles.nose[entry.slot];
-    if (distance <= kSightRange && gap < nearest.gap) nearest = {entry.slot, gap, rank};
-    return;
+  const Map& map = *world_.map;
+  const auto rank_past = [&](int lane) {
+    return entries.may_be_occupied(lane) ? entries.rank_at(map.track({lane, kInfinity}) + 1) : 1;
+  };
+  for (;;) {
+    while (on_lane(entries[--rank], from.lane)) {
+      const LaneOrder::Entry& entry = entries[rank];
+      if (!counts(entry)) continue;
+      const float distance = from.s - world_.vehicles.s[entry.index];
+      if (distance > range) return;
+      range = distance;
+      nearest = {entry.slot,
+                 distance - world_.vehicles.tail[slot_] - world_.vehicles.nose[entry.slot], rank};
+      return;
+    }
+    if (from.s > range || --lanes_left < 0) return;
+    const int before = map.lane(from.lane).sole_predecessor;
+    if (before == kNone) break;
+    from = {before, from.s + map.lane(before).length};
+    rank = rank_past(before);
   }
-  if (from.s > kSightRange) return;
-  for (int lane : world_.map->lane(from.lane).predecessors) {
-    if (--lanes_left < 0) return;
-    search_back({lane, from.s + world_.map->lane(lane).length},
-                world_.order.rank_at(world_.map->track({lane, kInfinity}) + 1), nearest,
+  for (int before : map.lane(from.lane).predecessors) {
+    search_back({before, from.s + map.lane(before).length}, rank_past(before), range, nearest,
                 lanes_left);
   }
 }

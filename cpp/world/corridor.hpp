@@ -5,7 +5,7 @@
 
 namespace lanewise {
 
-inline constexpr int kMostLanesSearched = 64;
+inline constexpr int kMostLanesSearched = 256;
 
 struct Neighbour {
   int slot = kNone;
@@ -34,10 +34,10 @@ class Corridor {
         claims_(claims) {}
 
   // The nearest vehicle ahead, or the one after `skipped` nearer ones.
-  Neighbour leader(int skipped = 0) const;
+  Neighbour leader(int skipped = 0, float range = kSightRange) const;
 
   // The nearest vehicle behind, on whichever lane leads here.
-  Neighbour follower() const;
+  Neighbour follower(float range = kSightRange) const;
 
  private:
   // A vehicle mostly looks from where it is listed already, which saves the search.
@@ -55,7 +55,7 @@ class Corridor {
   bool on_lane(const LaneOrder::Entry& entry, int lane) const {
     return entry.claim != 0 && world_.vehicles.lane[entry.index] == lane;
   }
-  void search_back(Place from, int rank, Neighbour& nearest, int& lanes_left) const;
+  void search_back(Place from, int rank, float& range, Neighbour& nearest, int& lanes_left) const;
 
   const World& world_;
   int slot_;
@@ -63,7 +63,7 @@ class Corridor {
   int rank_, claims_;
 };
 
-inline Neighbour Corridor::leader(int skipped) const {
+inline Neighbour Corridor::leader(int skipped, float range) const {
   const LaneOrder& entries = world_.order;
   const Vehicles& vehicles = world_.vehicles;
   Place from = place_;  // s turns negative in the lanes ahead
@@ -73,12 +73,14 @@ inline Neighbour Corridor::leader(int skipped) const {
       const LaneOrder::Entry& entry = entries[rank];
       if (!counts(entry) || skipped-- > 0) continue;
       const float distance = vehicles.s[entry.index] - from.s;
-      if (distance > kSightRange) return {};
+      if (distance > range) return {};
       return {entry.slot, distance - vehicles.nose[slot_] - vehicles.tail[entry.slot], rank};
     }
     from = {world_.successor(slot_, from.lane), from.s - world_.map->lane(from.lane).length};
-    if (!from || -from.s > kSightRange) break;
-    rank = world_.order.rank_at(world_.map->track({from.lane, -kInfinity}));
+    if (!from || -from.s > range) break;
+    rank = entries.may_be_occupied(from.lane)
+               ? entries.rank_at(world_.map->track({from.lane, -kInfinity}))
+               : 0;
   }
   return {};
 }

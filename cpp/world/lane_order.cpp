@@ -20,6 +20,12 @@ void LaneOrder::clear() {
   std::ranges::fill(ranks_, kUnlisted);
 }
 
+void LaneOrder::forget_empty_lanes(const Vehicles& vehicles) {
+  occupied_.reset();
+  for (int rank = 1; rank < end_; ++rank)
+    occupied_[vehicles.lane[entries_[rank].index] % kLaneBits] = true;
+}
+
 void LaneOrder::move_back(int rank) {
   // Ties go by index, so that the order depends on the present alone.
   const auto key = [](const Entry& entry) { return std::pair(entry.track, entry.index); };

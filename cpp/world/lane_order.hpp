@@ -3,6 +3,7 @@
 // One list, sorted by Track, serves the whole map, so a world's size does not grow with its map's.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <vector>
 
@@ -25,7 +26,8 @@ class LaneOrder {
   void clear();
 
   // Gives a vehicle's own or side lane an entry with this claim, in order from the next refresh on.
-  void list(int slot, int index, int claim) {
+  void list(int slot, int index, int lane, int claim) {
+    occupied_[lane % kLaneBits] = true;
     if (ranks_[index] == kUnlisted) {
       ranks_[index] = end_;
       entries_[end_++] = {0, 0, slot, index};
@@ -38,6 +40,12 @@ class LaneOrder {
   void refresh(const Vehicles& vehicles);
 
   bool is_aside(int slot) const { return entries_[rank_of(slot)].claim == kAside; }
+
+  // False only if nobody is in the lane. It errs less after `forget_empty_lanes`.
+  bool may_be_occupied(int lane) const {
+    return occupied_[static_cast<unsigned>(lane) % kLaneBits];
+  }
+  void forget_empty_lanes(const Vehicles& vehicles);
 
   // Ranks start at 1. Just before the first entry and after the last stands one on no lane.
   const Entry& operator[](int rank) const { return entries_[rank]; }
@@ -77,6 +85,7 @@ class LaneOrder {
 
  private:
   static constexpr int kUnlisted = -1;
+  static constexpr unsigned kLaneBits = 1024;
 
   void move_back(int rank);
 
@@ -89,6 +98,7 @@ class LaneOrder {
   int end_ = 1;  // the rank after the last
   std::vector<Entry> entries_;
   std::vector<std::int32_t> ranks_;  // by index
+  std::bitset<kLaneBits> occupied_;
 };
 
 }  // namespace lanewise

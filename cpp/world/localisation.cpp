@@ -159,7 +159,7 @@ void claim_side(World& world, int slot) {
   if (place) {
     vehicles.lane[index] = place.lane;
     vehicles.s[index] = place.s;
-    world.order.list(slot, index, claim);
+    world.order.list(slot, index, place.lane, claim);
   }
   vehicles.side_track[slot] = place ? world.map->track(place) : kOffTrack;
 }
@@ -182,7 +182,7 @@ void settle(World& world, int slot, const LanePosition& position) {
   const bool is_aside =
       vehicles.has_left_map(slot) ||
       (vehicles.control[slot] >= Control::kReplay && stands_aside(vehicles, slot));
-  world.order.list(slot, slot, is_aside ? kAside : kBody);
+  world.order.list(slot, slot, place.lane, is_aside ? kAside : kBody);
   claim_side(world, slot);
 }
 

@@ -31,7 +31,7 @@ struct Outlook {
   const int slots;         // 0 on a map that is no network
   double next_survey = 0;  // s
 
-  ColumnStore store{slots * std::size_t{32}};
+  ColumnStore store{slots * std::size_t{36}};
   Column<float> travelled = store.add(slots, 0.0f);  // m since the survey
 
   // What matters most, apart from the leader in the own lane: a vehicle, or a line to stop at.
@@ -46,6 +46,8 @@ struct Outlook {
   Column<float> granted = store.add(slots, -kInfinity), held_at = store.add(slots, kInfinity);
   Column<float> waited = store.add(slots, 0.0f);        // s; negative while it stands back
   Column<std::int32_t> is_ready = store.add(slots, 0);  // only other streams of traffic hold it up
+
+  Column<std::int32_t> is_lonely = store.add(slots, 0);  // cannot touch other background traffic
 
   // Working space of one survey: all approaches, hashed by lane, and each vehicle's range of them.
   std::unique_ptr<Approach[]> approaches =
@@ -64,7 +66,7 @@ struct Outlook {
     granted[slot] = -kInfinity;
     held_at[slot] = kInfinity;
     travelled[slot] = waited[slot] = 0;
-    is_ready[slot] = 0;
+    is_ready[slot] = is_lonely[slot] = 0;
   }
 };
 

@@ -69,7 +69,7 @@ struct World {
   // picks a branch by its id, and every other vehicle heads for the goal.
   int successor(int slot, int lane) const {
     const Lane& along = map->lane(lane);
-    if (along.successors.size() < 2) return along.successors.empty() ? kNone : along.successors[0];
+    if (!along.forks) return along.sole_successor;
     const int route = vehicles.route[slot];
     const Goal* aim = route != kNone              ? traffic->routes[route].get()
                       : vehicles.background[slot] ? nullptr
