@@ -1,5 +1,6 @@
 """The subcommands."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,15 +15,16 @@ from typer import Argument, Option
 from lanewise.agents import training
 from lanewise.agents.agent_file import AGENT_FILE_NAME
 from lanewise.benchmark.runner import run_benchmark
-from lanewise.cli import parsing
+from lanewise.cli import parsing, showing
 from lanewise.loading import BEHAVIORS
+from lanewise.rendering.page import save_overview
 from lanewise.rendering.video import record_video
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.making import make_scenario
 from lanewise.world.outcome import Outcome
 
 app = typer.Typer(
-    help="Train driving agents, watch them drive, and benchmark planners.",
+    help="Train driving agents, draw their roads, watch them drive, and benchmark planners.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -94,6 +96,25 @@ def drive(
     world.set_behavior(world.ego_id, parsing.behavior(behavior, observer))
     record_video(world, video, made.dt)
     print(f"Outcome: {world.outcome} after {world.time:g} s. Wrote {video}")
+
+
+@app.command()
+def show(
+    scenario: ScenarioName,
+    out: Annotated[
+        Path | None, Option(help="The .png file to write.  [default: the scenario's name, here]")
+    ] = None,
+    seed: Annotated[int, Option(help="Of the episode.")] = 0,
+    lane_ids: Annotated[bool, Option("--lane-ids", help="Write each lane's id on it.")] = False,
+    fields: Fields = None,
+) -> None:
+    """Draw the whole map, with the start of one episode."""
+    overview, note = showing.overview_of(scenario, parsing.assignments(fields), seed)
+    out, title = out or Path(f"{Path(scenario).stem}.png"), Path(scenario).name
+    save_overview(overview, out, title if note else f"{title}, seed {seed}", lane_ids)
+    if note:
+        print("note:", note, file=sys.stderr)
+    print(f"{showing.summary_of(overview)}. Wrote {out}")
 
 
 @app.command()

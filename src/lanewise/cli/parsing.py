@@ -10,6 +10,8 @@ from lanewise.loading import BEHAVIORS, import_object, is_reference, load_behavi
 from lanewise.observers.builtin import make_observer
 from lanewise.observers.observer import Observer
 
+_NAMING_KEYS = {"file", "map", "lane"}  # a name such as 1.10 only looks like a number
+
 
 def assignments(words: Iterable[str] | None) -> dict[str, Any]:
     """`lanes=3` and `drivers.time_headway=[1,2]` as nested options. Values are JSON or text."""
@@ -24,11 +26,16 @@ def assignments(words: Iterable[str] | None) -> dict[str, Any]:
             table = table.setdefault(parent, {})
             if not isinstance(table, dict):
                 raise InputError(f"{parent!r} is given both a value and parts")
-        try:
-            table[key] = json.loads(text)
-        except ValueError:
-            table[key] = text
+        table[key] = _value(key, text)
     return options
+
+
+def _value(key: str, text: str) -> Any:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return text if key in _NAMING_KEYS and isinstance(value, int | float) else value
 
 
 def choice(text: str) -> str | dict[str, Any]:

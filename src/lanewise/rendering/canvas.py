@@ -1,79 +1,124 @@
 """Drawing in map coordinates."""
 
-from collections.abc import Iterator
+import functools
+import itertools
+import math
+from typing import NamedTuple
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 from shapely.geometry.base import BaseGeometry
 
 from lanewise._checks import Floats
 
-WIDTH, HEIGHT = 960, 288  # pixels; multiples of 16, as video codecs like them
-_OVERSAMPLING = 3  # Pillow does not smooth edges, so we draw large and scale down
+_OVERSCAN = 3.0  # m beyond the picture's edge, where the cut ends of wide lines stay unseen
+
+
+class View(NamedTuple):
+    """A rectangle of the map around `center`, in which `heading` points to the right."""
+
+    center: Floats
+    scale: float  # pixels per metre
+    size: tuple[int, int]  # pixels across and down
+    heading: float = 0.0
+
+    def to_pixels(self, points: ArrayLike) -> Floats:
+        """Points (..., 2) as columns and rows."""
+        turned = (np.asarray(points) - self.center) @ self._axes
+        return np.asarray(self.scale * turned + np.divide(self.size, 2))
+
+    def to_map(self, pixels: ArrayLike) -> Floats:
+        from_middle = np.asarray(pixels) - np.divide(self.size, 2)
+        return np.asarray(self.center + from_middle @ self._axes / self.scale)
+
+    @property
+    def reach(self) -> Floats:
+        """(2,): the most that x and y differ from the centre's."""
+        return np.asarray(np.abs(self._axes) @ self.size / (2 * self.scale))
+
+    @property
+    def _axes(self) -> Floats:
+        cos, sin = math.cos(self.heading), math.sin(self.heading)
+        return np.array([[cos, sin], [sin, -cos]])
 
 
 class Canvas:
-    """A view `span` metres wide around `center`, in which `heading` points to the right."""
+    """Pillow does not smooth edges, so it draws `oversampling` times too large and scales down."""
 
-    def __init__(self, center: Floats, heading: float, span: float, background: str) -> None:
-        self._image = Image.new("RGB", (WIDTH * _OVERSAMPLING, HEIGHT * _OVERSAMPLING), background)
+    def __init__(self, view: View, background: str, oversampling: int = 3) -> None:
+        self.view, self._oversampling = view, oversampling
+        size = (view.size[0] * oversampling, view.size[1] * oversampling)
+        self._large = view._replace(scale=view.scale * oversampling, size=size)
+        self._image = Image.new("RGB", size, background)
         self._draw = ImageDraw.Draw(self._image)
-        self._center, self._radius = center, 0.6 * span
-        self._pixels_per_metre = WIDTH * _OVERSAMPLING / span
-        cos, sin = np.cos(heading), np.sin(heading)
-        self._transform = self._pixels_per_metre * np.array([[cos, sin], [sin, -cos]])
+        self._reach = view.reach + _OVERSCAN
 
-    def sees(self, points: Floats) -> np.ndarray:
-        """Whether each of `points` (..., 2) may be in view."""
-        return np.asarray(np.abs(points - self._center).max(axis=-1) < self._radius)
-
-    def crop(self, area: BaseGeometry) -> BaseGeometry:
-        low, high = self._center - self._radius, self._center + self._radius
-        window: shapely.Polygon = shapely.box(
-            float(low[0]), float(low[1]), float(high[0]), float(high[1])
-        )
-        return area.intersection(window)
+    def sees(self, points: Floats, within: ArrayLike) -> NDArray[np.bool_]:
+        """Whether anything `within` so many metres of each of `points` (n, 2) may be in view."""
+        outside = (np.abs(points - self.view.center) - self._reach).max(axis=-1)
+        return np.asarray(outside < np.asarray(within))
 
     def polygon(self, points: ArrayLike, color: str) -> None:
         self._draw.polygon(self._pixels(points), fill=color)
 
     def area(self, area: BaseGeometry, color: str) -> None:
         """Fill polygons, and leave their holes as they are."""
-        mask = Image.new("1", self._image.size)
-        for ring, is_hole in _rings(area):
-            ImageDraw.Draw(mask).polygon(self._pixels(ring), fill=int(not is_hole))
-        self._image.paste(color, mask=mask)
-
-    def outline(self, area: BaseGeometry, color: str, metres: float) -> None:
-        for ring, _ in _rings(area):
-            self.line(ring, color, metres)
+        for part in self._visible_parts(area):
+            if not isinstance(part, shapely.Polygon):
+                continue
+            shell, *holes = self._paths(shapely.get_rings(part))
+            kept = [self._cut_out(hole) for hole in holes]
+            self._draw.polygon(shell, fill=color)
+            for patch, corner, mask in kept:
+                self._image.paste(patch, corner, mask)
 
     def line(self, points: ArrayLike, color: str, metres: float) -> None:
-        width = max(round(metres * self._pixels_per_metre), _OVERSAMPLING)
-        self._draw.line(self._pixels(points), fill=color, width=width, joint="curve")
+        self._stroke([self._pixels(points)], color, metres, pixels=1)
 
-    def text(self, text: str, color: str, right: bool = False) -> None:
-        """Write in one of the top corners."""
-        font = ImageFont.load_default(17 * _OVERSAMPLING)
-        corner = ((WIDTH - 14 if right else 14) * _OVERSAMPLING, 10 * _OVERSAMPLING)
-        self._draw.text(corner, text, fill=color, font=font, anchor="ra" if right else "la")
+    def lines(self, lines: BaseGeometry, color: str, metres: float, pixels: float = 1) -> None:
+        """They are `metres` wide, or `pixels` if that is more."""
+        self._stroke(self._paths(self._visible_parts(lines)), color, metres, pixels)
 
     def finish(self) -> Image.Image:
-        return self._image.reduce(_OVERSAMPLING)
+        return self._image.reduce(self._oversampling)
+
+    def _stroke(self, paths: list[list[float]], color: str, metres: float, pixels: float) -> None:
+        width = round(max(metres * self.view.scale, pixels) * self._oversampling)
+        joint = "curve" if width > 2 * self._oversampling else None  # slow; thin lines need none
+        for path in paths:
+            self._draw.line(path, color, width, joint)
+
+    def _cut_out(self, path: list[float]) -> tuple[Image.Image, tuple[int, int], Image.Image]:
+        """What lies within a ring now, as the arguments that paste it back."""
+        pixels = np.reshape(path, (-1, 2)).astype(int)
+        (left, top), (right, bottom) = pixels.min(axis=0).tolist(), pixels.max(axis=0).tolist()
+        patch = self._image.crop((left, top, right + 1, bottom + 1))
+        mask = Image.new("1", patch.size)
+        ImageDraw.Draw(mask).polygon((pixels - (left, top)).ravel().tolist(), fill=1)
+        return patch, (left, top), mask
+
+    def _visible_parts(self, geometry: BaseGeometry) -> NDArray[np.object_]:
+        low, high = self.view.center - self._reach, self.view.center + self._reach
+        try:
+            visible = shapely.clip_by_rect(geometry, *low, *high)
+        except shapely.errors.GEOSException:  # the quick way fails on slivers at the window's edge
+            visible = shapely.intersection(geometry, shapely.box(*low, *high))
+        parts = shapely.get_parts(visible)
+        return np.asarray(parts[~shapely.is_empty(parts)])
+
+    def _paths(self, lines: NDArray[np.object_]) -> list[list[float]]:
+        """Each line's pixels. Converting all at once is many times faster."""
+        pixels = self._pixels(shapely.get_coordinates(lines))
+        ends = (2 * shapely.get_num_coordinates(lines).cumsum()).tolist()
+        return [pixels[start:end] for start, end in itertools.pairwise([0, *ends])]
 
     def _pixels(self, points: ArrayLike) -> list[float]:
-        middle = np.array(self._image.size) / 2
-        pixels: list[float] = (
-            ((np.asarray(points) - self._center) @ self._transform + middle).ravel().tolist()
-        )
+        pixels: list[float] = self._large.to_pixels(points).ravel().tolist()
         return pixels
 
 
-def _rings(area: BaseGeometry) -> Iterator[tuple[Floats, bool]]:
-    """Each ring's points and whether it is a hole; large polygons first, so islands last."""
-    polygons = [part for part in shapely.get_parts(area) if isinstance(part, shapely.Polygon)]
-    for polygon in sorted(polygons, key=lambda each: -each.envelope.area):
-        for number, ring in enumerate(shapely.get_rings(polygon)):
-            yield shapely.get_coordinates(ring), number > 0
+@functools.cache
+def font(pixels: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(pixels)

@@ -6,11 +6,17 @@ from typing import Self
 import numpy as np
 
 from lanewise._checks import Floats
+from lanewise._native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
+from lanewise.rendering import colors
+from lanewise.rendering.figures import Figure, color_by_size
 from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import Body
 from lanewise.world.world import World
+
+_KERB = 1.5  # m from a lane's centre
+_ALONG = 0.05  # rad; a car that waits halfway through a lane change is turned further
 
 
 @dataclasses.dataclass(frozen=True)
@@ -18,39 +24,59 @@ class Scene:
     map: Map
     goal: Goal | None
     ego_id: int
-    states: dict[int, Floats]  # by vehicle id
-    bodies: dict[int, Body]
-    crashed: frozenset[int]
+    figures: dict[int, Figure]  # by vehicle id
     plan: Floats  # the ego's trajectory
+    speed_limit: float  # m/s, where the ego is
     outcome: Outcome | None
 
     @classmethod
-    def of(cls, world: World) -> Self:
-        ids, native = world.vehicle_ids, world._native
+    def of(cls, world: World, within: float = np.inf) -> Self:
+        """With the vehicles `within` so many metres of the ego."""
+        native, crashed = world._native, {id for pair in world.collisions for id in pair}
+        ids, states = world.vehicle_ids, native.states()
+        sizes, elevations = native.bodies(), native.elevations()
+        distances = np.hypot(*(states - world.state(world.ego_id))[:, 1:3].T)
+        figures = {}
+        for row in np.flatnonzero(distances < within).tolist():
+            id, body = ids[row], Body(*sizes[row].tolist())
+            if id in crashed:
+                color = colors.CRASHED
+            elif id == world.ego_id:
+                color = colors.EGO
+            else:
+                color = colors.PARKED if _is_parked(world, id) else color_by_size(body)
+            figures[id] = Figure(states[row], body, elevations[row], color)
+        lane = world.map.lanes[core.Observed(native, world.ego_id).lane(0)]
+        plan = world._ego_plan()
         return cls(
-            world.map,
-            world.goal,
-            world.ego_id,
-            dict(zip(ids, native.states(), strict=True)),
-            {id: Body(*row) for id, row in zip(ids, native.bodies(), strict=True)},
-            frozenset(id for pair in world.collisions for id in pair),
-            world._ego_plan(),
-            world.outcome,
+            world.map, world.goal, world.ego_id, figures, plan, lane.speed_limit, world.outcome
         )
 
     @property
-    def ego_state(self) -> Floats:
-        return self.states[self.ego_id]
+    def ego(self) -> Figure:
+        return self.figures[self.ego_id]
 
     def towards(self, later: "Scene", share: float) -> "Scene":
         """The moment `share` of the way through the step that leads to `later`."""
         if share >= 1:
             return later
-        states = {}
-        for id in self.states.keys() & later.states.keys():
-            change = later.states[id] - self.states[id]
-            change[3] = (change[3] + np.pi) % (2 * np.pi) - np.pi
-            states[id] = self.states[id] + share * change
+        step = later.ego.state[0] - self.ego.state[0]
+        figures = {}
+        # Vehicles come and go in the middle of the step.
+        for id, figure in (self if share < 0.5 else later).figures.items():
+            if id in self.figures and id in later.figures:
+                figures[id] = self.figures[id].towards(later.figures[id], share)
+            else:
+                figures[id] = figure.coasted(step * (share if share < 0.5 else share - 1))
         # A plan from Python is known once its step has been taken; a native one, before.
-        plan = later.plan if later.plan[0, 0] < later.ego_state[0] else self.plan
-        return dataclasses.replace(self, states=states, plan=plan)
+        plan = later.plan if later.plan[0, 0] < later.ego.state[0] else self.plan
+        limit = self.speed_limit + share * (later.speed_limit - self.speed_limit)
+        return dataclasses.replace(self, figures=figures, plan=plan, speed_limit=limit)
+
+
+def _is_parked(world: World, id: int) -> bool:
+    """Whoever stands well to the side of a lane and along it, or off it altogether."""
+    if world.state(id)[4] > 0:
+        return False
+    offset, heading_error = np.abs(core.Observed(world._native, id).lane_position())
+    return bool(offset > _KERB and (heading_error < _ALONG or offset > 2 * _KERB))

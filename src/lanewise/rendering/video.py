@@ -1,5 +1,6 @@
 """Episodes as GIF or MP4 files that play at real speed."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,13 +9,14 @@ from PIL import Image
 
 from lanewise._checks import InputError, check_known, duration_in_seconds
 from lanewise._files import PathLike, replacing
-from lanewise.rendering.canvas import HEIGHT, WIDTH
-from lanewise.rendering.frames import draw
+from lanewise.rendering import colors
+from lanewise.rendering.frames import SIGHT, draw, frame_size
 from lanewise.rendering.scene import Scene
 from lanewise.world.world import World
 
 FRAMES_PER_SECOND = 20  # a GIF counts hundredths of a second, and this divides them evenly
 LONGEST_VIDEO = 300.0  # s; a GIF is put together in memory
+_ZOOM_TIME = 1.5  # s in which the camera makes up most of a change of the speed limit
 
 
 def record_video(world: World, path: PathLike, dt: float = 0.2) -> None:
@@ -22,15 +24,21 @@ def record_video(world: World, path: PathLike, dt: float = 0.2) -> None:
     path, dt = Path(path), duration_in_seconds("dt", dt)
     check_known("video format", path.suffix.lower(), _WRITERS)
     with replacing(path) as temporary:
-        scenes, end = [Scene.of(world)], world.time + LONGEST_VIDEO
+        scenes, end = [Scene.of(world, SIGHT)], world.time + LONGEST_VIDEO
         while len(scenes) < 2 or world.outcome is None:
             if world.time >= end:
                 raise InputError(
                     f"a video lasts at most {LONGEST_VIDEO:g} s, and this episode goes on"
                 )
             world.step(dt)
-            scenes.append(Scene.of(world))
+            scenes.append(_eased(Scene.of(world, SIGHT), scenes[-1], dt))
         _WRITERS[path.suffix.lower()](temporary, scenes, dt)
+
+
+def _eased(scene: Scene, before: Scene, dt: float) -> Scene:
+    """The view's span follows the speed limit, and must not jump with it."""
+    lag = (before.speed_limit - scene.speed_limit) * np.exp(-dt / _ZOOM_TIME)
+    return dataclasses.replace(scene, speed_limit=scene.speed_limit + lag)
 
 
 def _frames(scenes: Sequence[Scene], dt: float) -> Iterator[Image.Image]:
@@ -43,8 +51,11 @@ def _frames(scenes: Sequence[Scene], dt: float) -> Iterator[Image.Image]:
 
 def _write_gif(path: Path, scenes: Sequence[Scene], dt: float) -> None:
     # One palette for all frames keeps colours from flickering.
-    samples = np.vstack([np.array(draw(scenes[k])) for k in (0, len(scenes) // 2, -1)])
-    palette = Image.fromarray(samples).quantize(127, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    samples = [draw(scenes[k]) for k in (0, len(scenes) // 2, -1)]
+    samples += [Image.new("RGB", (samples[0].width, 4), color) for color in colors.PASSING]
+    palette = Image.fromarray(np.vstack(samples)).quantize(
+        127, Image.Quantize.MAXCOVERAGE, kmeans=1
+    )
     frames = (
         each.quantize(palette=palette, dither=Image.Dither.NONE) for each in _frames(scenes, dt)
     )
@@ -57,7 +68,7 @@ def _write_mp4(path: Path, scenes: Sequence[Scene], dt: float) -> None:
     import imageio_ffmpeg  # type: ignore[import-untyped]
 
     writer = imageio_ffmpeg.write_frames(
-        str(path.absolute()), (WIDTH, HEIGHT), fps=FRAMES_PER_SECOND, quality=8
+        str(path.absolute()), frame_size(scenes[0].map), fps=FRAMES_PER_SECOND, quality=8
     )
     try:
         writer.send(None)
