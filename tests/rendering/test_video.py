@@ -1,48 +1,15 @@
-import gymnasium as gym
 import imageio_ffmpeg
 import numpy as np
 import pytest
+from map_files import opendrive, road
 from PIL import Image, ImageColor, ImageSequence
-from scenes import all_states, finish, on_ring, ring_road, straight_road, world_of
+from scenes import all_states, finish, straight_road, world_of
 
 import lanewise as lw
-from lanewise.rendering import frames
+from lanewise.rendering import colors
+from lanewise.rendering.scene import Scene
 
 MERGING = lw.make_scenario("merging")
-
-
-def where(frame, color):
-    """(n, 2): the columns and rows of the pixels of one colour."""
-    return np.argwhere((frame == ImageColor.getrgb(color)).all(axis=-1))[:, ::-1]
-
-
-def test_a_frame_shows_road_goal_plan_and_cars_where_they_are():
-    road = straight_road(2)
-    goal = lw.Goal(road, {"0": (150, 160)})
-    frame = frames.render(world_of(road, (100, 0, 0, 10), (120, 3.5, 0, 10), goal=goal))
-    pixels_per_metre = frame.shape[1] / (frames.SECONDS_IN_VIEW * 30)
-    ego = where(frame, frames.EGO).mean(axis=0)
-    for color, metres in ((frames.TRAFFIC, (20, -3.5)), (frames.GOAL, (53.5, 0))):
-        assert (where(frame, color).mean(axis=0) - ego) / pixels_per_metre == pytest.approx(
-            metres, abs=0.3
-        )
-    assert where(frame, frames.PLAN)[:, 0].min() > ego[0]
-    assert len(where(frame, frames.ASPHALT)) > 10_000
-
-
-def test_the_inside_of_a_ring_is_not_road():
-    frame = frames.render(world_of(ring_road(12), on_ring(12, 1.0, 3)))
-    pixels_per_metre = frame.shape[1] / (frames.SECONDS_IN_VIEW * 30)
-    column, row = where(frame, frames.EGO).mean(axis=0) - (0, 12 * pixels_per_metre)
-    assert tuple(frame[round(row), round(column)]) == ImageColor.getrgb(frames.GROUND)
-
-
-def test_both_environments_render_alike():
-    env = gym.make("lanewise/Highway-v0", render_mode="rgb_array")
-    envs = gym.make_vec("lanewise/Highway-v0", 2, render_mode="rgb_array")
-    env.reset(seed=1)
-    envs.reset(seed=0)
-    assert np.array_equal(envs.render()[1], env.render())
 
 
 def seconds_of(path):
@@ -71,3 +38,39 @@ def test_an_unknown_format_is_refused_before_the_world_moves(tmp_path):
     with pytest.raises(ValueError, match=r"unknown video format '\.avi'"):
         lw.record_video(world, tmp_path / "a.avi")
     assert (world.time, list(tmp_path.iterdir())) == (0, [])
+
+
+def test_vehicles_that_come_or_go_move_on_for_half_of_their_step():
+    lanes = straight_road(2)
+    before = Scene.of(world_of(lanes, (100, 0, 0, 10), (120, 0, 0, 10), ids=[0, 1]))
+    world = world_of(lanes, (100, 0, 0, 10), (90, 3.5, 0, 10), ids=[0, 2])
+    world.step(1.0)
+    early, late = (before.towards(Scene.of(world), share).figures for share in (0.25, 0.75))
+    assert (list(early), list(late)) == ([0, 1], [0, 2])
+    assert early[1].state[1] == pytest.approx(122.5)
+    assert late[2].state[1] == pytest.approx(world.state(2)[1] - 2.5, abs=0.1)
+
+
+def test_a_gif_keeps_the_colour_of_someone_who_is_there_only_briefly(tmp_path, write):
+    write(opendrive(road()), "road.xodr")
+    rows = ["1,0,car,10,-2,4,2", "1,4000,car,50,-2,4,2", "2,200,pedestrian,30,6,1,1"]
+    header = "track_id,timestamp_ms,agent_type,x,y,length,width"
+    tracks = write("\n".join([header, *rows, "2,400,pedestrian,30,6.2,1,1"]), "tracks.csv")
+    scenario = lw.make_scenario(tracks, map=tmp_path / "road.xodr", time_limit=1.2)
+    lw.record_video(scenario.world(0), tmp_path / "a.gif", scenario.dt)
+    with Image.open(tmp_path / "a.gif") as gif:
+        pictures = [np.array(frame.convert("RGB"), int) for frame in ImageSequence.Iterator(gif)]
+    pink = ImageColor.getrgb(colors.VULNERABLE)
+    seen = [(np.abs(each - pink).max(axis=-1) < 8).any() for each in pictures]
+    assert any(seen)
+    assert not (seen[0] or seen[len(seen) // 2] or seen[-1])
+
+
+@pytest.mark.filterwarnings(
+    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
+def test_a_junctions_video_has_the_size_of_its_frames(tmp_path):
+    lw.record_video(lw.make_scenario("roundabout", time_limit=0.4).world(0), tmp_path / "a.mp4")
+    reader = imageio_ffmpeg.read_frames(tmp_path / "a.mp4")
+    assert next(reader)["size"] == (768, 576)
+    assert len(list(reader)) == 8

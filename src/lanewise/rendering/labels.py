@@ -15,7 +15,7 @@ from lanewise.rendering.canvas import View, font
 
 _FONT = 12  # pixels
 _PINS_IN_PICTURE = 110  # on a larger picture, a pin's letters grow to this share of it
-_DISTANCES = (2.4, 3.5, 5, 6.5, 8, 10, 12)  # in letter heights, from a point to its label
+_DISTANCES = np.geomspace(2.4, 26, 14)  # in letter heights, from a point to its label
 _ANGLES = np.radians([-90, 90, 0, 180, -45, -135, 45, 135, -22, -158, 22, 158, -68, -112, 68, 112])
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _OUTLINE = np.array([(-2, -1), (2, -1), (0, 0), (-2, 1), (2, 1)])  # about a label's, likewise
@@ -55,7 +55,8 @@ class Labels:
 
     def draw(self) -> None:
         for _, size, fill, point, box in self._labels:
-            self._draw.line([*point, *box.mean(axis=0)], fill, size // _FONT)
+            color = colors.POINTER if fill == colors.PAPER else fill
+            self._draw.line([*point, *box.mean(axis=0)], color, size // _FONT)
             self._draw.ellipse([*point - 2, *point + 2], fill)
         for text, size, fill, _, box in self._labels:
             self._draw.rounded_rectangle(box.ravel().tolist(), size // 4, fill)

@@ -22,8 +22,8 @@ def name_lanes(labels: Labels, tiles: Tiles) -> None:
     lines = np.array([shapely.LineString(lane.center) for lane in lanes])
     tree = shapely.STRtree(lines)
     in_junction = set(tiles.lane[tiles.in_junction].tolist())
-    # Short lanes have the least choice of places, so they choose first.
-    for index in sorted(range(len(lanes)), key=lambda each: lanes[each].length):
+    # Long lanes go first: they are the ones that people look for.
+    for index in sorted(range(len(lanes)), key=lambda each: -lanes[each].length):
         count = int(np.clip(lanes[index].length, 3, 30))
         from_middle = 0.5 + np.outer(np.linspace(0, 0.47, count), (1, -1)).ravel()[1:]
         points = shapely.line_interpolate_point(lines[index], from_middle, normalized=True)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 from shapely import MultiLineString
+from shapely.geometry.base import BaseGeometry
 
 from lanewise._checks import Floats
 from lanewise.rendering.tiles import LEFT, RIGHT, SIDES, Flags, Indices, Tiles
@@ -19,9 +19,9 @@ _GIVE_WAY_BLOCKS = np.linspace(0.06, 0.94, 8).reshape(-1, 2, 1)  # shares of the
 
 
 class Markings(NamedTuple):
-    dashes: MultiLineString  # between neighbours
-    center_lines: MultiLineString  # between opposing lanes
-    give_way_lines: MultiLineString
+    dashes: BaseGeometry  # between neighbours
+    center_lines: BaseGeometry  # between opposing lanes
+    give_way_lines: BaseGeometry
 
 
 def markings_of(tiles: Tiles, chosen: Flags) -> Markings:
@@ -35,7 +35,7 @@ def markings_of(tiles: Tiles, chosen: Flags) -> Markings:
     )
 
 
-def outer_borders(tiles: Tiles, chosen: Flags) -> MultiLineString:
+def outer_borders(tiles: Tiles, chosen: Flags) -> BaseGeometry:
     """The borders with no lane beyond them."""
     return _along_borders(tiles, [chosen & ~tiles.flags(pairs.own) for pairs in tiles.beside])
 
@@ -46,7 +46,7 @@ def _runs_alongside(tiles: Tiles, side: int, direction: int) -> Flags:
     fits = (direction * tiles.alignment(beside) > _PARALLEL) & ~tiles.in_junction[beside.other]
     is_crowded = tiles.flags(beside.own[~fits]) | tiles.flags(tiles.covering[side].own)
     is_clear = ~is_crowded & ~tiles.in_junction & (tiles.width > _NARROWEST)
-    return tiles.flags(beside.own) & is_clear
+    return np.asarray(tiles.flags(beside.own) & is_clear)
 
 
 def _runs(tiles: Tiles, chosen: Flags) -> list[Indices]:
@@ -61,14 +61,13 @@ def _joined(ends: Floats) -> Floats:
     return np.concatenate([ends[:, 0], ends[-1:, 1]])
 
 
-def _along_borders(tiles: Tiles, chosen_by_side: list[Flags]) -> MultiLineString:
-    return MultiLineString(
-        [
-            shapely.LineString(_joined(borders[run])).simplify(_TOLERANCE)
-            for borders, chosen in zip(tiles.borders, chosen_by_side, strict=True)
-            for run in _runs(tiles, chosen)
-        ]
-    )
+def _along_borders(tiles: Tiles, chosen_by_side: list[Flags]) -> BaseGeometry:
+    lines = [
+        _joined(borders[run])
+        for borders, chosen in zip(tiles.borders, chosen_by_side, strict=True)
+        for run in _runs(tiles, chosen)
+    ]
+    return MultiLineString(lines).simplify(_TOLERANCE, preserve_topology=False)
 
 
 def _dashes(tiles: Tiles, run: Indices) -> Floats:

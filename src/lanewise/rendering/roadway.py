@@ -37,9 +37,8 @@ class Roadway:
         self.decks = list(_decks(tiles))  # from the lowest up
         self.has_junctions = bool(self.decks or tiles.is_crossed.any())
         road = map.drivable_area.simplify(_TOLERANCE)
-        self._verge, self._asphalt = (
-            road.buffer(each, quad_segs=4) for each in (_VERGE, _SHOULDER)
-        )
+        self._verge = road.buffer(_VERGE, quad_segs=4)
+        self._asphalt = road.buffer(_SHOULDER, quad_segs=4)
         self._edges = road.boundary
         self._markings = markings_of(tiles, np.ones(len(tiles), dtype=bool))
 

@@ -7,35 +7,41 @@ from lanewise.world.observed import ObservedWorld
 from lanewise.world.world import World
 
 _STRIDE = 1.5  # m
-_LANE_CHANGE = 20.0  # m
-_AGREEMENT = 2.0  # m within which two distances to the goal belong to one way
+_LANE_CHANGE = 20.0  # m, unless the goal is too near for that
+_SETTLED = 0.5  # m from the lane's centre
+_SLACK = 15.0  # m by which the distance to the goal may grow from one lane to the next
 _DETOUR = 1.5  # times the distance to the goal, after which we give up
 
 
 def route_of(world: World) -> Floats:
     """(n, 2) along the lanes' centres, with each lane change as early as can be.
 
-    It is empty if no way leads to the goal.
+    It is empty if the ego is there already, or if no way leads there.
     """
     # A view knows the way only along its own lanes, so new ones are taken as we go.
     guide = world._true_view(world._native, world.ego_id)
-    if not np.isfinite(guide.distance_to_goal):
+    has_arrived = guide.distance_to_goal == 0 and not guide.lane_changes_to_goal
+    if has_arrived or not np.isfinite(guide.distance_to_goal):
         return np.empty((0, 2))
     points = [guide.ego_state[1:3]]
-    ahead, offset, changed = 0.0, guide.lane_offset, 0.0
+    ahead, offset = 0.0, guide.lane_offset
+    changed, pace = 0.0, _STRIDE / _LANE_CHANGE  # shares of the move from `offset` to the centre
     for _ in range(int(_DETOUR * (guide.distance_to_goal + _LANE_CHANGE) / _STRIDE)):
+        ahead, changed = ahead + _STRIDE, min(changed + pace, 1)
+        aside = offset * (1 + np.cos(np.pi * changed)) / 2
+        points.append(guide.from_frenet((ahead, aside))[:2])
+        # Where lanes overlap, a new view may land on one that leads elsewhere.
+        here = _view_from(guide, ahead, 0)
+        if here.distance_to_goal < max(guide.distance_to_goal - ahead, 0) + _SLACK:
+            guide, ahead = here, 0.0
+        if abs(aside) > _SETTLED:
+            continue
         if ahead >= guide.distance_to_goal and not guide.lane_changes_to_goal:
             break
-        ahead, changed = ahead + _STRIDE, changed + _STRIDE
-        left_over = (1 + np.cos(np.pi * min(changed / _LANE_CHANGE, 1))) / 2
-        points.append(guide.from_frenet((ahead, offset * left_over))[:2])
-        here = _view_from(guide, ahead, 0)
-        # Where lanes overlap, the new view may have landed on another.
-        if abs(max(guide.distance_to_goal - ahead, 0) - here.distance_to_goal) > _AGREEMENT:
-            continue
-        guide, ahead = here, 0.0
-        if abs(offset * left_over) < 0.5 and (beside := _after_lane_change(guide)):
-            guide, offset, changed = beside, beside.to_frenet(points[-1])[1], 0.0
+        if ahead == 0 and (beside := _after_lane_change(guide)):
+            room = guide.distance_to_goal / abs(guide.lane_changes_to_goal)
+            changed, pace = 0.0, _STRIDE / np.clip(room, 3 * _STRIDE, _LANE_CHANGE)
+            guide, offset = beside, beside.to_frenet(points[-1])[1]
     return np.array(points)
 
 
@@ -46,7 +52,8 @@ def _after_lane_change(view: ObservedWorld) -> ObservedWorld | None:
         return None
     for offset in side * np.arange(2.0, 8.0):
         if (probe := _view_from(view, 0, offset)).lane() is target:
-            return _view_from(probe, 0, 0)
+            centered = _view_from(probe, 0, 0)
+            return centered if centered.lane() is target else None
     return None
 
 

@@ -50,13 +50,13 @@ def lay_out(area: BaseGeometry, legible: float, side: int, longest_side: int) ->
 
 def _bounds(area: BaseGeometry) -> Floats:
     """(2, 2): the lowest and the highest x and y, with the margin."""
-    return np.reshape(area.bounds, (2, 2)) + np.array([[-_MARGIN], [_MARGIN]])
+    return np.asarray(np.reshape(area.bounds, (2, 2)) + np.array([[-_MARGIN], [_MARGIN]]))
 
 
 def _strips(area: BaseGeometry, along: int, count: int) -> list[Floats]:
     """The bounds of equally long pieces, each only as wide as what lies in it."""
     whole = _bounds(area)
-    cuts = np.linspace(*whole[:, along], count + 1)
+    cuts = np.linspace(whole[0, along], whole[1, along], count + 1)
     strips = []
     for ends in np.column_stack([cuts[:-1], cuts[1:]]):
         strip = whole.copy()

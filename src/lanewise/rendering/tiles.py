@@ -49,9 +49,8 @@ class Tiles:
         along = np.diff(self.borders.mean(axis=0), axis=1)[:, 0]
         self.direction = along / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
         self.width = np.hypot(*np.diff(self.borders.mean(axis=2), axis=0)[0].T)
-        self.polygons = shapely.polygons(
-            np.hstack([self.borders[LEFT], self.borders[RIGHT][:, ::-1]])
-        )
+        rings = np.hstack([self.borders[LEFT], self.borders[RIGHT][:, ::-1]])
+        self.polygons = np.asarray(shapely.polygons(rings))
         self.tree = shapely.STRtree(self.polygons)
 
         inside = [self._lanes_at(side, -np.minimum(_INSIDE, self.width / 2)) for side in SIDES]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
 from lanewise._checks import InputError, check_known, duration_in_seconds
 from lanewise._files import PathLike, replacing
@@ -51,8 +51,9 @@ def _frames(scenes: Sequence[Scene], dt: float) -> Iterator[Image.Image]:
 
 def _write_gif(path: Path, scenes: Sequence[Scene], dt: float) -> None:
     # One palette for all frames keeps colours from flickering.
-    samples = [draw(scenes[k]) for k in (0, len(scenes) // 2, -1)]
-    samples += [Image.new("RGB", (samples[0].width, 4), color) for color in colors.PASSING]
+    samples = [np.array(draw(scenes[k])) for k in (0, len(scenes) // 2, -1)]
+    swatches = np.array([ImageColor.getrgb(color) for color in colors.PASSING], dtype=np.uint8)
+    samples.append(np.resize(swatches, (16, *samples[0].shape[1:])))
     palette = Image.fromarray(np.vstack(samples)).quantize(
         127, Image.Quantize.MAXCOVERAGE, kmeans=1
     )
