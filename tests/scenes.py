@@ -8,6 +8,7 @@ import lanewise as lw
 OBSERVERS = ["frenet", "nearest", "graph", "lidar"]
 ACTION_SETS = ["macro", "continuous", "primitives"]
 SCENARIOS = ["merging", "highway"]
+ALL_SCENARIOS = [*SCENARIOS, "onramp", "intersection", "single_lane", "roundabout", "exit"]
 KEEP, BRAKE, LEFT, RIGHT = 0, 4, 5, 6
 
 
@@ -113,8 +114,12 @@ def all_states(world):
     return np.array([world.state(id) for id in world.vehicle_ids])
 
 
+def footprints(world):
+    return [world.footprint(id) for id in world.vehicle_ids]
+
+
 def env_id(scenario):
-    return f"lanewise/{scenario.title()}-v0"
+    return f"lanewise/{scenario.title().replace('_', '')}-v0"
 
 
 def first_episodes(scenario, policy, count, **options):

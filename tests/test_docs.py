@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import lanewise as lw
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -50,3 +52,9 @@ def test_the_readmes_commands_run(tmp_path):
 )
 def test_an_example_runs(example, tmp_path):
     assert "success" in subprocess.check_output([sys.executable, example], cwd=tmp_path, text=True)
+
+
+def test_the_manuals_scenario_file_loads(tmp_path):
+    [text] = blocks(ROOT / "docs" / "files.md", "toml")
+    (tmp_path / "mine.toml").write_text(text, encoding="utf-8")
+    assert lw.make_scenario(tmp_path / "mine.toml").world().vehicle_ids == [0, 1, 2]

@@ -94,6 +94,11 @@ void bind_world(py::module_& module) {
              return copy;
            })
       .def("command_ego", command_ego, "command"_a)
+      .def("parked",
+           [](const World& world) {
+             return collect(
+                 world, [&](int slot) { return world.vehicles.control[slot] == Control::kParked; });
+           })
       .def("elevations",
            [](const World& world) {
              return collect(

@@ -132,13 +132,6 @@ void keep_watch(World& world, float duration) {
     world.outlook.next_survey = world.time + kSurveyPeriod - kTimeTolerance;
   }
   watch_all(world.outlook, world.vehicles, duration);
-  // A network is too large for the cache, so the stations just ahead are asked for early.
-  const Vehicles& vehicles = world.vehicles;
-  for (int slot = 0; slot < vehicles.slots; ++slot) {
-    prefetch(&world.map->station(
-                 vehicles.station(slot, vehicles.s[slot] + 3 * duration * vehicles.speed[slot])),
-             1);
-  }
 }
 
 }  // namespace lanewise

@@ -51,7 +51,8 @@ bool Goal::is_reached(bool in_section, const Box& body, float speed, double time
 bool Goal::is_easy(Place place) const {
   const Way& way = ways_[place.lane];
   return way.cost - way.from_start < kHastyChangeCost &&
-         last_chance(place) > kChangeCost * static_cast<float>(std::abs(way.changes));
+         min(last_chance(place), distance(place)) >
+             kChangeCost * static_cast<float>(std::abs(way.changes));
 }
 
 // Dijkstra's search back from the goal.

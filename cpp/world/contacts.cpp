@@ -50,6 +50,8 @@ bool detect_collisions(World& world) {
       if (other == slot || !overlap(vehicles.box(slot), vehicles.box(other)) ||
           !world.on_one_level(slot, other))
         return;
+      // Recorded boxes do overlap now and then, and that is no collision.
+      if (min(vehicles.control[slot], vehicles.control[other]) >= Control::kReplay) return;
       record(world.collisions, vehicles.id[slot], vehicles.id[other]);
       ego_collides |= slot == world.ego || other == world.ego;
     });

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
-from scenes import KEEP, SCENARIOS, env_id
+from scenes import ALL_SCENARIOS, KEEP, env_id
 
 import lanewise as lw
 
@@ -70,7 +70,7 @@ def test_it_matches_gymnasiums_own_vector_environment(mode, options):
     assert_same(*(each.reset(seed=[9, None, 7, None, 5]) for each in (ours, theirs)))
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 def test_results_depend_on_neither_threads_nor_batch_size_nor_history(scenario):
     actions = np.random.default_rng(0).integers(7, size=(150, 200))
 

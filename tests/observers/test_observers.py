@@ -2,7 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import shapely
-from scenes import OBSERVERS, SCENARIOS, env_id, features, lane, seen, straight_road, unsquash
+from scenes import ALL_SCENARIOS, OBSERVERS, env_id, features, lane, seen, straight_road, unsquash
 
 import lanewise as lw
 
@@ -10,7 +10,7 @@ SCENE = [(100, 0.3, 0.02, 20), (130, 0, 0, 15), (90, 3.5, 0, 22), (170, 3.4, -0.
 
 
 @pytest.mark.parametrize("observer", OBSERVERS)
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 def test_features_are_named_and_bounded_under_wild_driving(observer, scenario):
     envs = gym.make_vec(env_id(scenario), num_envs=32, observer=observer, actions="continuous")
     names = lw.make_observer(observer).feature_names
@@ -114,7 +114,7 @@ def test_graph_splits_into_nodes_edges_and_a_mask():
     np.testing.assert_allclose(graph["edges"], -graph["edges"].swapaxes(0, 1))
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 def test_lidar_agrees_with_shapely(scenario):
     world, echoes = lw.make_scenario(scenario).world(2), 0
     world.step(3)

@@ -1,15 +1,19 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from scenes import ACTION_SETS, BRAKE, SCENARIOS, Steady, first_episodes
+import shapely
+from scenes import ACTION_SETS, ALL_SCENARIOS, BRAKE, Steady, all_states, finish, first_episodes
 
 import lanewise as lw
 from lanewise.evaluators.reward import Reward
 
-DENSEST = {"merging": {"spacing": (6.8, 6.8)}, "highway": {"spacing": (8.6, 8.6)}}
+DENSEST = dict.fromkeys(ALL_SCENARIOS, {"density": "dense"}) | {  # noqa: RUF024
+    "merging": {"spacing": (6.8, 6.8)},
+    "highway": {"spacing": (8.6, 8.6)},
+}
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 @pytest.mark.parametrize("actions", ACTION_SETS)
 def test_random_and_constant_actions_rarely_succeed(scenario, actions):
     space, count = lw.make_actions(actions).space, 100
@@ -37,7 +41,7 @@ def rule_based_return(scenario, seed):
     return total
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 def test_parking_circling_and_crashing_earn_less_than_driving(scenario):
     driving = np.mean([rule_based_return(scenario, seed) for seed in range(20)])
     # Full braking is also all that comes of trying to reverse.
@@ -48,7 +52,7 @@ def test_parking_circling_and_crashing_earn_less_than_driving(scenario):
         assert returns.max() < driving
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 @pytest.mark.parametrize("densest", [False, True])
 def test_background_traffic_never_collides(scenario, densest):
     made = lw.make_scenario(scenario, **DENSEST[scenario] if densest else {})
@@ -59,16 +63,16 @@ def test_background_traffic_never_collides(scenario, densest):
         assert world.collisions == [], seed
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 def test_background_traffic_stays_on_the_road(scenario):
     made = lw.make_scenario(scenario)
     area = made.map.drivable_area
-    for seed in range(20 if scenario == "merging" else 2):
+    shapely.prepare(area)
+    for seed in range(20 if scenario == "merging" else 3):
         world = made.world(seed)
         for _ in range(40):
             world.step(0.5)
-            inside = [id for id in world.vehicle_ids if world.state(id)[1] < area.bounds[2] - 5]
-            assert all(area.covers(world.footprint(id)) for id in inside)
+            assert all(area.covers(world.footprint(id)) for id in world.vehicle_ids if id != 0)
 
 
 def test_merging_traffic_does_not_lock_up():
@@ -80,7 +84,7 @@ def test_merging_traffic_does_not_lock_up():
         assert world.vehicle_ids == [0], seed
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 @pytest.mark.parametrize("densest", [False, True])
 def test_the_ego_can_always_stop_and_traffic_stops_behind_it(scenario, densest):
     fields = DENSEST[scenario] if densest else {}
@@ -88,10 +92,11 @@ def test_the_ego_can_always_stop_and_traffic_stops_behind_it(scenario, densest):
     assert set(outcomes) == {"timeout"}
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 def test_every_spawned_follower_can_stop_in_time(scenario):
+    made = lw.make_scenario(scenario)
     for seed in range(100):
-        world = lw.make_scenario(scenario).world(seed)
+        world = made.world(seed)
         for id in world.vehicle_ids:
             if leader := world.observe(id).leader():
                 speed = world.state(id)[4]
@@ -116,3 +121,24 @@ def test_only_some_drivers_yield():
         return np.mean(lost)
 
     assert speed_lost(0) == 0 < speed_lost(0.3) < speed_lost(1)
+
+
+@pytest.mark.parametrize("scenario", [each for each in ALL_SCENARIOS if each != "highway"])
+def test_the_rule_based_baseline_mostly_succeeds_and_never_crashes(scenario):
+    made, baseline = lw.make_scenario(scenario), lw.load_behavior("gap-merge")
+    outcomes = [finish(made, baseline, seed).outcome for seed in range(200)]
+    assert outcomes.count("success") >= 180
+    assert set(outcomes) <= {"success", "timeout"}
+
+
+@pytest.mark.parametrize("scenario", ALL_SCENARIOS)
+def test_densities_rise_in_their_order(scenario):
+    def nearest(density):
+        """The mean distance from a vehicle to the next."""
+        distances = []
+        for seed in range(10):
+            points = all_states(lw.make_scenario(scenario, density=density).world(seed))[:, 1:3]
+            distances += list(np.sort(np.linalg.norm(points - points[:, None], axis=2))[:, 1])
+        return np.mean(distances)
+
+    assert nearest("light") > nearest("medium") > nearest("dense")

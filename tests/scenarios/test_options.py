@@ -3,7 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
-from scenes import SCENARIOS, all_states
+from scenes import ALL_SCENARIOS, all_states
 
 import lanewise as lw
 
@@ -62,7 +62,7 @@ def test_lanes_and_vehicles_are_as_asked(lanes, vehicles):
         assert (world.outcome, world.collisions) == (None, [])
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", ALL_SCENARIOS)
 def test_a_scenario_is_frozen_and_round_trips(name):
     scenario = lw.make_scenario(name, time_limit=7, drivers={"yielding_share": 0})
     assert scenario.drivers.desired_speed == lw.make_scenario(name).drivers.desired_speed

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scenes import SCENARIOS, Steady, all_states, finish, run, straight_road, world_of
+from scenes import ALL_SCENARIOS, Steady, all_states, finish, run, straight_road, world_of
 
 import lanewise as lw
 
@@ -17,7 +17,7 @@ class Returning(lw.BehaviorModel):
         return self.spoil(lw.single_track(world.ego_state, 0, 0, dt))
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", ALL_SCENARIOS)
 def test_equal_seeds_give_equal_episodes_and_others_do_not(name):
     scenario, behavior = lw.make_scenario(name), lw.load_behavior("random")
     first, other, second = (all_states(finish(scenario, behavior, seed)) for seed in (3, 4, 3))
@@ -98,7 +98,7 @@ def test_a_timeout_comes_exactly_at_the_limit():
     assert (world.outcome, world.time) == ("timeout", 20.0)
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", ALL_SCENARIOS)
 def test_the_episode_does_not_depend_on_the_length_of_the_steps(name):
     short, long = (lw.make_scenario(name).world(1) for _ in range(2))
     run(short, 12, dt=0.1)

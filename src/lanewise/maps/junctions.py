@@ -5,10 +5,11 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
-from lanewise.maps.paths import LANE_WIDTH, arc, lane_along
+from lanewise.maps.paths import LANE_WIDTH, Line, arc, lane_along
 
 ARMS = ("south", "east", "north", "west")  # counter-clockwise
 
@@ -75,29 +76,27 @@ def roundabout(arm_length: float, speed_limit: float) -> Map:
     mouth = side - 1j * (_RING_RADIUS + _SLIP_RADIUS) * math.cos(spread)
     entry = arc(mouth, np.pi / 2, _SLIP_RADIUS, spread - np.pi / 2)
     exit = -entry[::-1].conj()
+    widening = np.interp(np.linspace(0, 1, len(entry)), (0, 0.4), (LANE_WIDTH, _RING_WIDTH))
     lanes = []
     for (name, following, *_), turned in _each_arm():
-        parts = [
-            ("entry", entry, [f"{name}/onward"], 0),
-            ("exit", exit, [f"{name}/out"], 0),
-            ("past", arc(exit[0], -spread, _RING_RADIUS, 2 * spread), [f"{name}/onward"], 1),
-            (
-                "onward",
-                arc(entry[-1], spread, _RING_RADIUS, np.pi / 2 - 2 * spread),
-                [f"{following}/past", f"{following}/exit"],
-                1,
-            ),
+        past = arc(exit[0], -spread, _RING_RADIUS, 2 * spread)
+        onward = arc(entry[-1], spread, _RING_RADIUS, np.pi / 2 - 2 * spread)
+        parts: list[tuple[str, Line, ArrayLike, list[str]]] = [
+            ("entry", entry, widening, [f"{name}/onward"]),
+            ("exit", exit, widening[::-1], [f"{name}/out"]),
+            ("past", past, _RING_WIDTH, [f"{name}/onward"]),
+            ("onward", onward, _RING_WIDTH, [f"{following}/past", f"{following}/exit"]),
         ]
         lanes += _arm(name, mouth, arm_length, turned, [f"{name}/entry"], speed_limit)
         lanes += [
             lane_along(
                 f"{name}/{part}",
                 turned * line,
-                _RING_WIDTH,
+                width,
                 speed_limit=speed_limit,
                 successors=successors,
-                priority=priority,
+                priority=int(part in ("past", "onward")),
             )
-            for part, line, successors, priority in parts
+            for part, line, width, successors in parts
         ]
     return Map(lanes)

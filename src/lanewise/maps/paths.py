@@ -1,10 +1,10 @@
-"""Lines of straights and arcs. Points are complex numbers, x + iy, which makes turning a product."""
+"""Lines of straights and arcs. Points are complex, x + iy, which makes turning a product."""
 
 import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from lanewise._checks import Floats
 from lanewise.maps.lane import Lane
@@ -32,5 +32,5 @@ def points(line: Any) -> Floats:
     return np.column_stack([np.real(line), np.imag(line)])
 
 
-def lane_along(id: str, line: Any, width: float = LANE_WIDTH, **links: Any) -> Lane:
+def lane_along(id: str, line: Any, width: ArrayLike = LANE_WIDTH, **links: Any) -> Lane:
     return Lane.from_center(id, points(line), width, **links)

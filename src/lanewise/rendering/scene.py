@@ -15,9 +15,6 @@ from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import Body
 from lanewise.world.world import World
 
-_KERB = 1.5  # m from a lane's centre
-_ALONG = 0.05  # rad; a car that waits halfway through a lane change is turned further
-
 
 @dataclasses.dataclass(frozen=True)
 class Scene:
@@ -34,7 +31,7 @@ class Scene:
         """With the vehicles `within` so many metres of the ego."""
         native, crashed = world._native, {id for pair in world.collisions for id in pair}
         ids, states = world.vehicle_ids, native.states()
-        sizes, elevations = native.bodies(), native.elevations()
+        sizes, elevations, parked = native.bodies(), native.elevations(), native.parked()
         distances = np.hypot(*(states - world.state(world.ego_id))[:, 1:3].T)
         figures = {}
         for row in np.flatnonzero(distances < within).tolist():
@@ -44,7 +41,7 @@ class Scene:
             elif id == world.ego_id:
                 color = colors.EGO
             else:
-                color = colors.PARKED if _is_parked(world, id) else color_by_size(body)
+                color = colors.PARKED if parked[row] else color_by_size(body)
             figures[id] = Figure(states[row], body, elevations[row], color)
         lane = world.map.lanes[core.Observed(native, world.ego_id).lane(0)]
         plan = world._ego_plan()
@@ -72,11 +69,3 @@ class Scene:
         plan = later.plan if later.plan[0, 0] < later.ego.state[0] else self.plan
         limit = self.speed_limit + share * (later.speed_limit - self.speed_limit)
         return dataclasses.replace(self, figures=figures, plan=plan, speed_limit=limit)
-
-
-def _is_parked(world: World, id: int) -> bool:
-    """Whoever stands well to the side of a lane and along it, or off it altogether."""
-    if world.state(id)[4] > 0:
-        return False
-    offset, heading_error = np.abs(core.Observed(world._native, id).lane_position())
-    return bool(offset > _KERB and (heading_error < _ALONG or offset > 2 * _KERB))

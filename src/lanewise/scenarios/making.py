@@ -1,5 +1,6 @@
 """From a name, a file or plain data to a scenario."""
 
+import contextlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from lanewise._checks import InputError, check_known
 from lanewise._config import by_name
 from lanewise._files import PathLike
+from lanewise._reading import naming
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.files import fields_of_file
 from lanewise.scenarios.mapped import MapScenario
@@ -29,42 +31,40 @@ def make_scenario(name: ScenarioChoice, **fields: Any) -> Scenario:
 def make_with(
     choice: ScenarioChoice, fields: Mapping[str, Any], beside: tuple[str, ...] = ()
 ) -> Scenario:
-    """`beside` names the caller's own keywords, so that a slip in one of those finds its nearest."""
+    """`beside` names the caller's own keywords, which a misspelt field may have been meant for."""
     if isinstance(choice, Scenario) and not fields:
         return choice
-    given, source = _fields_of(choice)
+    given, file = _fields_of(choice)
     name = given.pop("name", None)
-    try:
+    with naming(file) if file else contextlib.nullcontext():
         check_known("scenario", name, KINDS)
+    try:
         for key in fields:
             check_known("option", key, [*KINDS[name]._options(), *beside])
         scenario = KINDS[name](**_merged(given, fields))
         scenario.world()  # now, so that whatever is wrong with it shows here
     except ValueError as error:
-        prefix = source or f"scenario {name!r}"
-        is_named = (
-            name not in KINDS
-            and not source
-            or str(error).startswith((prefix, os.path.realpath(prefix)))
-        )
-        raise InputError(str(error) if is_named else f"{prefix}: {error}") from None
+        source = f"{file}: " if file else f"scenario {name!r}: "
+        # A reader has named the file already, by its whole path.
+        cause = str(error).removeprefix(f"{file.resolve()}: " if file else "")
+        raise InputError(source + cause) from None
     return scenario
 
 
-def _fields_of(choice: ScenarioChoice) -> tuple[dict[str, Any], str]:
+def _fields_of(choice: ScenarioChoice) -> tuple[dict[str, Any], Path | None]:
     """The fields, `name` among them, and the file that they come from, if any."""
     if isinstance(choice, Scenario):
-        return choice.to_dict(), ""
+        return choice.to_dict(), None
     if isinstance(choice, Mapping):
-        return dict(choice), ""
+        return dict(choice), None
     if not isinstance(choice, str | os.PathLike):
         raise InputError(f"a scenario is a name, a file or a mapping, not {choice!r:.80}")
     if choice in SCENARIOS:
-        return {"name": choice}, ""
+        return {"name": choice}, None
     path = Path(choice)
     if not (path.is_file() or path.suffix or len(path.parts) > 1):
         check_known("scenario", str(choice), SCENARIOS)
-    return fields_of_file(path), str(path)
+    return fields_of_file(path), path
 
 
 def _merged(given: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

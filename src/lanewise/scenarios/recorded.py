@@ -20,7 +20,7 @@ from lanewise.recordings.recording import PlanningProblem, RecordedVehicle, Reco
 from lanewise.recordings.tracks import read_tracks
 from lanewise.scenarios.options import Drivers, MapFile, TimeLimit
 from lanewise.scenarios.scenario import LONGEST_SUBSTEP, Layout, Scenario
-from lanewise.scenarios.targets import TargetGoal
+from lanewise.scenarios.targets import PROBLEM_CAR, TargetGoal
 from lanewise.world.vehicle import CAR, Body, corners
 
 GOAL_LENGTH = 10.0  # m before the end of a recorded vehicle's way
@@ -106,7 +106,7 @@ class RecordedScenario(Scenario):
         return Layout(map, [task.goal for task in tasks], traffic)
 
     def _tasks(self) -> Sequence[Task]:
-        """Those among which a seed draws: the chosen one, the file's problems, or its cars' drives."""
+        """What a seed draws among: the chosen one, the file's problems, or its cars' drives."""
         map, _, vehicles, problems = self._recording
         taken = {each.id for each in vehicles}
         if chosen := [each for each in problems if self.ego in (None, each.id)]:
@@ -152,10 +152,10 @@ def _parked(map: Map, obstacle: RecordedVehicle) -> core.Placed:
 
 
 def _problem_task(map: Map, problem: PlanningProblem, taken: set[int]) -> Task:
-    start = _shifted(problem.start[None], CAR)[0]
+    start = _shifted(problem.start[None], PROBLEM_CAR)[0]
     id = max(taken) + 1 if problem.id in taken else problem.id
     duration = max(target.time[1] for target in problem.targets) - start[0]
-    return Task(id, CAR, start, TargetGoal(map, problem.targets, start[0]), duration)
+    return Task(id, PROBLEM_CAR, start, TargetGoal(map, problem.targets, start[0]), duration)
 
 
 def _drives(map: Map, vehicles: Sequence[RecordedVehicle]) -> Iterator[Task]:

@@ -13,9 +13,11 @@ from lanewise._native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 from lanewise.recordings.recording import Target
-from lanewise.world.vehicle import CAR
+from lanewise.world.vehicle import Body
 
-_AXLE_TO_CENTER = CAR.length / 2 - CAR.rear_overhang  # m
+# CommonRoad's vehicle type 2. Problems are posed for such cars; a wider one may start off the road.
+PROBLEM_CAR = Body(length=4.508, width=1.61, rear_overhang=0.831, wheelbase=2.579)
+_AXLE_TO_CENTER = PROBLEM_CAR.length / 2 - PROBLEM_CAR.rear_overhang  # m
 _SEAM = 0.05  # m; between the lanes of one target
 
 

@@ -3,7 +3,7 @@
 from lanewise.behaviors.rule_based import Speed
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import exit_road
-from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario
+from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
@@ -14,10 +14,10 @@ GOAL = (60.0, 85.0)  # m along the ramp
 
 
 class Exit(GeneratedScenario):
-    """The ego starts in the fast lane, and has to cross the traffic to an exit with a sharp bend."""
+    """The ego starts in the fast lane, and has to cross the traffic to a sharply bent exit."""
 
     name = "exit"
-    spacings = {"light": (60.0, 100.0), "medium": (30.0, 60.0), "dense": (20.0, 35.0)}
+    spacings = Spacings(light=(60.0, 100.0), medium=(30.0, 60.0), dense=(20.0, 35.0))
 
     time_limit: TimeLimit = 28.0
     speed_limit: Speed = 30.0

@@ -1,7 +1,7 @@
 """What the built-in scenarios share."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
 import pydantic
 
@@ -16,8 +16,16 @@ from lanewise.world.vehicle import CAR
 FIRST_AXLE = CAR.rear_overhang + 0.1  # m from the start of a lane
 
 
+class Spacings(NamedTuple):
+    """For each density, the range of metres from axle to axle."""
+
+    light: tuple[float, float]
+    medium: tuple[float, float]
+    dense: tuple[float, float]
+
+
 class GeneratedScenario(Scenario):
-    spacings: ClassVar[Mapping[Density, tuple[float, float]]]
+    spacings: ClassVar[Spacings]
 
     speed_limit: Speed
     density: Density = "medium"
@@ -27,7 +35,7 @@ class GeneratedScenario(Scenario):
 
     @property
     def _spacing(self) -> tuple[float, float]:
-        return self.spacing or self.spacings[self.density]
+        return self.spacing or self.spacings._asdict()[self.density]
 
     def _stream(
         self,

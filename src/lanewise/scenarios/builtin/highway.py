@@ -11,7 +11,7 @@ from lanewise.behaviors.rule_based import Speed
 from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import winding_road
-from lanewise.scenarios.builtin.generated import GeneratedScenario
+from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
@@ -25,7 +25,7 @@ class Highway(GeneratedScenario):
     """The ego has to cover `distance` in time, faster than the traffic that stays around it."""
 
     name = "highway"
-    spacings = {"light": (60.0, 100.0), "medium": (30.0, 60.0), "dense": (20.0, 35.0)}
+    spacings = Spacings(light=(60.0, 100.0), medium=(30.0, 60.0), dense=(20.0, 35.0))
 
     time_limit: TimeLimit = 40.0
     speed_limit: Speed = 33.0

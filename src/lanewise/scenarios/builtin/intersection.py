@@ -3,7 +3,7 @@
 from lanewise.behaviors.rule_based import Speed
 from lanewise.maps.goal import Goal
 from lanewise.maps.junctions import crossroads
-from lanewise.scenarios.builtin.generated import GeneratedScenario, lone_ego, route_to
+from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego, route_to
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
@@ -17,7 +17,7 @@ class Intersection(GeneratedScenario):
     """The ego comes from a side road, and turns left across one stream and into another."""
 
     name = "intersection"
-    spacings = {"light": (30.0, 90.0), "medium": (15.0, 50.0), "dense": (13.0, 35.0)}
+    spacings = Spacings(light=(30.0, 90.0), medium=(15.0, 50.0), dense=(13.0, 35.0))
 
     time_limit: TimeLimit = 30.0
     speed_limit: Speed = 14.0

@@ -4,7 +4,7 @@ from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import merging_road
-from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario
+from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings
 from lanewise.scenarios.options import Density, Drivers, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
@@ -18,7 +18,7 @@ class Merging(GeneratedScenario):
     """The ego's lane ends. It has to be in the through lane 20 m further on."""
 
     name = "merging"
-    spacings = {"light": (17.0, 30.0), "medium": (12.0, 17.0), "dense": (7.0, 12.0)}
+    spacings = Spacings(light=(17.0, 30.0), medium=(12.0, 17.0), dense=(7.0, 12.0))
 
     time_limit: TimeLimit = 20.0
     speed_limit: Speed = 14.0

@@ -3,7 +3,7 @@
 from lanewise.behaviors.rule_based import Speed
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import onramp_road
-from lanewise.scenarios.builtin.generated import GeneratedScenario, lone_ego
+from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
@@ -16,7 +16,7 @@ class Onramp(GeneratedScenario):
     """The ego comes up a ramp, slower than the traffic, and has to merge before its lane ends."""
 
     name = "onramp"
-    spacings = {"light": (60.0, 120.0), "medium": (30.0, 60.0), "dense": (20.0, 40.0)}
+    spacings = Spacings(light=(60.0, 120.0), medium=(30.0, 60.0), dense=(20.0, 40.0))
 
     time_limit: TimeLimit = 18.0
     speed_limit: Speed = 30.0

@@ -5,7 +5,7 @@ from typing import Literal
 from lanewise.behaviors.rule_based import Speed
 from lanewise.maps.goal import Goal
 from lanewise.maps.junctions import ARMS, roundabout
-from lanewise.scenarios.builtin.generated import GeneratedScenario, lone_ego, route_to
+from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego, route_to
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
@@ -18,7 +18,7 @@ class Roundabout(GeneratedScenario):
     """The ego comes from the south, gives way to the ring, and leaves by the named `exit`."""
 
     name = "roundabout"
-    spacings = {"light": (40.0, 90.0), "medium": (20.0, 50.0), "dense": (12.0, 30.0)}
+    spacings = Spacings(light=(40.0, 90.0), medium=(20.0, 50.0), dense=(12.0, 30.0))
 
     time_limit: TimeLimit = 40.0
     speed_limit: Speed = 14.0

@@ -6,7 +6,7 @@ from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import street
-from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, lone_ego
+from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings, lone_ego
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
@@ -24,7 +24,7 @@ class SingleLane(GeneratedScenario):
     """
 
     name = "single_lane"
-    spacings = {"light": (20.0, 40.0), "medium": (10.0, 20.0), "dense": (6.0, 10.0)}
+    spacings = Spacings(light=(20.0, 40.0), medium=(10.0, 20.0), dense=(6.0, 10.0))
 
     time_limit: TimeLimit = 25.0
     speed_limit: Speed = 8.5
