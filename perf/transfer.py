@@ -34,11 +34,20 @@ def queue(low: float, high: float, spacing: tuple[float, float]) -> lw.Scenario:
     )
 
 
+def short_merge(ends: float, width: float, speed_limit: float) -> lw.Scenario:
+    """Two straight lanes in dense traffic, of which the right one `ends` after so many metres."""
+    through = {"id": "through", "center": [(0, 0), (130, 0)], "right": "ending"}
+    ending = {"id": "ending", "center": [(0, -width), (ends, -width)], "left": "through"}
+    lanes = [each | {"width": width, "speed_limit": speed_limit} for each in (through, ending)]
+    return lw.make_scenario({"name": "map", "map": lanes}, ego={"lane": "ending"}, vehicles=9, time_limit=30)
+
+
 def training_mix() -> list[lw.Scenario]:
-    names = ("merging", "merging", "onramp", "exit")
     return [
-        *map(lw.make_scenario, names),
-        lw.make_scenario("merging", density="light"),
+        *map(lw.make_scenario, ("merging", "onramp")),
+        short_merge(ends=45, width=2.7, speed_limit=12),
+        short_merge(ends=55, width=3.1, speed_limit=16),
+        short_merge(ends=65, width=3.5, speed_limit=14),
         lw.make_scenario("highway", vehicles=24),
         queue(1, 8, (7, 20)),
         queue(5, 16, (10, 30)),

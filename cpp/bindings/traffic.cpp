@@ -88,7 +88,7 @@ void bind_vehicles(py::module_& module) {
                            driver ? Command{Control::kDriver} : std::get<Command>(control),
                            driver ? *driver : Driver()};
            }),
-           "map"_a, "id"_a, "body"_a, "state"_a, "control"_a = Command());
+           "map"_a, "id"_a, "body"_a, "state"_a, "control"_a);
 
   py::class_<Recorded>(module, "Recorded")
       .def(py::init(&make_recorded), "map"_a, "id"_a, "body"_a, "states"_a, "route"_a);

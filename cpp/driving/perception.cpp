@@ -100,7 +100,13 @@ float acceleration_cap(const World& world, int slot) {
                            world.map->room(place) - kPullOutRoom);
     if (!beside || world.map->room(beside) > zone) continue;
     const Obstacle merger = as_obstacle(vehicles, leader_at(beside, kBody));
-    if (can_let_in(driver, vehicles.speed[slot], merger)) mind(merger, driver.comfortable_braking);
+    if (can_let_in(driver, vehicles.speed[slot], merger)) {
+      mind(merger, driver.comfortable_braking);
+    } else if (merger.gap < kInfinity && merger.speed < kCrawl) {
+      // Too near to let in. But if it is the tail of a queue, the head may be far enough.
+      const Obstacle head{dead_end(world, slot, beside).gap - kCar.length - driver.minimum_gap};
+      if (can_let_in(driver, vehicles.speed[slot], head)) mind(head, driver.comfortable_braking);
+    }
   }
   if (world.goal && vehicles.lane_policy[slot] == LanePolicy::kGapMerge) {
     mind(goal_as_obstacle(world, slot), driver.comfortable_braking);

@@ -11,15 +11,23 @@ namespace {
 constexpr float kLaneWidth = 3.5f;    // m; the unit of distance from the goal's lane
 constexpr float kSpeedingFactor = 5;  // how much more too much speed costs than more speed earns
 
+bool has_missed_goal(const World& world) {
+  return world.goal && world.goal->is_missed(world.vehicles.place(world.ego));
+}
+
 // 1 on the centre line of a lane that leads to the goal, 1/2 a lane away, and so on.
-float potential_of(const World& world) {
-  // It is zero once an episode has terminated, or the shaping would favour some endings.
-  if (world.outcome != Outcome::kRunning && world.outcome != Outcome::kTimeout) return 0;
+float nearness_to_goal_lane(const World& world) {
+  if (has_missed_goal(world)) return 0;
   const Place place = world.vehicles.place(world.ego);
   const int changes = world.goal ? world.goal->lane_changes(place.lane) : 0;
   const Abreast target = world.map->shifted(place, changes);
   const float offset = target.place ? target.offset : kLaneWidth * static_cast<float>(changes);
   return 1 / (1 + std::abs(offset - world.vehicles.offset[world.ego]) / kLaneWidth);
+}
+
+// Zero once an episode has terminated, or the shaping would favour some endings.
+float potential_of(const World& world, float nearness) {
+  return world.outcome == Outcome::kRunning || world.outcome == Outcome::kTimeout ? nearness : 0;
 }
 
 // From 0 with room to spare to 1 bumper to bumper, in the lanes that the ego is in or heading for.
@@ -42,7 +50,7 @@ RewardBaseline::RewardBaseline(const World& world)
     : time(world.time),
       heading(world.vehicles.heading[world.ego]),
       speed(world.vehicles.speed[world.ego]),
-      potential(potential_of(world)) {}
+      potential(potential_of(world, nearness_to_goal_lane(world))) {}
 
 RewardTerms reward_terms(const RewardBaseline& before, const World& after, const Reward& reward) {
   const Vehicles& vehicles = after.vehicles;
@@ -50,10 +58,11 @@ RewardTerms reward_terms(const RewardBaseline& before, const World& after, const
   const auto duration = static_cast<float>(after.time - before.time);
   const float speed = vehicles.speed[ego];
 
-  // Progress along the lane, so that circling earns nothing. Its sum is bounded by the way to the
-  // goal, so nothing is gained by putting off the arrival either.
+  // Progress along the lane, while it still leads to the goal, so that circling earns nothing. Its
+  // sum is bounded by the way to the goal, so nothing is gained by putting off the arrival either.
   const float limit = after.map->lane(vehicles.place(ego).lane).speed_limit;
-  const float progress = min(speed * vehicles.cos_error[ego] / limit, 1.0f);
+  const float progress =
+      has_missed_goal(after) ? 0 : min(speed * vehicles.cos_error[ego] / limit, 1.0f);
   const float excess = max(speed / limit - 1, 0.0f);
 
   const float longitudinal = (speed - before.speed) / duration;
@@ -61,6 +70,7 @@ RewardTerms reward_terms(const RewardBaseline& before, const World& after, const
   const float strain =
       square(longitudinal / kFirmBraking) + square(lateral / kMaxLateralAcceleration);
 
+  const float nearness = nearness_to_goal_lane(after);
   RewardTerms terms{static_cast<float>(after.outcome == Outcome::kSuccess),
                     -static_cast<float>(after.outcome == Outcome::kCollision),
                     -static_cast<float>(after.outcome == Outcome::kOffroad),
@@ -68,7 +78,8 @@ RewardTerms reward_terms(const RewardBaseline& before, const World& after, const
                     -duration,
                     -duration * min(strain, 4.0f),
                     -duration * closeness_of(after),
-                    reward.discount * potential_of(after) - before.potential};
+                    -duration * (1 - nearness),
+                    reward.discount * potential_of(after, nearness) - before.potential};
   for (std::size_t k = 0; k < terms.size(); ++k) terms[k] *= reward.weights[k];
   return terms;
 }

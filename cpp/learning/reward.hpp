@@ -7,8 +7,8 @@
 
 namespace lanewise {
 
-inline constexpr std::array kRewardTermNames{"goal", "collision", "offroad",   "speed",
-                                             "time", "comfort",   "proximity", "shaping"};
+inline constexpr std::array kRewardTermNames{"goal",    "collision", "offroad", "speed",  "time",
+                                             "comfort", "proximity", "lane",    "shaping"};
 using RewardTerms = std::array<double, kRewardTermNames.size()>;
 
 struct Reward {

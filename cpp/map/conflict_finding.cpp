@@ -163,17 +163,18 @@ void Map::find_conflicts(int index) {
     const Place own{index, conflict.s}, other{conflict.other_lane, conflict.other_s};
     conflict.kind = kind_of(own, other);
     const Pose at = pose(own), its = pose(other);
-    if (const float sine = cross(at.tangent, its.tangent);
-        std::abs(sine) > 0.5f && norm(its.point - at.point) < 1) {
-      // The lines cross between the stations.
-      conflict.s += cross(its.point - at.point, its.tangent) / sine;
-      conflict.other_s += cross(its.point - at.point, at.tangent) / sine;
-    } else if (conflict.kind != ConflictKind::kCrossing) {
+    const Vector apart = its.point - at.point;
+    if (conflict.kind != ConflictKind::kCrossing) {
       // The lanes may hold only a piece of the fork or join. Cars keep their distance all through
       // it.
-      const float level = conflict.other_s - conflict.s - dot(at.tangent, its.point - at.point);
+      const float level = conflict.other_s - conflict.s - dot(at.tangent, apart);
       conflict.trail = min(conflict.trail, level - kCar.length - 2 * kHalfStation);
       conflict.lead = max(conflict.lead, level + kCar.length + 2 * kHalfStation);
+    } else if (const float sine = cross(at.tangent, its.tangent);
+               std::abs(sine) > 0.5f && norm(apart) < 1) {
+      // The lines cross between the stations.
+      conflict.s += cross(apart, its.tangent) / sine;
+      conflict.other_s += cross(apart, at.tangent) / sine;
     }
     conflict.goes_first = goes_first(own, other, conflict.kind);
     lanes_[index].conflicts.push_back(conflict);

@@ -43,6 +43,7 @@ class Goal {
     return place.s > ways_[place.lane].to ? kInfinity
                                           : max(ways_[place.lane].from_start - place.s, 0.0f);
   }
+  bool is_missed(Place place) const { return has_sections_ && distance(place) == kInfinity; }
   bool reachable(int lane) const { return ways_[lane].from_start < kInfinity; }
   // How many lane changes in a row the way takes next; negative if to the right.
   int lane_changes(int lane) const { return ways_[lane].changes; }

@@ -7,7 +7,8 @@ from lanewise.scenarios.builtin import SCENARIOS
 
 def register_environments() -> None:
     presets = {name.title().replace("_", ""): {"scenario": name} for name in SCENARIOS}
-    for title, preset in (presets | {"Driving": {}}).items():
+    presets["Driving"] = {}
+    for title, preset in presets.items():
         gymnasium.register(
             f"lanewise/{title}-v0",
             entry_point="lanewise.envs.single:DrivingEnv",

@@ -32,7 +32,7 @@ class Task(NamedTuple):
         reward: RewardChoice,
         fields: Mapping[str, Any],
     ) -> Self:
-        choices = scenario if isinstance(scenario, list | tuple) else [scenario]
+        choices: Sequence[Any] = scenario if isinstance(scenario, list | tuple) else [scenario]
         keywords = ("scenario", "actions", "observer", "reward")
         scenarios = [make_with(each, fields, keywords) for each in choices]
         if not scenarios:

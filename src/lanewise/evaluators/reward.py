@@ -28,6 +28,7 @@ class Weights(Config):
     time: NonNegativeFloat
     comfort: NonNegativeFloat
     proximity: NonNegativeFloat
+    lane: NonNegativeFloat
     shaping: NonNegativeFloat
     discount: float = Field(gt=0, le=1)  # no weight: the gamma of the shaping term and of training
 

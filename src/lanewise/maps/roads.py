@@ -4,11 +4,12 @@ import functools
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lanewise._checks import Floats
 from lanewise.maps.lane import Lane, left_normals
 from lanewise.maps.map import Map
-from lanewise.maps.paths import LANE_WIDTH, Line, arc, lane_along, points, taper
+from lanewise.maps.paths import LANE_WIDTH, arc, lane_along, points, taper
 
 _TAPER = 10.0  # m over which an ending lane narrows away
 _MOTORWAY_TAPER = 40.0  # m
@@ -122,6 +123,6 @@ def street(length: float, width: float, speed_limit: float) -> Map:
     return Map([lane_along("street", line, width, speed_limit=speed_limit)])
 
 
-def _lane_right_of(id: str, border: Line, widths: Floats, **links: Any) -> Lane:
+def _lane_right_of(id: str, border: ArrayLike, widths: Floats, **links: Any) -> Lane:
     left = points(border)
     return Lane(id, left, left - left_normals(left) * widths[:, None], **links)

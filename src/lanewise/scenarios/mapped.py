@@ -10,6 +10,7 @@ import shapely
 from pydantic import Field
 
 from lanewise._checks import Floats, InputError
+from lanewise._config import make_named
 from lanewise._native import core
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
@@ -89,7 +90,7 @@ class MapScenario(Scenario):
         if isinstance(self.road, Path):
             return load_map(self.road, header_offset=self.header_offset, origin=self.origin)
         if isinstance(self.road, str):
-            return SCENARIOS[self.road]().map
+            return make_named("scenario", SCENARIOS, self.road, {}).map
         return Map(lane._build() for lane in self.road)
 
     def _starts(self, map: Map, places: Floats) -> Floats:

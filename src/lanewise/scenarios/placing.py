@@ -65,7 +65,7 @@ class Start(Spelled):
 
     lane: str | None = None
     s: float | None = None
-    offset: float = Field(0.0, ge=-50, le=50)
+    offset: float = Field(default=0.0, ge=-50, le=50)
     x: float | None = None
     y: float | None = None
     heading: float | None = None  # the lane's by default

@@ -55,7 +55,9 @@ class RecordedScenario(Scenario):
     time_limit: TimeLimit = 3600.0  # cuts the file's own short
 
     def __init__(self, /, **options: Any) -> None:
-        super().__init__(**options | {"dt": 0.2, "substeps": 4})
+        # The fields are checked before the file is read, and again with its time step.
+        provisional: dict[str, Any] = options | {"dt": 0.2, "substeps": 4}
+        super().__init__(**provisional)
         recording = self._recording
         dt = options.get("dt", recording.dt)
         substeps = max(4, math.ceil(dt / LONGEST_SUBSTEP)) if isinstance(dt, float) else 4
@@ -80,7 +82,7 @@ class RecordedScenario(Scenario):
             core.Trip(
                 task.goal._native,
                 min(task.duration, self.time_limit),
-                core.Placed(map._native, task.id, task.body, task.start.tolist()),
+                core.Placed(map._native, task.id, task.body, task.start.tolist(), core.Command()),
                 recording_start=task.start[0],
             )
             for task in tasks

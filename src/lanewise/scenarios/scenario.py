@@ -116,6 +116,7 @@ class Scenario(NamedConfig):
             time=0.1,
             comfort=0.01,
             proximity=0.05,
+            lane=0,
             shaping=0.2,
             discount=0.99,
         )

@@ -61,6 +61,7 @@ class Highway(GeneratedScenario):
             time=0,
             comfort=0.01,
             proximity=0.8,
+            lane=0,
             shaping=0.2,
             discount=0.98,
         )
