@@ -39,7 +39,9 @@ def short_merge(ends: float, width: float, speed_limit: float) -> lw.Scenario:
     through = {"id": "through", "center": [(0, 0), (130, 0)], "right": "ending"}
     ending = {"id": "ending", "center": [(0, -width), (ends, -width)], "left": "through"}
     lanes = [each | {"width": width, "speed_limit": speed_limit} for each in (through, ending)]
-    return lw.make_scenario({"name": "map", "map": lanes}, ego={"lane": "ending"}, vehicles=9, time_limit=30)
+    return lw.make_scenario(
+        {"name": "map", "map": lanes}, ego={"lane": "ending"}, vehicles=9, time_limit=30
+    )
 
 
 def training_mix() -> list[lw.Scenario]:

@@ -72,16 +72,7 @@ void bind_map(py::module_& module) {
             return std::tuple(x, y, angle_of(tangent));
           },
           "lane"_a, "s"_a)
-      .def("debug",
-           [](const Map& map) {
-             std::vector<std::array<double, 4>> rows;
-             for (int l = 0; l < map.lane_count(); ++l)
-               for (const Station& s : map.stations(l)) {
-                 const auto [x, y] = map.to_map(s.point);
-                 rows.push_back({x, y, double(s.flags), s.half_width});
-               }
-             return to_array(rows);
-           })  // DEBUG
+
       .def("free_places", [](const Map& map) {
         // Rows of the lane's index, s, x and y.
         std::vector<std::array<double, 4>> rows;

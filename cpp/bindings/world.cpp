@@ -162,19 +162,7 @@ void bind_world(py::module_& module) {
             return to_array(trajectory);
           },
           "duration"_a)
-      .def("debug",
-           [](const World& w, std::int64_t id) {
-             const int s = slot_of(w, id);
-             const auto& o = w.outlook;
-             if (!o.slots) return py::make_tuple(0).cast<py::object>();
-             std::vector<int> way;
-             for (int l = w.vehicles.lane[s]; l != kNone && way.size() < 5; l = w.successor(s, l))
-               way.push_back(l);
-             return py::make_tuple(o.watched[s] < 0 ? -1 : w.vehicles.id[o.watched[s]],
-                                   o.watched_gap[s], o.granted[s], o.held_at[s], o.waited[s],
-                                   o.is_ready[s], way)
-                 .cast<py::object>();
-           })  // DEBUG
+
       .def("clear_traffic", clear_traffic)
       .def(
           "own_plan",

@@ -59,8 +59,8 @@ int best_side(const World& world, int slot) {
   const float cost_here = own.cost(manner.politeness);
   const int needed_side = side_towards_goal(world, slot);
   // Stuck at a lane's end, even the timid push in.
-  const bool is_stuck = world.vehicles.background[slot] && room < kChangingRoom && own.speed < 1;
-  const float safe_braking = max(manner.safe_braking, is_stuck ? kFirmBraking : 0);
+
+  const float safe_braking = max(manner.safe_braking, is_stuck(world, slot) ? kFirmBraking : 0);
   int best = 0;
   float best_gain = manner.threshold;
   for (int side : {kLeft, kRight}) {
@@ -113,7 +113,10 @@ void reconsider(World& world, int slot) {
     if (shift == 0) return;
   }
   claim_side(world, slot);
-  if (world.map->is_network()) world.outlook.granted[slot] = -kInfinity;  // it was for another way
+  if (world.map->is_network()) {
+    world.outlook.granted[slot] = -kInfinity;  // it was for another way
+    world.outlook.waited[slot] = 0;
+  }
   world.order.refresh(vehicles);
   look_closely(world, slot);
 }

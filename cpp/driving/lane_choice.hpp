@@ -14,6 +14,13 @@ namespace lanewise {
 // sub-step.
 void decide(World& world, double end_time);
 
+// Whether a background car is waiting at the end of its lane.
+inline bool is_stuck(const World& world, int slot) {
+  const Vehicles& vehicles = world.vehicles;
+  return vehicles.near_ending(slot) && vehicles.background[slot] && vehicles.speed[slot] < 1 &&
+         world.map->room(vehicles.place(slot)) < kChangingRoom;
+}
+
 // The side to which a gap-merging driver has to change for the goal, or 0.
 int side_towards_goal(const World& world, int slot);
 

@@ -7,7 +7,6 @@ namespace lanewise {
 
 namespace {
 
-constexpr float kPatience = 8;         // s of waiting after which a driver is let in
 constexpr float kStandstill = 1.5f;    // m/s
 constexpr float kStopShort = 1;        // m before a junction
 constexpr float kLeastSeparation = 2;  // m; more than following takes, so a circle has some slack

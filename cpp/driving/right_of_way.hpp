@@ -10,6 +10,7 @@
 
 namespace lanewise {
 
+inline constexpr float kPatience = 8;      // s of waiting after which a driver is let in
 inline constexpr float kWaitingPlace = 4;  // m between conflicts in which a car can stand
 
 // Metres within which a vehicle that takes no part in the grants is expected to drive on.

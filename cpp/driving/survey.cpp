@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driving/lane_choice.hpp"
 #include "driving/perception.hpp"
 #include "driving/right_of_way.hpp"
 #include "map/guide.hpp"
@@ -48,6 +49,47 @@ int list_approaches(World& world, int slot, int end) {
     }
   }
   return end;
+}
+
+// Has the nearest background driver who can still stop with ease wait behind a stuck car.
+void let_in(World& world, int stuck, Place beside) {
+  constexpr float kEasyBraking = 3.5f;  // m/s^2
+  constexpr int kMostAsked = 12;
+  const Vehicles& vehicles = world.vehicles;
+  Outlook& outlook = world.outlook;
+  float back = 0;  // m from `beside` to where the search goes on
+  for (int asked = 0; asked < kMostAsked; ++asked) {
+    const Neighbour next = Corridor(world, stuck, place_along(world, stuck, beside, -back), kBody)
+                               .follower(kSightRange - back);
+    if (!next) return;
+    const int other = next.slot;
+    const float gap = back + next.gap;
+    if (vehicles.background[other] &&
+        square(vehicles.speed[other]) < 2 * kEasyBraking * (gap - 1)) {
+      const Following driver = vehicles.following(other);
+      const int watched = outlook.watched[other];
+      const Obstacle known{outlook.watched_gap[other],
+                           watched == kNone ? 0 : vehicles.lane_speed[watched]};
+      const float speed = vehicles.speed[other];
+      if (idm_braking(driver, speed, known) > idm_braking(driver, speed, {gap})) return;
+      outlook.watched[other] = stuck;
+      outlook.watched_gap[other] = gap;
+      return;
+    }
+    back = gap + vehicles.nose[other] + vehicles.tail[stuck] + 1;
+  }
+}
+
+void help_the_stuck(World& world) {
+  const Map& map = *world.map;
+  for (int slot = 0; slot < world.vehicles.slots; ++slot) {
+    if (!is_stuck(world, slot) || (world.outlook.waited[slot] += kSurveyPeriod) < kPatience)
+      continue;
+    for (int side : {kLeft, kRight}) {
+      const Place beside = map.shifted(world.vehicles.place(slot), side).place;
+      if (beside && map.room(beside) > 2 * kChangingRoom) let_in(world, slot, beside);
+    }
+  }
 }
 
 // Whether a background car is out of reach of all others until the next survey, however they
@@ -100,6 +142,7 @@ void survey(World& world) {
     outlook.watched[slot] = concern.slot;
     outlook.watched_gap[slot] = concern.gap;
   }
+  help_the_stuck(world);
   mark_lonely(outlook, vehicles);
 }
 

@@ -19,6 +19,10 @@ Map::Map(const std::vector<LaneDescription>& lanes,
   std::vector<Bounds> points;
   for (const Station& each : stations_) points.push_back({each.point, each.point});
   station_grid_ = Grid(points);
+  // The search for conflicts takes the square of this. A lane brings a quarter.
+  constexpr float kDensest = 40;
+  if (station_grid_.peak_density() > kDensest)
+    throw std::invalid_argument("more than about 150 lanes lie on top of one another");
 
   edges_ = edges_of(outline);
 

@@ -40,4 +40,11 @@ Grid::Grid(std::span<const Bounds> items) {
   for_each_entry([&](int cell, int item) { items_[--starts_[cell]] = item; });
 }
 
+float Grid::peak_density() const {
+  int most = 0;
+  for (std::size_t cell = 1; cell < starts_.size(); ++cell)
+    most = max(most, starts_[cell] - starts_[cell - 1]);
+  return static_cast<float>(most) * square(cells_per_metre_);
+}
+
 }  // namespace lanewise

@@ -13,6 +13,9 @@ class Grid {
   Grid() = default;
   explicit Grid(std::span<const Bounds> items);
 
+  // Items for each square metre of the fullest cell.
+  float peak_density() const;
+
   // Calls visit(item) for each item that may touch `area`, once for each cell they share.
   template <class Visit>
   void near(Bounds area, Visit visit) const {

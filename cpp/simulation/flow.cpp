@@ -113,16 +113,8 @@ Range usual_speeds(const World& world, Place place) {
   const Range shares = traffic.drivers.limit_share;
   const Range wanted =
       traffic.drivers.desired_speed.value_or(Range{shares.low * limit, shares.high * limit});
-  // Beside a lane that ends, a car comes in slowly enough to let its traffic merge.
-  float fastest = kInfinity;
-  for (int side : {kLeft, kRight}) {
-    if (const Place next = world.map->shifted(place, side).place)
-      fastest = min(fastest, speed_before(0, world.map->room(next) / 2));
-  }
-  const auto bounded = [&](float speed) {
-    return clamp(min(speed, fastest), traffic.speed.low, traffic.speed.high);
-  };
-  return {bounded(wanted.low), bounded(wanted.high)};
+  return {clamp(wanted.low, traffic.speed.low, traffic.speed.high),
+          clamp(wanted.high, traffic.speed.low, traffic.speed.high)};
 }
 
 void scatter(World& world) {

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "simulation/episode.hpp"
+#include "simulation/spawning.hpp"
 
 namespace {
 std::atomic<long> allocations = 0;
@@ -59,9 +60,36 @@ World highway() {
   return make_world(map, std::make_shared<Traffic>(traffic), 0.2);
 }
 
+// Two lanes that cross, with scattered cars, a reactive recorded one, and an imperfect ego.
+World crossing() {
+  const auto lane = [](MapPoint from, MapPoint to) {
+    return LaneDescription{{from, to}, {4, 4}, {0, 0}, 14, {}, kNone, kNone};
+  };
+  const std::vector<MapPoint> ring{{-100, -2}, {-2, -2},  {-2, -100}, {2, -100}, {2, -2},
+                                   {100, -2},  {100, 2},  {2, 2},     {2, 100},  {-2, 100},
+                                   {-2, 2},    {-100, 2}, {-100, -2}};
+  const auto map =
+      std::make_shared<Map>(std::vector{lane({-100, 0}, {100, 0}), lane({0, -100}, {0, 100})},
+                            std::vector(1, ring), MapPoint{});
+  Traffic traffic = *highway().traffic;
+  traffic.platoons.clear();
+  traffic.window.reset();
+  traffic.speed = {0, 10};
+  const std::vector<Goal::Section> finish{{0, 150, 170}};
+  traffic.trips = {
+      {std::make_shared<Goal>(map, finish, std::vector<Goal::Arrival>(1)), 20, {}, {{0, 40}}}};
+  traffic.scatter = {6, free_places(*map), {{0, 2}, {1, 2}}};
+  traffic.recording = {{{1000, kCar, {{1, {-95, 0, 0, 9}, 0}, {21, {85, 0, 0, 9}, 180}}, kNone}},
+                       true};
+  World world = make_world(map, std::make_shared<Traffic>(traffic), 0.2);
+  world.imperfections = {0.2f, 0.1f, 2};
+  return world;
+}
+
 bool steps_without_allocating(std::shared_ptr<Observer> observer) {
   constexpr int kWorlds = 64, kSteps = 100;
-  Batch batch({{highway(), {{}, 0.99f}}}, {ActionSet::macro(), observer, 1.0}, kWorlds, 2);
+  Batch batch({{highway(), {{}, 0.99f}}, {crossing(), {{}, 0.99f}}},
+              {ActionSet::macro(), observer, 1.0}, kWorlds, 2);
   std::vector<float> features(kWorlds * observer->size());
   std::vector<double> terms(kWorlds * kRewardTermNames.size());
   std::array<bool, kWorlds * 7> mask{};

@@ -13,8 +13,6 @@ class LaneDescription:
 class Map:
     def __init__(self, lanes: collections.abc.Sequence[LaneDescription], outline: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.float64]], origin: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(2)"]) -> None:
         ...
-    def debug(self) -> numpy.typing.NDArray[numpy.float64]:
-        ...
     def free_places(self) -> numpy.typing.NDArray[numpy.float64]:
         ...
     def pose(self, lane: typing.SupportsInt | typing.SupportsIndex, s: typing.SupportsFloat | typing.SupportsIndex) -> tuple[float, float, float]:
@@ -138,8 +136,6 @@ class World:
         ...
     def copy(self) -> World:
         ...
-    def debug(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> typing.Any:
-        ...
     def elevations(self) -> list[float]:
         ...
     def fault_in(self, id: typing.SupportsInt | typing.SupportsIndex, trajectory: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], duration: typing.SupportsFloat | typing.SupportsIndex) -> str:
@@ -248,9 +244,9 @@ class Observer:
     def names(self) -> list[str]:
         ...
 class Reward:
-    def __init__(self, weights: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(8)"], discount: typing.SupportsFloat | typing.SupportsIndex) -> None:
+    def __init__(self, weights: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(9)"], discount: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
-    def terms(self, before: World, after: World) -> typing.Annotated[list[float], "FixedSize(8)"]:
+    def terms(self, before: World, after: World) -> typing.Annotated[list[float], "FixedSize(9)"]:
         ...
 class Batch:
     def __init__(self, scenarios: collections.abc.Sequence[tuple[World, Reward]], actions: ActionSet, observer: Observer | None, dt: typing.SupportsFloat | typing.SupportsIndex, size: typing.SupportsInt | typing.SupportsIndex, threads: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -268,6 +264,6 @@ def next_episode_seed(seed: typing.Annotated[numpy.typing.ArrayLike, numpy.uint6
 def single_track(state: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(5)"], acceleration: typing.SupportsFloat | typing.SupportsIndex, steering: typing.SupportsFloat | typing.SupportsIndex, duration: typing.SupportsFloat | typing.SupportsIndex, wheelbase: typing.SupportsFloat | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
     ...
 CAR: list = [5.0, 2.0, 1.0, 2.700000047683716]
-REWARD_TERMS: list = ['goal', 'collision', 'offroad', 'speed', 'time', 'comfort', 'proximity', 'shaping']
+REWARD_TERMS: list = ['goal', 'collision', 'offroad', 'speed', 'time', 'comfort', 'proximity', 'lane', 'shaping']
 SPAWN_REACTION: float = 0.20000000298023224
 TIME_TOLERANCE: float = 1e-06

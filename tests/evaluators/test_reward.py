@@ -4,7 +4,8 @@ import pytest
 from scenes import BRAKE, KEEP, LEFT, first_episodes
 
 ONES = dict.fromkeys(
-    ["goal", "collision", "offroad", "speed", "time", "comfort", "proximity", "shaping"], 1.0
+    ["goal", "collision", "offroad", "speed", "time", "comfort", "proximity", "lane", "shaping"],
+    1.0,
 )
 
 
@@ -28,7 +29,13 @@ def test_one_step_by_hand():
     env.reset(seed=0)
     assert env.step(BRAKE)[4]["reward_terms"] == pytest.approx(
         dict.fromkeys(ONES, 0)
-        | {"speed": 0.2 * 9 / 14, "time": -0.2, "comfort": -0.2, "shaping": 0.9 * 0.5 - 0.5},
+        | {
+            "speed": 0.2 * 9 / 14,
+            "time": -0.2,
+            "comfort": -0.2,
+            "lane": -0.1,
+            "shaping": 0.9 * 0.5 - 0.5,
+        },
         abs=1e-5,
     )
 
@@ -97,3 +104,11 @@ def test_a_users_term_sees_both_moments_and_the_action():
 def test_a_bad_reward_is_refused(reward, message):
     with pytest.raises(ValueError, match=message):
         episode(lambda _: KEEP, 0, reward=reward)
+
+
+def test_a_missed_goal_earns_nothing_for_speed():
+    env = gym.make("lanewise/Exit-v0", spacing=(900, 900), speed=(25, 25), reward=ONES)
+    env.reset(seed=0)
+    terms = [env.step(KEEP)[4]["reward_terms"] for _ in range(75)]
+    assert (terms[0]["speed"], terms[-1]["speed"]) == pytest.approx((0.2 * 25 / 30, 0))
+    assert (terms[0]["lane"], terms[-1]["lane"]) == pytest.approx((-0.2 * 3 / 4, -0.2))

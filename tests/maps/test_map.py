@@ -120,3 +120,8 @@ def test_a_bad_map_is_refused(build, message):
 def test_a_point_that_is_not_finite_is_refused():
     with pytest.raises(ValueError, match="not finite"):
         RING.project(np.nan, 0)
+
+
+def test_a_heap_of_lanes_is_refused():
+    with pytest.raises(ValueError, match="on top of one another"):
+        lw.Map(lane(str(k), [(0, 0), (20, 0)]) for k in range(400))

@@ -60,8 +60,9 @@ def test_the_baseline_reaches_the_drawn_goals_of_a_real_map(data, name):
     assert outcomes.count("success") >= 45
 
 
-def test_an_agent_from_a_generated_road_merges_on_a_real_one(data, agent):
+def test_the_baseline_merges_from_the_ending_lane_of_a_real_site(data):
     path = data / "opendrive" / "DR_DEU_Merging_MT_v01_centered.xodr"
     scenario = lw.make_scenario(path, ego={"lane": "0/0/-3"})
     assert scenario.world().observe(0).distance_to_lane_end() < 50
-    assert [finish(scenario, agent, seed).outcome for seed in range(40)].count("success") >= 30
+    baseline = lw.load_behavior("gap-merge")
+    assert {finish(scenario, baseline, seed).outcome for seed in range(40)} == {"success"}

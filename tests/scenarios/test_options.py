@@ -92,3 +92,8 @@ def test_a_scenario_is_frozen_and_round_trips(name):
 def test_a_bad_option_is_named(name, fields, message):
     with pytest.raises(ValueError, match=message):
         lw.make_scenario(name, **fields)
+
+
+def test_a_changed_copy_has_its_own_road():
+    scenario = lw.make_scenario("highway")
+    assert len(scenario.model_copy(update={"lanes": 2}).map.lanes) == 2 != len(scenario.map.lanes)

@@ -39,7 +39,11 @@ class Map:
         # Most maps lie near their own origin, and then coordinates pass in and out unrounded.
         middle = np.reshape(self._drivable_area.bounds, (2, 2)).mean(axis=0)
         origin = np.round(middle / 1024) * 1024
-        self._native = core.Map(descriptions, [shapely.get_coordinates(r) for r in rings], origin)
+        outline = [shapely.get_coordinates(ring) for ring in rings]
+        try:
+            self._native = core.Map(descriptions, outline, origin)
+        except ValueError as error:
+            raise InputError(str(error)) from None
 
     @property
     def lanes(self) -> tuple[Lane, ...]:

@@ -4,7 +4,7 @@ import abc
 import functools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final, NamedTuple, Self
 
@@ -77,6 +77,10 @@ class Scenario(NamedConfig):
         with replacing(path) as temporary:
             text = json.dumps({"format": FORMAT, **fields}, indent=2)
             temporary.write_text(text + "\n", encoding="utf-8")
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic's own would keep the road and traffic of the old fields."""
+        return type(self)(**self.model_dump(by_alias=True) | dict(update or {}))
 
     def __getstate__(self) -> dict[Any, Any]:
         return super().__getstate__() | {"__dict__": self._field_values()}

@@ -1,6 +1,7 @@
 """Leaving a motorway."""
 
 from lanewise.behaviors.rule_based import Speed
+from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import exit_road
 from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings
@@ -23,6 +24,11 @@ class Exit(GeneratedScenario):
     speed_limit: Speed = 30.0
     speed: Range[StartSpeed] = (20.0, 26.0)
     drivers: Drivers = Drivers(desired_speed=(20.0, 26.0), time_headway=(0.8, 1.5))
+
+    def _reward_weights(self) -> Weights:
+        # Without `lane`, a learner stays where it is safe and never finds the exit.
+        changes = {"goal": 2, "collision": 3, "offroad": 3, "proximity": 0.4, "lane": 0.3}
+        return Weights(**super()._reward_weights().to_dict() | changes)
 
     def _lay_out(self) -> Layout:
         road = exit_road(LANES, EXIT_OPENS, EXIT_LEAVES, LENGTH, self.speed_limit)
