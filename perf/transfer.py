@@ -18,6 +18,7 @@ from rich.table import Table
 import lanewise as lw
 
 ENDING_LANE = "0/0/-3"
+CAUTIOUS = {"collision": 4, "offroad": 4, "proximity": 0.8}
 STOPPED = 0.05  # m/s
 
 
@@ -93,7 +94,13 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     if not (arguments.out / "agent.safetensors").exists():
-        lw.train(training_mix(), arguments.out, seconds=arguments.seconds, seed=arguments.seed)
+        lw.train(
+            training_mix(),
+            arguments.out,
+            reward=CAUTIOUS,
+            seconds=arguments.seconds,
+            seed=arguments.seed,
+        )
     behaviors = {"agent": lw.load_behavior(arguments.out), "idm": lw.load_behavior("idm")}
 
     site = arguments.data / "opendrive" / "DR_DEU_Merging_MT_v01_centered.xodr"

@@ -42,7 +42,7 @@ def _import_library() -> ModuleType:
         return importlib.import_module("lanelet2")
     except ImportError:
         raise InputError(
-            "reading Lanelet2 maps needs the lanelet2 library: pip install 'lanewise[lanelet2]'"
+            "reading Lanelet2 maps needs the lanelet2 library: pip install lanelet2"
         ) from None
 
 
