@@ -90,7 +90,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--seconds", type=float, default=300)
+    parser.add_argument("--steps", type=int, default=16_000_000)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     if not (arguments.out / "agent.safetensors").exists():
@@ -98,7 +98,7 @@ if __name__ == "__main__":
             training_mix(),
             arguments.out,
             reward=CAUTIOUS,
-            seconds=arguments.seconds,
+            steps=arguments.steps,
             seed=arguments.seed,
         )
     behaviors = {"agent": lw.load_behavior(arguments.out), "idm": lw.load_behavior("idm")}

@@ -2,6 +2,7 @@
 
 from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
+from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import merging_road
 from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings
@@ -25,6 +26,10 @@ class Merging(GeneratedScenario):
     density: Density = "dense"
     speed: Range[StartSpeed] = (9.0, 11.0)
     drivers: Drivers = Drivers(desired_speed=(9.0, 11.0), time_headway=(0.6, 1.5))
+
+    def _reward_weights(self) -> Weights:
+        # A large prize, discounted, makes taking a gap worth more than waiting for the last car.
+        return Weights(**super()._reward_weights().to_dict() | {"goal": 3})
 
     def _lay_out(self) -> Layout:
         road = merging_road(THROUGH_LENGTH, ENDING_LENGTH, self.speed_limit)
