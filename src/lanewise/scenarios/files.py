@@ -43,7 +43,9 @@ def _read_scenario_file(path: Path) -> dict[str, Any]:
         raise InputError(f"not valid {'TOML' if is_toml else 'JSON'} in UTF-8: {error}") from None
     if not isinstance(fields, dict) or "format" not in fields:
         raise InputError(f"format is missing: a scenario file says format = {FORMAT} at its top")
-    if (format := fields.pop("format")) != FORMAT:
+    if not isinstance(format := fields.pop("format"), int):
+        raise InputError(f"format must be a whole number without quotes, not {format!r:.40}")
+    if format != FORMAT:
         raise InputError(f"format {format!r:.40}, but this lanewise reads format {FORMAT}")
     for key in ("file", "map"):
         if isinstance(fields.get(key), str) and fields[key] not in SCENARIOS:
