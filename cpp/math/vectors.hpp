@@ -111,7 +111,7 @@ class ColumnStore {
     const std::size_t first = used_;
     used_ += count * sizeof(T) / sizeof(Block);
     if (used_ > blocks_.size()) throw std::logic_error("the column store is too small");
-    T* values = reinterpret_cast<T*>(&blocks_[first]);
+    T* values = reinterpret_cast<T*>(blocks_.data() + first);
     std::uninitialized_fill_n(values, count, initial);
     return Column<T>(values);
   }

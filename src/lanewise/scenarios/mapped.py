@@ -32,11 +32,17 @@ def _kind_of_road(value: Any) -> str:
     return "file" if isinstance(value, str | Path) else "lanes"
 
 
+def _plain_road(road: str | Path | Sequence[LaneFields]) -> Any:
+    return str(road) if isinstance(road, str | Path) else [lane.to_dict() for lane in road]
+
+
 Road = Annotated[
     Annotated[str, pydantic.Tag("built-in")]
     | Annotated[MapFile, pydantic.Tag("file")]
     | Annotated[tuple[LaneFields, ...], pydantic.Tag("lanes")],
     pydantic.Discriminator(_kind_of_road),
+    # Older versions of pydantic would write the lanes as if they were a path.
+    pydantic.PlainSerializer(_plain_road),
 ]
 
 
