@@ -51,6 +51,17 @@ inline Body to_body(const Dimensions& sizes) {
   return {metres(0), metres(1), metres(2), metres(3)};
 }
 
+// Rows of a lane's index and s.
+inline std::vector<Place> places_on(const Map& map, const Array<double>& array) {
+  std::vector<Place> places;
+  for (const auto [lane, s] : rows_of<std::array<double, 2>>(array)) {
+    if (!(lane >= 0 && lane < map.lane_count() && std::isfinite(s)))
+      throw py::value_error("no such place");
+    places.push_back({static_cast<int>(lane), static_cast<float>(s)});
+  }
+  return places;
+}
+
 // Python knows vehicles by id, and never sees a slot.
 inline int slot_of(const World& world, std::int64_t id) {
   for (int slot = 0; slot < world.vehicles.slots; ++slot) {

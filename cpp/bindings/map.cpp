@@ -109,11 +109,9 @@ void bind_map(py::module_& module) {
       .def(
           "easy_distances",
           [](const Goal& goal, const Array<double>& places) {
-            // For rows of a lane's index and s; infinite unless the way is an easy one.
+            // Infinite unless the way is an easy one.
             std::vector<double> distances;
-            for (const auto [lane, s] : rows_of<std::array<double, 2>>(places)) {
-              const Place place =
-                  checked(goal.map(), static_cast<int>(lane), static_cast<float>(s));
+            for (const Place place : places_on(goal.map(), places)) {
               distances.push_back(goal.is_easy(place) ? goal.distance(place) : kInfinity);
             }
             return py::array_t<double>(std::ssize(distances), distances.data());

@@ -7,23 +7,6 @@ namespace lanewise {
 
 namespace {
 
-std::vector<Place> places_on(const Map& map, const Array<double>& array) {
-  std::vector<Place> places;
-  for (const auto [lane, s] : rows_of<std::array<double, 2>>(array)) {
-    if (!(lane >= 0 && lane < map.lane_count() && std::isfinite(s)))
-      throw py::value_error("no such place");
-    places.push_back({static_cast<int>(lane), static_cast<float>(s)});
-  }
-  return places;
-}
-
-Motion<float> checked_motion(const Map& map, const State& state, std::int64_t id) {
-  if (const std::string fault = fault_in(map, state); !fault.empty()) {
-    throw py::value_error("the state of vehicle " + std::to_string(id) + " " + fault);
-  }
-  return to_motion(map, state);
-}
-
 Recorded make_recorded(const Map& map, std::int64_t id, const Dimensions& body,
                        const Array<double>& states, int route) {
   Recorded made{id, to_body(body), {}, route};

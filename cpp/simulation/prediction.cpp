@@ -50,10 +50,7 @@ World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
   world.time = sightings.front().state.time;
   Vehicles& vehicles = world.vehicles;
   for (int slot = 0; const auto& [id, state, body] : sightings) {
-    if (const std::string fault = fault_in(*world.map, state); !fault.empty()) {
-      throw std::invalid_argument("the state of vehicle " + std::to_string(id) + " " + fault);
-    }
-    vehicles.add(slot, id, body, to_motion(*world.map, state));
+    vehicles.add(slot, id, body, checked_motion(*world.map, state, id));
     settle(world, slot, world.map->locate(vehicles.position(slot), vehicles.direction(slot)));
     assume_driver(world, slot++);
   }

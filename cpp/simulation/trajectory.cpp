@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <stdexcept>
 
 namespace lanewise {
 
@@ -45,6 +46,13 @@ std::string fault_in(const Map& map, const State& state) {
     return text("has a speed of ", state.speed, " m/s, outside 0 to ", kFastest);
   }
   return "";
+}
+
+Motion<float> checked_motion(const Map& map, const State& state, std::int64_t id) {
+  if (const std::string fault = fault_in(map, state); !fault.empty()) {
+    throw std::invalid_argument("the state of vehicle " + std::to_string(id) + " " + fault);
+  }
+  return to_motion(map, state);
 }
 
 std::string fault_in(const World& world, int slot, std::span<const State> trajectory,

@@ -20,6 +20,9 @@ Motion<float> to_motion(const Map& map, const State& state);
 // What makes a state unusable, or "" if nothing does.
 std::string fault_in(const Map& map, const State& state);
 
+// `to_motion`, or an error that names the vehicle if its state is unusable.
+Motion<float> checked_motion(const Map& map, const State& state, std::int64_t id);
+
 // What keeps a vehicle from following `trajectory` for `duration` seconds, or "" if nothing does.
 std::string fault_in(const World& world, int slot, std::span<const State> trajectory,
                      double duration);

@@ -72,3 +72,8 @@ class Goal:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(Goal, speed=self._speed), (self._map, self._sections)
+
+
+def route_to(map: Map, lane: str) -> core.Goal:
+    """A destination for a vehicle other than the ego: anywhere on one lane."""
+    return Goal(map, {lane: (0, map.lane(lane).length)})._native

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from lanewise._checks import Floats, InputError
 from lanewise._native import core
-from lanewise.maps.goal import Goal
+from lanewise.maps.goal import Goal, route_to
 from lanewise.maps.lane import distances_along
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
@@ -103,7 +103,7 @@ class RecordedScenario(Scenario):
                 for each, lane in zip(moving, last_lanes, strict=True)
             ],
             is_reactive=self.reactive,
-            routes=[Goal(map, {lane.id: (0, lane.length)})._native for lane in destinations],
+            routes=[route_to(map, lane.id) for lane in destinations],
         )
         return Layout(map, [task.goal for task in tasks], traffic)
 

@@ -69,7 +69,3 @@ class GeneratedScenario(Scenario):
 
 def lone_ego(road: Map, lane: str, s: float, speed: tuple[float, float]) -> core.Platoon:
     return core.Platoon(road._index(lane), s, s, count=1, may_hold_ego=True, speed=speed)
-
-
-def route_to(road: Map, lane: str) -> core.Goal:
-    return Goal(road, {lane: (0, road.lane(lane).length)})._native

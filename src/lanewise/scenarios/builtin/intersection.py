@@ -1,9 +1,9 @@
 """An unprotected left turn."""
 
 from lanewise.behaviors.rule_based import Speed
-from lanewise.maps.goal import Goal
+from lanewise.maps.goal import Goal, route_to
 from lanewise.maps.junctions import crossroads
-from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego, route_to
+from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 

@@ -3,9 +3,9 @@
 from typing import Literal
 
 from lanewise.behaviors.rule_based import Speed
-from lanewise.maps.goal import Goal
+from lanewise.maps.goal import Goal, route_to
 from lanewise.maps.junctions import ARMS, roundabout
-from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego, route_to
+from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
