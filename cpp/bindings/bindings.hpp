@@ -7,7 +7,7 @@
 
 #include <span>
 
-#include "simulation/trajectory.hpp"
+#include "simulation/step.hpp"
 
 namespace lanewise {
 
@@ -39,6 +39,11 @@ std::span<const Item> rows_of(const Array<double>& array) {
   return {reinterpret_cast<const Item*>(array.data()), static_cast<std::size_t>(array.shape(0))};
 }
 
+template <class T>
+std::span<const T> values_of(const Array<T>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
 using Pair = std::pair<float, float>;
 inline Range range(Pair ends) { return {ends.first, ends.second}; }
 inline std::optional<Range> range(std::optional<Pair> ends) {
@@ -51,13 +56,17 @@ inline Body to_body(const Dimensions& sizes) {
   return {metres(0), metres(1), metres(2), metres(3)};
 }
 
+inline Place place_on(const Map& map, double lane, double s) {
+  if (!(lane >= 0 && lane < map.lane_count() && std::isfinite(s)))
+    throw py::value_error("no such place");
+  return {static_cast<int>(lane), static_cast<float>(s)};
+}
+
 // Rows of a lane's index and s.
 inline std::vector<Place> places_on(const Map& map, const Array<double>& array) {
   std::vector<Place> places;
   for (const auto [lane, s] : rows_of<std::array<double, 2>>(array)) {
-    if (!(lane >= 0 && lane < map.lane_count() && std::isfinite(s)))
-      throw py::value_error("no such place");
-    places.push_back({static_cast<int>(lane), static_cast<float>(s)});
+    places.push_back(place_on(map, lane, s));
   }
   return places;
 }
@@ -68,6 +77,30 @@ inline int slot_of(const World& world, std::int64_t id) {
     if (world.vehicles.id[slot] == id && world.vehicles.present(slot)) return slot;
   }
   throw py::key_error("there is no vehicle " + std::to_string(id) + " in the world");
+}
+
+// The slot of a vehicle that the caller drives from now on.
+inline int taken_over(World& world, std::int64_t id) {
+  const int slot = slot_of(world, id);
+  world.pilots.dismiss(slot);
+  return slot;
+}
+
+using Trajectories = std::vector<std::pair<std::int64_t, Array<double>>>;  // with vehicle ids
+
+// Puts the vehicles under their trajectories, which have to outlive the plans.
+inline std::vector<Plan> hand_over(World& world, const Trajectories& trajectories) {
+  std::vector<Plan> plans;
+  for (const auto& [id, rows] : trajectories)
+    plans.push_back({taken_over(world, id), rows_of<State>(rows)});
+  for (const Plan& plan : plans) world.vehicles.set_command(plan.slot, {Control::kTrajectory});
+  return plans;
+}
+
+[[noreturn]] inline void refuse_pickling(const py::object&) {
+  throw py::type_error(
+      "a running world cannot be pickled. Use copy.deepcopy, or keep its scenario, seed and "
+      "actions, which give the same episode again");
 }
 
 // A View that keeps its world alive.
@@ -85,5 +118,10 @@ void bind_traffic(py::module_& module);
 void bind_world(py::module_& module);
 void bind_observed(py::module_& module);
 void bind_learning(py::module_& module);
+void bind_solo(py::module_& module);
+void bind_fleet(py::module_& module);
+void bind_batches(py::module_& module);
+void bind_measuring(py::module_& module);
+void bind_planning(py::module_& module);
 
 }  // namespace lanewise

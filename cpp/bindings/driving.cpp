@@ -28,8 +28,10 @@ void bind_driver(py::module_& module) {
            "threshold"_a = usual.threshold, "safe_braking"_a = usual.safe_braking);
 
   py::class_<Command>(module, "Command")
-      .def(py::init([](float acceleration) { return Command{Control::kTracking, acceleration}; }),
-           "acceleration"_a = 0)
+      .def(py::init([](float acceleration, int lane_shift) {
+             return Command{Control::kTracking, acceleration, 0, lane_shift};
+           }),
+           "acceleration"_a = 0, "lane_shift"_a = 0)
       .def_static("parked", [] { return Command{Control::kParked}; })
       .def_static(
           "along",
@@ -43,7 +45,12 @@ void bind_driver(py::module_& module) {
                           : fitted;
           },
           "trajectory"_a, "duration"_a, "wheelbase"_a, "intent"_a)
+      .def_readonly("acceleration", &Command::acceleration)
+      .def_readonly("steering", &Command::steering)
       .def_readonly("lane_shift", &Command::lane_shift)
+      .def_property_readonly(
+          "tracks_lane",
+          [](const Command& command) { return command.control != Control::kSteering; })
       .def("__deepcopy__", [](Command command, const py::object&) { return command; }, "memo"_a);
 }
 

@@ -1,50 +1,13 @@
-// Action sets, observers, reward terms and the batch.
-#include <mutex>
-
+// Action sets, observers, reward terms and the perceptron.
 #include "bindings/bindings.hpp"
-#include "learning/batch.hpp"
+#include "learning/actions.hpp"
+#include "learning/observer.hpp"
+#include "learning/reward.hpp"
+#include "math/perceptron.hpp"
 
 namespace lanewise {
 
 namespace {
-
-// A batch works without the GIL, so it has to keep a second Python thread out by itself.
-struct GuardedBatch : Batch {
-  using Batch::Batch;
-
-  std::unique_lock<std::mutex> enter() {
-    std::unique_lock lock(mutex, std::try_to_lock);
-    if (!lock) throw std::runtime_error("the environment is in use by another thread");
-    return lock;
-  }
-
-  std::mutex mutex;
-};
-
-using Results = std::tuple<py::array_t<float>, py::array_t<bool>, py::array_t<double>,
-                           py::array_t<std::uint8_t>>;
-
-// Runs `work` on fresh arrays, so that no result ever shares memory with another.
-template <class Work>
-Results run(GuardedBatch& batch, Work work) {
-  const auto lock = batch.enter();
-  const int size = batch.size();
-  py::array_t<float> features({size, batch.task().feature_count()});
-  py::array_t<bool> action_mask({size, batch.task().actions.choices()});
-  py::array_t<double> terms({static_cast<int>(kRewardTermNames.size()), size});
-  py::array_t<std::uint8_t> outcomes(size);
-  const BatchOutput out{features.mutable_data(), action_mask.mutable_data(), terms.mutable_data(),
-                        reinterpret_cast<Outcome*>(outcomes.mutable_data())};
-  {
-    const py::gil_scoped_release unlocked;
-    work(out);
-  }
-  return {features, action_mask, terms, outcomes};
-}
-
-std::span<const double> values_of(const Array<double>& array) {
-  return {array.data(), static_cast<std::size_t>(array.size())};
-}
 
 void bind_actions(py::module_& module) {
   py::class_<ActionSet>(module, "ActionSet")
@@ -53,15 +16,27 @@ void bind_actions(py::module_& module) {
       .def_static("primitives", ActionSet::primitives, "accelerations"_a, "steering_angles"_a)
       .def_property_readonly("choices", &ActionSet::choices)
       .def(
+          "check",
+          [](const ActionSet& set, const Array<double>& actions) { set.check(values_of(actions)); },
+          "actions"_a)
+      .def(
           "command",
-          [](const ActionSet& set, const Observed& observed, const Array<double>& action,
+          [](const ActionSet& set, const Observed& observed, const std::vector<double>& action,
              float period) {
-            if (action.size() != set.width())
+            if (std::ssize(action) != set.width())
               throw py::value_error("the action has the wrong size");
-            set.check(values_of(action));
+            set.check(action);
             return set.command(observed.view(), action.data(), period);
           },
           "observed"_a, "action"_a, "period"_a)
+      .def(
+          "nearest",
+          [](const ActionSet& set, const Observed& observed, const Command& wanted, float period) {
+            py::array_t<double> action(set.width());
+            set.nearest(observed.view(), wanted, period, action.mutable_data());
+            return action;
+          },
+          "observed"_a, "wanted"_a, "period"_a)
       .def(
           "mask",
           [](const ActionSet& set, const Observed& observed) {
@@ -96,54 +71,30 @@ void bind_reward(py::module_& module) {
       .def(
           "terms",
           [](const Reward& reward, const World& before, const World& after) {
-            return reward_terms(RewardBaseline(before), after, reward);
+            return reward_terms(RewardBaseline(before, before.ego), after, after.ego, reward);
           },
           "before"_a, "after"_a);
 }
 
-void bind_batch(py::module_& module) {
-  py::class_<GuardedBatch>(module, "Batch")
-      .def(py::init([](const std::vector<std::pair<const World*, Reward>>& scenarios,
-                       const ActionSet& actions, std::optional<std::shared_ptr<Observer>> observer,
-                       double dt, int size, int threads) {
-             std::vector<Prototype> prototypes;
-             for (const auto& [world, reward] : scenarios) prototypes.push_back({*world, reward});
-             const Task task{actions, observer.value_or(nullptr), dt};
-             return std::make_unique<GuardedBatch>(prototypes, task, size, threads);
-           }),
-           "scenarios"_a, "actions"_a, "observer"_a, "dt"_a, "size"_a, "threads"_a)
+void bind_perceptron(py::module_& module) {
+  py::class_<Perceptron>(module, "Perceptron")
+      .def(py::init<std::vector<float>, std::vector<float>, float>(), "mean"_a, "scale"_a, "clip"_a)
       .def(
-          "reset",
-          [](GuardedBatch& batch, const Array<bool>& chosen, const Array<std::uint64_t>& seeds) {
-            if (chosen.size() != batch.size() || seeds.size() != batch.size()) {
-              throw py::value_error("one flag and one seed for each world");
-            }
-            return run(batch,
-                       [&](BatchOutput out) { batch.reset(chosen.data(), seeds.data(), out); });
+          "add_layer",
+          [](Perceptron& self, const Array<float>& weights, const Array<float>& bias) {
+            self.add_layer(values_of(weights), values_of(bias));
           },
-          "chosen"_a, "seeds"_a)
+          "weights"_a, "bias"_a)
       .def(
-          "step",
-          [](GuardedBatch& batch, const Array<double>& actions) {
-            // A copy, since another thread could change the array once it has been checked.
-            const Array<double> own(actions.size(), actions.data());
-            return run(batch, [&](BatchOutput out) { batch.step(values_of(own), out); });
+          "apply",
+          [](const Perceptron& self, const Array<float>& rows) {
+            if (rows.ndim() != 2 || rows.shape(1) != self.inputs())
+              throw py::value_error("the rows have the wrong size");
+            py::array_t<float> results({rows.shape(0), py::ssize_t{self.outputs()}});
+            self.apply(values_of(rows), results.mutable_data());
+            return results;
           },
-          "actions"_a)
-      .def("seeds",
-           [](GuardedBatch& batch) {
-             const auto lock = batch.enter();
-             py::array_t<std::uint64_t> seeds(batch.size());
-             for (int k = 0; k < batch.size(); ++k) seeds.mutable_data()[k] = batch.world(k).seed;
-             return seeds;
-           })
-      .def(
-          "world",
-          [](GuardedBatch& batch, int index) {
-            const auto lock = batch.enter();
-            return World(batch.world(index));
-          },
-          "index"_a);
+          "rows"_a);
 }
 
 }  // namespace
@@ -152,7 +103,7 @@ void bind_learning(py::module_& module) {
   bind_actions(module);
   bind_observers(module);
   bind_reward(module);
-  bind_batch(module);
+  bind_perceptron(module);
 }
 
 }  // namespace lanewise

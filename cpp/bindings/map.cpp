@@ -16,14 +16,8 @@ std::vector<std::vector<MapPoint>> rings_of(const std::vector<Array<double>>& ar
   return rings;
 }
 
-std::vector<double> values_of(const Array<double>& array) {
+std::vector<double> copy_of(const Array<double>& array) {
   return {array.data(), array.data() + array.size()};
-}
-
-Place checked(const Map& map, int lane, float s) {
-  if (lane < 0 || lane >= map.lane_count() || !std::isfinite(s))
-    throw py::value_error("no such place");
-  return {lane, s};
 }
 
 }  // namespace
@@ -32,18 +26,20 @@ void bind_map(py::module_& module) {
   py::class_<LaneDescription>(module, "LaneDescription")
       .def(py::init([](const Array<double>& center, const Array<double>& width,
                        const Array<double>& elevation, float speed_limit,
-                       std::vector<int> successors, int left, int right, int priority) {
+                       std::vector<int> successors, int left, int right, int priority,
+                       std::string id) {
              return LaneDescription{points_of(center),
-                                    values_of(width),
-                                    values_of(elevation),
+                                    copy_of(width),
+                                    copy_of(elevation),
                                     speed_limit,
                                     std::move(successors),
                                     left,
                                     right,
-                                    priority};
+                                    priority,
+                                    std::move(id)};
            }),
            "center"_a, "width"_a, "elevation"_a, "speed_limit"_a, "successors"_a, "left"_a,
-           "right"_a, "priority"_a);
+           "right"_a, "priority"_a, "id"_a);
 
   py::class_<Map, std::shared_ptr<Map>>(module, "Map")
       .def(py::init([](const std::vector<LaneDescription>& lanes,
@@ -67,7 +63,7 @@ void bind_map(py::module_& module) {
       .def(
           "pose",
           [](const Map& map, int lane, float s) {
-            const auto [point, tangent] = map.pose(checked(map, lane, s));
+            const auto [point, tangent] = map.pose(place_on(map, lane, s));
             const auto [x, y] = map.to_map(point);
             return std::tuple(x, y, angle_of(tangent));
           },
@@ -100,12 +96,12 @@ void bind_map(py::module_& module) {
   py::class_<Goal, std::shared_ptr<Goal>>(module, "Goal")
       .def(py::init([](std::shared_ptr<Map> map,
                        const std::vector<std::tuple<int, float, float>>& parts,
-                       std::vector<Goal::Arrival> arrivals) {
+                       std::vector<Goal::Arrival> arrivals, const std::vector<int>& via) {
              std::vector<Goal::Section> sections;
              for (const auto& [lane, from, to] : parts) sections.push_back({lane, from, to});
-             return std::make_shared<Goal>(std::move(map), sections, std::move(arrivals));
+             return std::make_shared<Goal>(std::move(map), sections, std::move(arrivals), via);
            }),
-           "map"_a, "sections"_a, "arrivals"_a)
+           "map"_a, "sections"_a, "arrivals"_a, "via"_a = py::tuple())
       .def(
           "easy_distances",
           [](const Goal& goal, const Array<double>& places) {

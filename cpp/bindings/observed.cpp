@@ -47,6 +47,16 @@ py::array_t<double> from_frenet(const Observed& self, const Array<double>& point
   return to_array(result);
 }
 
+// Nothing if a vehicle heads for the world's goal. Otherwise its route's last lane, or kNone.
+std::optional<int> own_destination(const Observed& self) {
+  const auto& goal = self.world->goal_of(self.slot);
+  if (goal == self.world->goal) return {};
+  for (int lane = 0; goal && lane < self.world->map->lane_count(); ++lane) {
+    if (goal->has_section_on(lane)) return lane;
+  }
+  return kNone;
+}
+
 }  // namespace
 
 void bind_observed(py::module_& module) {
@@ -81,6 +91,12 @@ void bind_observed(py::module_& module) {
              future.vehicles.set_driver(self.slot, {}, self.command.lane_shift);
              return future;
            })
+      .def(
+          "path",
+          [](const Observed& self, double duration, double horizon) {
+            return to_array(path_under_command(self.view(), duration, horizon));
+          },
+          "duration"_a, "horizon"_a)
       .def("lane_position",
            [](const Observed& self) {
              const Vehicles& vehicles = self.world->vehicles;
@@ -100,11 +116,15 @@ void bind_observed(py::module_& module) {
           "shift"_a)
       .def("way_to_goal",
            [](const Observed& self) {
-             const Goal* goal = self.world->goal.get();
+             const Goal* goal = self.world->goal_of(self.slot).get();
              const Place place = own_place(self);
              return goal ? std::pair(goal->lane_changes(place.lane), goal->distance(place))
                          : std::pair(0, kInfinity);
            })
+      .def("own_destination", own_destination)
+      .def_property_readonly(
+          "outcome",
+          [](const Observed& self) { return static_cast<int>(self.world->outcome_of(self.slot)); })
       .def("neighbour", neighbour, "shift"_a, "ahead"_a)
       .def("to_frenet", to_frenet, "points"_a)
       .def("from_frenet", from_frenet, "points"_a);

@@ -2,6 +2,8 @@
 #include <bit>
 
 #include "bindings/bindings.hpp"
+#include "learning/self_play.hpp"
+#include "simulation/episode.hpp"
 
 namespace lanewise {
 
@@ -116,7 +118,13 @@ void bind_traffic(py::module_& module) {
            "trips"_a, "spacing"_a, "speed"_a, "drivers"_a, "platoons"_a = py::tuple(),
            "window"_a = py::none(), "parking"_a = py::tuple(), "scatter"_a = py::none(),
            "placed"_a = py::tuple(), "recorded"_a = py::tuple(), "is_reactive"_a = false,
-           "routes"_a = py::tuple());
+           "routes"_a = py::tuple())
+      .def("pinnable", pinnable)
+      .def("seats", seats_needed);
+
+  module.attr("TRAITS") = kTraitNames;
+  py::class_<Pinning, std::shared_ptr<Pinning>>(module, "Pinning")
+      .def(py::init<std::uint64_t, std::vector<Pinning::Group>>(), "seed"_a, "groups"_a);
 }
 
 }  // namespace lanewise

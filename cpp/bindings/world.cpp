@@ -3,6 +3,7 @@
 #include "bindings/bindings.hpp"
 #include "simulation/episode.hpp"
 #include "simulation/imperfect_ego.hpp"
+#include "simulation/piloting.hpp"
 #include "simulation/prediction.hpp"
 #include "simulation/step.hpp"
 
@@ -43,30 +44,32 @@ World assemble_from(std::shared_ptr<Map> map, std::shared_ptr<Goal> goal,
   return assemble(std::move(map), std::move(goal), sightings);
 }
 
-void step_along(World& world, double duration,
-                const std::vector<std::pair<std::int64_t, Array<double>>>& trajectories) {
-  std::vector<Plan> plans;
-  for (const auto& [id, rows] : trajectories)
-    plans.push_back({slot_of(world, id), rows_of<State>(rows)});
-  for (const Plan& plan : plans) world.vehicles.set_command(plan.slot, {Control::kTrajectory});
-  step(world, duration, plans);
+void step_along(World& world, double duration, const Trajectories& trajectories) {
+  step(world, duration, hand_over(world, trajectories));
 }
 
 }  // namespace
 
 void bind_world(py::module_& module) {
+  py::class_<TrafficAgent>(module, "TrafficAgent")
+      .def(py::init<std::uint64_t, float, double, int>(), "key"_a, "share"_a, "period"_a,
+           "memory_size"_a);
+
   py::class_<World, std::shared_ptr<World>>(module, "World")
       .def(py::init([](std::shared_ptr<Map> map, std::shared_ptr<Traffic> traffic, double substep,
                        float observation_noise, float action_noise, int action_delay,
-                       std::uint64_t seed) {
+                       std::optional<std::shared_ptr<Pinning>> pinning,
+                       const std::vector<TrafficAgent>& agents, std::uint64_t seed) {
              World world = make_world(map, traffic, substep);
+             world.pinning = pinning.value_or(nullptr);
              world.imperfections = {observation_noise, action_noise,
                                     clamp(action_delay, 0, kLongestDelay)};
+             if (!agents.empty()) admit_pilots(world, agents);
              reset(world, seed);
              return world;
            }),
            "map"_a, "traffic"_a, "substep"_a, "observation_noise"_a, "action_noise"_a,
-           "action_delay"_a, "seed"_a)
+           "action_delay"_a, "pinning"_a, "agents"_a, "seed"_a)
       .def_static(
           "assemble",
           [](std::shared_ptr<Map> map, std::optional<std::shared_ptr<Goal>> goal,
@@ -78,13 +81,13 @@ void bind_world(py::module_& module) {
       .def("copy", [](const World& world) { return world; })
       .def(
           "__deepcopy__", [](const World& world, const py::object&) { return world; }, "memo"_a)
+      .def("__reduce__", refuse_pickling)
       .def_readonly("time", &World::time)
       .def_readonly("seed", &World::seed)
       .def_readonly("trip", &World::trip)
       .def_property_readonly("slots", [](const World& world) { return world.vehicles.slots; })
-      .def_property_readonly(
-          "sees_noisily",
-          [](const World& world) { return world.imperfections.observation_noise > 0; })
+      .def_property_readonly("sees_noisily",
+                             [](const World& world) { return world.imperfections.affect_sight(); })
       .def_property_readonly(
           "acts_imperfectly",
           [](const World& world) { return world.imperfections.affect_actions(); })
@@ -98,6 +101,10 @@ void bind_world(py::module_& module) {
            [](const World& world) {
              return collect(
                  world, [&](int slot) { return world.vehicles.control[slot] == Control::kParked; });
+           })
+      .def("piloted",
+           [](const World& world) {
+             return collect(world, [&](int slot) { return world.pilots.has(slot); });
            })
       .def("elevations",
            [](const World& world) {
@@ -137,13 +144,13 @@ void bind_world(py::module_& module) {
       .def(
           "set_command",
           [](World& world, std::int64_t id, const Command& command) {
-            world.vehicles.set_command(slot_of(world, id), command);
+            world.vehicles.set_command(taken_over(world, id), command);
           },
           "id"_a, "command"_a)
       .def(
           "set_driver",
           [](World& world, std::int64_t id, const Driver& driver, int lane_shift) {
-            world.vehicles.set_driver(slot_of(world, id), driver, lane_shift);
+            world.vehicles.set_driver(taken_over(world, id), driver, lane_shift);
           },
           "id"_a, "driver"_a, "lane_shift"_a = 0)
       .def(
@@ -163,7 +170,12 @@ void bind_world(py::module_& module) {
           },
           "duration"_a)
 
-      .def("clear_traffic", clear_traffic)
+      .def("reopen",
+           [](World& world) {
+             // For looking ahead at crashes, which neither a past outcome nor the clock rules out.
+             world.outcome = Outcome::kRunning;
+             world.time_limit = kInfinity;
+           })
       .def(
           "own_plan",
           [](const World& world, std::int64_t id, double duration) {

@@ -35,24 +35,35 @@ inline void steer(Vehicles& vehicles, int slot) {
   vehicles.curvature[slot] = vehicles.tracks_lane(slot) ? allowed : commanded;
 }
 
-inline void move(Vehicles& vehicles, int slot, float duration) {
-  const Motion<float> start = vehicles.motion(slot);
+inline void roll(Vehicles& vehicles, int slot, float duration) {
   const Control control = vehicles.control[slot];
   const float moving =
       (control == Control::kTrajectory) | (control == Control::kReplay) ? 0 : duration;
+  const float start_speed = vehicles.speed[slot];
+  const auto [speed, distance] = travel(start_speed, vehicles.acceleration[slot], moving);
+  vehicles.speed[slot] = speed;
+  vehicles.acceleration[slot] = (speed - start_speed) / duration;
+  vehicles.driven[slot] = distance;
+}
+
+inline void move(Vehicles& vehicles, int slot) {
   const Motion<float> end =
-      advance(start, vehicles.acceleration[slot], vehicles.curvature[slot], moving);
-  vehicles.set_motion(slot, end);
-  vehicles.acceleration[slot] = (end.speed - start.speed) / duration;
+      along_arc(vehicles.motion(slot), vehicles.curvature[slot], vehicles.driven[slot]);
+  vehicles.x[slot] = end.x;
+  vehicles.y[slot] = end.y;
+  vehicles.heading[slot] = end.heading;
 }
 
 }  // namespace
 
 LANEWISE_VECTORISED void drive(Vehicles& vehicles, float duration) {
-  // Three short loops, because the processor cannot overlap the turns of one long one.
+  // Short loops, because the processor cannot overlap the turns of a long one.
   for_each_slot(vehicles.slots, [&](int slot) { accelerate(vehicles, slot); });
   for_each_slot(vehicles.slots, [&](int slot) { steer(vehicles, slot); });
-  for_each_slot(vehicles.slots, [&](int slot) { move(vehicles, slot, duration); });
+  for_each_slot(vehicles.slots, [&](int slot) { roll(vehicles, slot, duration); });
+  for_each_slot(vehicles.slots, [&](int slot) { move(vehicles, slot); });
+  for_each_slot(vehicles.slots,
+                [&](int slot) { vehicles.set_heading(slot, vehicles.heading[slot]); });
 }
 
 }  // namespace lanewise

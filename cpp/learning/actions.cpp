@@ -60,15 +60,17 @@ void ActionSet::check(std::span<const double> actions) const {
   }
 }
 
-Command ActionSet::command(const View& view, const double* action, float period) const {
-  if (choices() > 0) {
-    Command chosen = commands_[static_cast<std::size_t>(*action)];
-    if (chosen.control == Control::kTracking) {
-      chosen.lane_shift += view.command.lane_shift;
-      if (!lane_exists(view, chosen.lane_shift)) chosen.lane_shift = view.command.lane_shift;
-    }
-    return chosen;
+Command ActionSet::chosen(const View& view, int choice) const {
+  Command command = commands_[choice];
+  if (command.control == Control::kTracking) {
+    command.lane_shift += view.command.lane_shift;
+    if (!lane_exists(view, command.lane_shift)) command.lane_shift = view.command.lane_shift;
   }
+  return command;
+}
+
+Command ActionSet::command(const View& view, const double* action, float period) const {
+  if (choices() > 0) return chosen(view, static_cast<int>(*action));
   const auto pedal = static_cast<float>(clamp(action[0], -1.0, 1.0));
   const auto wheel = static_cast<float>(clamp(action[1], -1.0, 1.0));
   const float steering = steering_rate_ > 0
@@ -76,6 +78,32 @@ Command ActionSet::command(const View& view, const double* action, float period)
                              : wheel * max_steering_;
   return {Control::kSteering, pedal * (pedal > 0 ? kMaxAcceleration : kFirmBraking),
           clamp(steering, -max_steering_, max_steering_)};
+}
+
+void ActionSet::nearest(const View& view, const Command& wanted, float period,
+                        double* action) const {
+  if (choices() == 0) {
+    const float pedal =
+        wanted.acceleration / (wanted.acceleration > 0 ? kMaxAcceleration : kFirmBraking);
+    const float wheel = steering_rate_ > 0
+                            ? (wanted.steering - view.command.steering) / (steering_rate_ * period)
+                            : wanted.steering / max_steering_;
+    action[0] = clamp(pedal, -1.0f, 1.0f);
+    action[1] = clamp(wheel, -1.0f, 1.0f);
+    return;
+  }
+  constexpr double kLaneCost = 1000;  // more than any difference in the controls
+  double least = kInfinity;
+  *action = 0;
+  for (int choice = 0; choice < choices(); ++choice) {
+    const Command offered = chosen(view, choice);
+    const double cost = kLaneCost * std::abs(offered.lane_shift - wanted.lane_shift) +
+                        std::abs(offered.acceleration - wanted.acceleration) +
+                        std::abs(offered.steering - wanted.steering);
+    if (cost >= least) continue;
+    least = cost;
+    *action = choice;
+  }
 }
 
 void ActionSet::mask(const View& view, bool* possible) const {

@@ -29,10 +29,15 @@ class ActionSet {
   // The command for a checked action that is to hold for `period` seconds.
   Command command(const View& view, const double* action, float period) const;
 
+  // Writes the action whose command comes closest to `wanted`. The lane counts above all else.
+  void nearest(const View& view, const Command& wanted, float period, double* action) const;
+
   // Writes choices() flags: which actions are possible.
   void mask(const View& view, bool* possible) const;
 
  private:
+  Command chosen(const View& view, int choice) const;
+
   std::vector<Command> commands_;  // a choice's lane shift is relative to the present target
   float max_steering_ = 0, steering_rate_ = 0;
 };

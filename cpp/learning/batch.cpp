@@ -1,15 +1,16 @@
 #include "learning/batch.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
+#include "runtime/interruption.hpp"
 #include "simulation/episode.hpp"
 #include "simulation/imperfect_ego.hpp"
-#include "simulation/step.hpp"
 
 namespace lanewise {
 
 Batch::Batch(const std::vector<Prototype>& prototypes, Task task, int size, int threads)
-    : task_(std::move(task)), blurred_(size), pool_(threads) {
+    : task_(std::move(task)), pool_(threads) {
   for (const auto& [world, reward] : prototypes) {
     if (!world.traffic) throw std::invalid_argument("a batch needs a scenario's world");
     rewards_.push_back(reward);
@@ -17,9 +18,11 @@ Batch::Batch(const std::vector<Prototype>& prototypes, Task task, int size, int 
   if (prototypes.empty()) throw std::invalid_argument("a batch needs a scenario");
   worlds_.reserve(size);
   for (int index = 0; index < size; ++index) {
-    const World& world = worlds_.emplace_back(prototypes[index % prototypes.size()].world);
-    if (world.imperfections.observation_noise > 0) blurred_[index] = std::make_unique<World>(world);
+    allow_interruption();
+    worlds_.push_back(prototypes[index % prototypes.size()].world);
   }
+  const auto is_noisy = [](const World& world) { return world.imperfections.affect_sight(); };
+  if (std::ranges::any_of(prototypes, is_noisy, &Prototype::world)) blurred_ = worlds_;
 }
 
 void Batch::reset(const bool* chosen, const std::uint64_t* seeds, BatchOutput out) {
@@ -52,22 +55,19 @@ void Batch::step(std::span<const double> actions, BatchOutput out) {
       lanewise::reset(world, next_episode_seed(world.seed));
       return report(index, {}, out);
     }
-    const RewardBaseline before(world);
-    command_ego(world, task_.actions.command(view_of(world, world.ego), &actions[index * width],
-                                             static_cast<float>(task_.dt)));
-    step_before(upcoming, world, task_.dt);
-    report(index, reward_terms(before, world, rewards_[index % rewards_.size()]), out);
+    const Reward& reward = rewards_[index % rewards_.size()];
+    report(index, task_.play(world, &actions[index * width], reward, upcoming), out);
   });
 }
 
 void Batch::report(int index, const RewardTerms& terms, BatchOutput out) {
   const World& world = worlds_[index];
-  World* const blurred = blurred_[index].get();
-  if (blurred) blur(*blurred = world);
-  const View view = view_of(blurred ? *blurred : world, world.ego);
+  const bool is_noisy = world.imperfections.affect_sight();
+  if (is_noisy) blur(blurred_[index] = world);
   const std::ptrdiff_t row = index;
-  if (task_.observer) task_.observer->observe(view, out.features + row * task_.feature_count());
-  task_.actions.mask(view, out.action_mask + row * task_.actions.choices());
+  task_.show(view_of(is_noisy ? blurred_[index] : world, world.ego),
+             out.features + row * task_.feature_count(),
+             out.action_mask + row * task_.actions.choices());
   for (std::ptrdiff_t k = 0; k < std::ssize(terms); ++k) out.terms[k * size() + row] = terms[k];
   out.outcomes[row] = world.outcome;
 }

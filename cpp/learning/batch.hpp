@@ -3,25 +3,13 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
-#include "learning/actions.hpp"
-#include "learning/observer.hpp"
-#include "learning/reward.hpp"
-#include "learning/thread_pool.hpp"
+#include "learning/task.hpp"
+#include "runtime/thread_pool.hpp"
 
 namespace lanewise {
-
-// How a learner meets a world.
-struct Task {
-  ActionSet actions;
-  std::shared_ptr<const Observer> observer;  // null if the caller observes
-  double dt;                                 // s
-
-  int feature_count() const { return observer ? observer->size() : 0; }
-};
 
 // The caller's arrays.
 struct BatchOutput {
@@ -44,7 +32,13 @@ class Batch {
 
   const Task& task() const { return task_; }
   int size() const { return static_cast<int>(worlds_.size()); }
-  const World& world(int index) const { return worlds_.at(index); }
+  int rows() const { return size(); }
+  World& world(int index) { return worlds_.at(index); }
+  ThreadPool& pool() { return pool_; }
+
+  // Whether the next step takes a row's action, and whether it steps a world or resets it.
+  bool is_playing(int row) const { return is_running(row); }
+  bool is_running(int index) const { return worlds_[index].outcome == Outcome::kRunning; }
 
   // Starts an episode in each chosen world, and writes those rows alone.
   void reset(const bool* chosen, const std::uint64_t* seeds, BatchOutput out);
@@ -59,7 +53,7 @@ class Batch {
   Task task_;
   std::vector<Reward> rewards_;  // by prototype
   std::vector<World> worlds_;
-  std::vector<std::unique_ptr<World>> blurred_;  // by world; only where observations are noisy
+  std::vector<World> blurred_;  // by world, if the observations of any are noisy
   ThreadPool pool_;
   bool backwards_ = false;
 };

@@ -49,8 +49,9 @@ void Observer::observe(const View& view, float* features) const {
     neighbour ? room_at(neighbour) : out.zeros(1);
   }
 
-  out.scaled(world.goal ? static_cast<float>(world.goal->lane_changes(place.lane)) : 0, 3);
-  out.squashed(world.goal ? world.goal->distance(place) : kInfinity, 50);
+  const Goal* const goal = world.goal_of(slot).get();
+  out.scaled(goal ? static_cast<float>(goal->lane_changes(place.lane)) : 0, 3);
+  out.squashed(goal ? goal->distance(place) : kInfinity, 50);
 
   observe_surroundings(view, out);
 }

@@ -1,4 +1,4 @@
-// The built-in reward terms of one step of the ego.
+// The built-in reward terms of one step of the ego or of a player.
 #pragma once
 
 #include <array>
@@ -18,13 +18,15 @@ struct Reward {
 
 // What the terms need to know of the moment before the step.
 struct RewardBaseline {
-  explicit RewardBaseline(const World& world);
+  RewardBaseline() = default;
+  RewardBaseline(const World& world, int slot);
 
-  double time;
-  float heading, speed, potential;
+  double time = 0;
+  float heading = 0, speed = 0, potential = 0;
 };
 
 // The terms, weighted.
-RewardTerms reward_terms(const RewardBaseline& before, const World& after, const Reward& reward);
+RewardTerms reward_terms(const RewardBaseline& before, const World& after, int slot,
+                         const Reward& reward);
 
 }  // namespace lanewise

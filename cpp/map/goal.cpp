@@ -26,7 +26,7 @@ bool within_angles(Range range, float angle) {
 }  // namespace
 
 Goal::Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections,
-           std::vector<Arrival> arrivals)
+           std::vector<Arrival> arrivals, const std::vector<int>& via)
     : map_(std::move(map)),
       ways_(map_->lane_count()),
       arrivals_(std::move(arrivals)),
@@ -36,7 +36,7 @@ Goal::Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections,
     top_speed_ = max(top_speed_, arrival.speed.high);
     needs_section_ &= !arrival.area;
   }
-  find_ways(sections);
+  find_ways(sections, via);
 }
 
 bool Goal::is_reached(bool in_section, const Box& body, float speed, double time) const {
@@ -56,10 +56,11 @@ bool Goal::is_easy(Place place) const {
 }
 
 // Dijkstra's search back from the goal.
-void Goal::find_ways(const std::vector<Section>& sections) {
+void Goal::find_ways(const std::vector<Section>& sections, const std::vector<int>& via) {
   using Candidate = std::pair<float, int>;
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> open;
-  std::vector<bool> settled(ways_.size());
+  std::vector<bool> settled(ways_.size(), !via.empty());  // so the others are never offered
+  for (int lane : via) settled.at(lane) = false;
   std::vector<float> cost_onwards(ways_.size(), kInfinity);  // by way of the best successor
   const auto offer = [&](int lane, float distance, float cost, int changes) {
     Way& way = ways_[lane];

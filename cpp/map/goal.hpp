@@ -24,14 +24,16 @@ class Goal {
     std::optional<RoadEdges> area;  // that holds the body's centre
   };
 
+  // If `via` lists any lanes, the way leads along those alone.
   Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections,
-       std::vector<Arrival> arrivals);
+       std::vector<Arrival> arrivals, const std::vector<int>& via = {});
 
   const Map& map() const { return *map_; }
 
   bool contains(Place place) const {
     return place.s >= ways_[place.lane].from && place.s <= ways_[place.lane].to;
   }
+  bool has_section_on(int lane) const { return ways_[lane].from < kInfinity; }
   // `in_section` says that the vehicle is in one of the sections and faces along its lane.
   bool is_reached(bool in_section, const Box& body, float speed, double time) const;
   bool needs_section() const { return needs_section_; }
@@ -64,7 +66,7 @@ class Goal {
     int changes = 0, successor = kNone;
   };
 
-  void find_ways(const std::vector<Section>& sections);
+  void find_ways(const std::vector<Section>& sections, const std::vector<int>& via);
 
   std::shared_ptr<const Map> map_;
   std::vector<Way> ways_;  // by lane

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -92,7 +93,8 @@ enum StationFlag : std::int32_t {
 
 constexpr StationFlag open_towards(int side) { return side == kLeft ? kOpenLeft : kOpenRight; }
 
-// What a driver needs to know of one sample of a centre line, in one cache line.
+// What a driver needs to know of one sample of a centre line, in one cache line. The first eight
+// numbers are read as two rows of four, so their order matters.
 struct alignas(64) Station {
   Vector point, tangent;
   float s = 0;
@@ -120,14 +122,17 @@ struct NearStation {
   bool is_close() const { return std::abs(along) <= 0.75f; }
 };
 
-inline NearStation project_onto(const Station& station, Vector point) {
-  const Vector tangent{station.tangent.x, station.tangent.y};
-  const Vector local = in_frame(tangent, point - Vector{station.point.x, station.point.y});
-  const float bend = station.curvature, curvature = std::abs(local.x) < 2 ? bend : 0;
+inline NearStation project_onto(Vector station, Vector tangent, float bend, Vector point) {
+  const Vector local = in_frame(tangent, point - station);
+  const float curvature = std::abs(local.x) < 2 ? bend : 0;
   const float along = local.x / max(1 - curvature * local.y, 0.25f);
   const float turn = curvature * along;
   return {along, local.y - 0.5f * turn * local.x,
           (1 - 0.5f * turn * turn) * tangent + turn * left_of(tangent)};
+}
+
+inline NearStation project_onto(const Station& station, Vector point) {
+  return project_onto(station.point, station.tangent, station.curvature, point);
 }
 
 // The first place at which a lane can be changed into from a neighbour.
@@ -164,6 +169,7 @@ struct LaneDescription {
   std::vector<int> successors;
   int left, right;  // neighbours in the same direction, which need not run alongside throughout
   int priority = 0;
+  std::string id = {};  // as errors quote it
 };
 
 class Map {

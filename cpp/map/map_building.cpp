@@ -7,8 +7,33 @@
 #include "map/car.hpp"
 #include "map/center_line.hpp"
 #include "map/map.hpp"
+#include "runtime/interruption.hpp"
 
 namespace lanewise {
+
+namespace {
+
+// Lanes that fork or join overlap at their ends, so it is the bulk of the way that counts.
+void check_neighbour(const Map& map, const std::vector<LaneDescription>& lanes, int index,
+                     int side) {
+  int alongside = 0, opposed = 0, across = 0;
+  for (const Station& here : map.stations(index)) {
+    const auto [place, offset] = here.beside(side);
+    if (!place) continue;
+    ++alongside;
+    opposed += dot(here.tangent, map.station(place).tangent) < 0;
+    across += (side == kLeft ? -offset : offset) > here.half_width;
+  }
+  if (2 * max(opposed, across) <= alongside) return;
+  const LaneDescription& own = lanes[index];
+  const std::string link = side == kLeft ? "left neighbour " + lanes[own.left].id
+                                         : "right neighbour " + lanes[own.right].id;
+  throw std::invalid_argument(
+      "lane " + own.id + ": its " + link +
+      (opposed >= across ? " runs the other way" : " lies on its other side"));
+}
+
+}  // namespace
 
 Map::Map(const std::vector<LaneDescription>& lanes,
          const std::vector<std::vector<MapPoint>>& outline, MapPoint origin)
@@ -27,7 +52,10 @@ Map::Map(const std::vector<LaneDescription>& lanes,
   edges_ = edges_of(outline);
 
   const auto for_each_lane = [&](void (Map::*stage)(int)) {
-    for (int index = 0; index < lane_count(); ++index) (this->*stage)(index);
+    for (int index = 0; index < lane_count(); ++index) {
+      allow_interruption();
+      (this->*stage)(index);
+    }
   };
   for (int index = 0; index < lane_count(); ++index) {
     for (int successor : lanes_[index].successors) {
@@ -42,6 +70,7 @@ Map::Map(const std::vector<LaneDescription>& lanes,
   for (int index = 0; index < lane_count(); ++index) {
     link_neighbours(index, kLeft, lanes[index].left);
     link_neighbours(index, kRight, lanes[index].right);
+    for (int side : {kLeft, kRight}) check_neighbour(*this, lanes, index, side);
   }
   for_each_lane(&Map::mark_dead_end);
 

@@ -7,6 +7,8 @@ namespace lanewise {
 
 struct Range {
   float low = 0, high = 0;
+
+  float at(float share) const { return low + (high - low) * share; }
 };
 
 constexpr std::uint64_t scramble(std::uint64_t bits) {
@@ -21,7 +23,7 @@ class Random {
 
   std::uint64_t bits() { return scramble(state_ += 0x9E3779B97F4A7C15u); }
   float unit() { return static_cast<float>(bits() >> 40) * 0x1p-24f; }  // in [0, 1)
-  float within(Range range) { return range.low + (range.high - range.low) * unit(); }
+  float within(Range range) { return range.at(unit()); }
   int below(int count) { return static_cast<int>(bits() % static_cast<std::uint64_t>(count)); }
 
   template <class Items>

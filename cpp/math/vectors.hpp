@@ -25,7 +25,7 @@ namespace lanewise {
 
 inline constexpr int kVectorWidth = 8;  // numbers of four bytes in one vector
 
-constexpr int padded(int count) { return (count + kVectorWidth - 1) / kVectorWidth * kVectorWidth; }
+constexpr int padded(int count) { return (count + kVectorWidth - 1) & -kVectorWidth; }
 
 // Calls body(index) for `count` indices, rounded up to whole vectors. The body must have no
 // branch, and no call may write what another reads.

@@ -23,15 +23,17 @@ bool lies_on(const Map& map, int lane, float from, float to) {
 
 // Each of these fills slots from `first` on, and returns the next free one.
 
-int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int first) {
+int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int first,
+                  const Draws& draws) {
   const Traffic& traffic = *world.traffic;
   float* const starts = &world.vehicles.s[0];
   int end = first;
   // A random start keeps the platoons from standing in rows.
   const float slack = min(traffic.spacing.low - kCar.length, platoon.to - platoon.from);
-  for (float s = platoon.from + slack * world.random.unit();
-       s <= platoon.to && end - first < platoon.count; s += world.random.within(traffic.spacing)) {
-    starts[end++] = s;
+  for (float s = platoon.from + slack * draws.unit(kStart);
+       s <= platoon.to && end - first < platoon.count; ++end) {
+    starts[end] = s;
+    s += draws.of(end - first).within(traffic.spacing, kSpacing);
   }
 
   float shift = 0;
@@ -41,13 +43,14 @@ int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int firs
     world.ego = static_cast<int>(nearest - starts);
     shift = *platoon.ego_s - *nearest;
   } else if (holds_ego) {
-    world.ego = first + world.random.below(end - first);
+    world.ego = first + draws.below(end - first, kEgo);
   }
 
   // From the front, so that the leader's speed is known.
   for (int slot = end - 1; slot >= first; --slot) {
     const Place place{platoon.lane, starts[slot] + shift};
-    float speed = min(world.random.within(platoon.speed.value_or(traffic.speed)),
+    const Draws own = draws.of(slot - first);
+    float speed = min(own.within(platoon.speed.value_or(traffic.speed), kSpeed),
                       spawn_speed_limit(*world.map, place));
     if (slot + 1 < end) {
       const Obstacle leader{starts[slot + 1] - place.s - kCar.length,
@@ -56,21 +59,21 @@ int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int firs
     }
     const std::int64_t id = holds_ego && slot == world.ego ? 0 : world.next_id++;
     spawn_car(world, slot, id, place, speed,
-              platoon.routes.empty() ? kNone : world.random.among(platoon.routes));
+              platoon.routes.empty() ? kNone : world.random.among(platoon.routes), own);
   }
   return end;
 }
 
-int spawn_parking(World& world, const Parking& parking, int first) {
-  Random& random = world.random;
-  for (float s = parking.from + parking.spacing.low * random.unit(); s <= parking.to;
-       s += random.within(parking.spacing)) {
-    const float side = random.below(2) ? kLeft : kRight,
-                offset = side * random.within(parking.offset);
+int spawn_parking(World& world, const Parking& parking, int first, const Draws& draws) {
+  float s = parking.from + parking.spacing.low * draws.unit(kStart);
+  for (int member = 0; s <= parking.to; ++member) {
+    const float side = world.random.below(2) ? kLeft : kRight,
+                offset = side * draws.of(member).within(parking.offset, kOffset);
     const auto [point, tangent] = world.map->pose({parking.lane, s}, offset);
     world.vehicles.add(first, world.next_id++, kCar, {point.x, point.y, angle_of(tangent), 0});
     world.vehicles.set_command(first, {Control::kParked});
     settle(world, first++, {{parking.lane, s}, offset, tangent});
+    s += draws.of(member).within(parking.spacing, kSpacing);
   }
   return first;
 }
@@ -87,7 +90,10 @@ int spawn_fixed(World& world, const Trip& trip) {
     if (world.vehicles.present(slot))
       world.next_id = max(world.next_id, world.vehicles.id[slot] + 1);
   }
-  for (const Parking& parking : traffic.parking) filled = spawn_parking(world, parking, filled);
+  int group = static_cast<int>(traffic.platoons.size());
+  for (const Parking& parking : traffic.parking) {
+    filled = spawn_parking(world, parking, filled, Draws(world, group++));
+  }
   return filled;
 }
 
@@ -99,8 +105,22 @@ void spawn_ego(World& world, const Trip& trip) {
     const Place start = trip.starts[(first + k) % count];
     try_spawn(world, world.ego, start, usual_speeds(world, start), kCar.length);
   }
-  if (!world.vehicles.present(world.ego)) spawn_car(world, world.ego, 0, trip.starts[first], 0);
+  if (!world.vehicles.present(world.ego))
+    spawn_car(world, world.ego, 0, trip.starts[first], 0, kNone, Draws(world));
   world.next_id = next_id;
+}
+
+// Scattered cars stand where the seed puts them, and only their drivers can be pinned.
+void pin_scattered_drivers(World& world) {
+  const Traffic& traffic = *world.traffic;
+  const Draws draws(world, static_cast<int>(traffic.platoons.size() + traffic.parking.size()));
+  for (int slot = 0, member = 0; slot < world.vehicles.slots; ++slot) {
+    if (world.vehicles.background[slot]) draw_driver(world, slot, draws.of(member++));
+  }
+}
+
+int most_parked(const Parking& parking) {
+  return 1 + static_cast<int>(min((parking.to - parking.from) / parking.spacing.low, 1e6f));
 }
 
 }  // namespace
@@ -121,10 +141,11 @@ World make_world(std::shared_ptr<const Map> map, std::shared_ptr<const Traffic> 
             "a platoon must hold a vehicle and lie on a lane");
     capacity += platoon.count;
   }
-  for (const auto& [lane, from, to, spacing, offset] : traffic->parking) {
-    require(spacing.low > kCar.length && lies_on(*map, lane, from, to),
-            "parked cars must fit along a lane");
-    capacity += 1 + static_cast<std::int64_t>((to - from) / spacing.low);
+  for (const Parking& parking : traffic->parking) {
+    require(
+        parking.spacing.low > kCar.length && lies_on(*map, parking.lane, parking.from, parking.to),
+        "parked cars must fit along a lane");
+    capacity += most_parked(parking);
   }
   capacity += slots_needed(traffic->recording);
   require(capacity <= kMostVehicles, "a world holds at most 4,096 vehicles");
@@ -141,13 +162,15 @@ void reset(World& world, std::uint64_t seed) {
   Vehicles& vehicles = world.vehicles;
   world.order.clear();
   for (int slot = 0; slot < vehicles.slots; ++slot) vehicles.remove(slot);
-  world.seed = seed;
-  world.random = Random(seed);
+  world.seed = world.pinning ? world.pinning->seed : seed;
+  world.random = Random(world.seed);
   world.time = 0;
   world.next_id = 1;
   world.outcome = Outcome::kRunning;
   world.collisions.count = 0;
   world.pending = {};
+  std::ranges::fill(world.pilots.by_slot, Pilot{});
+  for (TrafficAgent& agent : world.pilots.agents) agent.next_decision = 0;
 
   const int trips = static_cast<int>(traffic.trips.size());
   world.trip = trips > 1 ? world.random.below(trips) : 0;
@@ -158,8 +181,9 @@ void reset(World& world, std::uint64_t seed) {
   int filled = spawn_fixed(world, trip);
   const auto candidates = std::ranges::count_if(traffic.platoons, &Platoon::may_hold_ego);
   int until_ego = candidates > 0 ? world.random.below(static_cast<int>(candidates)) : 0;
-  for (const Platoon& platoon : traffic.platoons) {
-    filled = spawn_platoon(world, platoon, platoon.may_hold_ego && until_ego-- == 0, filled);
+  for (int group = 0; const Platoon& platoon : traffic.platoons) {
+    const bool holds_ego = platoon.may_hold_ego && until_ego-- == 0;
+    filled = spawn_platoon(world, platoon, holds_ego, filled, Draws(world, group++));
   }
   if (!trip.starts.empty()) {
     world.order.refresh(vehicles);
@@ -167,9 +191,35 @@ void reset(World& world, std::uint64_t seed) {
   }
   vehicles.set_driver(world.ego, {});
   vehicles.route[world.ego] = kNone;
+  world.pilots.dismiss(world.ego);
   start_replay(world);
   world.order.refresh(vehicles);
   scatter(world);
+  if (world.pinning && traffic.scatter.count > 0) pin_scattered_drivers(world);
+}
+
+std::vector<TraitCounts> pinnable(const Traffic& traffic) {
+  std::vector<TraitCounts> groups;
+  const auto add_drivers = [&](int count) -> TraitCounts& {
+    TraitCounts& group = groups.emplace_back();
+    std::fill(group.begin() + kDesiredSpeed, group.end(), count);
+    return group;
+  };
+  for (const Platoon& platoon : traffic.platoons) {
+    const bool is_ego_alone = platoon.may_hold_ego && platoon.from == platoon.to;
+    TraitCounts& group = add_drivers(is_ego_alone ? 0 : platoon.count);
+    group[kStart] = !is_ego_alone;
+    group[kEgo] = platoon.may_hold_ego && !platoon.ego_s && !is_ego_alone;
+    group[kSpacing] = platoon.count - 1;
+    group[kSpeed] = platoon.count;
+  }
+  for (const Parking& parking : traffic.parking) {
+    TraitCounts& group = add_drivers(0);
+    group[kStart] = 1;
+    group[kSpacing] = group[kOffset] = most_parked(parking);
+  }
+  if (traffic.scatter.count > 0) add_drivers(traffic.scatter.count);
+  return groups;
 }
 
 }  // namespace lanewise

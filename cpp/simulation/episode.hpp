@@ -13,4 +13,8 @@ World make_world(std::shared_ptr<const Map> map, std::shared_ptr<const Traffic> 
 // Allocates nothing.
 void reset(World& world, std::uint64_t seed);
 
+// For each group of a Pinning, how many values of each trait can matter.
+using TraitCounts = std::array<int, kTraitCount>;
+std::vector<TraitCounts> pinnable(const Traffic& traffic);
+
 }  // namespace lanewise

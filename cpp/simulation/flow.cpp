@@ -24,7 +24,7 @@ Place any_lane_at(World& world, Place place) {
   return world.map->shifted(place, world.random.below(right + 1 + left) - right).place;
 }
 
-// Flags background vehicles with 1 if they are ahead of the window, and -1 if behind it.
+// Flags vehicles with 1 if they are ahead of the window, and -1 if behind it.
 LANEWISE_VECTORISED void flag_strays(Vehicles& vehicles, Map::Pose ego, Window window) {
   const float front = square(window.ahead + kWindowMargin),
               back = square(window.behind + kWindowMargin);
@@ -32,7 +32,7 @@ LANEWISE_VECTORISED void flag_strays(Vehicles& vehicles, Map::Pose ego, Window w
     const Vector apart = vehicles.position(slot) - ego.point;
     const float signed_square = std::copysign(dot(apart, apart), dot(apart, ego.tangent));
     vehicles.scratch[slot] =
-        vehicles.background[slot] * ((signed_square > front) - (signed_square < -back));
+        vehicles.present(slot) * ((signed_square > front) - (signed_square < -back));
   });
 }
 
@@ -42,6 +42,7 @@ void recycle(World& world, Window window) {
   Vehicles& vehicles = world.vehicles;
   flag_strays(vehicles, world.map->pose(vehicles.place(world.ego)), window);
   for_each_flagged(vehicles.scratch, vehicles.slots, [&](int slot) {
+    if (!world.is_generated(slot) || world.pilots.is_player(slot)) return;
     const float distance = vehicles.scratch[slot] > 0 ? -window.behind : window.ahead;
     const Place abreast = place_along(world, world.ego, vehicles.place(world.ego), distance);
     if (abreast.s < kCar.length || abreast.s > world.map->lane(abreast.lane).length) return;
@@ -91,7 +92,7 @@ int draw_route(World& world, Place place) {
 void top_up(World& world, const std::vector<Place>& places, int tries, float ego_distance) {
   const Vehicles& vehicles = world.vehicles;
   int missing = world.traffic->scatter.count;
-  for (int slot = 0; slot < vehicles.slots; ++slot) missing -= vehicles.background[slot];
+  for (int slot = 0; slot < vehicles.slots; ++slot) missing -= world.is_generated(slot);
   for (; missing > 0 && tries > 0; --tries) {
     const int slot = free_slot(world);
     const Place place = world.random.among(places);

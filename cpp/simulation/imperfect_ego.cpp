@@ -31,6 +31,12 @@ void blur(World& copy) {
   localise(copy, 0);
 }
 
+const World& as_perceived(const World& world, std::optional<World>& scratch) {
+  if (!world.imperfections.affect_sight()) return world;
+  blur(*(scratch = world));
+  return *scratch;
+}
+
 void command_ego(World& world, const Command& command) {
   Vehicles& vehicles = world.vehicles;
   const auto [observation_noise, noise, delay] = world.imperfections;

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "simulation/step.hpp"
 #include "world/localisation.hpp"
 
 namespace lanewise {
@@ -38,6 +39,25 @@ void assume_driver(World& world, int slot) {
   claim_side(world, slot);
 }
 
+// A copy with the vehicle in `slot` as its ego, and without what the scenario has in store.
+World without_secrets(const World& world, int slot) {
+  World copy = world;
+  copy.goal = world.goal_of(slot);
+  copy.pilots = {};
+  copy.traffic = nullptr;
+  copy.pinning = nullptr;
+  copy.playbacks.clear();
+  copy.imperfections = {};
+  copy.seed = 0;
+  copy.random = Random();
+  copy.ego = slot;
+  if (slot != world.ego) {
+    copy.outcome = Outcome::kRunning;
+    copy.time_limit = kInfinity;
+  }
+  return copy;
+}
+
 }  // namespace
 
 World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
@@ -60,17 +80,7 @@ World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
 }
 
 World predict(const World& world, int slot) {
-  World copy = world;
-  copy.traffic = nullptr;
-  copy.playbacks.clear();
-  copy.imperfections = {};
-  copy.seed = 0;
-  copy.random = Random();
-  copy.ego = slot;
-  if (slot != world.ego) {
-    copy.outcome = Outcome::kRunning;
-    copy.time_limit = kInfinity;
-  }
+  World copy = without_secrets(world, slot);
   for (int other = 0; other < copy.vehicles.slots; ++other) {
     if (copy.vehicles.present(other)) assume_driver(copy, other);
   }
@@ -78,11 +88,23 @@ World predict(const World& world, int slot) {
   return copy;
 }
 
-void clear_traffic(World& world) {
-  for (int slot = 0; slot < world.vehicles.slots; ++slot) {
-    if (slot != world.ego) world.vehicles.remove(slot);
+std::vector<State> path_under_command(const View& view, double duration, double horizon) {
+  constexpr double kCoarseSubstep = 0.25;  // s
+  World alone = without_secrets(view.world, view.slot);
+  for (int slot = 0; slot < alone.vehicles.slots; ++slot) {
+    if (slot != alone.ego) alone.vehicles.remove(slot);
   }
-  world.order.refresh(world.vehicles);
+  assume_driver(alone, alone.ego);
+  alone.vehicles.set_command(alone.ego, view.command);
+  alone.order.refresh(alone.vehicles);
+
+  std::vector<State> path;
+  path.reserve(16);
+  path.push_back(state_of(alone, alone.ego));
+  trace(alone, duration, path);
+  alone.substep = kCoarseSubstep;
+  if (horizon > duration + kTimeTolerance) trace(alone, horizon - duration, path);
+  return path;
 }
 
 }  // namespace lanewise

@@ -22,7 +22,8 @@ World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
 // or of the generator. The others hold their speed, follow by IDM and finish visible lane changes.
 World predict(const World& world, int slot);
 
-// Takes everyone but the ego off the road, for looking ahead along the ego's own path cheaply.
-void clear_traffic(World& world);
+// The trajectory of a vehicle that holds the view's command. The first `duration` seconds are
+// exactly as the world's own step would drive them; the rest, up to `horizon`, is coarser.
+std::vector<State> path_under_command(const View& view, double duration, double horizon);
 
 }  // namespace lanewise

@@ -2,22 +2,10 @@
 
 #include "driving/perception.hpp"
 #include "driving/survey.hpp"
+#include "simulation/piloting.hpp"
 #include "world/localisation.hpp"
 
 namespace lanewise {
-
-namespace {
-
-Driver draw_driver(const DriverRanges& ranges, Random& random) {
-  const float pace = random.within(ranges.desired_speed.value_or(ranges.limit_share));
-  return {{ranges.desired_speed ? pace : kInfinity, random.within(ranges.time_headway),
-           random.within(ranges.minimum_gap), random.within(ranges.max_acceleration),
-           random.within(ranges.comfortable_braking), ranges.desired_speed ? 1 : pace},
-          {LanePolicy::kMobil, random.within(ranges.politeness), random.within(ranges.threshold),
-           random.within(ranges.safe_braking), random.unit() < ranges.yielding_share}};
-}
-
-}  // namespace
 
 std::vector<Place> free_places(const Map& map) {
   constexpr float kLeastRoom = 30, kMargin = 3;  // m
@@ -52,15 +40,33 @@ void spawn_placed(World& world, int slot, const Placed& placed) {
   settle(world, slot, world.map->locate(vehicles.position(slot), vehicles.direction(slot)));
 }
 
-void spawn_car(World& world, int slot, std::int64_t id, Place place, float speed, int route) {
+void draw_driver(World& world, int slot, const Draws& draws) {
+  const DriverRanges& ranges = world.traffic->drivers;
+  const float pace = draws.within(ranges.desired_speed.value_or(ranges.limit_share), kDesiredSpeed);
+  const Following following{ranges.desired_speed ? pace : kInfinity,
+                            draws.within(ranges.time_headway, kTimeHeadway),
+                            draws.within(ranges.minimum_gap, kMinimumGap),
+                            draws.within(ranges.max_acceleration, kDriversAcceleration),
+                            draws.within(ranges.comfortable_braking, kComfortableBraking),
+                            ranges.desired_speed ? 1 : pace};
+  const LaneChanging lane_changing{LanePolicy::kMobil, draws.within(ranges.politeness, kPoliteness),
+                                   draws.within(ranges.threshold, kThreshold),
+                                   draws.within(ranges.safe_braking, kSafeBraking),
+                                   draws.unit(kUnyielding) < ranges.yielding_share};
+  world.vehicles.set_driver(slot, {following, lane_changing});
+  world.vehicles.background[slot] = 1;
+}
+
+void spawn_car(World& world, int slot, std::int64_t id, Place place, float speed, int route,
+               const Draws& draws) {
   Vehicles& vehicles = world.vehicles;
   const auto [point, tangent] = world.map->pose(place);
   vehicles.add(slot, id, kCar, {point.x, point.y, angle_of(tangent), speed});
-  vehicles.set_driver(slot, draw_driver(world.traffic->drivers, world.random));
-  vehicles.background[slot] = 1;
+  draw_driver(world, slot, draws);
   vehicles.route[slot] = route;
   world.outlook.forget(slot);
   settle(world, slot, {place, 0, tangent});
+  if (world.pilots.in_use()) draw_pilot(world, slot);
 }
 
 float spawn_speed_limit(const Map& map, Place place) {
@@ -90,7 +96,7 @@ bool try_spawn(World& world, int slot, Place place, Range speed, float least_gap
   if (follower && vehicles.speed[follower.slot] > safe_speed({follower.gap, chosen}, reaction)) {
     return false;
   }
-  spawn_car(world, slot, world.next_id++, place, chosen, route);
+  spawn_car(world, slot, world.next_id++, place, chosen, route, Draws(world));
   return true;
 }
 

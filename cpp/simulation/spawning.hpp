@@ -1,7 +1,7 @@
 // Putting vehicles on the road, each where it can stop behind the one in front.
 #pragma once
 
-#include "world/world.hpp"
+#include "simulation/draws.hpp"
 
 namespace lanewise {
 
@@ -14,14 +14,17 @@ std::vector<Place> free_places(const Map& map);
 // A slot without a vehicle, or kNone.
 int free_slot(const World& world);
 
+// Makes a vehicle a background car with a driver from the traffic's ranges.
+void draw_driver(World& world, int slot, const Draws& draws);
+
 // After each of these, the lane order must be refreshed.
 
 // Puts a vehicle into a slot, in the lane that it is nearest to.
 void spawn_placed(World& world, int slot, const Placed& placed);
 
-// Puts a background car on a centre line, and draws its driver.
-void spawn_car(World& world, int slot, std::int64_t id, Place place, float speed,
-               int route = kNone);
+// Puts a background car on a centre line, and draws its driver and any pilot.
+void spawn_car(World& world, int slot, std::int64_t id, Place place, float speed, int route,
+               const Draws& draws);
 
 // The highest speed at which a car may appear, as far as the road itself goes.
 float spawn_speed_limit(const Map& map, Place place);

@@ -5,7 +5,10 @@
 #include "driving/motion.hpp"
 #include "driving/perception.hpp"
 #include "driving/survey.hpp"
+#include "runtime/interruption.hpp"
 #include "simulation/flow.hpp"
+#include "simulation/judging.hpp"
+#include "simulation/piloting.hpp"
 #include "simulation/replay.hpp"
 #include "world/contacts.hpp"
 #include "world/localisation.hpp"
@@ -15,23 +18,8 @@ namespace lanewise {
 namespace {
 
 constexpr double kReplenishingPeriod = 1.0;  // s
-
-bool has_arrived(const World& world) {
-  const Vehicles& vehicles = world.vehicles;
-  const int ego = world.ego;
-  const bool in_section = world.goal->contains(vehicles.place(ego)) && vehicles.cos_error[ego] > 0;
-  return (in_section || !world.goal->needs_section()) &&
-         world.goal->is_reached(in_section, vehicles.box(ego), vehicles.speed[ego], world.time);
-}
-
-Outcome judge(const World& world, bool ego_collides) {
-  if (ego_collides) return Outcome::kCollision;
-  if (is_off_road(world, world.ego)) return Outcome::kOffroad;
-  if (world.goal && has_arrived(world)) {
-    return world.time > world.time_limit + kTimeTolerance ? Outcome::kTimeout : Outcome::kSuccess;
-  }
-  return world.time > world.time_limit - kTimeTolerance ? Outcome::kTimeout : Outcome::kRunning;
-}
+// Sub-steps. A scenario's step has fewer, so the threads of a batch are never interrupted.
+constexpr int kUninterrupted = 128;
 
 void substep(World& world, float duration, double end_time, std::span<const Plan> plans) {
   Vehicles& vehicles = world.vehicles;
@@ -52,19 +40,26 @@ void substep(World& world, float duration, double end_time, std::span<const Plan
 
   glance_ahead(world);
   const bool ego_collides = detect_collisions(world);
-  if (world.outcome == Outcome::kRunning) world.outcome = judge(world, ego_collides);
+  if (world.outcome == Outcome::kRunning) {
+    world.outcome = ego_collides ? Outcome::kCollision
+                                 : judge(world, world.ego, world.goal.get(), world.time_limit);
+  }
+  if (world.pilots.in_use()) judge_pilots(world);
 }
 
 template <class AfterSubstep>
 void run(World& world, double duration, std::span<const Plan> plans, AfterSubstep after_substep) {
-  [[maybe_unused]] const FlushingTinyNumbers flushing;
   const int count = substep_count(duration, world.substep);
   const double start = world.time;
-  for (int k = 1; k <= count; ++k) {
-    // Whole nanoseconds keep the clock from drifting: 0.2 s a hundred times is 20 s.
-    const double end_time = std::nearbyint((start + duration * k / count) * 1e9) / 1e9;
-    substep(world, static_cast<float>(duration / count), end_time, plans);
-    after_substep(k - 1, count);
+  for (int k = 1; k <= count;) {
+    if (k > 1) allow_interruption();
+    [[maybe_unused]] const FlushingTinyNumbers flushing;
+    for (const int last = min(k + kUninterrupted - 1, count); k <= last; ++k) {
+      // Whole nanoseconds keep the clock from drifting: 0.2 s a hundred times is 20 s.
+      const double end_time = std::rint((start + duration * k / count) * 1e9) / 1e9;
+      substep(world, static_cast<float>(duration / count), end_time, plans);
+      after_substep(k - 1, count);
+    }
   }
 }
 
@@ -77,6 +72,11 @@ void step(World& world, double duration, std::span<const Plan> plans) {
 void step_before(const World& upcoming, World& world, double duration) {
   run(world, duration, {},
       [&](int done, int count) { upcoming.vehicles.store.prefetch(done, count); });
+}
+
+void step_watched(World& world, double duration, std::span<const Plan> plans,
+                  const std::function<void()>& watch) {
+  run(world, duration, plans, [&](int, int) { watch(); });
 }
 
 void trace(World& world, double duration, std::vector<State>& trajectory) {

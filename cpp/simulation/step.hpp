@@ -1,6 +1,7 @@
 // Advancing a world. Training, World.step and the prediction behind Plan all come through here.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,10 @@ void step(World& world, double duration, std::span<const Plan> plans = {});
 
 // Steps `world`, and meanwhile has the processor load `upcoming`, which is to be stepped next.
 void step_before(const World& upcoming, World& world, double duration);
+
+// Steps, and calls `watch` after each sub-step.
+void step_watched(World& world, double duration, std::span<const Plan> plans,
+                  const std::function<void()>& watch);
 
 // Steps, and appends the ego's state after each sub-step to `trajectory`.
 void trace(World& world, double duration, std::vector<State>& trajectory);

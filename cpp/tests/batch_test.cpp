@@ -1,11 +1,14 @@
-// What Python cannot see: that a batch allocates nothing while it steps and resets.
+// What Python cannot see: that a batch allocates nothing while it steps and resets. It prints
+// digests of the features, by which builds are compared.
 #include "learning/batch.hpp"
 
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <numeric>
 
+#include "learning/self_play.hpp"
 #include "simulation/episode.hpp"
 #include "simulation/spawning.hpp"
 
@@ -86,22 +89,24 @@ World crossing() {
   return world;
 }
 
+template <class Kind>
 bool steps_without_allocating(std::shared_ptr<Observer> observer) {
   constexpr int kWorlds = 64, kSteps = 100;
-  Batch batch({{highway(), {{}, 0.99f}}, {crossing(), {{}, 0.99f}}},
-              {ActionSet::macro(), observer, 1.0}, kWorlds, 2);
-  std::vector<float> features(kWorlds * observer->size());
-  std::vector<double> terms(kWorlds * kRewardTermNames.size());
-  std::array<bool, kWorlds * 7> mask{};
-  std::array<Outcome, kWorlds> outcomes{};
+  Kind batch({{highway(), {{}, 0.99f}}, {crossing(), {{}, 0.99f}}},
+             {ActionSet::macro(), observer, 1.0}, kWorlds, 2);
+  const int rows = batch.rows();
+  std::vector<float> features(rows * observer->size());
+  std::vector<double> terms(rows * kRewardTermNames.size()), actions(rows);
+  const auto mask = std::make_unique<bool[]>(rows * 7);
+  std::vector<Outcome> outcomes(rows);
   std::array<bool, kWorlds> everyone{};
   std::array<std::uint64_t, kWorlds> seeds{};
-  std::array<double, kWorlds> actions{};
   everyone.fill(true);
   std::iota(seeds.begin(), seeds.end(), 0);
-  const BatchOutput out{features.data(), mask.data(), terms.data(), outcomes.data()};
+  const BatchOutput out{features.data(), mask.get(), terms.data(), outcomes.data()};
   Random random;
   int episodes = 0;
+  std::uint64_t digest = 0;
 
   const long before = allocations;
   batch.reset(everyone.data(), seeds.data(), out);
@@ -109,9 +114,11 @@ bool steps_without_allocating(std::shared_ptr<Observer> observer) {
     for (double& action : actions) action = random.below(7);
     batch.step(actions, out);
     for (Outcome outcome : outcomes) episodes += outcome != Outcome::kRunning;
+    for (float feature : features) digest = scramble(digest + std::bit_cast<unsigned>(feature));
   }
   const long made = allocations - before;
-  std::printf("%3d features: %d episodes, %ld allocations\n", observer->size(), episodes, made);
+  std::printf("%3d features: %d episodes, %ld allocations, digest %08x\n", observer->size(),
+              episodes, made, static_cast<unsigned>(digest));
   return before > 0 && made == 0 && episodes > kWorlds;
 }
 
@@ -123,7 +130,8 @@ int main() {
   bool passed = true;
   for (const auto& observer : {frenet_observer(), nearest_observer(6, 120),
                                graph_observer(7, 120, 40), lidar_observer(32, 80)}) {
-    passed &= steps_without_allocating(observer);
+    passed &= steps_without_allocating<Batch>(observer);
   }
+  passed &= steps_without_allocating<SelfPlay>(frenet_observer());
   return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -54,6 +54,9 @@ bool detect_collisions(World& world) {
       if (min(vehicles.control[slot], vehicles.control[other]) >= Control::kReplay) return;
       record(world.collisions, vehicles.id[slot], vehicles.id[other]);
       ego_collides |= slot == world.ego || other == world.ego;
+      for (int each : {slot, other}) {
+        if (world.pilots.has(each)) world.pilots.by_slot[each].has_collided = true;
+      }
     });
   });
   return ego_collides;

@@ -5,7 +5,7 @@
 
 namespace lanewise {
 
-// Records every pair of vehicles that overlap, and says whether the ego is in one.
+// Records every pair of vehicles that overlap, tells their pilots, and says if the ego is in one.
 //
 // Each exposed vehicle is tested against all others. That covers every pair, because the rest are
 // in the clear inside lanes that overlap no other, and at a distance from their leaders; or they

@@ -14,6 +14,7 @@ struct Imperfections {
   float action_noise = 0;       // the deviation of the controls, as a share of their usual range
   int action_delay = 0;         // steps
 
+  bool affect_sight() const { return observation_noise > 0; }
   bool affect_actions() const { return action_noise > 0 || action_delay > 0; }
 };
 

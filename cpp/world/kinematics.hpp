@@ -26,19 +26,35 @@ Real curvature_of(Real steering, Real wheelbase) {
   return sin / (cos * wheelbase);
 }
 
-// Under constant controls the path is a circular arc, so this is exact for any `duration`.
 template <class Real>
-Motion<Real> advance(Motion<Real> start, Real acceleration, Real curvature, Real duration) {
+struct Travel {
+  Real speed, distance;  // at its end
+};
+
+template <class Real>
+Travel<Real> travel(Real start_speed, Real acceleration, Real duration) {
   acceleration = clamp<Real>(acceleration, -kMaxBraking, kMaxAcceleration);
-  const Real unbounded = start.speed + acceleration * duration;
-  const Real speed = clamp<Real>(unbounded, 0, max<Real>(kTopSpeed, start.speed));
+  const Real unbounded = start_speed + acceleration * duration;
+  const Real speed = clamp<Real>(unbounded, 0, max<Real>(kTopSpeed, start_speed));
   // The speed may settle, at zero or at the top, before the time is up.
-  const Real changing = speed == unbounded ? duration : (speed - start.speed) / acceleration;
-  const Real distance = speed * duration - Real(0.5) * (speed - start.speed) * changing;
+  const Real changing = speed == unbounded ? duration : (speed - start_speed) / acceleration;
+  return {speed, speed * duration - Real(0.5) * (speed - start_speed) * changing};
+}
+
+// The motion after `distance` metres on a circular arc, at the same speed.
+template <class Real>
+Motion<Real> along_arc(Motion<Real> start, Real curvature, Real distance) {
   const Real half_turn = Real(0.5) * distance * curvature;
   const Real chord = distance * sinc(half_turn);
   const auto [cos, sin] = cos_sin(start.heading + half_turn);
-  return {start.x + chord * cos, start.y + chord * sin, start.heading + 2 * half_turn, speed};
+  return {start.x + chord * cos, start.y + chord * sin, start.heading + 2 * half_turn, start.speed};
+}
+
+// Under constant controls the path is a circular arc, so this is exact for any `duration`.
+template <class Real>
+Motion<Real> advance(Motion<Real> start, Real acceleration, Real curvature, Real duration) {
+  const auto [speed, distance] = travel(start.speed, acceleration, duration);
+  return along_arc<Real>({start.x, start.y, start.heading, speed}, curvature, distance);
 }
 
 }  // namespace lanewise

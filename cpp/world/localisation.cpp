@@ -1,5 +1,7 @@
 #include "world/localisation.hpp"
 
+#include "math/quads.hpp"
+
 namespace lanewise {
 
 namespace {
@@ -49,6 +51,7 @@ LanePosition follow_links(World& world, int slot, LanePosition position) {
 
 bool leaves_map(const World& world, int slot, Place place) {
   const Map& map = *world.map;
+  if (world.pilots.has(slot)) return false;  // it gets an outcome first
   if (world.vehicles.background[slot]) return map.station(place).flags & kExit;
   if (slot == world.ego || world.vehicles.control[slot] >= Control::kReplay) return false;
   const Lane& lane = map.lane(place.lane);
@@ -67,20 +70,12 @@ bool stands_aside(const Vehicles& vehicles, int slot) {
          (is_parked ? kPassingRoom : max(vehicles.lane_half_width[slot], kPassingRoom));
 }
 
-inline void record(Vehicles& vehicles, int slot, const Station& station, float s, float offset,
-                   Vector tangent) {
+inline void record(Vehicles& vehicles, int slot, float s, float offset, Vector tangent) {
   const Vector error = in_frame(tangent, vehicles.direction(slot));
-  const float curvature = station.curvature, half_width = station.half_width,
-              curve_speed = station.curve_speed;
-  const int flags = station.flags;
   vehicles.s[slot] = s;
   vehicles.offset[slot] = offset;
   vehicles.cos_error[slot] = error.x;
   vehicles.sin_error[slot] = error.y;
-  vehicles.lane_curvature[slot] = curvature;
-  vehicles.lane_half_width[slot] = half_width;
-  vehicles.curve_speed[slot] = curve_speed;
-  vehicles.station_flags[slot] = flags;
 }
 
 // Works out, from the recorded position, how a vehicle takes up its lane and the next.
@@ -106,7 +101,8 @@ inline void occupy(Vehicles& vehicles, int slot) {
   const bool well_inside = (std::abs(outer) < play - kClearance) & !drifts & (cos_error > 0.9f) &
                            (nose < kPlainMargin - 2) & (tail < kLongestClearTail);
   vehicles.lane_speed[slot] = vehicles.speed[slot] * max(cos_error, 0.0f);
-  vehicles.side[slot] = (overlaps ? outer : drifted_offset) > 0 ? kLeft : kRight;
+  const bool leans_left = (overlaps & (outer > 0)) | (!overlaps & (drifted_offset > 0));
+  vehicles.side[slot] = kRight + (kLeft - kRight) * leans_left;
   vehicles.side_claim[slot] = overlaps ? kBody : drifts ? kDrift : 0;
   vehicles.side_track[slot] = kOffTrack;  // until claim_side finds the lane
   vehicles.in_the_clear[slot] = vehicles.station_flags[slot] & kPlain & well_inside;
@@ -115,12 +111,27 @@ inline void occupy(Vehicles& vehicles, int slot) {
 enum Unsettled { kAstray = 1, kBetweenLanes = 2 };
 
 // The common case: a vehicle is still in its lane, about as far along as its speed suggests.
-inline void follow_lane(const Map& map, Vehicles& vehicles, int slot, float elapsed) {
+inline int likely_station(const Vehicles& vehicles, int slot, float elapsed) {
   const float guess = vehicles.s[slot] + vehicles.speed[slot] * vehicles.cos_error[slot] * elapsed;
-  const Station& station = map.station(vehicles.station(slot, guess));
-  const NearStation found = project_onto(station, vehicles.position(slot));
-  record(vehicles, slot, station, station.s + found.along, found.offset, found.tangent);
-  vehicles.unsettled[slot] = !found.is_close();
+  return vehicles.station(slot, guess);
+}
+
+// Projects one vector of vehicles onto the stations that `scratch` names.
+inline void follow_lane(const Map& map, Vehicles& vehicles, int first) {
+  const Station* stations[kVectorWidth];
+  for (int k = 0; k < kVectorWidth; ++k) stations[k] = &map.station(vehicles.scratch[first + k]);
+  float x[kVectorWidth], y[kVectorWidth], cos[kVectorWidth], sin[kVectorWidth], s[kVectorWidth];
+  gather_quads([&](int k) { return &stations[k]->point; }, x, y, cos, sin);
+  gather_quads([&](int k) { return &stations[k]->s; }, s, &vehicles.lane_curvature[first],
+               &vehicles.lane_half_width[first], &vehicles.curve_speed[first]);
+  for (int k = 0; k < kVectorWidth; ++k) vehicles.station_flags[first + k] = stations[k]->flags;
+  for_each_slot(kVectorWidth, [&](int k) {
+    const int slot = first + k;
+    const NearStation found = project_onto({x[k], y[k]}, {cos[k], sin[k]},
+                                           vehicles.lane_curvature[slot], vehicles.position(slot));
+    record(vehicles, slot, s[k] + found.along, found.offset, found.tangent);
+    vehicles.unsettled[slot] = !found.is_close();
+  });
 }
 
 inline void flag_unsettled(Vehicles& vehicles, int slot) {
@@ -135,11 +146,14 @@ inline void flag_unsettled(Vehicles& vehicles, int slot) {
 }
 
 LANEWISE_VECTORISED void follow_lanes(const Map& map, Vehicles& vehicles, float elapsed) {
-  for_each_slot(vehicles.slots, [&](int slot) { follow_lane(map, vehicles, slot, elapsed); });
   for_each_slot(vehicles.slots, [&](int slot) {
-    occupy(vehicles, slot);
-    flag_unsettled(vehicles, slot);
+    vehicles.scratch[slot] = likely_station(vehicles, slot, elapsed);
   });
+  for (int first = 0; first < vehicles.slots; first += kVectorWidth) {
+    follow_lane(map, vehicles, first);
+  }
+  for_each_slot(vehicles.slots, [&](int slot) { occupy(vehicles, slot); });
+  for_each_slot(vehicles.slots, [&](int slot) { flag_unsettled(vehicles, slot); });
 }
 
 }  // namespace
@@ -173,9 +187,13 @@ void settle(World& world, int slot, const LanePosition& position) {
   vehicles.track_start[slot] = lane.track_start;
   vehicles.stations_per_metre[slot] = lane.stations_per_metre;
   vehicles.lane_length[slot] = lane.length;
-
   vehicles.speed_limit[slot] = lane.speed_limit;
-  record(vehicles, slot, world.map->station(place), place.s, offset, tangent);
+  const Station& station = world.map->station(place);
+  vehicles.lane_curvature[slot] = station.curvature;
+  vehicles.lane_half_width[slot] = station.half_width;
+  vehicles.curve_speed[slot] = station.curve_speed;
+  vehicles.station_flags[slot] = station.flags;
+  record(vehicles, slot, place.s, offset, tangent);
   occupy(vehicles, slot);
   vehicles.in_the_clear[slot] = 0;  // it may not be in this lane at all
   // Only those that are settled anew at every sub-step can be trusted to stay aside.

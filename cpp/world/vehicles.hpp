@@ -35,7 +35,7 @@ struct Vehicles {
   // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
   const int slots;
 
-  static constexpr std::size_t kBytesPerSlot = 272;  // room for all the columns below
+  static constexpr std::size_t kBytesPerSlot = 276;  // room for all the columns below
   ColumnStore store{slots * kBytesPerSlot};
 
   template <class T>
@@ -57,6 +57,7 @@ struct Vehicles {
   // Motion, at the rear axle. Between sub-steps, `acceleration` is the mean over the last one.
   Column<float> x = floats(), y = floats(), heading = floats(), speed = floats();
   Column<float> cos_heading = floats(1), sin_heading = floats(), acceleration = floats();
+  Column<float> driven = floats();  // m that the controls made in the last sub-step
 
   // The lanes that the vehicles occupy: first, by slot, those that hold the rear axles, and then
   // the neighbouring ones, which count only where `side_claim` is not 0.
@@ -151,21 +152,25 @@ struct Vehicles {
     return (control[slot] == Control::kDriver) | (control[slot] == Control::kTracking);
   }
 
-  void set_motion(int slot, Motion<float> to) {
-    const auto [cos, sin] = cos_sin(to.heading);
-    x[slot] = to.x;
-    y[slot] = to.y;
-    heading[slot] = wrap_angle(to.heading);
-    speed[slot] = to.speed;
+  void set_heading(int slot, float to) {
+    const auto [cos, sin] = cos_sin(to);
+    heading[slot] = wrap_angle(to);
     cos_heading[slot] = cos;
     sin_heading[slot] = sin;
+  }
+
+  void set_motion(int slot, Motion<float> to) {
+    x[slot] = to.x;
+    y[slot] = to.y;
+    speed[slot] = to.speed;
+    set_heading(slot, to.heading);
   }
 
   void set_command(int slot, const Command& to) {
     control[slot] = to.control;
     commanded_acceleration[slot] = to.acceleration;
     commanded_steering[slot] = to.steering;
-    curvature[slot] = curvature_of(to.steering, wheelbase[slot]);
+    curvature[slot] = to.steering == 0 ? 0 : curvature_of(to.steering, wheelbase[slot]);
     lane_shift[slot] = to.lane_shift;
     background[slot] = 0;
     alert[slot] = to.control != Control::kAbsent;

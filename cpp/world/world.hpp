@@ -11,6 +11,8 @@
 #include "world/imperfections.hpp"
 #include "world/lane_order.hpp"
 #include "world/outlook.hpp"
+#include "world/pilots.hpp"
+#include "world/pinning.hpp"
 #include "world/traffic.hpp"
 #include "world/vehicles.hpp"
 
@@ -28,8 +30,6 @@ inline bool period_ends(double period, double after, double until) {
   return count(after) != count(until);
 }
 
-enum class Outcome : std::uint8_t { kRunning, kSuccess, kCollision, kOffroad, kTimeout };
-
 // The first collisions of an episode, as pairs of vehicle ids.
 struct Collisions {
   std::array<std::array<std::int64_t, 2>, 16> pairs{};
@@ -46,6 +46,7 @@ struct World {
   std::shared_ptr<const Map> map;
   std::shared_ptr<const Goal> goal;        // may be null
   std::shared_ptr<const Traffic> traffic;  // null unless a scenario made the world
+  std::shared_ptr<const Pinning> pinning;  // if not null, every seed gives its episode
   double time_limit = kInfinity;           // s
   double substep = 0.05;                   // s; the longest that a sub-step may be
   Imperfections imperfections;
@@ -64,6 +65,25 @@ struct World {
   std::vector<Playback> playbacks;  // by slot, if the traffic has a recording
   int next_recorded = 0;            // the recording's next vehicle to appear
   PendingCommands pending;
+  Pilots pilots;
+
+  // Whether a vehicle is one of the scenario's generated cars, whichever driver or pilot it has.
+  bool is_generated(int slot) const {
+    return vehicles.background[slot] || (pilots.has(slot) && slot != ego);
+  }
+
+  // What a vehicle's behavior is to head for; may be null. Only piloted cars have their own.
+  const std::shared_ptr<const Goal>& goal_of(int slot) const {
+    static const std::shared_ptr<const Goal> kNoGoal;
+    if (!pilots.has(slot) || pilots.by_slot[slot].shares_goal) return goal;
+    return vehicles.route[slot] == kNone ? kNoGoal : traffic->routes[vehicles.route[slot]];
+  }
+
+  // Only the ego and players have one that lasts.
+  Outcome outcome_of(int slot) const {
+    if (pilots.has(slot)) return pilots.by_slot[slot].outcome;
+    return slot == ego ? outcome : Outcome::kRunning;
+  }
 
   // The lane that a vehicle takes after `lane`, or kNone. Without a route, background traffic
   // picks a branch by its id, and every other vehicle heads for the goal.
@@ -71,11 +91,11 @@ struct World {
     const Lane& along = map->lane(lane);
     if (!along.forks) return along.sole_successor;
     const int route = vehicles.route[slot];
-    const Goal* aim = route != kNone              ? traffic->routes[route].get()
-                      : vehicles.background[slot] ? nullptr
-                                                  : goal.get();
+    const bool roams =
+        pilots.has(slot) ? !pilots.by_slot[slot].shares_goal : vehicles.background[slot] != 0;
+    const Goal* aim = route != kNone ? traffic->routes[route].get() : roams ? nullptr : goal.get();
     if (aim && aim->successor(lane) != kNone) return aim->successor(lane);
-    if (!vehicles.background[slot]) return along.ways_on.front();
+    if (!roams) return along.ways_on.front();
     const auto id = static_cast<std::uint64_t>(vehicles.id[slot]);
     const std::uint64_t bits = scramble(scramble(seed + id) + static_cast<std::uint64_t>(lane));
     return along.ways_on[(bits >> 32) * along.ways_on.size() >> 32];

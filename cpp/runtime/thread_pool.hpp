@@ -15,10 +15,11 @@ class ThreadPool {
  public:
   // The calling thread is one of `threads`.
   explicit ThreadPool(int threads);
+  ThreadPool(const ThreadPool& other) : ThreadPool(other.crew_->size()) {}
   ~ThreadPool();
 
   // Calls work(index) for each index below `count`, and returns when all are done.
-  // `work` must not throw. Allocates nothing.
+  // `work` must not throw. An interruption does, with some calls left out. Allocates nothing.
   template <class Work>
   void for_each(int count, const Work& work) {
     run({count, &work,
@@ -35,14 +36,15 @@ class ThreadPool {
   struct Crew {
     ~Crew();
     void serve();
-    void take_share();
+    bool take_chunk();
+    int size() const { return 1 + static_cast<int>(threads.size()); }  // with the calling thread
 
     std::mutex mutex;
     std::condition_variable started, finished;
     Job job;
     std::atomic<int> next_index = 0;
-    std::uint64_t jobs_begun = 0;
-    int busy = 0;
+    std::atomic<std::uint64_t> jobs_begun = 0;
+    std::atomic<int> busy = 0;
     bool stopping = false;
     std::vector<std::thread> threads;
   };

@@ -1,0 +1,87 @@
+#include "measuring/encounters.hpp"
+
+#include "world/corridor.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr float kStopped = 0.05f;      // m/s
+constexpr float kConeCosine = 0.866f;  // of 30 degrees, ahead and behind
+
+float distance_to(const Box& box, Vector point) {
+  const Vector local = in_frame(box.direction, point - box.center);
+  return norm({max(std::abs(local.x) - box.half_length, 0.0f),
+               max(std::abs(local.y) - box.half_width, 0.0f)});
+}
+
+// The cosine of the angle from the ego's heading to another's centre, seen from the rear axle.
+float bearing_cosine(const World& world, int other) {
+  const Vehicles& vehicles = world.vehicles;
+  const Vector apart = vehicles.box(other).center - vehicles.position(world.ego);
+  return dot(apart, vehicles.direction(world.ego)) / max(norm(apart), 1e-3f);
+}
+
+bool is_within_lane(const World& world) {
+  const Box box = world.vehicles.box(world.ego);
+  for (float forward : {-1.0f, 1.0f}) {
+    for (float left : {-1.0f, 1.0f}) {
+      const Vector corner = to_corridor(world, world.ego, box.corner(forward, left));
+      const Place place = place_along(world, world.ego, world.vehicles.place(world.ego), corner.x);
+      if (std::abs(corner.y) > world.map->station(place).half_width) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+float distance_between(const Box& a, const Box& b) {
+  if (overlap(a, b)) return 0;
+  float least = kInfinity;
+  for (float forward : {-1.0f, 1.0f}) {
+    for (float left : {-1.0f, 1.0f}) {
+      least = min(least, min(distance_to(a, b.corner(forward, left)),
+                             distance_to(b, a.corner(forward, left))));
+    }
+  }
+  return least;
+}
+
+// The bodies touch while their shadows overlap on all four of their axes.
+float time_to_contact(const Box& a, const Box& b, Vector velocity) {
+  float first = 0, last = kInfinity;
+  for (Vector axis : {left_of(a.direction), a.direction, left_of(b.direction), b.direction}) {
+    const float apart = dot(b.center - a.center, axis), reach = a.reach(axis) + b.reach(axis);
+    const float speed = dot(velocity, axis);
+    if (speed == 0) {
+      if (std::abs(apart) >= reach) return kInfinity;
+      continue;
+    }
+    const float one = (-reach - apart) / speed, other = (reach - apart) / speed;
+    first = max(first, min(one, other));
+    last = min(last, max(one, other));
+    if (first >= last) return kInfinity;
+  }
+  return first;
+}
+
+bool is_to_blame(const World& world, int other) {
+  const Vehicles& vehicles = world.vehicles;
+  if (vehicles.speed[world.ego] <= kStopped) return false;
+  if (vehicles.speed[other] <= kStopped) return true;
+  if (bearing_cosine(world, other) < -kConeCosine) return false;
+  const Box own = vehicles.box(world.ego);
+  return overlap(vehicles.box(other), Segment{own.corner(1, -1), own.corner(1, 1)}) ||
+         !is_within_lane(world);
+}
+
+bool has_to_mind(const World& world, int other) {
+  if (world.vehicles.speed[world.ego] <= kStopped) return false;
+  const float cosine = bearing_cosine(world, other);
+  if (std::abs(cosine) > kConeCosine) return cosine > 0;
+  return world.map->distance_to_conflict(world.vehicles.place(world.ego), 1) == 0 ||
+         !is_within_lane(world);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,92 @@
+#include "measuring/rss.hpp"
+
+#include "world/corridor.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr float kAligned = 0.7071f;  // the cosine of 45 degrees
+
+// A vehicle along (x) and across (y) the ego's lanes.
+struct Party {
+  Vector center, reach, direction;
+  float speed, response_time;
+
+  Vector velocity() const { return speed * direction; }
+};
+
+Party party_of(const World& world, int slot, float response_time) {
+  const Box box = world.vehicles.box(slot);
+  const Vector center = to_corridor(world, world.ego, box.center);
+  const Place place = place_along(world, world.ego, world.vehicles.place(world.ego), center.x);
+  const Vector tangent = world.map->pose(place).tangent;
+  return {center,
+          {box.reach(tangent), box.reach(left_of(tangent))},
+          in_frame(tangent, box.direction),
+          world.vehicles.speed[slot],
+          response_time};
+}
+
+// Metres covered by speeding up for the response time, and then braking to a halt.
+float way_to_halt(float speed, float response_time, float acceleration, float braking) {
+  const float reached = speed + acceleration * response_time;
+  return (speed + reached) / 2 * response_time + square(max(reached, 0.0f)) / (2 * braking);
+}
+
+bool is_safe_across(const Party& ego, const Party& other, const Rss& rss) {
+  const float side = other.center.y > ego.center.y ? 1.0f : -1.0f;
+  const auto way = [&](const Party& party, float towards) {
+    return way_to_halt(towards * party.velocity().y, party.response_time, rss.lateral_acceleration,
+                       rss.lateral_braking);
+  };
+  const float gap = std::abs(other.center.y - ego.center.y) - ego.reach.y - other.reach.y;
+  return gap > max(rss.lateral_margin + way(ego, side) + way(other, -side), 0.0f);
+}
+
+bool is_safe_along(const Party& ego, const Party& other, const Rss& rss) {
+  const auto way = [&](const Party& party, float braking) {
+    return way_to_halt(std::abs(party.velocity().x), party.response_time, rss.max_acceleration,
+                       braking);
+  };
+  const float gap = std::abs(other.center.x - ego.center.x) - ego.reach.x - other.reach.x;
+  const bool is_ahead = other.center.x > ego.center.x;
+  if (other.direction.x < 0) {
+    return gap > (is_ahead ? way(ego, rss.min_correct_braking) + way(other, rss.min_braking) : 0);
+  }
+  const Party &rear = is_ahead ? ego : other, &front = is_ahead ? other : ego;
+  const float fronts_way = square(front.velocity().x) / (2 * rss.max_braking);
+  return gap > max(way(rear, rss.min_braking) - fronts_way, 0.0f);
+}
+
+// No vehicle further off can matter, which saves projecting it.
+float range_between(const World& world, int other, const Rss& rss) {
+  constexpr float kBodies = 40;  // m; enough for a lorry, and for what lies across the lanes
+  const Vehicles& vehicles = world.vehicles;
+  const auto way = [&](int slot) {
+    return way_to_halt(vehicles.speed[slot], max(rss.response_time, rss.others_response_time),
+                       rss.max_acceleration, min(rss.min_braking, rss.min_correct_braking));
+  };
+  return min(kBodies + way(world.ego) + way(other), kSightRange);
+}
+
+}  // namespace
+
+bool violates(const World& world, const Rss& rss) {
+  const Vehicles& vehicles = world.vehicles;
+  const Party ego = party_of(world, world.ego, rss.response_time);
+  if (ego.direction.x < kAligned) return false;
+  for (int slot = 0; slot < vehicles.slots; ++slot) {
+    if (slot == world.ego || !vehicles.present(slot)) continue;
+    const float distance = norm(vehicles.position(slot) - vehicles.position(world.ego));
+    if (distance > range_between(world, slot, rss)) continue;
+    const Party other = party_of(world, slot, rss.others_response_time);
+    if (std::abs(other.direction.x) >= kAligned && !is_safe_across(ego, other, rss) &&
+        !is_safe_along(ego, other, rss) && world.on_one_level(world.ego, slot)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace lanewise

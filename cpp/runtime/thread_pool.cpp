@@ -1,0 +1,110 @@
+#include "runtime/thread_pool.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+
+#include "runtime/interruption.hpp"
+
+#ifdef _WIN32
+#include <process.h>
+#else
+#include <unistd.h>
+#endif
+
+namespace lanewise {
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Indices that a thread takes at a time: many at first, which keeps the threads off each other's
+// cache lines, and then fewer, so that they finish together.
+constexpr int kLargestChunk = 128, kSmallestChunk = 8;
+constexpr auto kUninterrupted = std::chrono::milliseconds(50);
+// Waking a thread can take as long as a small batch's step, and the next step often follows soon.
+constexpr auto kWakeful = std::chrono::microseconds(200);
+
+template <class Condition>
+void stay_awake_until(Condition holds) {
+  for (const auto end = Clock::now() + kWakeful; !holds() && Clock::now() < end;) {
+    std::this_thread::yield();
+  }
+}
+
+}  // namespace
+
+ThreadPool::ThreadPool(int threads) : process_id_(getpid()) {
+  for (int k = 1; k < threads; ++k) crew_->threads.emplace_back(&Crew::serve, crew_.get());
+}
+
+// A forked process inherits the pool without its threads. It works alone and never waits for them.
+bool ThreadPool::forked() const { return getpid() != process_id_; }
+
+ThreadPool::~ThreadPool() {
+  if (forked()) static_cast<void>(crew_.release());
+}
+
+void ThreadPool::run(Job job) {
+  Crew& crew = *crew_;
+  const bool is_shared = crew.size() > 1 && job.count > 2 * kSmallestChunk && !forked();
+  crew.job = job;
+  crew.next_index = 0;
+  if (is_shared) {
+    const std::lock_guard lock(crew.mutex);
+    crew.busy = crew.size() - 1;
+    ++crew.jobs_begun;
+    crew.started.notify_all();
+  }
+  std::exception_ptr interruption;
+  try {
+    for (auto due = Clock::now() + kUninterrupted; crew.take_chunk();) {
+      if (Clock::now() < due) continue;
+      allow_interruption();
+      due = Clock::now() + kUninterrupted;
+    }
+  } catch (const std::exception&) {
+    interruption = std::current_exception();
+    crew.next_index = job.count;
+  }
+  if (is_shared) {
+    const auto is_done = [&] { return crew.busy == 0; };
+    stay_awake_until(is_done);
+    std::unique_lock lock(crew.mutex);
+    crew.finished.wait(lock, is_done);
+  }
+  if (interruption) std::rethrow_exception(interruption);
+}
+
+ThreadPool::Crew::~Crew() {
+  {
+    const std::lock_guard lock(mutex);
+    stopping = true;
+  }
+  started.notify_all();
+  for (std::thread& thread : threads) thread.join();
+}
+
+void ThreadPool::Crew::serve() {
+  for (std::uint64_t jobs_done = 0;; ++jobs_done) {
+    stay_awake_until([&] { return jobs_begun > jobs_done; });
+    std::unique_lock lock(mutex);
+    started.wait(lock, [&] { return stopping || jobs_begun > jobs_done; });
+    if (stopping) return;
+    lock.unlock();
+    while (take_chunk()) continue;
+    lock.lock();
+    if (--busy == 0) finished.notify_one();
+  }
+}
+
+// False if none was left.
+bool ThreadPool::Crew::take_chunk() {
+  const int share = (job.count - next_index) / (2 * size());
+  const int chunk = std::clamp(share, kSmallestChunk, kLargestChunk);
+  const int first = next_index.fetch_add(chunk), end = std::min(first + chunk, job.count);
+  for (int index = first; index < end; ++index) job.call(job.work, index);
+  return first < end;
+}
+
+}  // namespace lanewise
