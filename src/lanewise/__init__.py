@@ -3,12 +3,24 @@
 The names below are the public interface. Submodules are private.
 """
 
-from lanewise.agents.training import train
+from lanewise._version import VERSION as _VERSION
+from lanewise.agents.sb3.behavior import behavior_from_sb3
 from lanewise.behaviors.actions import make_actions
+from lanewise.behaviors.counterfactual import counterfactual_risk
 from lanewise.behaviors.learned import LearnedBehavior
 from lanewise.behaviors.model import BehaviorModel
+from lanewise.behaviors.shield import Shield
+from lanewise.benchmark.checking import check_behavior
+from lanewise.benchmark.falsifying import falsify
 from lanewise.benchmark.runner import run_benchmark
 from lanewise.envs import register_environments as _register_environments
+from lanewise.envs.pettingzoo import make_parallel_env
+from lanewise.envs.sb3 import make_sb3_env
+from lanewise.experiments.demonstrating import record_demonstrations
+from lanewise.experiments.training import train
+from lanewise.hosts.highway_env import HighwayEnvHost
+from lanewise.hosts.host import Host
+from lanewise.hosts.sumo import SumoHost
 from lanewise.loading import load_behavior
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
@@ -16,6 +28,8 @@ from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
 from lanewise.observers.builtin import make_observer
 from lanewise.observers.observer import Observer
+from lanewise.policies.agent_file import load_policy
+from lanewise.policies.onnx_export import export_onnx
 from lanewise.rendering.video import record_video
 from lanewise.scenarios.making import make_scenario
 from lanewise.scenarios.scenario import Scenario
@@ -24,9 +38,12 @@ from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import single_track
 from lanewise.world.world import World
 
+__version__ = _VERSION
 __all__ = [
     "BehaviorModel",
     "Goal",
+    "HighwayEnvHost",
+    "Host",
     "Lane",
     "LearnedBehavior",
     "Map",
@@ -34,12 +51,23 @@ __all__ = [
     "Observer",
     "Outcome",
     "Scenario",
+    "Shield",
+    "SumoHost",
     "World",
+    "behavior_from_sb3",
+    "check_behavior",
+    "counterfactual_risk",
+    "export_onnx",
+    "falsify",
     "load_behavior",
     "load_map",
+    "load_policy",
     "make_actions",
     "make_observer",
+    "make_parallel_env",
+    "make_sb3_env",
     "make_scenario",
+    "record_demonstrations",
     "record_video",
     "run_benchmark",
     "single_track",

@@ -18,6 +18,10 @@ class InputError(ValueError):
     """A mistake in the caller's input. The command line shows it without a traceback."""
 
 
+class MissingFile(InputError, FileNotFoundError):
+    """Callers can catch it as either."""
+
+
 def check_known(kind: str, name: object, known: Collection[str]) -> None:
     """Raise unless `name` is one of `known`, suggesting the nearest."""
     if isinstance(name, str) and name in known:
@@ -38,7 +42,7 @@ def episode_seed(value: Any) -> int:
 
 
 def duration_in_seconds(name: str, value: Any) -> float:
-    if not isinstance(value, numbers.Real) or not (
+    if not isinstance(value, (float, numbers.Real)) or not (
         SHORTEST_DURATION <= float(value) <= LONGEST_DURATION
     ):
         raise InputError(

@@ -1,7 +1,7 @@
 """Frozen, validated options that round-trip through JSON."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import pydantic
 
@@ -43,6 +43,24 @@ class NamedConfig(Config):
         return {"name": self.name, **super().to_dict()}
 
 
+class BuildingConfig(NamedConfig):
+    """Caches what it builds from its fields, which copies with other fields and pickles lack."""
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        return type(self)(**self.model_dump(by_alias=True) | dict(update or {}))
+
+    copy = model_copy  # type: ignore[assignment]
+
+    def __getstate__(self) -> dict[Any, Any]:
+        return super().__getstate__() | {"__dict__": self._field_values()}
+
+    def __deepcopy__(self, memo: Any = None) -> Self:
+        return self
+
+    def _field_values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in type(self).model_fields}
+
+
 Named = TypeVar("Named", bound=NamedConfig)
 
 
@@ -63,6 +81,11 @@ def make_named(
         return known[name](**merged)
     except InputError as error:
         raise InputError(f"{kind} {name!r}: {error}") from None
+
+
+def python_marker(thing: object) -> dict[str, str]:
+    """Stands in a file for an object of the user's. It is only ever shown, never imported."""
+    return {"python": getattr(thing, "__qualname__", type(thing).__qualname__)}
 
 
 def _describe(problem: Mapping[str, Any]) -> str:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from lanewise._checks import InputError
+from lanewise._checks import InputError, MissingFile
 from lanewise._files import PathLike
 
 LARGEST_FILE = 200_000_000  # bytes
@@ -45,18 +45,20 @@ def naming(place: object) -> Iterator[None]:
     """Put `place` before the message of any error about input."""
     try:
         yield
+    except FileNotFoundError as error:
+        raise MissingFile(f"{place}: {error.strerror or error}") from None
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     except OSError as error:
         raise InputError(f"{place}: {error.strerror or error}") from None
 
 
-def check_file(path: PathLike) -> None:
+def check_file(path: PathLike, largest: int = LARGEST_FILE) -> None:
     status = Path(path).stat()
     if not stat.S_ISREG(status.st_mode):
         raise InputError("not a file")
-    if status.st_size > LARGEST_FILE:
-        raise InputError(f"a file may be at most {LARGEST_FILE // 10**6} MB")
+    if status.st_size > largest:
+        raise InputError(f"such a file may be at most {largest // 10**6:,} MB")
 
 
 def parse_number(text: str | None, name: str) -> float:
@@ -75,9 +77,12 @@ def parse_integer(text: str | None, name: str) -> int:
     if text is None:
         raise InputError(f"{name} is missing")
     try:
-        return int(text)
+        value = int(text)
     except ValueError:
         raise InputError(f"{name} must be a whole number, not {text!r:.40}") from None
+    if abs(value) >= 2**63:
+        raise InputError(f"{name} must fit in 64 bits, and {text:.40} does not")
+    return value
 
 
 def _listed(what: str, places: list[str]) -> str:

@@ -1,74 +1,124 @@
 """From a name, a file or "module:Class" to a behavior."""
 
-import importlib
+import functools
+import importlib.metadata
 import inspect
 import os
-import re
-import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from lanewise._checks import InputError, check_known
 from lanewise._config import make_named
 from lanewise._files import PathLike
-from lanewise.agents.agent_file import AGENT_FILE_NAME, load_agent
+from lanewise._reading import naming
+from lanewise._references import import_object, is_reference, split_parameters
 from lanewise.behaviors.model import BehaviorModel
+from lanewise.behaviors.planners import PLANNERS
 from lanewise.behaviors.random import RandomBehavior
 from lanewise.behaviors.rule_based import RULE_BASED
+from lanewise.behaviors.shield import Shield
+from lanewise.observers.builtin import ObserverChoice, make_observer
+from lanewise.observers.observer import Observer
+from lanewise.policies.agent_file import PRETRAINED, load_agent
+from lanewise.world.plans import copy_of
 
-BEHAVIORS = [*RULE_BASED, "random"]
+CONFIGURED: dict[str, type[Any]] = {**RULE_BASED, **PLANNERS}
+BEHAVIORS = [*CONFIGURED, "random", "shield"]
+ENTRY_POINTS = "lanewise.behaviors"
 
 
-def load_behavior(name: PathLike, **options: Any) -> BehaviorModel:
-    """A built-in behavior, an agent file or its folder, or a class named as "module:Class".
+def load_behavior(name: PathLike, /, **options: Any) -> BehaviorModel:
+    """A built-in or plug-in behavior, an agent file or its folder, or a class as "module:Class".
 
-    Keywords are the behavior's parameters. An agent file takes one, `observer`, and needs it if
-    the agent was trained with an observer written in Python.
+    Keywords are the behavior's parameters, which may also follow its name: "idm(minimum_gap=3)".
+    An agent file takes two: `observer`, which it needs if it was trained with one written in
+    Python, and `cvar`, which makes a distributional agent count only that share of its returns,
+    the worst.
     """
     if isinstance(name, str):
-        if name in RULE_BASED:
-            return make_named("behavior", RULE_BASED, name, options)
+        name, written = split_parameters(name)
+        options = written | options
+        if name in CONFIGURED:
+            return make_named("behavior", CONFIGURED, name, options)  # type: ignore[no-any-return]
         if name == "random":
-            return _call(RandomBehavior, options)
+            return _call(name, RandomBehavior, options)
+        if name == "shield":
+            return _call(name, Shield, _with_parts_loaded(options))
         if is_reference(name):
-            behavior = import_object(name)
-            if isinstance(behavior, type):
-                behavior = behavior(**options)
-            elif options:
-                raise InputError(f"{name} is no class, so it takes no options")
-            if not callable(getattr(behavior, "Plan", None)):
-                raise InputError(f"{name} is no behavior: it has no method Plan(dt, world)")
-            return behavior  # type: ignore[no-any-return]
+            return _made(name, import_object(name), options)
+        if name in _plug_ins():
+            return _made(name, _plug_ins()[name].load(), options)
     path = Path(name)
+    if (file := Path(str(name).partition(":")[0])).suffix == ".py":
+        raise InputError(f"{name}: name a planner by its module and class, as {file.stem}:Class")
     if not (path.exists() or path.suffix or os.sep in str(name)):
-        check_known("behavior", str(name), BEHAVIORS)
-    return _call(load_agent, options, path / AGENT_FILE_NAME if path.is_dir() else path)
+        check_known("behavior", str(name), [*BEHAVIORS, *PRETRAINED, *_plug_ins()])
+    if isinstance(options.get("observer"), str):
+        options["observer"] = load_observer(options["observer"])
+    return _call(str(name), functools.partial(load_agent, path), options)
 
 
-def is_reference(text: str) -> bool:
-    return bool(re.fullmatch(r"[\w.]+:[\w.]+", text)) and not Path(text).exists()
+def is_agent_file(text: str) -> bool:
+    """Whether `load_behavior` takes it for one."""
+    name, _ = split_parameters(text)
+    return not (name in BEHAVIORS or is_reference(name) or name in _plug_ins())
 
 
-def import_object(reference: str) -> Any:
-    """What "module:name" stands for. The module may lie in the current folder."""
-    module_name, _, name = reference.partition(":")
-    folder = str(Path.cwd())
-    if folder not in sys.path:
-        sys.path.append(folder)
+def load_observer(choice: ObserverChoice) -> Observer:
+    """As `make_observer`, but also from "module:Class"."""
+    if not (isinstance(choice, str) and is_reference(choice)):
+        return make_observer(choice)
+    found = import_object(choice)
+    found = found() if isinstance(found, type) else found
+    if not isinstance(found, Observer):
+        raise InputError(f"{choice} is no subclass of lanewise.Observer")
+    return found
+
+
+@functools.cache
+def _plug_ins() -> dict[str, importlib.metadata.EntryPoint]:
+    return {each.name: each for each in importlib.metadata.entry_points(group=ENTRY_POINTS)}
+
+
+def _with_parts_loaded(options: dict[str, Any]) -> dict[str, Any]:
+    def loaded(part: Any) -> Any:
+        return load_behavior(part) if isinstance(part, str | os.PathLike) else part
+
+    parts = {key: loaded(options[key]) for key in options.keys() & {"behavior", "fallback"}}
+    if "pool" in options:
+        if not isinstance(options["pool"], list | tuple):
+            raise InputError("shield: pool must be a list of behaviors, such as ['idm', 'mobil']")
+        parts["pool"] = [*map(loaded, options["pool"])]
+    return options | parts
+
+
+def _made(name: str, found: Any, options: dict[str, Any]) -> BehaviorModel:
+    """`found` is a class, a function that makes a behavior, or a behavior."""
+    if isinstance(found, type) or inspect.isfunction(found):
+        if inspect.isabstract(found):
+            raise InputError(f"{name} is no behavior: it has no method Plan(dt, world)")
+        found = _call(name, found, options)
+    elif options:
+        raise InputError(f"{name} is no class, so it takes no options")
+    elif hasattr(found, "Plan"):
+        found = copy_of(found)  # as new as an object of a class would be
+    if not callable(getattr(found, "Plan", None)):
+        raise InputError(f"{name} is no behavior: it has no method Plan(dt, world)")
+    return found  # type: ignore[no-any-return]
+
+
+def _call(name: str, factory: Callable[..., Any], options: dict[str, Any]) -> BehaviorModel:
     try:
-        module = importlib.import_module(module_name)
-    except ModuleNotFoundError as error:
-        if not f"{module_name}.".startswith(f"{error.name}."):
-            raise  # the user's module imports something that is missing
-        raise InputError(f"{reference}: no module {module_name!r} here or installed") from None
-    if not hasattr(module, name):
-        raise InputError(f"{reference}: module {module_name!r} has no {name!r}")
-    return getattr(module, name)
-
-
-def _call(factory: Any, options: dict[str, Any], *arguments: Any) -> BehaviorModel:
-    known = list(inspect.signature(factory).parameters)[len(arguments) :]
-    for key in options:
-        check_known("option", key, known)
-    behavior: BehaviorModel = factory(*arguments, **options)
-    return behavior
+        signature = inspect.signature(factory)
+    except ValueError:  # a class from an extension module may have none
+        return factory(**options)  # type: ignore[no-any-return]
+    with naming(name):
+        if not any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values()):
+            for key in options:
+                check_known("option", key, signature.parameters)
+        try:
+            signature.bind(**options)
+        except TypeError as error:
+            raise InputError(f"{error}. Write {name}(key=value)") from None
+    return factory(**options)  # type: ignore[no-any-return]

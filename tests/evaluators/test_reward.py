@@ -58,7 +58,12 @@ def test_proximity_by_hand():
 
 def test_each_ending_pays_its_own_term_once(agent):
     endings = {}
-    for policy in (agent.policy, lambda _: KEEP, lambda _: LEFT, lambda _: BRAKE):
+    for policy in (
+        lambda x: agent.policy(x[None])[0],
+        lambda _: KEEP,
+        lambda _: LEFT,
+        lambda _: BRAKE,
+    ):
         for seed in range(6):
             outcome, terms = episode(policy, seed, reward=ONES)
             endings[outcome] = [terms[name].sum() for name in ("goal", "collision", "offroad")]
@@ -72,7 +77,7 @@ def test_each_ending_pays_its_own_term_once(agent):
 
 def test_shaping_telescopes_to_the_first_potential(agent):
     """So it cannot favour one way of ending an episode over another."""
-    for policy in (agent.policy, lambda _: LEFT):
+    for policy in (lambda x: agent.policy(x[None])[0], lambda _: LEFT):
         _, terms = episode(policy, 0, reward=ONES | {"discount": 0.9})
         assert np.polyval(terms["shaping"][::-1], 0.9) == pytest.approx(-0.5, abs=1e-4)
 

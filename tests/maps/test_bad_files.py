@@ -45,7 +45,7 @@ FILES = {
     "road 7: unknown <speed> unit 'knots'": opendrive(
         road(7, extra='<type s="0"><speed max="9" unit="knots"/></type>')
     ),
-    "'7/0/-1' is wider than 50 m": opendrive(road(7, section(lane(-1, cubic("width", 3, d=1e9))))),
+    "'7/0/-1' is wider than 50 m": opendrive(road(7, section(lane(-1, cubic("width", 3, d=1))))),
     "at most 100 km across": opendrive(road(7), road(8, x=1e8)),
     "at most 15,000 lanes": opendrive(road(7, WIDE_SECTION * 301)),
     "need over 5,000,000 points": opendrive(

@@ -94,7 +94,7 @@ def test_maps_are_constant_and_survive_pickling():
     assert pickle.loads(pickle.dumps(RING)).drivable_area.equals(RING.drivable_area)
 
 
-LINE = [(0, 0), (10, 0)]
+LINE, ABOVE = [(0, 0), (10, 0)], [(0, 3), (10, 3)]
 
 
 @pytest.mark.parametrize(
@@ -104,6 +104,18 @@ LINE = [(0, 0), (10, 0)]
         (lambda: [lane("a", LINE), lane("a", LINE)], "2 lanes have the id 'a'"),
         (lambda: [lane("a", LINE, successors=["b"])], "'a' links to lane 'b'"),
         (lambda: [lane("a", LINE, left="a")], "its own neighbour"),
+        (
+            lambda: [lane("a", LINE, right="b"), lane("b", ABOVE)],
+            "'a': its right neighbour 'b' lies on its other side",
+        ),
+        (
+            lambda: [lane("a", LINE), lane("b", ABOVE, left="a")],
+            "'b': its left neighbour 'a' lies on its other side",
+        ),
+        (
+            lambda: [lane("a", LINE, left="b"), lane("b", ABOVE[::-1])],
+            "'a': its left neighbour 'b' runs the other way",
+        ),
         (lambda: [lane("a", [(0, 0), (np.nan, 0)])], "'a': center must be finite"),
         (lambda: [lane("a", [(0, 0), (0, 0)])], "shorter than"),
         (lambda: [lane("a", [(0, 0), (1e9, 0)])], "100 km across"),

@@ -125,3 +125,13 @@ def test_another_encoding_is_named(tmp_path):
     path.write_text(PLAIN, encoding="utf-16")
     with pytest.raises(InputError, match=r"tracks\.csv: not UTF-8"):
         read_tracks(path, MAP)
+
+
+@pytest.mark.parametrize("separator", [",", " ", "    "])
+def test_cells_are_counted_whatever_separates_them(read, monkeypatch, separator):
+    text = PLAIN.replace(",", separator)
+    monkeypatch.setattr("lanewise.recordings.table.MOST_CELLS", 44)
+    read(text)
+    monkeypatch.setattr("lanewise.recordings.table.MOST_CELLS", 43)
+    with pytest.raises(InputError, match="at most 43 cells"):
+        read(text)

@@ -105,7 +105,7 @@ def test_a_file_from_windows_reads_the_same(make):
         ('lane = "left", start', 'lane = "middle", start', "no lane 'middle'"),
         ("end = 230", "end = 100", "goal: 200.0 to 100.0 m is not on lane"),
         ('left = "left"', 'left = "nowhere"', "links to lane 'nowhere'"),
-        ("[300, 0]", "[1e300, 0]", "km"),
+        ("[300, 0]", "[1e300, 0]", "coordinates must be within"),
     ],
 )
 def test_a_fault_is_named_with_its_file(make, old, new, message):

@@ -88,6 +88,18 @@ def test_a_rule_based_driver_is_not_spared():
         assert 0.01 < np.abs(speeds(**{field: 1}) - speeds()).max() < 8
 
 
+def test_a_rule_based_driver_that_obeys_through_controls_changes_lanes_in_one_go():
+    """A plan that crosses the line counts its target lane from the other side."""
+    for seed in range(5):
+        paths = []
+        for noise in (0, 1e-6):
+            world = lw.make_scenario("merging", spacing=(60, 70), action_noise=noise).world(seed)
+            world.set_behavior(world.ego_id, lw.load_behavior("gap-merge"))
+            paths.append(run(world, 7)[:, 2])
+        assert np.ptp(paths[0]) > 3
+        np.testing.assert_allclose(*paths, atol=0.2)
+
+
 def test_an_agent_drives_alike_in_the_batch_and_through_plan(agent):
     scenario = lw.make_scenario("merging", observation_noise=0.2, action_noise=0.1, action_delay=1)
     envs = gym.make_vec("lanewise/Driving-v0", num_envs=10, scenario=scenario)

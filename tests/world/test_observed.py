@@ -32,6 +32,13 @@ def test_a_hand_placed_scene():
     assert view.leader(-1) is None
 
 
+@pytest.mark.parametrize("method", ["leader", "follower", "lane", "distance_to_lane_end"])
+@pytest.mark.parametrize("side", ["left", 0.5, 2**40])
+def test_a_side_is_a_count_of_lanes(method, side):
+    with pytest.raises(ValueError, match="side must be a whole number"):
+        getattr(seen(straight_road(2), (100, 0, 0, 10)), method)(side)
+
+
 def test_a_vehicle_between_lanes_is_in_both():
     view = seen(straight_road(2), (100, 0, 0, 10), (130, 2.2, 0, 8))
     assert view.leader().id == view.leader(1).id == 1

@@ -1,37 +1,57 @@
 """The core's batch of worlds, completed by whatever the user has written in Python."""
 
-from typing import Any, NamedTuple
+import contextlib
+import copy
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise._checks import Floats, InputError
+from lanewise._checks import Floats, whole_number
 from lanewise._native import core
 from lanewise.envs.task import Task
 from lanewise.observers.builtin import NativeObserver
 from lanewise.observers.observer import Features
 from lanewise.world.observed import ObservedWorld
+from lanewise.world.traffic import policies_of
 from lanewise.world.world import World
 
 Flags = NDArray[np.bool_]
 
+MOST_ENVIRONMENTS = 2**20
+MOST_VEHICLES = 2**24  # in all worlds together; about 4 GB
+MOST_FEATURES = 2**29  # of one step; 2 GB
+MOST_THREADS = 256
+TRAINING_SEEDS = range(2**63, 2**63 + 2**62)  # of first episodes; later ones too are above 2**63
+
 
 class Report(NamedTuple):
-    """One entry for each world."""
+    """One entry for each row."""
 
     features: Features
     action_mask: Flags
-    terms: Floats  # (reward terms, worlds), weighted
+    terms: Floats  # (reward terms, rows), weighted
     outcomes: NDArray[np.uint8]  # indices into OUTCOMES
 
 
 class Batch:
+    """Arrays have a row for each seat of each world, `seat * size + world`. The egos sit alone."""
+
+    _kind: type[core.Batch | core.SelfPlay] = core.Batch
+
     def __init__(self, task: Task, size: int, threads: int) -> None:
+        slots = max(each.world()._native.slots for each in task.scenarios)
+        features = self.seats_of(task) * max(len(task.observer.feature_names), 1)
+        most = min(MOST_ENVIRONMENTS, MOST_VEHICLES // slots, MOST_FEATURES // features)
+        self.size = whole_number("num_envs", size, len(task.scenarios), most)
+        self.seats = self.seats_of(task)
+        self.rows = self.seats * self.size
         self._task = task
-        self._size = size
         self._observes_natively = isinstance(task.observer, NativeObserver)
         self._needs_python = not self._observes_natively or bool(task.reward.functions)
-        self._native = core.Batch(
+        self._native = self._kind(
             [
                 (scenario.world()._native, reward.native)
                 for scenario, reward in zip(task.scenarios, task.rewards, strict=True)
@@ -39,14 +59,30 @@ class Batch:
             task.actions._native,
             task.observer._native if isinstance(task.observer, NativeObserver) else None,
             task.dt,
-            size,
-            threads,
+            self.size,
+            whole_number("threads", threads, 1, MOST_THREADS),
         )
-        # The egos' latest true views, kept only if Python code needs them.
+        self._traffic = policies_of(
+            driver for scenario in task.scenarios for driver in scenario._traffic_drivers
+        )
+        # Each row's latest true view, kept only if Python code needs it.
         self._views: dict[int, ObservedWorld] = {}
+        self._is_torn = False  # an error has cut a call short, so rows may be out of step
+
+    @staticmethod
+    def seats_of(task: Task) -> int:
+        return 1
+
+    def playing(self) -> Flags:
+        """The rows whose actions the next step takes."""
+        return self._native.playing()
+
+    def seeds(self) -> NDArray[np.uint64]:
+        """Those of the running episodes."""
+        return self._native.seeds()
 
     def next_seeds(self) -> NDArray[np.uint64]:
-        return np.asarray(core.next_episode_seed(self._native.seeds()))
+        return np.asarray(core.next_episode_seed(self.seeds()))
 
     def world(self, index: int) -> World:
         """A copy of one world."""
@@ -55,42 +91,66 @@ class Batch:
 
     def reset(self, chosen: Flags, seeds: NDArray[np.uint64]) -> Report:
         """Start an episode in the chosen worlds. The other rows of the report mean nothing."""
-        features, mask, terms, outcomes = self._native.reset(chosen, seeds)
-        return Report(self._observe(features, chosen), mask, terms, outcomes)
+        with self._moving():
+            features, mask, terms, outcomes = self._native.reset(chosen, seeds)
+            report = Report(self._observe(features, chosen), mask, terms, outcomes)
+        self._is_torn = self._is_torn and not chosen.all()
+        return report
 
     def step(self, actions: Any) -> Report:
         """Step every world; one whose episode has ended starts its next instead."""
-        values = self._task.actions._shaped(actions, (self._size,))
+        if self._is_torn:
+            raise gymnasium.error.ResetNeeded("the last call did not finish: call reset()")
+        values = self._task.actions._checked(actions, (self.rows,))
+        with self._moving():
+            return self._step(actions, values)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = copy.copy(self)  # the task and the traffic's policies are constant
+        twin._native, twin._views = copy.deepcopy((self._native, self._views), memo)
+        return twin
+
+    @contextlib.contextmanager
+    def _moving(self) -> Iterator[None]:
         try:
-            features, mask, terms, outcomes = self._native.step(values)
-        except ValueError as error:
-            raise InputError(f"{self._task.actions.name} {error}") from None
+            yield
+        except BaseException as error:
+            self._is_torn |= not isinstance(error, core.InUse)
+            raise
+
+    def _step(self, actions: Any, values: Floats) -> Report:
+        acting = np.flatnonzero(self.playing()).tolist() if self._task.reward.functions else []
+        if self._traffic:
+            self._native.drive_traffic(self._traffic)
+        features, mask, terms, outcomes = self._native.step(values)
         if not self._needs_python:
             return Report(features, mask, terms, outcomes)
         reward, previous = self._task.reward, self._views.copy()
-        features = self._observe(features, np.ones(self._size, bool))
-        users = np.zeros((len(reward.functions), self._size))
-        if reward.functions:
-            for index, action in enumerate(np.asarray(actions)):
-                if previous[index].outcome is None:
-                    users[:, index] = reward.users_terms(
-                        previous[index], action, self._views[index]
-                    )
+        features = self._observe(features, np.ones(self.size, bool))
+        users, taken = np.zeros((len(reward.functions), self.rows)), np.asarray(actions)
+        for row in acting:
+            users[:, row] = reward.users_terms(previous[row], taken[row], self._views[row])
         return Report(features, mask, np.concatenate([terms, users]), outcomes)
 
     def _observe(self, native_features: Features, chosen: Flags) -> Features:
         if not self._needs_python:
             return native_features
-        indices = np.flatnonzero(chosen).tolist()
-        for index in indices:
-            world = self.world(index)
+        rows = []
+        for row, world, id in self._players(chosen):
             if world.time > 0:
-                world._memories[world.ego_id] = self._views[index].memory
-            self._views[index] = world._true_view(world._native, world.ego_id)
+                world._memories[id] = self._views[row].memory
+            self._views[row] = world._true_view(world._native, id)
+            rows.append(row)
         if self._observes_natively:
             return native_features
         observer = self._task.observer
-        features = np.zeros((self._size, len(observer.feature_names)), np.float32)
-        for index in indices:
-            features[index] = observer._features(self._views[index]._as_perceived())
+        features = np.zeros((self.rows, len(observer.feature_names)), np.float32)
+        for row in rows:
+            features[row] = observer._features(self._views[row]._as_perceived())
         return features
+
+    def _players(self, chosen: Flags) -> Iterator[tuple[int, World, int]]:
+        """The chosen worlds' rows, each with a copy of its world and its vehicle's id."""
+        for index in np.flatnonzero(chosen).tolist():
+            world = self.world(index)
+            yield index, world, world.ego_id

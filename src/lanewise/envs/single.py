@@ -8,19 +8,21 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise._checks import InputError, episode_seed
+from lanewise._checks import episode_seed
 from lanewise._native import core
 from lanewise.behaviors.actions import ActionsChoice
-from lanewise.envs.task import RENDER_MODES, Task
+from lanewise.envs.task import RENDER_MODES, Task, drawn_seeds, may_render
 from lanewise.evaluators.reward import RewardChoice
-from lanewise.observers.builtin import ObserverChoice
+from lanewise.observers.builtin import NativeObserver, ObserverChoice
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
 from lanewise.scenarios.making import ScenarioChoice
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.observed import ObservedWorld
-from lanewise.world.outcome import Outcome
+from lanewise.world.outcome import OUTCOMES, Outcome
 from lanewise.world.world import World
+
+Sight = tuple[Features, dict[str, Any]]  # an observation and its info
 
 
 class DrivingEnv(gymnasium.Env[Features, Any]):
@@ -38,9 +40,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         render_mode: str | None = None,
         **fields: Any,
     ) -> None:
-        self._task = Task.of(scenario, actions, observer, reward, fields)
-        if len(self._task.scenarios) > 1:
-            raise InputError("only a vector environment can mix scenarios")
+        self._task = Task.of(scenario, actions, observer, reward, fields).unmixed()
         self.metadata = self._task.metadata(render_mode)
         self.render_mode = render_mode
         self.action_space = self._task.actions.space
@@ -64,14 +64,50 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         if seed is not None:
             seed = episode_seed(seed)
         super().reset(seed=seed)
-        if seed is None:
-            last = self._world._native.seed if self._world else int(self.np_random.integers(2**63))
-            seed = int(core.next_episode_seed(np.uint64(last)))
+        if seed is None and self._world:
+            seed = int(core.next_episode_seed(np.uint64(self._world._native.seed)))
+        elif seed is None:
+            seed = int(drawn_seeds(self.np_random, 1)[0])
         self._world = self.scenario.world(seed)
+        if self._solo:
+            return _with_info(*self._solo.show(self._world._native))
         return self._report(self._world.observe(self._world.ego_id))
 
     def step(self, action: Any) -> tuple[Features, float, bool, bool, dict[str, Any]]:
-        world, reward, dt = self.world, self._task.reward, self._task.dt
+        world, task = self.world, self._task
+        has_ended = world._native.outcome
+        if self._solo and not world._planners:
+            sight, terms, code = self._solo.play(world._native, task.actions._numbers(action))
+            features, info = _with_info(*sight)
+        else:
+            (features, info), terms = self._step_through_python(world, action)
+            code = world._native.outcome
+        if has_ended:
+            gymnasium.logger.warn("step() after the episode's end earns nothing: call reset()")
+            terms = [0.0] * len(terms)
+        info["reward_terms"] = dict(zip(task.reward.names, terms, strict=True))
+        total = functools.reduce(operator.add, terms)  # rounds as the vector environment's sum does
+        if (outcome := OUTCOMES[code]) is None:
+            return features, total, False, False, info
+        info.update(outcome=outcome, is_success=outcome == Outcome.SUCCESS)
+        return features, total, outcome != Outcome.TIMEOUT, outcome == Outcome.TIMEOUT, info
+
+    def render(self) -> NDArray[np.uint8] | None:
+        return render(self.world) if may_render(self.render_mode) else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_solo"}
+
+    @functools.cached_property
+    def _solo(self) -> core.Solo | None:
+        """The core's own step, unless the task has parts in Python."""
+        (scenario,), actions, observer, (reward,) = self._task
+        if not isinstance(observer, NativeObserver) or reward.functions or scenario.learned_traffic:
+            return None
+        return core.Solo(actions._native, observer._native, scenario.dt, reward.native)
+
+    def _step_through_python(self, world: World, action: Any) -> tuple[Sight, list[float]]:
+        dt = self._task.dt
         before = world._true_view(world._native.copy(), world.ego_id)
         command = self._task.actions._command(before, action, dt)
         world._planners.pop(world.ego_id, None)
@@ -79,26 +115,12 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         world._native.command_ego(command)
         world._move(dt, plans)
         after = world._true_view(world._native.copy(), world.ego_id)
+        terms = self._task.reward.of_step(before, action, after)
+        return self._report(after._as_perceived()), terms
 
-        terms = reward.of_step(before, action, after)
-        if before.outcome is not None:
-            gymnasium.logger.warn("step() after the episode's end earns nothing: call reset()")
-            terms = [0.0] * len(terms)
-        features, info = self._report(after._as_perceived())
-        info["reward_terms"] = dict(zip(reward.names, terms, strict=True))
-        outcome = world.outcome
-        if outcome is not None:
-            info.update(outcome=outcome, is_success=outcome == Outcome.SUCCESS)
-        truncated = outcome == Outcome.TIMEOUT
-        total = functools.reduce(operator.add, terms)  # rounds as the vector environment's sum does
-        return features, total, outcome is not None and not truncated, truncated, info
+    def _report(self, seen: ObservedWorld) -> Sight:
+        return _with_info(self._task.observer._features(seen), self._task.actions._mask(seen))
 
-    def render(self) -> NDArray[np.uint8] | None:
-        if self.render_mode is None:
-            gymnasium.logger.warn("render() needs render_mode='rgb_array' at construction")
-            return None
-        return render(self.world)
 
-    def _report(self, seen: ObservedWorld) -> tuple[Features, dict[str, Any]]:
-        mask = self._task.actions._mask(seen)
-        return self._task.observer._features(seen), {"action_mask": mask} if mask.size else {}
+def _with_info(features: Features, action_mask: NDArray[np.bool_]) -> Sight:
+    return features, {"action_mask": action_mask} if action_mask.size else {}

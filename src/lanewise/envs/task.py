@@ -1,9 +1,15 @@
 """What the single and the vector environment share."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
 from lanewise._checks import InputError, check_known
+from lanewise._native import core
 from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
 from lanewise.evaluators.reward import Reward, RewardChoice
 from lanewise.observers.builtin import ObserverChoice, make_observer
@@ -54,7 +60,34 @@ class Task(NamedTuple):
         """For what all scenarios' rewards share: the terms, the user's functions, the discount."""
         return self.rewards[0]
 
+    def unmixed(self) -> Self:
+        if len(self.scenarios) > 1:
+            raise InputError("only a vector environment can mix scenarios")
+        return self
+
+    def labels(self) -> list[str]:
+        """For reports: each scenario's name or file name, numbered where two would be alike."""
+        names = [
+            Path(each.to_dict()[keys[-1]]).name if (keys := each._files()) else each.name
+            for each in self.scenarios
+        ]
+        return [
+            f"{name} ({names[: index + 1].count(name)})" if names.count(name) > 1 else name
+            for index, name in enumerate(names)
+        ]
+
     def metadata(self, render_mode: str | None) -> dict[str, Any]:
         if render_mode is not None:
             check_known("render mode", render_mode, RENDER_MODES)
         return {"render_modes": RENDER_MODES, "render_fps": 1 / self.dt}
+
+
+def drawn_seeds(random: np.random.Generator, count: int) -> NDArray[np.uint64]:
+    """For first episodes that were given no seed. Like all later ones, they lie above 2**63."""
+    return np.asarray(core.next_episode_seed(random.integers(2**63, size=count, dtype=np.uint64)))
+
+
+def may_render(render_mode: str | None) -> bool:
+    if render_mode is None:
+        gymnasium.logger.warn("render() needs render_mode='rgb_array' at construction")
+    return render_mode is not None

@@ -10,11 +10,10 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from lanewise._checks import Floats, InputError, check_known, episode_seed, whole_number
-from lanewise._native import core
+from lanewise._checks import Floats, InputError, check_known, episode_seed
 from lanewise.behaviors.actions import ActionsChoice
 from lanewise.envs.batch import Batch, Flags, Report
-from lanewise.envs.task import RENDER_MODES, ScenarioChoices, Task
+from lanewise.envs.task import RENDER_MODES, ScenarioChoices, Task, drawn_seeds, may_render
 from lanewise.evaluators.reward import RewardChoice
 from lanewise.observers.builtin import ObserverChoice
 from lanewise.observers.observer import Features
@@ -22,9 +21,6 @@ from lanewise.rendering.frames import render
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.outcome import OUTCOMES, Outcome
 
-MOST_ENVIRONMENTS = 2**20
-MOST_VEHICLES = 2**24  # in all worlds together; about 4 GB
-MOST_THREADS = 256
 _OUTCOMES = np.array(OUTCOMES, dtype=object)
 _SUCCESS, _TIMEOUT = OUTCOMES.index(Outcome.SUCCESS), OUTCOMES.index(Outcome.TIMEOUT)
 
@@ -51,9 +47,8 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         **fields: Any,
     ) -> None:
         self._task = task = Task.of(scenario, actions, observer, reward, fields)
-        slots = max(each.world()._native.slots for each in task.scenarios)
-        most = min(MOST_ENVIRONMENTS, MOST_VEHICLES // slots)
-        self.num_envs = whole_number("num_envs", num_envs, len(task.scenarios), most)
+        self._batch: Batch | None = Batch(task, num_envs, threads)
+        self.num_envs = self._batch.size
         if not isinstance(autoreset_mode, AutoresetMode):
             check_known("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self._mode = AutoresetMode(autoreset_mode)
@@ -63,15 +58,12 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         self.single_observation_space = task.observer.space
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._batch: Batch | None = Batch(
-            task, self.num_envs, whole_number("threads", threads, 1, MOST_THREADS)
-        )
         self._ended: Flags | None = None  # None until the first reset
 
     @property
     def scenarios(self) -> Sequence[Scenario]:
         """Environment `i` runs `scenarios[i % len(scenarios)]`."""
-        return self._task.scenarios
+        return tuple(self._task.scenarios)
 
     def reset(
         self,
@@ -112,8 +104,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         return report.features, rewards, ended & ~truncated, truncated, info
 
     def render(self) -> tuple[NDArray[np.uint8], ...] | None:
-        if self.render_mode is None:
-            gymnasium.logger.warn("render() needs render_mode='rgb_array' at construction")
+        if not may_render(self.render_mode):
             return None
         return tuple(render(self._open_batch().world(index)) for index in range(self.num_envs))
 
@@ -144,8 +135,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         if seed is not None and len(given) != self.num_envs:
             raise InputError(f"{len(given)} seeds were given for {self.num_envs} environments")
         if self._ended is None:
-            fresh = self.np_random.integers(2**63, size=self.num_envs, dtype=np.uint64)
-            seeds = np.asarray(core.next_episode_seed(fresh))
+            seeds = drawn_seeds(self.np_random, self.num_envs)
         else:
             seeds = self._open_batch().next_seeds()
         for index, each in enumerate(given):

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 from lanewise._checks import InputError
-from lanewise._config import Config
+from lanewise._config import Config, python_marker
 from lanewise._native import core
 from lanewise.world.observed import ObservedWorld
 
@@ -18,7 +18,11 @@ RewardTerm = Callable[[ObservedWorld, Any, ObservedWorld], float]
 RewardChoice = Mapping[str, float | RewardTerm] | RewardTerm | None
 
 
-class Weights(Config):
+class Discount(Config):
+    discount: float = Field(0.99, gt=0, le=1)  # the gamma of training and of the shaping term
+
+
+class Weights(Discount):
     """The built-in terms carry their own sign, so no weight is negative."""
 
     goal: NonNegativeFloat
@@ -30,7 +34,6 @@ class Weights(Config):
     proximity: NonNegativeFloat
     lane: NonNegativeFloat
     shaping: NonNegativeFloat
-    discount: float = Field(gt=0, le=1)  # no weight: the gamma of the shaping term and of training
 
 
 class Reward:
@@ -58,7 +61,9 @@ class Reward:
         self.names: list[str] = [*core.REWARD_TERMS, *self.functions]
 
     def describe(self) -> dict[str, Any]:
-        return self.weights.to_dict() | dict.fromkeys(self.functions, "python")
+        return self.weights.to_dict() | {
+            name: python_marker(each) for name, each in self.functions.items()
+        }
 
     @property
     def native(self) -> core.Reward:

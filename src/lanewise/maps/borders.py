@@ -3,14 +3,17 @@
 import numpy as np
 import shapely
 
-from lanewise._checks import Floats
+from lanewise._checks import Floats, InputError
 from lanewise.maps.lane import distances_along
 
 _CLOSEST_ROWS = 0.005  # m along the centre line
+_MOST_POINTS = 10_000  # of a border; each is compared with all of the other's
 
 
 def face_each_other(left: Floats, right: Floats) -> tuple[Floats, Floats]:
     """Two borders (n, 3) and (m, 3), each with a point opposite every point of the other."""
+    if max(len(left), len(right)) > _MOST_POINTS:
+        raise InputError(f"a lanelet's border may have at most {_MOST_POINTS:,} points")
     along_left, along_right = distances_along(left[:, :2]), distances_along(right[:, :2])
     on_left = np.concatenate([along_left, _nearest_places(right, left, along_left[-1])])
     on_right = np.concatenate([_nearest_places(left, right, along_right[-1]), along_right])

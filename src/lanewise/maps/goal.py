@@ -16,7 +16,8 @@ class Goal:
     """Stretches of lane, reached when the ego's rear axle is in one and it faces along the lane.
 
     `sections` maps a lane's id to the `s` at which its stretch starts and ends. If `speed` is
-    given, the ego has to be within that range there.
+    given, the ego has to be within that range there. If `via` is given, the way there keeps to
+    those lanes.
     """
 
     def __init__(
@@ -25,6 +26,7 @@ class Goal:
         sections: Mapping[str, tuple[float, float]],
         *,
         speed: tuple[float, float] | None = None,
+        via: Sequence[str] = (),
     ) -> None:
         if speed is not None and not 0 <= speed[0] <= speed[1]:
             raise InputError(f"goal: speed must be a range from 0 or more up, not {speed}")
@@ -36,7 +38,7 @@ class Goal:
                 raise InputError(
                     f"goal: {start} to {end} m is not on lane {id!r}, {length:g} m long"
                 )
-        self._set_up(map, sections, speed, [core.Arrival(map._native, speed=speed)])
+        self._set_up(map, sections, speed, [core.Arrival(map._native, speed=speed)], via)
 
     def _set_up(
         self,
@@ -44,12 +46,14 @@ class Goal:
         sections: Mapping[str, tuple[float, float]],
         speed: tuple[float, float] | None,
         arrivals: Sequence[core.Arrival],
+        via: Sequence[str] = (),
     ) -> None:
         self._map = map
         self._sections = dict(sections)
         self._speed = speed
         parts = [(map._index(id), start, end) for id, (start, end) in sections.items()]
-        self._native = core.Goal(map._native, parts, arrivals)
+        self._via = (*via, *sections) if via else ()
+        self._native = core.Goal(map._native, parts, arrivals, [map._index(id) for id in self._via])
 
     @property
     def sections(self) -> Mapping[str, tuple[float, float]]:
@@ -71,9 +75,20 @@ class Goal:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(Goal, speed=self._speed), (self._map, self._sections)
+        return functools.partial(Goal, speed=self._speed, via=self._via), (
+            self._map,
+            self._sections,
+        )
+
+
+def whole_lane(map: Map, lane: str) -> Goal:
+    """Kept with the map, since finding the ways to it takes a search of all lanes."""
+    if lane not in map._lane_goals:
+        map._lane_goals[lane] = Goal(map, {lane: (0, map.lane(lane).length)})
+    goal: Goal = map._lane_goals[lane]
+    return goal
 
 
 def route_to(map: Map, lane: str) -> core.Goal:
     """A destination for a vehicle other than the ego: anywhere on one lane."""
-    return Goal(map, {lane: (0, map.lane(lane).length)})._native
+    return whole_lane(map, lane)._native

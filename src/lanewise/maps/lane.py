@@ -11,6 +11,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from lanewise._checks import Floats, InputError, finite_array, whole_number
+from lanewise._reading import LARGEST_NUMBER
 
 SHORTEST_LANE = 0.01  # m
 WIDEST_LANE = 50.0  # m
@@ -46,6 +47,8 @@ class Lane:
         name = f"lane {self.id!r}"
         left = finite_array(f"{name}: left_border", self.left_border, (None, 2))
         right = finite_array(f"{name}: right_border", self.right_border, left.shape)
+        if np.abs([left, right]).max(initial=0) > LARGEST_NUMBER:
+            raise InputError(f"{name}: coordinates must be within ±{LARGEST_NUMBER:g} m")
         object.__setattr__(self, "left_border", _read_only(left.copy()))
         object.__setattr__(self, "right_border", _read_only(right.copy()))
         heights = finite_array(

@@ -1,16 +1,15 @@
 """Lanelet2 maps, through the library of that name."""
 
-import importlib
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 from xml.etree.ElementTree import Element, ElementTree
 
 import numpy as np
 
 from lanewise._checks import Floats, InputError, finite_array, whole_number
+from lanewise._extras import import_extra
 from lanewise._reading import Omissions, naming, parse_number
 from lanewise._xml import integer, number
 from lanewise.maps.borders import face_each_other, without_repeats
@@ -24,7 +23,7 @@ _RULES_READ = ("right_of_way", "speed_limit")
 
 
 def read_lanelet2(root: Element, omissions: Omissions, origin: tuple[float, float] | None) -> Map:
-    library = _import_library()
+    library = import_extra("lanelet2", "lanelet2")
     root[:] = [each for each in root if each.get("action") != "delete"]
     _check_references(root)
     _remove_unread_relations(root, omissions)
@@ -35,15 +34,6 @@ def read_lanelet2(root: Element, omissions: Omissions, origin: tuple[float, floa
         return build_map(_drafts(library, lanelet_map, heights, omissions), omissions)
     except RuntimeError as error:  # how all the library's exceptions arrive
         raise InputError(str(error)) from None
-
-
-def _import_library() -> ModuleType:
-    try:
-        return importlib.import_module("lanelet2")
-    except ImportError:
-        raise InputError(
-            "reading Lanelet2 maps needs the lanelet2 library: pip install lanelet2"
-        ) from None
 
 
 def _tags(element: Element) -> dict[str, str]:

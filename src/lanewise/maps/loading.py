@@ -5,15 +5,17 @@ from lanewise._files import PathLike
 from lanewise._reading import naming, reading
 from lanewise._xml import parse_xml, peek_root
 from lanewise.maps.commonroad import is_static, read_lanelets
+from lanewise.maps.drafts import SOLID_LINES
 from lanewise.maps.lanelet2 import read_lanelet2
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.reader import read_opendrive
+from lanewise.maps.sumo import read_sumo
 
 
 def load_map(
     path: PathLike, *, header_offset: bool = False, origin: tuple[float, float] | None = None
 ) -> Map:
-    """Read an OpenDRIVE, CommonRoad or Lanelet2 file, whichever its content shows it to be.
+    """Read an OpenDRIVE, CommonRoad, Lanelet2 or SUMO file, whichever its content shows it to be.
 
     One `UserWarning` names whatever the file holds that changes driving and is ignored.
 
@@ -24,13 +26,20 @@ def load_map(
     """
     with reading(path) as omissions:
         tag = peek_root(path)
-        if tag not in ("OpenDRIVE", "commonRoad", "osm"):
-            raise InputError(f"the root element is <{tag}>, not <OpenDRIVE>, <commonRoad> or <osm>")
+        if tag not in ("OpenDRIVE", "commonRoad", "osm", "net"):
+            raise InputError(
+                f"the root element is <{tag}>, not <OpenDRIVE>, <commonRoad>, <osm> or <net>"
+            )
         if header_offset and tag != "OpenDRIVE":
             raise InputError("header_offset is only for OpenDRIVE files")
         if origin is not None and tag != "osm":
             raise InputError("origin is only for Lanelet2 files")
         root = parse_xml(path)
+        if tag == "net":
+            for lane in root.iterfind("edge/lane"):  # sumolib does not keep these
+                if {"changeLeft", "changeRight"} & {*lane.keys()}:
+                    omissions.add(SOLID_LINES, lane.get("id", ""))
+            return read_sumo(path, omissions)
         if tag == "OpenDRIVE":
             return read_opendrive(root, omissions, header_offset)
         if tag == "osm":

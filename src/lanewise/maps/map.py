@@ -32,6 +32,7 @@ class Map:
     def __init__(self, lanes: Iterable[Lane]) -> None:
         self._lanes = tuple(lanes)
         self._indices = {lane.id: index for index, lane in enumerate(self._lanes)}
+        self._lane_goals: dict[str, Any] = {}
         self._check()
         descriptions = [self._describe(lane) for lane in self._lanes]
         self._drivable_area = surface_of(self._lanes)
@@ -106,4 +107,5 @@ class Map:
             link(lane.left),
             link(lane.right),
             lane.priority,
+            repr(lane.id),
         )

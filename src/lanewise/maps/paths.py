@@ -22,10 +22,10 @@ def arc(start: complex, heading: float, radius: float, turn: float) -> Line:
     return np.asarray(start + to_center * (1 - np.exp(1j * angles)))
 
 
-def taper(length: float) -> tuple[Floats, Floats]:
+def taper(length: float, width: float = LANE_WIDTH) -> tuple[Floats, Floats]:
     """Distances from 0 to `length`, and the widths there of a lane that narrows away."""
     share = np.linspace(0, 1, 41)
-    return length * share, LANE_WIDTH * (1 + np.cos(np.pi * share)) / 2
+    return length * share, width * (1 + np.cos(np.pi * share)) / 2
 
 
 def points(line: Any) -> Floats:

@@ -11,30 +11,35 @@ from lanewise.maps.lane import Lane, left_normals
 from lanewise.maps.map import Map
 from lanewise.maps.paths import LANE_WIDTH, arc, lane_along, points, taper
 
-_TAPER = 10.0  # m over which an ending lane narrows away
-_MOTORWAY_TAPER = 40.0  # m
+_MOTORWAY_TAPER = 40.0  # m over which a lane narrows away
 _BEND_PERIOD = 500.0  # m; one bend to the left and one to the right
 _TIGHTEST_RADIUS = 500.0  # m, on the middle of the road
 
 
 @functools.lru_cache(maxsize=16)
-def merging_road(through_length: float, ending_length: float, speed_limit: float) -> Map:
+def merging_road(
+    through_length: float,
+    ending_length: float,
+    taper_length: float,
+    speed_limit: float,
+    width: float,
+) -> Map:
     """The lane `through`, and on its right the lane `ending`, which tapers into it."""
     through = Lane.from_center(
         "through",
         [(0, 0), (through_length, 0)],
-        LANE_WIDTH,
+        width,
         speed_limit=speed_limit,
         right="ending",
     )
-    along, narrowing = taper(_TAPER)
-    x = np.concatenate([[0], ending_length - _TAPER + along])
-    width = np.concatenate([[LANE_WIDTH], narrowing])
-    left_y = np.full_like(x, -LANE_WIDTH / 2)
+    along, narrowing = taper(taper_length, width)
+    x = np.concatenate([[0], ending_length - taper_length + along])
+    widths = np.concatenate([[width], narrowing])
+    left_y = np.full_like(x, -width / 2)
     ending = Lane(
         "ending",
         np.column_stack([x, left_y]),
-        np.column_stack([x, left_y - width]),
+        np.column_stack([x, left_y - widths]),
         speed_limit=speed_limit,
         left="through",
     )
@@ -42,7 +47,7 @@ def merging_road(through_length: float, ending_length: float, speed_limit: float
 
 
 @functools.lru_cache(maxsize=16)
-def winding_road(lanes: int, length: float, speed_limit: float) -> Map:
+def winding_road(lanes: int, length: float, speed_limit: float, width: float) -> Map:
     """Lanes `0` (on the right) to `lanes - 1`, bending left and right in turn."""
     s, step = np.linspace(0, length, round(2 * length) + 1, retstep=True)
     wavenumber = 2 * np.pi / _BEND_PERIOD
@@ -51,7 +56,7 @@ def winding_road(lanes: int, length: float, speed_limit: float) -> Map:
         return np.asarray(np.exp(1j * np.sin(wavenumber * at) / (wavenumber * _TIGHTEST_RADIUS)))
 
     middle = np.concatenate([[0], np.cumsum(step * direction(s[:-1] + step / 2))])
-    lines = [middle + 1j * direction(s) * LANE_WIDTH * (k - lanes / 2) for k in range(lanes + 1)]
+    lines = [middle + 1j * direction(s) * width * (k - lanes / 2) for k in range(lanes + 1)]
     borders = [points(line) for line in lines]
     return Map(
         Lane(
@@ -67,18 +72,22 @@ def winding_road(lanes: int, length: float, speed_limit: float) -> Map:
 
 
 @functools.lru_cache(maxsize=16)
-def onramp_road(joins: float, ends: float, length: float, speed_limit: float) -> Map:
+def onramp_road(joins: float, ends: float, length: float, speed_limit: float, width: float) -> Map:
     """The lanes `left` and `right`, and a `ramp` that curves in and runs beside them a while."""
     # The left border, laid backwards from where the ramp joins.
-    bend = arc(joins - 0.5j * LANE_WIDTH, np.pi, radius=300, turn=1 / 3)[::-1]
-    along, narrowing = taper(_MOTORWAY_TAPER)
-    border = np.concatenate([bend, ends - _MOTORWAY_TAPER + along - 0.5j * LANE_WIDTH])
-    widths = np.concatenate([np.full(len(bend), LANE_WIDTH), narrowing])
+    bend = arc(joins - 0.5j * width, np.pi, radius=300, turn=1 / 3)[::-1]
+    along, narrowing = taper(_MOTORWAY_TAPER, width)
+    border = np.concatenate([bend, ends - _MOTORWAY_TAPER + along - 0.5j * width])
+    widths = np.concatenate([np.full(len(bend), width), narrowing])
     straight = np.array([0, length])
     return Map(
         [
-            lane_along("right", straight, speed_limit=speed_limit, left="left", right="ramp"),
-            lane_along("left", straight + 1j * LANE_WIDTH, speed_limit=speed_limit, right="right"),
+            lane_along(
+                "right", straight, width, speed_limit=speed_limit, left="left", right="ramp"
+            ),
+            lane_along(
+                "left", straight + 1j * width, width, speed_limit=speed_limit, right="right"
+            ),
             _lane_right_of("ramp", border, widths, speed_limit=speed_limit, left="right"),
         ]
     )

@@ -15,6 +15,7 @@ _NARROWEST_ISLAND = 0.3  # m on average; narrower holes are road too
 _OUTLINE_TOLERANCE = 0.001  # m
 
 
+@np.errstate(divide="ignore", invalid="ignore")  # GEOS copes with slivers, but raises these flags
 def surface_of(lanes: Sequence[Lane]) -> shapely.Polygon | shapely.MultiPolygon:
     """The lanes' union, its rings directed with the road on their left."""
     points = [border for lane in lanes for border in (lane.right_border, lane.left_border[::-1])]

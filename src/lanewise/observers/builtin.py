@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
-from lanewise._config import NamedConfig, by_name, make_named
+from lanewise._config import BuildingConfig, by_name, make_named
 from lanewise._native import core
+from lanewise.observers.graph import graph_parts
 from lanewise.observers.observer import Features, Observer
 from lanewise.world.observed import ObservedWorld
 
@@ -18,13 +19,13 @@ Metres = Annotated[float, Field(gt=0, le=200)]
 ObserverChoice = str | Mapping[str, Any] | Observer
 
 
-class NativeObserver(NamedConfig, Observer):
+class NativeObserver(BuildingConfig, Observer):
     @abc.abstractmethod
     def _build(self) -> core.Observer: ...
 
-    @property
+    @functools.cached_property
     def _native(self) -> core.Observer:
-        return _built(self)
+        return self._build()
 
     @property
     def feature_names(self) -> list[str]:
@@ -35,11 +36,6 @@ class NativeObserver(NamedConfig, Observer):
 
     def _features(self, world: ObservedWorld) -> Features:
         return self.observe(world)  # within bounds by construction
-
-
-@functools.lru_cache(maxsize=64)
-def _built(observer: NativeObserver) -> core.Observer:
-    return observer._build()
 
 
 class FrenetObserver(NativeObserver):
@@ -73,11 +69,7 @@ class GraphObserver(NativeObserver):
         `ego` is (..., 19), `nodes` (..., n, 8), `mask` (..., n), `edges` (..., n, n, 4) and
         `adjacency` (..., n, n).
         """
-        flat, names = np.asarray(features), self.feature_names
-        starts = [names.index("node_0.present"), names.index("edge_0_0.present")]
-        ego, nodes, edges = np.split(flat, starts, axis=-1)
-        nodes = nodes.reshape(*flat.shape[:-1], self.nodes, -1)
-        edges = edges.reshape(*flat.shape[:-1], self.nodes, self.nodes, -1)
+        ego, nodes, edges = graph_parts(np.asarray(features))
         return {
             "ego": ego,
             "nodes": nodes[..., 1:],
@@ -99,7 +91,7 @@ class LidarObserver(NativeObserver):
 OBSERVERS = by_name(FrenetObserver, NearestObserver, GraphObserver, LidarObserver)
 
 
-def make_observer(name: ObserverChoice = "frenet", **options: Any) -> Observer:
+def make_observer(name: ObserverChoice = "frenet", /, **options: Any) -> Observer:
     """A built-in observer, by name or from its `to_dict()`. An Observer is returned as it is."""
     if isinstance(name, Observer) and not options:
         return name

@@ -190,8 +190,10 @@ def _read_shape(element: Element) -> BaseGeometry:
             return shapely.Point(center.real, center.imag).buffer(_size(element, "radius"))
         case "polygon":
             return shapely.Polygon(read_points(element, 3)[:, :2])
-        case "shapeGroup":
+        case "shapeGroup" if element.find("shapeGroup") is None:
             return _read_region(element)
+        case "shapeGroup":
+            raise InputError("a <shapeGroup> cannot hold another")
     raise InputError(f"<{element.tag}> is not a <rectangle>, <circle> or <polygon>")
 
 

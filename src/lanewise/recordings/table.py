@@ -15,6 +15,7 @@ from lanewise._reading import check_file, parse_number
 
 _SEPARATORS = ",;\t| "
 _LONGEST_TITLE = 50  # lines above the header
+MOST_CELLS = 20_000_000  # each takes about 70 bytes while the file is read
 
 
 class Table:
@@ -27,6 +28,8 @@ class Table:
         except UnicodeDecodeError as error:
             raise InputError(f"not UTF-8 text; save it as that ({error})") from None
         separator, header_line = _find_header(text, required[0])
+        if text.count("\n") + _count_separators(text, separator) > MOST_CELLS:
+            raise InputError(f"a table may have at most {MOST_CELLS:,} cells")
         rows = (each for each in _rows(text, separator) if each[0] >= header_line)
         header = next(rows)[1]
         names = [_column_name(cell) for cell in header]
@@ -77,6 +80,13 @@ def _find_header(text: str, name: str) -> tuple[str, int]:
             if name in cells:
                 return separator, number
     raise InputError(f"no header with a column {name} in the first {_LONGEST_TITLE} lines")
+
+
+def _count_separators(text: str, separator: str) -> int:
+    if separator != " ":
+        return text.count(separator)
+    is_space = np.frombuffer(text.encode(), np.uint8) == ord(" ")
+    return int(np.count_nonzero(is_space[1:] > is_space[:-1]))  # a run of them counts once
 
 
 def _column_name(cell: str) -> str:

@@ -9,6 +9,7 @@ from PIL import Image, ImageColor
 
 from lanewise._checks import InputError, check_known, duration_in_seconds
 from lanewise._files import PathLike, replacing
+from lanewise._native import core
 from lanewise.rendering import colors
 from lanewise.rendering.frames import SIGHT, draw, frame_size
 from lanewise.rendering.scene import Scene
@@ -26,7 +27,7 @@ def record_video(world: World, path: PathLike, dt: float = 0.2) -> None:
     with replacing(path) as temporary:
         scenes, end = [Scene.of(world, SIGHT)], world.time + LONGEST_VIDEO
         while len(scenes) < 2 or world.outcome is None:
-            if world.time >= end:
+            if world.time + dt > end + core.TIME_TOLERANCE:
                 raise InputError(
                     f"a video lasts at most {LONGEST_VIDEO:g} s, and this episode goes on"
                 )

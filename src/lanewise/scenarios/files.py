@@ -1,30 +1,31 @@
 """Which scenario a file stands for."""
 
-import json
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
-from lanewise._checks import InputError
+from lanewise._checks import InputError, MissingFile
+from lanewise._documents import read_document
 from lanewise._reading import naming
 from lanewise.maps.loading import root_tag
 from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.learned_traffic import with_agents_from
 from lanewise.scenarios.recorded import TRACK_SUFFIXES
 from lanewise.scenarios.scenario import FORMAT
 
-LARGEST_FILE = 16 * 2**20  # bytes, of a scenario file
 # A CommonRoad file without these is a map alone.
 _TRAFFIC = re.compile(rb"<(planningProblem|dynamicObstacle|obstacle)\s")
 
 
 def fields_of_file(path: Path) -> dict[str, Any]:
     if not path.is_file():
-        raise FileNotFoundError(f"{path}: there is no such file")
+        raise MissingFile(f"{path}: there is no such file")
     suffix = path.suffix.lower()
     if suffix in (".toml", ".json"):
         with naming(path):
-            return _read_scenario_file(path)
+            return with_paths_from(path.parent, read_document(path, "a scenario file", FORMAT))
+    if suffix == ".sumocfg":
+        raise InputError(f"{path} runs in SUMO: benchmark with --host sumo, or give its .net.xml")
     if suffix in TRACK_SUFFIXES or (
         root_tag(path) == "commonRoad" and _TRAFFIC.search(path.read_bytes())
     ):
@@ -32,34 +33,13 @@ def fields_of_file(path: Path) -> dict[str, Any]:
     return {"name": "map", "map": path}
 
 
-def _read_scenario_file(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"a scenario file may have at most {LARGEST_FILE // 2**20} MB")
-    is_toml = path.suffix.lower() == ".toml"
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        fields = tomllib.loads(text) if is_toml else json.loads(text, object_pairs_hook=_unique)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid {'TOML' if is_toml else 'JSON'} in UTF-8: {error}") from None
-    if not isinstance(fields, dict) or "format" not in fields:
-        raise InputError(f"format is missing: a scenario file says format = {FORMAT} at its top")
-    if not isinstance(format := fields.pop("format"), int):
-        raise InputError(f"format must be a whole number without quotes, not {format!r:.40}")
-    if format != FORMAT:
-        raise InputError(f"format {format!r:.40}, but this lanewise reads format {FORMAT}")
+def with_paths_from(folder: Path, fields: dict[str, Any]) -> dict[str, Any]:
+    """A scenario's fields as a file in `folder` gives them, completed for `make_scenario`."""
     for key in ("file", "map"):
         if isinstance(fields.get(key), str) and fields[key] not in SCENARIOS:
-            fields[key] = path.parent / fields[key]
+            fields[key] = folder / fields[key]
+    if "learned_traffic" in fields:
+        fields["learned_traffic"] = with_agents_from(folder, fields["learned_traffic"])
     if "name" not in fields and not fields.keys() & {"file", "map"}:
         raise InputError("give the name of a built-in scenario, a map, or a recording's file")
     return {"name": "recording" if "file" in fields else "map"} | fields
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON's own rule would silently drop all but the last of a repeated key."""
-    fields: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in fields:
-            raise ValueError(f"the key {key!r} is repeated")
-        fields[key] = value
-    return fields

@@ -20,7 +20,7 @@ KINDS: Mapping[str, type[Scenario]] = {**SCENARIOS, **by_name(MapScenario, Recor
 ScenarioChoice = PathLike | Mapping[str, Any] | Scenario
 
 
-def make_scenario(name: ScenarioChoice, **fields: Any) -> Scenario:
+def make_scenario(name: ScenarioChoice, /, **fields: Any) -> Scenario:
     """A scenario: by name, from a file, or from its `to_dict()`. Keywords override its fields.
 
     The file may be a map, a CommonRoad scenario, a track file (with `map=`) or a scenario file.

@@ -26,6 +26,7 @@ StartSpeed = Annotated[float, Field(ge=0, le=50)]  # m/s
 TimeLimit = Annotated[float, Field(gt=0, le=3600)]  # s
 # Absolute, so that a scenario means the same from any folder.
 MapFile = Annotated[Path, pydantic.AfterValidator(Path.resolve)]
+LaneWidth = Annotated[float, Field(ge=2.5, le=6)]  # m
 Density = Literal["light", "medium", "dense"]
 
 

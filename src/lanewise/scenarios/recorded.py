@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from pydantic import Field
 
-from lanewise._checks import Floats, InputError
+from lanewise._checks import Floats, InputError, duration_in_seconds
 from lanewise._native import core
 from lanewise.maps.goal import Goal, route_to
 from lanewise.maps.lane import distances_along
@@ -25,7 +25,8 @@ from lanewise.world.vehicle import CAR, Body, corners
 
 GOAL_LENGTH = 10.0  # m before the end of a recorded vehicle's way
 SHORTEST_DRIVE = 15.0  # m; a seed draws among the vehicles that drive this far, if any do
-MOST_DRAWN = 1024  # vehicles among which a seed draws
+MOST_DRAWN = 1024  # vehicles or planning problems among which a seed draws
+MOST_DESTINATIONS = 2000  # each holds the way from every lane
 SPARE_TIME = 1.5  # times what the recorded driver took
 
 
@@ -59,9 +60,10 @@ class RecordedScenario(Scenario):
         provisional: dict[str, Any] = options | {"dt": 0.2, "substeps": 4}
         super().__init__(**provisional)
         recording = self._recording
-        dt = options.get("dt", recording.dt)
-        substeps = max(4, math.ceil(dt / LONGEST_SUBSTEP)) if isinstance(dt, float) else 4
-        super().__init__(**{"dt": dt, "substeps": substeps} | options)
+        dt = duration_in_seconds("dt", options.get("dt", recording.dt))
+        substeps = max(4, math.ceil(dt / LONGEST_SUBSTEP))
+        timing: dict[str, Any] = {"dt": dt, "substeps": substeps}
+        super().__init__(**timing | options)
         self.__dict__["_recording"] = recording
 
     @functools.cached_property
@@ -92,6 +94,10 @@ class RecordedScenario(Scenario):
         )
         last_lanes = [map.project(*each.states[-1, 1:4]).lane for each in moving]
         destinations = {lane: number for number, lane in enumerate(dict.fromkeys(last_lanes))}
+        if len(destinations) > MOST_DESTINATIONS:
+            raise InputError(
+                f"{self.file}: its vehicles may end in at most {MOST_DESTINATIONS:,} lanes"
+            )
         traffic = core.Traffic(
             trips,
             spacing=(2 * CAR.length, 2 * CAR.length),
@@ -112,6 +118,8 @@ class RecordedScenario(Scenario):
         map, _, vehicles, problems = self._recording
         taken = {each.id for each in vehicles}
         if chosen := [each for each in problems if self.ego in (None, each.id)]:
+            if len(chosen) > MOST_DRAWN:
+                raise InputError(f"{self.file} has over {MOST_DRAWN:,} problems: choose one as ego")
             return [_problem_task(map, each, taken) for each in chosen]
         if self.ego is not None and self.ego not in taken:
             ids = ", ".join(str(id) for id in sorted(taken | {each.id for each in problems})[:10])

@@ -2,9 +2,8 @@
 
 import abc
 import functools
-import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Final, NamedTuple, Self
 
@@ -12,13 +11,17 @@ import pydantic
 from pydantic import Field
 
 from lanewise._checks import InputError, episode_seed
-from lanewise._config import NamedConfig
-from lanewise._files import PathLike, replacing
+from lanewise._config import BuildingConfig
+from lanewise._documents import write_document
+from lanewise._files import PathLike
 from lanewise._native import core
 from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
+from lanewise.policies.traffic import TrafficDriver
+from lanewise.scenarios.learned_traffic import LearnedTraffic, load_drivers, seen_from
 from lanewise.scenarios.options import TimeLimit
+from lanewise.scenarios.pinning import Pinned
 from lanewise.world.world import World
 
 SHORTEST_SUBSTEP = 0.001  # s; below it, float32 would lose a slow vehicle's motion
@@ -32,7 +35,7 @@ class Layout(NamedTuple):
     traffic: core.Traffic
 
 
-class Scenario(NamedConfig):
+class Scenario(BuildingConfig):
     """A family of episodes, one for each seed. `make_scenario` makes one."""
 
     dt: float = Field(0.2, ge=0.001, le=10)  # s between an agent's decisions
@@ -41,6 +44,8 @@ class Scenario(NamedConfig):
     observation_noise: float = Field(0.0, ge=0, le=5)  # m and m/s
     action_noise: float = Field(0.0, ge=0, le=1)  # a share of 4 m/s² and of 0.2 rad
     action_delay: int = Field(0, ge=0, le=10)  # steps
+    learned_traffic: LearnedTraffic = ()
+    pinned: Pinned | None = None  # if set, every seed gives this episode
 
     @property
     def map(self) -> Map:
@@ -54,17 +59,7 @@ class Scenario(NamedConfig):
 
     def world(self, seed: int = 0) -> World:
         """The start of an episode. Seeds below 2**63 are never trained on by `train`."""
-        return self._wrap(
-            core.World(
-                self._layout.map._native,
-                self._layout.traffic,
-                self.dt / self.substeps,
-                self.observation_noise,
-                self.action_noise,
-                self.action_delay,
-                episode_seed(seed),
-            )
-        )
+        return self._world(episode_seed(seed), self.pinned)
 
     def save(self, path: PathLike) -> None:
         """Write a .json scenario file. It names other files by their path from its own folder."""
@@ -74,19 +69,13 @@ class Scenario(NamedConfig):
         fields = self.to_dict()
         for key in self._files():
             fields[key] = Path(os.path.relpath(fields[key], path.resolve().parent)).as_posix()
-        with replacing(path) as temporary:
-            text = json.dumps({"format": FORMAT, **fields}, indent=2)
-            temporary.write_text(text + "\n", encoding="utf-8")
-
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Pydantic's own would keep the road and traffic of the old fields."""
-        return type(self)(**self.model_dump(by_alias=True) | dict(update or {}))
+        fields["learned_traffic"] = seen_from(path.resolve().parent, self.learned_traffic)
+        write_document(path, FORMAT, fields)
 
     def __getstate__(self) -> dict[Any, Any]:
-        return super().__getstate__() | {"__dict__": self._field_values()}
-
-    def __deepcopy__(self, memo: Any = None) -> Self:
-        return self
+        # The agents travel along, so that a cluster's nodes need no agent files.
+        kept = self._field_values() | {"_traffic_drivers": self._traffic_drivers}
+        return super().__getstate__() | {"__dict__": kept}
 
     @abc.abstractmethod
     def _lay_out(self) -> Layout: ...
@@ -95,11 +84,28 @@ class Scenario(NamedConfig):
     def _layout(self) -> Layout:
         return self._lay_out()
 
-    def _wrap(self, native: core.World) -> World:
-        return World(native, self._layout.map, self._layout.goals[native.trip])
+    @functools.cached_property
+    def _traffic_drivers(self) -> tuple[TrafficDriver, ...]:
+        if not self.learned_traffic:
+            return ()
+        return load_drivers(self.learned_traffic, self._layout.traffic, self.dt)
 
-    def _field_values(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in type(self).model_fields}
+    def _world(self, seed: int, pinned: Pinned | None) -> World:
+        map, _, traffic = self._layout
+        imperfections = self.observation_noise, self.action_noise, self.action_delay
+        pinning = pinned._build(traffic) if pinned else None
+        substep = self.dt / self.substeps
+        agents = [
+            core.TrafficAgent(driver.key, each.share, driver.dt, driver.memory_size)
+            for each, driver in zip(self.learned_traffic, self._traffic_drivers, strict=True)
+        ]
+        return self._wrap(
+            core.World(map._native, traffic, substep, *imperfections, pinning, agents, seed)
+        )
+
+    def _wrap(self, native: core.World) -> World:
+        map, goals, _ = self._layout
+        return World(native, map, goals[native.trip], self._traffic_drivers)
 
     def _files(self) -> list[str]:
         """The options that name a file."""

@@ -1,5 +1,6 @@
 """A world at one moment, as one vehicle sees it."""
 
+import copy
 import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from lanewise.world.world import World
 
 LARGEST_BODY = 100.0  # m
+FARTHEST_SIDE = 1000  # lanes
+LATEST_TIME = 1e10  # s; later, float64 could not tell the times of two steps apart
 
 
 class Neighbour(NamedTuple):
@@ -71,6 +74,8 @@ class ObservedWorld:
         """
         rows = finite_array("states", states, (None, 5))
         count = len(rows)
+        if (np.abs(rows[:, 0]) > LATEST_TIME).any():
+            raise InputError(f"states: a time must be in seconds, and within ±{LATEST_TIME:g}")
         ids = range(count) if ids is None else [whole_number("an id", i, 0, 2**63 - 1) for i in ids]
         if len(set(ids)) != count or len(ids) != count:
             raise InputError(f"ids must be {count} different integers, one for each state")
@@ -83,7 +88,10 @@ class ObservedWorld:
                 f"bodies must be from 0.1 to {LARGEST_BODY:g} m in size, with the rear axle inside"
             )
         native_goal = goal._native if goal else None
-        snapshot = core.World.assemble(map._native, native_goal, list(ids), rows, sizes)
+        try:
+            snapshot = core.World.assemble(map._native, native_goal, list(ids), rows, sizes)
+        except ValueError as error:
+            raise InputError(str(error)) from None
         return cls(snapshot, core.Observed(snapshot, ids[0]), ids[0], map, goal, memory)
 
     @property
@@ -100,8 +108,8 @@ class ObservedWorld:
 
     @property
     def outcome(self) -> Outcome | None:
-        """How this vehicle's episode ended. Only a world's own ego has one."""
-        return OUTCOMES[self._snapshot.outcome] if self._ego_id == self._snapshot.ego_id else None
+        """How this vehicle's episode ended. Only a world's own ego has one, or a self-play car."""
+        return OUTCOMES[self._native.outcome]
 
     @property
     def memory(self) -> dict[Any, Any]:
@@ -140,18 +148,18 @@ class ObservedWorld:
 
     def leader(self, side: int = 0) -> Neighbour | None:
         """The nearest vehicle within 200 m ahead that is in a lane or moving into it."""
-        found = self._native.neighbour(side, ahead=True)
+        found = self._native.neighbour(_checked(side), ahead=True)
         return Neighbour(*found) if found else None
 
     def follower(self, side: int = 0) -> Neighbour | None:
-        found = self._native.neighbour(side, ahead=False)
+        found = self._native.neighbour(_checked(side), ahead=False)
         return Neighbour(*found) if found else None
 
     # Lanes
 
     def lane(self, side: int = 0) -> Lane | None:
         """None where there is no lane wide enough for a car. The ego's own always exists."""
-        index = self._native.lane(side)
+        index = self._native.lane(_checked(side))
         return self._map.lanes[index] if index >= 0 else None
 
     @property
@@ -178,7 +186,7 @@ class ObservedWorld:
 
         Infinite if the lane goes on or leaves the map, and 0 if there is no such lane.
         """
-        return self._native.room(side)
+        return self._native.room(_checked(side))
 
     @property
     def lane_changes_to_goal(self) -> int:
@@ -207,8 +215,18 @@ class ObservedWorld:
 
         return World(self._native.predict(), self._map, self._goal)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ObservedWorld":
+        """All but the memory is constant, and the memory may hold this very view."""
+        twin = memo[id(self)] = copy.copy(self)
+        twin._memory = copy.deepcopy(self._memory, memo)
+        return twin
+
     def _seeing(self, snapshot: core.World, view: core.Observed) -> "ObservedWorld":
         return ObservedWorld(snapshot, view, self._ego_id, self._map, self._goal, self._memory)
+
+    def _remembering(self, memory: dict[Any, Any]) -> "ObservedWorld":
+        view, id = self._native, self._ego_id
+        return ObservedWorld(self._snapshot, view, id, self._map, self._goal, memory)
 
     def _as_perceived(self) -> "ObservedWorld":
         """This true view, with the scenario's observation noise if it is the ego's."""
@@ -220,6 +238,10 @@ class ObservedWorld:
     @functools.cached_property
     def _is_other(self) -> NDArray[np.bool_]:
         return np.not_equal(self._snapshot.ids(), self._ego_id)
+
+
+def _checked(side: int) -> int:
+    return whole_number("side", side, -FARTHEST_SIDE, FARTHEST_SIDE)
 
 
 def _convert(conversion: Any, points: ArrayLike) -> Floats:

@@ -10,9 +10,10 @@ from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
 from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
+from lanewise.maps.paths import LANE_WIDTH
 from lanewise.maps.roads import winding_road
 from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings
-from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
+from lanewise.scenarios.options import Drivers, LaneWidth, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
 SHARE_BEHIND = 0.35  # of the traffic; the ego meets what is ahead
@@ -32,6 +33,7 @@ class Highway(GeneratedScenario):
     speed: Range[StartSpeed] = (18.0, 26.0)
     drivers: Drivers = Drivers(desired_speed=(18.0, 26.0))
     lanes: int = Field(4, ge=1, le=16)
+    lane_width: LaneWidth = LANE_WIDTH
     vehicles: int = Field(40, ge=1, le=4096)  # the ego included
     distance: float = Field(1000.0, gt=0)  # m
 
@@ -67,7 +69,7 @@ class Highway(GeneratedScenario):
         )
 
     def _lay_out(self) -> Layout:
-        road = winding_road(self.lanes, self._road_length, self.speed_limit)
+        road = winding_road(self.lanes, self._road_length, self.speed_limit, self.lane_width)
         platoons = []
         for index, lane in enumerate(road.lanes[: self.vehicles]):
             count = len(range(index, self.vehicles, self.lanes))

@@ -1,12 +1,15 @@
 """A dense merge, with the dimensions of BARK-ML's."""
 
+from pydantic import Field
+
 from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
 from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
+from lanewise.maps.paths import LANE_WIDTH
 from lanewise.maps.roads import merging_road
 from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings
-from lanewise.scenarios.options import Density, Drivers, Range, StartSpeed, TimeLimit
+from lanewise.scenarios.options import Density, Drivers, LaneWidth, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
 # Metres from the start of the road.
@@ -26,13 +29,17 @@ class Merging(GeneratedScenario):
     density: Density = "dense"
     speed: Range[StartSpeed] = (9.0, 11.0)
     drivers: Drivers = Drivers(desired_speed=(9.0, 11.0), time_headway=(0.6, 1.5))
+    lane_width: LaneWidth = LANE_WIDTH
+    taper: float = Field(10.0, ge=2, le=40)  # m over which the ending lane narrows away
 
     def _reward_weights(self) -> Weights:
         # A large prize, discounted, makes taking a gap worth more than waiting for the last car.
         return Weights(**super()._reward_weights().to_dict() | {"goal": 3})
 
     def _lay_out(self) -> Layout:
-        road = merging_road(THROUGH_LENGTH, ENDING_LENGTH, self.speed_limit)
+        road = merging_road(
+            THROUGH_LENGTH, ENDING_LENGTH, self.taper, self.speed_limit, self.lane_width
+        )
         platoons = [
             core.Platoon(
                 road._index(lane),

@@ -2,9 +2,10 @@
 
 from lanewise.behaviors.rule_based import Speed
 from lanewise.maps.goal import Goal
+from lanewise.maps.paths import LANE_WIDTH
 from lanewise.maps.roads import onramp_road
 from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego
-from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
+from lanewise.scenarios.options import Drivers, LaneWidth, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scenario import Layout
 
 # Metres along the motorway.
@@ -23,9 +24,10 @@ class Onramp(GeneratedScenario):
     speed: Range[StartSpeed] = (20.0, 28.0)
     ego_speed: Range[StartSpeed] = (12.0, 16.0)
     drivers: Drivers = Drivers(desired_speed=(20.0, 28.0), time_headway=(0.6, 1.3))
+    lane_width: LaneWidth = LANE_WIDTH
 
     def _lay_out(self) -> Layout:
-        road = onramp_road(RAMP_JOINS, RAMP_ENDS, LENGTH, self.speed_limit)
+        road = onramp_road(RAMP_JOINS, RAMP_ENDS, LENGTH, self.speed_limit, self.lane_width)
         main = ("right", "left")
         platoons = [self._stream(road, lane, LENGTH - 10) for lane in main]
         platoons.append(lone_ego(road, "ramp", 5, self.ego_speed))

@@ -1,0 +1,34 @@
+"""The way in to the PettingZoo environment. Importing this does not import PettingZoo."""
+
+from typing import TYPE_CHECKING, Any
+
+from lanewise._extras import import_extra
+from lanewise.behaviors.actions import ActionsChoice
+from lanewise.envs.task import Task
+from lanewise.evaluators.reward import RewardChoice
+from lanewise.observers.builtin import ObserverChoice
+from lanewise.scenarios.making import ScenarioChoice
+
+if TYPE_CHECKING:
+    from lanewise.envs.pettingzoo_parallel import DrivingParallelEnv
+
+
+def make_parallel_env(
+    scenario: ScenarioChoice,
+    *,
+    actions: ActionsChoice = "macro",
+    observer: ObserverChoice = "frenet",
+    reward: RewardChoice = None,
+    render_mode: str | None = None,
+    **fields: Any,
+) -> "DrivingParallelEnv":
+    """A scenario as a PettingZoo `ParallelEnv`. Other keywords are scenario fields.
+
+    Its agents are the ego, `car_0`, and the generated cars that an episode starts with, but for
+    learned traffic.
+    """
+    import_extra("pettingzoo", "pettingzoo")
+    from lanewise.envs.pettingzoo_parallel import DrivingParallelEnv
+
+    task = Task.of(scenario, actions, observer, reward, fields)
+    return DrivingParallelEnv(task.unmixed(), render_mode)
