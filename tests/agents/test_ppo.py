@@ -2,20 +2,10 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from scenes import ACTION_SETS
+from learners import MODES, VARIANTS, Counter, trainer_for, vectorised
 
-from lanewise.agents.episodes import EpisodeLog, evaluate
-from lanewise.agents.networks import Normaliser
-from lanewise.agents.ppo import ActorCritic, Ppo, advantages_of
-from lanewise.agents.settings import PpoSettings
-
-
-def same_step(count, **options):
-    return gym.make_vec("lanewise/Merging-v0", count, autoreset_mode="SameStep", **options)
-
-
-def trainer(envs, **settings):
-    return Ppo(envs, PpoSettings(**settings), 0.5, 0, torch.device("cpu"))
+import lanewise as lw
+from lanewise.agents.trainers.ppo import advantages_of
 
 
 def test_advantages_by_hand():
@@ -33,71 +23,82 @@ def test_advantages_by_hand():
     assert advantages.tolist() == [[1 + each / 4 for each in middle], middle, [last] * 3]
 
 
-def test_a_timeout_bootstraps_from_the_final_observation_and_not_the_next_episodes_first():
-    ppo = trainer(same_step(4, time_limit=0.2), rollout_steps=1)
-    twin = same_step(4, time_limit=0.2)
-    twin.reset(seed=0)
-    ppo.normaliser.update = lambda _: None
-    samples = ppo.collect()
-    _, rewards, _, truncated, info = twin.step(samples.actions.numpy())
-    assert truncated.all()
-    final = ppo.model.value(ppo.normaliser(torch.tensor(np.stack(info["final_obs"]))))
-    np.testing.assert_allclose(samples.returns, rewards + 0.5 * final.detach().numpy(), atol=1e-5)
+@pytest.mark.parametrize("mode", MODES)
+def test_a_truncation_bootstraps_from_the_final_observation_and_a_termination_does_not(mode):
+    algo = {"rollout_steps": 8, "gae_lambda": 1}
+    ppo = trainer_for(vectorised(Counter, 1, mode), algo=algo, reward={"discount": 0.5, "scale": 1})
+    ppo.network.encode = lambda features: features
+    ppo.network.value = lambda reading: reading.critics_inputs @ torch.tensor([1000.0, 8.0])
+    rollout = ppo.collect()
+    final = 1000 + 3 * 8  # the value of episode 1 after step 3
+    terminated = [1 + 5 + 25, 10 + 50, 100]
+    truncated = [31 + final / 8, 60 + final / 4, 100 + final / 2]
+    assert rollout.returns[rollout.acted][:6].tolist() == terminated + truncated
+    assert ppo.steps == rollout.acted.sum()
 
 
-@pytest.mark.parametrize("space", [gym.spaces.Discrete(4), gym.spaces.Box(-1, 1, (2,))])
+@pytest.mark.parametrize("actions", ["macro", "continuous"])
 @torch.no_grad()
-def test_samples_and_their_probabilities_match_torchs_distributions(space):
-    torch.manual_seed(0)
-    model, features = ActorCritic(3, space, PpoSettings()), torch.ones(20_000, 3)
-    model.actor[-1].bias.normal_()
-    actions, outputs = model.sample(features), model.actor(features)
-    if model.discrete:
+def test_samples_and_their_probabilities_match_torchs_distributions(actions):
+    ppo = trainer_for(actions=actions, algo={"num_envs": 1})
+    network = ppo.network
+    outputs = torch.randn(ppo.envs.action_space.size).expand(20_000, -1)
+    drawn = network.sample(outputs)
+    if network.discrete:
         expected = torch.distributions.Categorical(logits=outputs)
-        torch.testing.assert_close(
-            actions.bincount() / 20_000, expected.probs[0], atol=0.015, rtol=0
-        )
+        torch.testing.assert_close(drawn.bincount() / 20_000, expected.probs[0], atol=0.015, rtol=0)
     else:
-        deviation = PpoSettings().initial_deviation
+        deviation = ppo.settings.initial_deviation
         expected = torch.distributions.Independent(
             torch.distributions.Normal(outputs, deviation), 1
         )
-        assert (actions - outputs).std() == pytest.approx(deviation, rel=0.02)
-    logs, entropy = model.assess(features, actions)
-    torch.testing.assert_close(logs, expected.log_prob(actions))
-    torch.testing.assert_close(entropy, expected.entropy().mean())
+        assert (drawn - outputs).std() == pytest.approx(deviation, rel=0.02)
+    logs, entropies = network.assess(outputs, drawn)
+    torch.testing.assert_close(logs, expected.log_prob(drawn))
+    torch.testing.assert_close(entropies, expected.entropy())
 
 
-def test_the_normaliser_matches_numpy():
-    data = np.random.default_rng(0).normal(3, [2, 0], (1000, 2)).astype(np.float32)
-    normaliser = Normaliser(2)
-    for part in np.split(data, [10, 400]):
-        normaliser.update(torch.tensor(part))
-    np.testing.assert_allclose(normaliser.mean, data.mean(0), rtol=1e-5)
-    np.testing.assert_allclose(normaliser.scale, [data[:, 0].std(), 0.05], rtol=1e-4)
+@pytest.mark.parametrize("variant", ["ppo", "ppo-recurrent", "ppo-graph"])
+@torch.no_grad()
+def test_an_update_sees_the_probabilities_that_the_actor_acted_on(variant):
+    ppo = trainer_for(
+        **VARIANTS[variant] | {"algo": VARIANTS[variant]["algo"] | {"rollout_steps": 24}}
+    )
+    for each in ppo.network.parameters():
+        each += 0.3 * torch.randn_like(each)
+    ppo.collect()
+    first_memory, rollout = ppo.memory, ppo.collect()
+    assert rollout.starting[1:].any()
+    for batch, memory in ppo._minibatches(rollout, first_memory):
+        reading = ppo.network.read(batch.features, batch.starting, memory)
+        outputs = ppo.network.layers.finish(reading.embedding)
+        logs, _ = ppo.network.assess(outputs, batch.actions.flatten())
+        torch.testing.assert_close(logs, batch.log_probabilities.flatten(), atol=1e-4, rtol=0)
 
 
-@pytest.mark.parametrize("actions", ACTION_SETS)
-def test_the_exported_policy_acts_as_the_torch_network(actions):
-    envs = same_step(64, actions=actions)
-    ppo = trainer(envs)
-    ppo.iterate(0.0)
-    features, _ = envs.reset(seed=1)
-    outputs = ppo.model.actor(ppo.normaliser(torch.tensor(features))).detach()
-    expected = outputs.argmax(-1) if ppo.model.discrete else outputs.clamp(-1, 1)
-    np.testing.assert_allclose(ppo.policy()(features), expected, atol=1e-5)
+class Recall(gym.Env):
+    """Shows a sign at the start, and pays for repeating it three steps later."""
+
+    observation_space, action_space = gym.spaces.Box(-1, 1, (1,)), gym.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.sign, self.time = self.np_random.integers(2), 0
+        return np.float32([2 * self.sign - 1]), {}
+
+    def step(self, action):
+        self.time += 1
+        ended = self.time == 4
+        return np.float32([0]), float(ended and action == self.sign), ended, False, {}
 
 
-def test_evaluation_is_the_same_for_1_and_64_environments():
-    def policy(features):
-        return (features[:, 0] * 1e4).astype(int) % 7
-
-    results = [evaluate(policy, same_step(count), range(100)) for count in (1, 64)]
-    assert results[0]["episodes"] == 100
-    assert results[0] == pytest.approx(results[1])
-
-
-def test_no_finished_episode_is_logged_as_a_count_of_zero_and_not_as_nan():
-    log = EpisodeLog(2)
-    log.record(np.ones(2), np.zeros(2, bool), {})
-    assert log.drain() == {"episodes": 0}
+@pytest.mark.parametrize(("recurrent", "low", "high"), [(True, 0.99, 1), (False, 0.3, 0.7)])
+def test_only_a_recurrent_agent_learns_what_needs_a_memory(recurrent, low, high, tmp_path):
+    algo = {
+        "recurrent": recurrent,
+        "rollout_steps": 8,
+        "minibatch_size": 128,
+        "learning_rate": 0.01,
+    }
+    result = lw.train(vectorised(Recall, 32), tmp_path, algo=algo, steps=8000, progress=False)
+    assert low <= result["mean_return"] <= high

@@ -1,1 +1,1 @@
-"""Networks, their training, and the agent file. Only the training imports torch."""
+"""Networks and their training. Only the training imports torch."""

@@ -1,0 +1,1 @@
+"""What trainers learn from: environments, replay and teachers. All in NumPy."""

@@ -1,0 +1,64 @@
+"""Any behavior as a teacher, whose plans are put into a student's actions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanewise._checks import Floats
+from lanewise._native import core
+from lanewise.agents.experience.worlds import Worlds
+from lanewise.behaviors.actions import MacroActions
+from lanewise.behaviors.decisions import overrule
+from lanewise.behaviors.model import BehaviorModel
+from lanewise.behaviors.rule_based import NativeBehavior
+from lanewise.world.observed import ObservedWorld
+from lanewise.world.plans import PLAN_HORIZON, BuiltIn, copy_of, intent_of
+from lanewise.world.vehicle import single_track
+
+
+class Teacher:
+    """Plans for each world's ego, whoever drives it. Each episode has its own copy and memory."""
+
+    def __init__(self, behavior: BehaviorModel, worlds: Worlds) -> None:
+        self._behavior, self._worlds = behavior, worlds
+        self._copies: dict[int, tuple[BehaviorModel, dict[Any, Any]]] = {}
+
+    def __call__(self) -> NDArray[Any]:
+        worlds = self._worlds
+        actions = np.zeros((worlds.count, 1 if worlds.action_space.choices else 2))
+        for index in np.flatnonzero(~worlds.resting).tolist():
+            if worlds.starting[index] or index not in self._copies:
+                self._copies[index] = self._fresh_copy(), {}
+            actions[index] = self._advise(index, *self._copies[index])
+        return actions[:, 0] if worlds.action_space.choices else actions
+
+    def _fresh_copy(self) -> BehaviorModel:
+        is_frozen = isinstance(self._behavior, NativeBehavior)
+        return self._behavior if is_frozen else copy_of(self._behavior)
+
+    def _advise(self, index: int, behavior: BehaviorModel, memory: dict[Any, Any]) -> Floats:
+        task, world = self._worlds.task, self._worlds.batch.world(index)
+        world._planners[world.ego_id], world._memories[world.ego_id] = behavior, memory
+        seen = world._view(world._native, world.ego_id)
+        if isinstance(behavior, BuiltIn):
+            overrule(behavior, seen)
+        plan = world._plan(task.dt, seen)
+
+        intent = intent_of(behavior, seen)
+        has_lanes = isinstance(task.actions, MacroActions)
+        if intent and intent.tracks_lane != has_lanes:
+            intent = None
+        wanted = core.Command.along(plan, task.dt, seen.ego_body.wheelbase, intent)
+        if has_lanes and not intent:
+            wanted = core.Command(wanted.acceleration, _lane_aimed_at(seen, plan, wanted))
+        return task.actions._native.nearest(seen._native, wanted, task.dt)
+
+
+def _lane_aimed_at(world: ObservedWorld, plan: Floats, controls: core.Command) -> int:
+    """The side of the lane in which a plan ends. A short one goes on under its own steering."""
+    end = plan[-1]
+    if (missing := world.time + PLAN_HORIZON - end[0]) > 0.01:
+        end = single_track(end, 0.0, controls.steering, missing, world.ego_body.wheelbase)[-1]
+    lane = world.map.lanes[world._native.lane(0)]
+    return round(float(world.to_frenet(end[1:3])[1] / np.median(lane.width)))

@@ -1,0 +1,1 @@
+"""One algorithm a file. All but the settings import torch."""

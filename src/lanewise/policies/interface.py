@@ -1,0 +1,48 @@
+"""What a policy's inputs and outputs mean, as agent files and demonstrations record it."""
+
+from typing import Any, Self
+
+from lanewise._checks import InputError
+from lanewise._config import Config, python_marker
+from lanewise.behaviors.actions import ActionSet
+from lanewise.observers.builtin import NativeObserver, ObserverChoice, make_observer
+from lanewise.observers.observer import Observer
+
+
+class Interface(Config):
+    observer: dict[str, Any]  # a built-in's name and options, or a marker for one in Python
+    feature_names: list[str]
+    actions: dict[str, Any]
+    dt: float
+
+    @classmethod
+    def of(cls, observer: Observer, actions: ActionSet, dt: float) -> Self:
+        is_native = isinstance(observer, NativeObserver)
+        return cls(
+            observer=observer.to_dict() if is_native else python_marker(observer),  # type: ignore[attr-defined]
+            feature_names=list(observer.feature_names),
+            actions=actions.to_dict(),
+            dt=dt,
+        )
+
+    def make_observer(self, given: ObserverChoice | None, any_graph: bool = False) -> Observer:
+        """The recorded observer, or one given in its place, which needs the same features.
+
+        With `any_graph`, a graph of any number of nodes will do.
+        """
+        if given is None and "python" in self.observer:
+            raise InputError(
+                f"it needs the observer {self.observer['python']}, and files never run code: "
+                "pass it as observer=... or --observer, or write FILE(observer='module:Class')"
+            )
+        observer = make_observer(self.observer if given is None else given)
+        options = observer.to_dict() if isinstance(observer, NativeObserver) else {}
+        is_graph = any_graph and options.get("name") == "graph"
+        if list(observer.feature_names) != self.feature_names and not is_graph:
+            raise InputError(f"{type(observer).__name__} lacks the features that it was made with")
+        for key, value in options.items():  # a range, say, changes what the same names mean
+            if self.observer.get(key, value) != value and not (is_graph and key == "nodes"):
+                raise InputError(
+                    f"it was made with the observer's {key} {self.observer[key]}, not {value}"
+                )
+        return observer

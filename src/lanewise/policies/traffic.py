@@ -1,0 +1,47 @@
+"""An agent file as the driver of many cars at once."""
+
+import hashlib
+from typing import Any, Self
+
+from lanewise._checks import Floats, InputError
+from lanewise._native import core
+from lanewise._reading import naming
+from lanewise.behaviors.learned import LearnedBehavior
+from lanewise.observers.builtin import NativeObserver
+from lanewise.observers.observer import Features
+from lanewise.policies.agent_file import AgentFile, agent_path
+
+
+class TrafficDriver:
+    """It keeps nothing that changes: each car's memory is part of its world."""
+
+    def __init__(self, agent: str) -> None:
+        file, path = AgentFile.read(agent), agent_path(agent)
+        driving = file.description.driving
+        with naming(path):
+            if driving is None:
+                raise InputError("it was not trained on a scenario, so it cannot drive")
+            if "python" in driving.observer:
+                raise InputError(
+                    f"it needs the observer {driving.observer['python']}, and files never run "
+                    "code: traffic takes only agents with a built-in observer"
+                )
+            self._behavior = LearnedBehavior(
+                file.policy(), driving.make_observer(None), driving.actions, driving.dt
+            )
+        self.dt = driving.dt  # s between decisions
+        self.memory_size = file.description.network.memory_size or 0
+        # Equal for equal files, so that their cars share a forward pass, whatever their scenario.
+        self.key = int.from_bytes(hashlib.sha256(path.read_bytes()).digest()[:8])
+
+    def native(self) -> core.TrafficPolicy:
+        observer, actions = self._behavior.observer, self._behavior.actions
+        assert isinstance(observer, NativeObserver)
+        return core.TrafficPolicy(self.key, observer._native, actions._native, self._decide)
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+    def _decide(self, features: Features, memories: Features) -> tuple[Floats, Features]:
+        actions, remembered = self._behavior._act(features, memories if self.memory_size else None)
+        return actions, memories if remembered is None else remembered

@@ -1,0 +1,26 @@
+import pytest
+from benchmarks import benchmark
+
+import lanewise as lw
+from lanewise.policies.agent_file import PRETRAINED, AgentFile, agent_path
+
+
+@pytest.mark.parametrize("name", PRETRAINED)
+def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path):
+    path = agent_path(name)
+    assert path.stat().st_size < 1_000_000
+    brief = {"steps": 1, "evaluation_episodes": 1, "progress": False}
+    lw.train(config=path.with_suffix(".toml"), out=tmp_path, **brief)
+    stored, again = (AgentFile.read(each).description for each in (path, tmp_path))
+    assert (stored.network, stored.driving) == (again.network, again.driving)
+    for key in ("algo", "settings", "rewards", "seed"):
+        assert getattr(stored.training, key) == getattr(again.training, key)
+    scenarios = ([*map(lw.make_scenario, each.training.scenarios)] for each in (stored, again))
+    assert next(scenarios) == next(scenarios)
+
+
+def test_the_generalist_drives_the_built_in_scenarios(tmp_path):
+    _, summary = benchmark("standard-v1", ["pretrained"], tmp_path, episodes=30)
+    for row in summary["results"]:
+        assert row["collision_rate"] + row["offroad_rate"] <= 0.1
+        assert row["success_rate"] >= 0.8 or row["scenario"] == "highway"
