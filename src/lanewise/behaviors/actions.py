@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from lanewise._checks import Floats, InputError, float_array
-from lanewise._config import NamedConfig, by_name, make_named
+from lanewise._config import BuildingConfig, by_name, make_named
 from lanewise._native import core
 from lanewise.world.observed import ObservedWorld
 
@@ -20,7 +20,7 @@ Acceleration = Annotated[float, Field(ge=-8, le=4)]  # m/s²
 SteeringAngle = Annotated[float, Field(ge=-math.pi / 4, le=math.pi / 4)]  # rad
 
 
-class ActionSet(NamedConfig):
+class ActionSet(BuildingConfig):
     @abc.abstractmethod
     def _build(self) -> core.ActionSet: ...
 
@@ -30,28 +30,33 @@ class ActionSet(NamedConfig):
             return gymnasium.spaces.Discrete(choices)
         return gymnasium.spaces.Box(-1.0, 1.0, (2,), np.float32)
 
-    @property
+    @functools.cached_property
     def _native(self) -> core.ActionSet:
-        return _built(self)
+        return self._build()
 
     def _shaped(self, actions: Any, batch: tuple[int, ...] = ()) -> Floats:
         shape = batch if self._native.choices else (*batch, 2)
         return float_array(f"{self.name} action{'s' if batch else ''}", actions, shape)
 
-    def _command(self, world: ObservedWorld, action: Any, period: float) -> core.Command:
-        values = self._shaped(action)
+    def _checked(self, actions: Any, batch: tuple[int, ...] = ()) -> Floats:
+        values = self._shaped(actions, batch)
         try:
-            return self._native.command(world._native, values, period)
+            self._native.check(values)
         except ValueError as error:
             raise InputError(f"{self.name} {error}") from None
+        return values
+
+    def _numbers(self, action: Any) -> list[float]:
+        """One action, checked. A plain choice is spared the detour through an array."""
+        if type(action) in (int, np.int64) and 0 <= action < self._native.choices:
+            return [float(action)]
+        return self._checked(action).reshape(-1).tolist()
+
+    def _command(self, world: ObservedWorld, action: Any, period: float) -> core.Command:
+        return self._native.command(world._native, self._numbers(action), period)
 
     def _mask(self, world: ObservedWorld) -> NDArray[np.bool_]:
         return self._native.mask(world._native)
-
-
-@functools.lru_cache(maxsize=64)
-def _built(actions: ActionSet) -> core.ActionSet:
-    return actions._build()
 
 
 class MacroActions(ActionSet):
@@ -91,6 +96,6 @@ ACTION_SETS = by_name(MacroActions, ContinuousActions, PrimitiveActions)
 ActionsChoice = str | Mapping[str, Any] | ActionSet
 
 
-def make_actions(name: ActionsChoice = "macro", **options: Any) -> ActionSet:
+def make_actions(name: ActionsChoice = "macro", /, **options: Any) -> ActionSet:
     """An action set, by name or from its `to_dict()`."""
     return make_named("action set", ACTION_SETS, name, options)

@@ -11,10 +11,10 @@ from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
 from lanewise.behaviors.decisions import Decision, latest_command, recall
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.world.observed import ObservedWorld
-from lanewise.world.world import PLAN_HORIZON
+from lanewise.world.plans import PLAN_HORIZON, BuiltIn
 
 
-class DecidingBehavior(BehaviorModel):
+class DecidingBehavior(BehaviorModel, BuiltIn):
     """Decides every `self.dt` seconds, whatever `dt` it is asked to plan for.
 
     Between decisions the last action holds. Those that fall inside a longer step are made on the
@@ -34,38 +34,35 @@ class DecidingBehavior(BehaviorModel):
         return self._dt
 
     @abc.abstractmethod
-    def _decide(self, world: ObservedWorld) -> Any: ...
+    def _decide(self, world: ObservedWorld, memory: Any) -> tuple[Any, Any]:
+        """The action, and the `memory` for the vehicle's next decision. Its first gets None."""
 
     def _intent(self, world: ObservedWorld) -> core.Command:
         return latest_command(self, world)
 
     def Plan(self, dt: float, world: ObservedWorld) -> Floats:
         dt = duration_in_seconds("dt", dt)
-        end = world.time + dt - core.TIME_TOLERANCE
-        horizon = world.time + max(dt, PLAN_HORIZON)
         decisions, world = recall(self, world)
-        future = world._native.predict()
-        pieces = [world.ego_state[None]]
+        now = world.time
+        end, horizon = now + dt, now + max(dt, PLAN_HORIZON)
+        pieces: list[Floats] = []
+        future = None
         while True:
             view = world._native
-            due = decisions[-1].time + self._dt if decisions else world.time
-            if due < world.time + core.TIME_TOLERANCE:
-                view = view.holding(self._actions._command(world, self._decide(world), self._dt))
-                decisions.append(Decision.of(view, world.time, self._dt))
-                due = world.time + self._dt
+            due = decisions[-1].until if decisions else now
+            if due < now + core.TIME_TOLERANCE:
+                action, memory = self._decide(world, decisions[-1].memory if decisions else None)
+                view = view.holding(self._actions._command(world, action, self._dt))
+                decisions.append(Decision.of(view, now, self._dt, memory))
+                due = now + self._dt
+            if due >= end - core.TIME_TOLERANCE:
+                rest = view.path(end - now, horizon - now)
+                return np.concatenate([*pieces, rest]) if pieces else rest
+            future = future or view.predict()
             future.set_command(world.ego_id, view.command)
-            if due >= end:
-                break
-            pieces.append(future.trace(due - world.time)[1:])
-            snapshot = future.copy()
+            pieces.append(future.trace(due - now)[:-1])
+            snapshot, now = future.copy(), future.time
             world = world._seeing(snapshot, core.Observed(snapshot, world.ego_id))
-
-        # The step's remainder is traced by itself, so that it has the world's own sub-steps.
-        future.clear_traffic()
-        for until in (end + core.TIME_TOLERANCE, horizon):
-            if until > future.time + core.TIME_TOLERANCE:
-                pieces.append(future.trace(until - future.time)[1:])
-        return np.concatenate(pieces)
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # all that changes is in the world's memory

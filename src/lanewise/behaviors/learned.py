@@ -1,19 +1,39 @@
 """An agent as a behavior: observer, policy and action set."""
 
-from collections.abc import Callable
+import abc
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from lanewise._checks import InputError
+from lanewise._native import core
 from lanewise.behaviors.actions import ActionsChoice
 from lanewise.behaviors.deciding import DecidingBehavior
-from lanewise.observers.builtin import ObserverChoice, make_observer
+from lanewise.behaviors.decisions import recall
+from lanewise.observers.builtin import NativeObserver, ObserverChoice, make_observer
 from lanewise.observers.observer import Features, Observer
 from lanewise.world.observed import ObservedWorld
 
 Policy = Callable[[Features], ArrayLike]
+
+
+class SteppingPolicy(abc.ABC):
+    """A policy that may remember. It keeps nothing itself: the caller holds the memory."""
+
+    @abc.abstractmethod
+    def step(self, features: Features, memory: Any = None) -> tuple[ArrayLike, Any]:
+        """A batch's actions, and the memory to pass with its next features.
+
+        `memory` is None at the start of an episode, and is never changed in place.
+        """
+
+    def __call__(self, features: Features) -> ArrayLike:
+        actions, memory = self.step(features)
+        if memory is not None:
+            raise InputError("a recurrent policy needs its memory: call step(features, memory)")
+        return actions
 
 
 class LearnedBehavior(DecidingBehavior):
@@ -43,11 +63,42 @@ class LearnedBehavior(DecidingBehavior):
     def observer(self) -> Observer:
         return self._observer
 
-    def _decide(self, world: ObservedWorld) -> Any:
-        actions = np.asarray(self._policy(self._observer._features(world)[None]))
-        if actions.shape[:1] != (1,):
+    def _prepare_batch(self, worlds: Sequence[ObservedWorld]) -> None:
+        """Choose in one batch for the vehicles whose `Plan` is about to ask for a decision."""
+        # A user's subclass, observer or function may rely on a call for each vehicle.
+        if not (
+            type(self) is LearnedBehavior
+            and isinstance(self._observer, NativeObserver)
+            and isinstance(self._policy, SteppingPolicy)
+        ):
+            return
+        due = []
+        for decisions, world in (recall(self, each) for each in worlds):
+            if decisions and decisions[-1].memory is not None:
+                return  # memories cannot be stacked, since their layout is unknown
+            if not decisions or decisions[-1].until < world.time + core.TIME_TOLERANCE:
+                due.append(world)
+        if len(due) > 1:
+            actions, memory = self._act(np.stack([*map(self._observer._features, due)]), None)
+            if memory is None:
+                for world, action in zip(due, actions, strict=True):
+                    world.memory[self, world.time] = action
+
+    def _decide(self, world: ObservedWorld, memory: Any) -> tuple[Any, Any]:
+        if (prepared := world.memory.pop((self, world.time), None)) is not None:
+            return prepared, None
+        actions, memory = self._act(self._observer._features(world)[None], memory)
+        return actions[0], memory
+
+    def _act(self, features: Features, memory: Any) -> tuple[NDArray[Any], Any]:
+        if isinstance(self._policy, SteppingPolicy):
+            chosen, memory = self._policy.step(features, memory)
+        else:
+            chosen = self._policy(features)
+        actions = np.asarray(chosen)
+        if actions.shape[:1] != features.shape[:1]:
             raise InputError(
-                f"the policy of {type(self).__name__} must return a batch of one action for a "
-                f"batch of one observation, not an array of shape {actions.shape}"
+                f"the policy of {type(self).__name__} must return a batch of one action for each "
+                f"of its {len(features)} observations, not an array of shape {actions.shape}"
             )
-        return actions[0]
+        return actions, memory

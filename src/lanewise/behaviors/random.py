@@ -17,8 +17,8 @@ class RandomBehavior(DecidingBehavior):
         super().__init__(actions, dt)
         self._seed = episode_seed(seed)
 
-    def _decide(self, world: ObservedWorld) -> Any:
+    def _decide(self, world: ObservedWorld, memory: Any) -> tuple[Any, None]:
         # Seeded by the vehicle's state, which differs at every step, so nothing need be kept.
         generator = np.random.default_rng([self._seed, *world.ego_state.view(np.uint64).tolist()])
         choices = self._actions._native.choices
-        return generator.integers(choices) if choices else generator.uniform(-1, 1, 2)
+        return generator.integers(choices) if choices else generator.uniform(-1, 1, 2), None

@@ -12,6 +12,7 @@ from lanewise.behaviors.actions import Acceleration
 from lanewise.behaviors.decisions import Decision, latest_command, recall
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.world.observed import ObservedWorld
+from lanewise.world.plans import RunsInCore
 
 Speed = Annotated[float, Field(ge=0.1, le=50)]  # m/s
 Headway = Annotated[float, Field(ge=0, le=10)]  # s
@@ -21,7 +22,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Threshold = Annotated[float, Field(ge=0, le=8)]  # m/s²
 
 
-class NativeBehavior(NamedConfig, BehaviorModel):
+class NativeBehavior(NamedConfig, BehaviorModel, RunsInCore):
     """`World.set_behavior` installs it in the core. Elsewhere, `Plan` runs it on a prediction."""
 
     @abc.abstractmethod

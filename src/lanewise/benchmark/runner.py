@@ -1,83 +1,129 @@
 """Every behavior on every scenario, over the same seeds."""
 
-import copy
-import itertools
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from lanewise._checks import InputError, episode_seed, whole_number
-from lanewise._files import PathLike
+from lanewise._checks import InputError, check_known, episode_seed, whole_number
+from lanewise._files import PathLike, remove_leftovers
 from lanewise._progress import progress_bar
-from lanewise.behaviors.model import BehaviorModel
-from lanewise.benchmark.results import Episode, summarise, write_results
-from lanewise.loading import load_behavior
+from lanewise._reading import naming
+from lanewise.benchmark.cases import worst_cases
+from lanewise.benchmark.cluster import open_cluster
+from lanewise.benchmark.commands import Commands
+from lanewise.benchmark.driving import drive_heat
+from lanewise.benchmark.entrants import HOSTS_OWN_DRIVER, BehaviorChoice, Entrant
+from lanewise.benchmark.job import TIMEOUT, Job
+from lanewise.benchmark.journal import Journal, open_journal
+from lanewise.benchmark.metrics import OwnMetric, Rss, own_metrics
+from lanewise.benchmark.pools import Pool, open_pool
+from lanewise.benchmark.report.page import write_report
+from lanewise.benchmark.results import write_results
+from lanewise.benchmark.suites import SUITES, Suite
+from lanewise.hosts.making import make_task
+from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.making import ScenarioChoice, make_scenario
-from lanewise.scenarios.scenario import Scenario
-from lanewise.world.outcome import Outcome
 
-MOST_EPISODES = 1_000_000
+EPISODES, MOST_EPISODES = 100, 1_000_000
 
 
 def run_benchmark(
-    scenarios: Sequence[str] | Mapping[str, ScenarioChoice],
-    behaviors: Sequence[PathLike] | Mapping[str, PathLike | BehaviorModel],
+    scenarios: str | Sequence[PathLike] | Mapping[str, ScenarioChoice],
+    behaviors: Sequence[PathLike] | Mapping[str, BehaviorChoice],
     out: PathLike,
     *,
-    episodes: int = 100,
+    host: str | None = None,
+    episodes: int | None = None,
     seed: int = 0,
+    workers: int = 1,
+    ray: str | None = None,
+    timeout: float = TIMEOUT,
+    metrics: Mapping[str, OwnMetric | str] | None = None,
+    rss: Mapping[str, float] | None = None,
     progress: bool = True,
 ) -> list[dict[str, Any]]:
-    """Write `episodes.csv` and `summary.json` into the folder `out`, and return the summary's rows.
+    """Write `episodes.csv`, `summary.json` and `report.html` into `out`; return the summary's rows.
 
-    Scenarios and behaviors are lists of names, or mappings from a label to a name or an object.
     Episode `i` is `scenario.world(seed=seed + i)`, its ego driven by a fresh copy of the behavior.
+    The same call goes on from where an interrupted one stopped.
+
+    Args:
+        scenarios: a suite's name, a list of names, or a mapping from labels to names or objects.
+        behaviors: such a list or mapping.
+        host: sumo, highway-env or bark. The scenarios are then its tasks, and the behavior "host"
+            is its own rule-based driver.
+        episodes: for each scenario and behavior; the suite's, or 100.
+        workers: processes to drive in. With 0 it is this one, and nothing stops a planner's hang.
+        ray: the address of a Ray cluster to drive on instead.
+        timeout: seconds that one call of `Plan` may take.
+        metrics: by name, functions from the ego's views at all steps of an episode to a number.
+        rss: changes to the parameters of the safe distances.
     """
-    count = whole_number("episodes", episodes, 1, MOST_EPISODES)
-    seeds = range(episode_seed(seed), episode_seed(seed + count - 1) + 1)
-    made = {label: make_scenario(each) for label, each in _labelled("scenario", scenarios).items()}
-    loaded = {
-        label: load_behavior(each) if isinstance(each, str | os.PathLike) else each
-        for label, each in _labelled("behavior", behaviors).items()
-    }
-    Path(out).mkdir(parents=True, exist_ok=True)  # now, so that a bad folder costs no time
+    if isinstance(scenarios, str):
+        if host is not None:
+            raise InputError("a suite runs in lanewise's own simulator: give the host's tasks")
+        if scenarios in SCENARIOS:
+            raise InputError(f"scenarios must be a suite's name or a list, such as [{scenarios!r}]")
+        check_known("suite", scenarios, SUITES)
+        suite = SUITES[scenarios]
+    else:
+        suite = Suite(_labelled("scenario", scenarios), EPISODES)
+    count = whole_number(
+        "episodes", suite.episodes if episodes is None else episodes, 1, MOST_EPISODES
+    )
+    seeds = range(episode_seed(seed), episode_seed(int(seed) + count - 1) + 1)
+    is_whole_suite = isinstance(scenarios, str) and seeds == range(suite.episodes)
+    with naming("rss"):
+        parameters = Rss(**rss or {})
+    job = Job(
+        {
+            label: make_scenario(each) if host is None else make_task(host, each)
+            for label, each in suite.scenarios.items()
+        },
+        {label: _entrant(each, host) for label, each in _labelled("behavior", behaviors).items()},
+        seeds,
+        parameters,
+        own_metrics(metrics or {}),
+        timeout,
+    )
+    folder = Path(out)
+    with open_pool(job, workers) if ray is None else open_cluster(job, ray) as pool:
+        folder.mkdir(parents=True, exist_ok=True)
+        with open_journal(folder, job) as journal:
+            remove_leftovers(folder)
+            _drive_the_rest(job, journal, pool, progress)
+            commands = Commands(job, suite.scenarios, metrics or {}, folder)
+            name = str(scenarios) if is_whole_suite else None
+            summary = write_results(folder, job, journal, commands, name)
+            cases = worst_cases(job, journal, summary["results"], pool, commands)
+            maps = {label: each.map for label, each in job.scenarios.items()}
+            write_report(folder / "report.html", summary, cases, maps)
+    return summary["results"]  # type: ignore[no-any-return]
 
-    rows: list[Episode] = []
-    summary = []
-    with progress_bar("Benchmarking", progress) as show:
-        for scenario, behavior in itertools.product(made, loaded):
-            for each_seed in seeds:
-                rows.append(
-                    Episode(
-                        scenario,
-                        behavior,
-                        each_seed,
-                        *_drive(made[scenario], loaded[behavior], each_seed),
-                    )
-                )
-                show(len(rows) / (count * len(made) * len(loaded)), f"{behavior} on {scenario}")
-            summary.append(summarise(rows[-count:]))
-    write_results(Path(out), rows, summary, made, seed)
-    return summary
+
+def _entrant(choice: BehaviorChoice, host: str | None) -> Entrant:
+    if choice != HOSTS_OWN_DRIVER.text:
+        return Entrant.of(choice)
+    if host is None:
+        raise InputError("the behavior 'host' is another simulator's own driver: name that host")
+    return HOSTS_OWN_DRIVER
 
 
-def _drive(scenario: Scenario, behavior: BehaviorModel, seed: int) -> tuple[Outcome, int, float]:
-    """The outcome, the number of steps, and the mean of the ego's speed after each."""
-    world = scenario.world(seed)
-    world.set_behavior(world.ego_id, copy.deepcopy(behavior))
-    speeds = []
-    try:
-        while (outcome := world.outcome) is None:
-            world.step(scenario.dt)
-            speeds.append(float(world.state(world.ego_id)[4]))
-    except Exception as error:
-        error.add_note(f"in scenario {scenario.name} with seed {seed}, at {world.time:g} s")
-        raise
-    return outcome, len(speeds), sum(speeds) / len(speeds)
+def _drive_the_rest(job: Job, journal: Journal, pool: Pool, progress: bool) -> None:
+    done, errors = len(journal), 0
+    heats = (each for each in job.heats() if not journal.find(*each[:2], each.starts[0]))
+    with progress_bar(f"Resuming after {done:,}" if done else "Benchmarking", progress) as show:
+        show(done / job.size, "")
+        for heat, episodes in pool.map(drive_heat, heats):
+            journal.add(heat, episodes)
+            done += len(episodes)
+            errors += sum(bool(each.cause) for each in episodes)
+            status = f"{heat.behavior} on {heat.scenario}" if done < job.size else ""
+            show(done / job.size, f"{status} (errors: {errors:,})" if errors else status)
 
 
-def _labelled(kind: str, items: Sequence[Any] | Mapping[str, Any]) -> Mapping[str, Any]:
+def _labelled(kind: str, items: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(items, Mapping):
         if isinstance(items, str) or not all(isinstance(each, str | os.PathLike) for each in items):
             raise InputError(
@@ -86,4 +132,6 @@ def _labelled(kind: str, items: Sequence[Any] | Mapping[str, Any]) -> Mapping[st
         items = {os.fspath(each): each for each in items}
     if not items:
         raise InputError(f"a benchmark needs at least one {kind}")
-    return items
+    if not all(isinstance(label, str) and label for label in items):
+        raise InputError(f"the labels of {kind}s must be texts, and not empty")
+    return dict(items)

@@ -1,0 +1,76 @@
+"""The planners that search: a Frenet lattice, and a tree of macro actions."""
+
+import abc
+
+from pydantic import Field
+
+from lanewise._checks import Floats, duration_in_seconds
+from lanewise._config import NamedConfig, by_name
+from lanewise._native import core
+from lanewise.behaviors.decisions import Decision, latest_command, recall
+from lanewise.behaviors.model import BehaviorModel
+from lanewise.behaviors.rule_based import Headway, Speed
+from lanewise.world.observed import ObservedWorld
+from lanewise.world.plans import BuiltIn
+
+_TRACKING_SPEED = 11.0  # m/s
+
+
+class SearchingBehavior(NamedConfig, BehaviorModel, BuiltIn):
+    """Searches anew at each call of `Plan`, in traffic predicted from what can be observed."""
+
+    desired_speed: Speed | None = None  # the speed limit by default
+    time_headway: Headway = 0.02  # tuned for success on highway, from seed 1,000,000 on
+    horizon: int = Field(10, ge=3, le=20)  # s
+
+    @abc.abstractmethod
+    def _search(
+        self, view: core.Observed, last: core.Recollection | None, dt: float
+    ) -> core.Proposal: ...
+
+    def _intent(self, world: ObservedWorld) -> core.Command | None:
+        return latest_command(self, world)
+
+    def Plan(self, dt: float, world: ObservedWorld) -> Floats:
+        dt = duration_in_seconds("dt", dt)
+        decisions, world = recall(self, world)
+        proposal = self._search(world._native, decisions[-1].memory if decisions else None, dt)
+        view = world._native.holding(proposal.command)
+        decisions.append(Decision.of(view, world.time, dt, proposal.recollection))
+        return proposal.trajectory
+
+
+class Lattice(SearchingBehavior):
+    """Chains sampled Frenet trajectories, and keeps the `beam_width` best after each second."""
+
+    name = "lattice"
+    beam_width: int = Field(48, ge=1, le=1_000)
+
+    def _intent(self, world: ObservedWorld) -> core.Command | None:
+        # The lane tracker would not keep to a path through slow traffic. At speed it does better
+        # than a steering angle, which noise and delay upset.
+        return super()._intent(world) if world.ego_state[4] > _TRACKING_SPEED else None
+
+    def _search(
+        self, view: core.Observed, last: core.Recollection | None, dt: float
+    ) -> core.Proposal:
+        return core.plan_by_lattice(
+            view, last, dt, self.desired_speed, self.time_headway, self.horizon, self.beam_width
+        )
+
+
+class Mcts(SearchingBehavior):
+    """Monte Carlo tree search over macro actions of a second each."""
+
+    name = "mcts"
+    iterations: int = Field(600, ge=1, le=100_000)
+
+    def _search(
+        self, view: core.Observed, last: core.Recollection | None, dt: float
+    ) -> core.Proposal:
+        return core.plan_by_tree(
+            view, last, dt, self.desired_speed, self.time_headway, self.horizon, self.iterations
+        )
+
+
+PLANNERS = by_name(Lattice, Mcts)

@@ -1,0 +1,75 @@
+"""A pool on a Ray cluster. Ray's workers watch over processes of ours, as a pool's threads do."""
+
+import contextlib
+import functools
+import itertools
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from lanewise._checks import InputError
+from lanewise._extras import import_extra
+from lanewise.benchmark.pools import Pool, Result, Task
+from lanewise.benchmark.sources import local_modules
+from lanewise.benchmark.workers import ProcessWorker, Worker, packed
+
+_RETRIES = 10  # of a task whose node is lost; a planner's own crashes never come this far
+_workers: dict[bytes, ProcessWorker] = {}  # at most one, by its context
+
+
+class _Cluster:
+    def __init__(self, ray: Any, context: bytes) -> None:
+        self._ray = ray
+        self._context = ray.put(context)
+        self._run = ray.remote(max_retries=_RETRIES)(_run)
+
+    def map(
+        self, supervise: Callable[[Worker, Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[tuple[Task, Result]]:
+        waiting, running = iter(tasks), dict[Any, Task]()
+        submit = functools.partial(self._run.remote, self._context, supervise)
+        while True:
+            cores = max(int(self._ray.cluster_resources().get("CPU", 0)), 1)  # nodes come and go
+            more = itertools.islice(waiting, max(2 * cores - len(running), 0))
+            running |= {submit(task): task for task in more}
+            if not running:
+                return
+            self._ray.wait([*running], timeout=1)
+            for done in self._ray.wait([*running], num_returns=len(running), timeout=0)[0]:
+                try:
+                    yield running.pop(done), self._ray.get(done)
+                except self._ray.exceptions.RayTaskError as error:
+                    raise error.cause from None
+
+
+@contextlib.contextmanager
+def open_cluster(context: Any, address: str) -> Iterator[Pool]:
+    """If Ray is connected already, that connection is used, and left open."""
+    ray = import_extra("ray", "ray")
+    with contextlib.ExitStack() as stack:
+        if not ray.is_initialized():
+            sent = {_top_of(name, path) for name, path in local_modules().items()}
+            try:
+                ray.init(
+                    address,
+                    runtime_env={"py_modules": sorted(sent)} if sent else None,
+                    logging_level=logging.WARNING,
+                )
+            except (ConnectionError, ValueError) as error:
+                raise InputError(f"no Ray cluster at {address!r}: {error}") from None
+            stack.callback(ray.shutdown)
+        yield _Cluster(ray, packed(context))
+
+
+def _top_of(name: str, path: Path) -> str:
+    """The file of a module in the current folder, or the folder of its package."""
+    return str(Path(name.partition(".")[0]).resolve() if path.parent != Path.cwd() else path)
+
+
+def _run(context: bytes, supervise: Callable[[Worker, Task], Result], task: Task) -> Result:
+    if context not in _workers:
+        while _workers:
+            _workers.popitem()[1].close()
+        _workers[context] = ProcessWorker(context)
+    return supervise(_workers[context], task)

@@ -1,0 +1,56 @@
+"""The record of one episode."""
+
+import collections
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from lanewise._native import core
+from lanewise.benchmark.metrics import ERROR, QUANTILES
+from lanewise.world.outcome import Outcome
+
+_BIN = 1.02  # the ratio of a bin's longest time to its shortest
+
+# How many calls of Plan took each time, by the logarithm. It stays small however many there are.
+Histogram = Mapping[int, int]
+
+
+class Episode(NamedTuple):
+    outcome: str
+    steps: int
+    values: dict[str, float | None]  # by metric; None or absent where one is not defined
+    plan_times: Sequence[tuple[int, int]] = ()  # a histogram's items
+    cause: str = ""  # of an error
+    is_lost: bool = False  # whether that error took its process with it
+
+    @classmethod
+    def measured(cls, outcome: Any, meter: core.Meter, infeasible: float | None = 0.0) -> Self:
+        values = {name: None if math.isnan(value) else value for name, value in meter.metrics()}
+        return cls(str(outcome), meter.steps, values | {"infeasible": infeasible})
+
+    @classmethod
+    def failed(cls, cause: str, steps: int = 0, is_lost: bool = False) -> Self:
+        """It earns nothing for what it did before."""
+        values: dict[str, float | None] = {"at_fault": 0.0, "comfortable": 0.0, "progress": 0.0}
+        return cls(ERROR, steps, values, (), cause, is_lost)
+
+    def timed(self, seconds: Sequence[float]) -> Self:
+        bins = collections.Counter(round(math.log(max(each, 1e-9), _BIN)) for each in seconds)
+        return self._replace(plan_times=sorted(bins.items()))
+
+    @property
+    def is_own_failure(self) -> bool:
+        """Whether the ego left the road, or is to blame for a collision."""
+        return self.outcome == Outcome.OFFROAD or bool(self.values["at_fault"])
+
+
+def time_quantiles(histogram: Histogram) -> dict[str, float | None]:
+    """By metric, in seconds, to within 1%."""
+    found: dict[str, float | None] = dict.fromkeys(QUANTILES)
+    total, seen = sum(histogram.values()), 0
+    for power, count in sorted(histogram.items()):
+        seen += count
+        for name, share in QUANTILES.items():
+            if found[name] is None and seen >= share * total:
+                found[name] = float(f"{_BIN**power:.3g}")
+    return found

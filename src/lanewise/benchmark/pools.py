@@ -1,0 +1,80 @@
+"""Spreading tasks over workers."""
+
+import contextlib
+import itertools
+import queue
+from collections.abc import Callable, Iterable, Iterator
+from concurrent import futures
+from typing import Any, Protocol, TypeVar
+
+from lanewise._checks import whole_number
+from lanewise.benchmark.workers import ProcessWorker, Worker, packed
+
+MOST_WORKERS = 1024
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class Pool(Protocol):
+    def map(
+        self, supervise: Callable[[Worker, Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[tuple[Task, Result]]:
+        """In the order in which they finish. Only a few tasks are taken ahead."""
+
+
+class _InPlace:
+    def __init__(self, context: Any) -> None:
+        self._worker = Worker(context)
+
+    def map(
+        self, supervise: Callable[[Worker, Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[tuple[Task, Result]]:
+        return ((task, supervise(self._worker, task)) for task in tasks)
+
+
+class _Processes:
+    """Each process is watched over by a thread."""
+
+    def __init__(self, context: bytes, count: int) -> None:
+        self._workers = [ProcessWorker(context) for _ in range(count)]
+        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = futures.ThreadPoolExecutor(count)
+
+    def map(
+        self, supervise: Callable[[Worker, Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[tuple[Task, Result]]:
+        def run(task: Task) -> tuple[Task, Result]:
+            worker = self._idle.get()
+            try:
+                return task, supervise(worker, task)
+            finally:
+                self._idle.put(worker)
+
+        waiting = iter(tasks)
+        running: set[futures.Future[tuple[Task, Result]]] = set()
+        while True:
+            more = itertools.islice(waiting, 2 * len(self._workers) - len(running))
+            running |= {self._threads.submit(run, task) for task in more}
+            if not running:
+                return
+            done, running = futures.wait(running, return_when=futures.FIRST_COMPLETED)
+            yield from (each.result() for each in done)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        with futures.ThreadPoolExecutor(len(self._workers)) as closers:
+            closers.map(ProcessWorker.close, self._workers)
+        self._threads.shutdown()
+
+
+@contextlib.contextmanager
+def open_pool(context: Any, workers: int) -> Iterator[Pool]:
+    """Of so many processes. With none, tasks run in this one, where nothing can stop them."""
+    if not whole_number("workers", workers, 0, MOST_WORKERS):
+        yield _InPlace(context)
+        return
+    with contextlib.closing(_Processes(packed(context), workers)) as pool:
+        yield pool

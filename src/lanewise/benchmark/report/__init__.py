@@ -1,0 +1,1 @@
+"""A benchmark's report: one HTML file that needs no network."""

@@ -1,0 +1,18 @@
+"""Named sets of episodes. A suite never changes: a different one gets the next version."""
+
+from typing import Any, NamedTuple
+
+
+class Suite(NamedTuple):
+    scenarios: dict[str, Any]
+    episodes: int  # of each, from seed 0
+
+
+_SEVEN = ("merging", "highway", "onramp", "intersection", "single_lane", "roundabout", "exit")
+_IMPERFECT = {"observation_noise": 0.3, "action_noise": 0.1, "action_delay": 1}
+
+SUITES = {
+    "quick-v1": Suite({name: name for name in ("merging", "highway", "intersection")}, 30),
+    "standard-v1": Suite({name: name for name in _SEVEN}, 200),
+    "robust-v1": Suite({f"{name}-imperfect": {"name": name, **_IMPERFECT} for name in _SEVEN}, 200),
+}

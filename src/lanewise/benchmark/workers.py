@@ -1,0 +1,222 @@
+"""Processes in which users' planners run, so that one that hangs or crashes can be replaced."""
+
+import contextlib
+import faulthandler
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from typing import IO, Any, TypeVar
+
+import cloudpickle
+
+from lanewise._checks import InputError, MissingFile
+from lanewise._extras import MissingExtra
+from lanewise._streams import take_standard_streams
+
+SETUP_TIME = 300.0  # s for whatever is not a planner's step
+_SLACK = 0.05  # of an allowance, within which it is not renewed
+_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; import {0}; {0}.serve()"
+# Several processes, each with a thread for every core, would only be in each other's way.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+Result = TypeVar("Result")
+
+
+class Lost(Exception):
+    """The process died, or was killed for taking too long."""
+
+    def __init__(self, cause: str, activity: str) -> None:
+        super().__init__(cause, activity)
+        self.cause, self.activity = cause, activity
+
+    def __str__(self) -> str:
+        return self.cause
+
+
+class Worker:
+    """Calls functions with a context as their first argument. This one does so in place."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        return function(self._context, *arguments)
+
+    def close(self) -> None:
+        pass
+
+
+class ProcessWorker(Worker):
+    """Its context is pickled. A process that is `Lost` is replaced at the next call.
+
+    Unlike those of `multiprocessing`, it does not run the caller's script again.
+    """
+
+    def __init__(self, context: bytes) -> None:
+        super().__init__(context)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
+
+    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        if self._process is None:
+            self._start()
+        return self._exchange(pickle.dumps((function, arguments)))  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        """May be called while another thread waits for an answer."""
+        self._is_closed = True
+        if process := self._process:
+            _end(process)
+
+    def _start(self) -> None:
+        if self._is_closed:
+            raise RuntimeError("the worker is closed")
+        self._process = subprocess.Popen(
+            [
+                sys.executable,
+                "-u",
+                "-X",
+                "faulthandler",
+                "-c",
+                _PROGRAM.format(__name__),
+                *sys.path,
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=_ONE_THREAD | dict(os.environ),
+            start_new_session=True,  # Ctrl-C must not look like a planner's crash
+        )
+        try:
+            self._exchange(self._context)
+        except Lost as lost:
+            raise RuntimeError(f"a worker could not start: {lost}") from None
+        except Exception:  # it lives on, and would take the next request for the context
+            process, self._process = self._process, None
+            if process:
+                _end(process)
+            raise
+
+    def _exchange(self, request: bytes) -> Any:
+        process = self._process
+        assert process and process.stdin and process.stdout
+        kind, value = "allow", ("starting", SETUP_TIME)
+        is_late = threading.Event()
+        try:
+            _send(process.stdin, request)
+            while kind == "allow":
+                activity, seconds = value
+                deadline = threading.Timer(seconds * (1 + _SLACK), _expire, (process, is_late))
+                deadline.start()
+                try:
+                    kind, value = pickle.load(process.stdout)
+                finally:
+                    deadline.cancel()
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            activity, seconds = value
+            self._process = None
+            status = _end(process)
+            if is_late.is_set():
+                raise Lost(f"{activity} took longer than {seconds:g} s", activity) from None
+            raise Lost(f"{_ending(status)} during {activity}", activity) from None
+        if is_late.is_set():  # killed just as it answered
+            self._process = None
+            _end(process)
+        if kind == "raise":
+            raise value  # type: ignore[misc]
+        return value
+
+
+def packed(context: Any) -> bytes:
+    try:
+        return cloudpickle.dumps(context)  # type: ignore[no-any-return]
+    except (TypeError, AttributeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"a behavior or metric cannot be sent to a worker process: {error}. Name it as "
+            "'module:name', or pass workers=0 to drive in this process"
+        ) from None
+
+
+def _send(pipe: IO[bytes], message: Any) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
+
+
+def _expire(process: "subprocess.Popen[bytes]", is_late: threading.Event) -> None:
+    if process.poll() is None:  # else it crashed, and a child of its own kept the pipe open
+        is_late.set()
+    _kill(process)
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    """With all that it has started."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+
+
+def _end(process: "subprocess.Popen[bytes]") -> int:
+    """Its exit status. An idle one gets a moment to flush its planners' files."""
+    assert process.stdin and process.stdout
+    with contextlib.suppress(OSError):
+        process.stdin.close()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(1)
+    _kill(process)
+    process.stdout.close()
+    return process.wait()
+
+
+def _ending(status: int) -> str:
+    if status >= 0:
+        return f"its process exited with status {status}"
+    return f"its process died of signal {-status} ({signal.strsignal(-status)})"
+
+
+# The worker's side.
+
+_answers: IO[bytes] | None = None
+_allowance, _renewal = ("", 0.0), 0.0
+
+
+def allow(activity: str, seconds: float = SETUP_TIME) -> None:
+    """In a worker's process: be killed unless the next call of this comes within `seconds`."""
+    global _allowance, _renewal
+    now = time.monotonic()
+    if _answers and ((activity, seconds) != _allowance or now > _renewal):
+        _allowance, _renewal = (activity, seconds), now + _SLACK * seconds
+        _send(_answers, ("allow", _allowance))
+        # In case the caller has been killed, and so cannot end a hang.
+        faulthandler.dump_traceback_later(2 * seconds + 10, exit=True)
+
+
+def serve() -> None:
+    global _answers, _renewal
+    requests, _answers = take_standard_streams()
+    context = None
+    answer: tuple[str, Any]
+    with contextlib.suppress(EOFError, BrokenPipeError), requests, _answers:
+        while request := pickle.load(requests):
+            _renewal = 0.0
+            try:
+                if context is None:
+                    context, result = pickle.loads(request), None
+                else:
+                    function, arguments = pickle.loads(request)
+                    result = function(context, *arguments)
+                answer = "return", result
+            except Exception as error:
+                answer = "raise", _portable(error)
+            faulthandler.cancel_dump_traceback_later()
+            _send(_answers, answer)
+
+
+def _portable(error: Exception) -> Exception:
+    """Not every exception survives pickling, and none keeps its traceback."""
+    if type(error) in (InputError, MissingFile, MissingExtra):
+        return error
+    return RuntimeError(f"in a worker process:\n{''.join(traceback.format_exception(error))}")
