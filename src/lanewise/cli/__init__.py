@@ -5,6 +5,7 @@ import sys
 import warnings
 
 from lanewise._checks import InputError
+from lanewise._extras import MissingExtra
 from lanewise.cli.commands import app
 
 
@@ -15,6 +16,6 @@ def main() -> None:
         warnings.showwarning = lambda message, *_, **__: warn_once(" ".join(str(message).split()))
         try:
             app()
-        except (InputError, OSError) as error:
-            print("error:", error, *getattr(error, "__notes__", ()), file=sys.stderr)
+        except (InputError, MissingExtra, OSError) as error:
+            print(f"error: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
             sys.exit(1)

@@ -1,16 +1,15 @@
 """From the words on the command line to the arguments of the Python interface."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lanewise._checks import InputError
-from lanewise.behaviors.model import BehaviorModel
-from lanewise.loading import BEHAVIORS, import_object, is_reference, load_behavior
-from lanewise.observers.builtin import make_observer
+from lanewise._references import import_object, is_reference, with_parameters
+from lanewise.loading import is_agent_file, load_observer
 from lanewise.observers.observer import Observer
 
-_NAMING_KEYS = {"file", "map", "lane"}  # a name such as 1.10 only looks like a number
+_NAMING_KEYS = {"agent", "file", "map", "lane"}  # a name such as 1.10 only looks like a number
 
 
 def assignments(words: Iterable[str] | None) -> dict[str, Any]:
@@ -50,13 +49,7 @@ def choice(text: str) -> str | dict[str, Any]:
 
 
 def observer(text: str) -> Observer:
-    if not is_reference(text):
-        return make_observer(choice(text))
-    found = import_object(text)
-    found = found() if isinstance(found, type) else found
-    if not isinstance(found, Observer):
-        raise InputError(f"{text} is no subclass of lanewise.Observer")
-    return found
+    return load_observer(choice(text))
 
 
 def reward(words: Iterable[str] | None) -> dict[str, Any]:
@@ -67,8 +60,16 @@ def reward(words: Iterable[str] | None) -> dict[str, Any]:
     }
 
 
-def behavior(text: str, observer_text: str | None) -> BehaviorModel:
-    is_agent_file = text not in BEHAVIORS and not is_reference(text)
-    if observer_text is not None and is_agent_file:
-        return load_behavior(text, observer=observer(observer_text))
-    return load_behavior(text)
+def behaviors(
+    names: Sequence[str], observer_text: str | None, cvar: float | None
+) -> dict[str, str]:
+    """Each as typed, and as `load_behavior` takes it. The options go to the agent files."""
+    files = [*filter(is_agent_file, names)]
+    options: dict[str, Any] = {}
+    if observer_text is not None:
+        options["observer"] = choice(observer_text)
+    if cvar is not None:
+        options["cvar"] = cvar
+    if options and not files:
+        raise InputError(f"--{min(options)} is for agent files, and no behavior is one")
+    return {name: with_parameters(name, options) if name in files else name for name in names}

@@ -1,20 +1,71 @@
-"""What `lanewise show` draws of a name or a file, and what it says of it."""
+"""The commands that draw."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from typer import Option
 
 from lanewise._checks import InputError
+from lanewise.benchmark.entrants import Entrant
+from lanewise.cli import parsing
+from lanewise.cli.options import (
+    BEHAVIOR_HELP,
+    AgentObserver,
+    Cvar,
+    EpisodeSeed,
+    Fields,
+    ScenarioName,
+)
 from lanewise.rendering.overview import Overview
+from lanewise.rendering.page import save_overview
+from lanewise.rendering.video import record_video
 from lanewise.scenarios.making import make_scenario
 from lanewise.scenarios.mapped import MapScenario
 
 _MAP_OPTIONS = {"header_offset", "origin"}
 
 
-def overview_of(name: str, fields: Mapping[str, Any], seed: int) -> tuple[Overview, str | None]:
+def drive(
+    scenario: ScenarioName,
+    behavior: Annotated[str, Option(help=BEHAVIOR_HELP)],
+    video: Annotated[Path, Option(help="The .gif or .mp4 file to write.")],
+    seed: EpisodeSeed = 0,
+    observer: AgentObserver = None,
+    cvar: Cvar = None,
+    fields: Fields = None,
+) -> None:
+    """Film one episode from above, at real speed."""
+    made = make_scenario(scenario, **parsing.assignments(fields))
+    world = made.world(seed)
+    text = parsing.behaviors([behavior], observer, cvar)[behavior]
+    driver = Entrant.of(text).seeded(world._native.seed)  # as in a benchmark
+    world.set_behavior(world.ego_id, driver)
+    record_video(world, video, made.dt)
+    print(f"Outcome: {world.outcome} after {world.time:g} s. Wrote {video}")
+
+
+def show(
+    scenario: ScenarioName,
+    out: Annotated[
+        Path | None, Option(help="The .png file to write.  [default: the scenario's name, here]")
+    ] = None,
+    seed: EpisodeSeed = 0,
+    lane_ids: Annotated[bool, Option("--lane-ids", help="Write each lane's id on it.")] = False,
+    fields: Fields = None,
+) -> None:
+    """Draw the whole map, with the start of one episode."""
+    overview, note = _overview_of(scenario, parsing.assignments(fields), seed)
+    out, title = out or Path(f"{Path(scenario).stem}.png"), Path(scenario).name
+    save_overview(overview, out, title if note else f"{title}, seed {seed}", lane_ids)
+    if note:
+        print("note:", note, file=sys.stderr)
+    print(f"{_summary_of(overview)}. Wrote {out}")
+
+
+def _overview_of(name: str, fields: Mapping[str, Any], seed: int) -> tuple[Overview, str | None]:
     """With a note of the reason, if a file gives a map but no episode."""
     try:
         scenario = make_scenario(name, **fields)
@@ -30,7 +81,7 @@ def overview_of(name: str, fields: Mapping[str, Any], seed: int) -> tuple[Overvi
     return Overview.of(scenario, seed), None
 
 
-def summary_of(overview: Overview) -> str:
+def _summary_of(overview: Overview) -> str:
     width, height = np.ptp(np.reshape(overview.map.drivable_area.bounds, (2, 2)), axis=0)
     parts = [
         _counted(len(overview.map.lanes), "lane"),

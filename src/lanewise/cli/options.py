@@ -1,0 +1,34 @@
+"""The options that several commands share."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lanewise.loading import BEHAVIORS
+from lanewise.policies.agent_file import PRETRAINED
+from lanewise.scenarios.builtin import SCENARIOS
+
+SCENARIO_HELP = f"{', '.join(SCENARIOS)}, or a map, recording or scenario file."
+BEHAVIOR_HELP = (
+    f"{', '.join([*BEHAVIORS, *PRETRAINED])}, a plug-in, an agent file, or module:Class; "
+    "with parameters as in 'idm(minimum_gap=3)'."
+)
+ACTIONS_HELP = "macro, continuous, primitives, or JSON."
+OBSERVER_HELP = "frenet, nearest, graph, lidar, JSON, or module:Class."
+
+ScenarioName = Annotated[str, Argument(help=SCENARIO_HELP)]
+Fields = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a field of the scenario, such as lanes=3."),
+]
+AgentObserver = Annotated[
+    str | None, Option(help="module:Class of the Python observer that an agent was trained with.")
+]
+Cvar = Annotated[
+    float | None,
+    Option(help="Let distributional agents count only this share of their returns, the worst."),
+]
+BehaviorName = Annotated[str, Argument(help=BEHAVIOR_HELP)]
+EpisodeSeed = Annotated[int, Option(help="Of the episode.")]
+Workers = Annotated[int, Option(help="Processes to drive in; 0 for this one, as for a debugger.")]
+Timeout = Annotated[float, Option(help="Seconds that one call of Plan may take.")]

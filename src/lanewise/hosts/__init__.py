@@ -1,0 +1,1 @@
+"""Behaviors in other simulators."""

@@ -1,0 +1,196 @@
+"""highway-env as a host. It places a vehicle by its centre, and its y points to the right."""
+
+import functools
+import math
+import warnings
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from lanewise._checks import Floats, InputError, check_known
+from lanewise._extras import import_extra
+from lanewise.hosts.host import Host, Sightings, state_at
+from lanewise.hosts.tasks import HostTask, Moment
+from lanewise.maps.drafts import WIDEST_GAP
+from lanewise.maps.goal import Goal
+from lanewise.maps.lane import Lane
+from lanewise.maps.map import Map
+from lanewise.world.outcome import Outcome
+from lanewise.world.plans import Planner
+from lanewise.world.vehicle import Body
+
+_MIRROR = np.array([1, -1])
+_SPACING = 0.5  # m between the points of a lane that bends
+_SPEED_LIMIT = 20.0  # m/s, highway-env's default, for a lane without one
+_TASKS = ("highway-v0", "highway-fast-v0", "merge-v0")
+_STEPS_PER_SECOND = 5
+_LONGEST_EPISODE = 60.0  # s, for a task that has no limit of its own
+
+
+class HighwayEnvHost(Host):
+    """Vehicles are named by their objects, such as `env.unwrapped.vehicle`.
+
+    An environment builds a new road at each reset, which then needs a new host.
+    """
+
+    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+        self._env: Any = env.unwrapped
+        self._road: Any = getattr(self._env, "road", None)
+        if self._road is None:
+            raise InputError(f"{env} is no environment of highway-env that has been reset")
+        super().__init__(_map_of(tuple(_lanes_of(self._road.network))))
+
+    def set_behavior(
+        self, vehicle: Any, behavior: Planner | None, goal: Goal | None = None
+    ) -> None:
+        if not hasattr(vehicle, "road"):
+            raise TypeError(
+                f"name a vehicle by its object, such as env.unwrapped.vehicle, not by {vehicle!r}"
+            )
+        super().set_behavior(vehicle, behavior, goal)
+
+    def sense(self) -> Sightings:
+        env = self._env
+        if env.road is not self._road:
+            raise InputError("the environment has been reset: make a new HighwayEnvHost")
+        time, seen = env.steps / env.config["simulation_frequency"], {}
+        for each in (*env.road.vehicles, *(each for each in env.road.objects if each.solid)):
+            body = Body.of_size(each.LENGTH, each.WIDTH)
+            axle = (each.position - _center_of(body) * each.direction) * _MIRROR
+            seen[each] = (time, *axle, -each.heading, max(each.speed, 0.0)), body
+        return seen
+
+    def follow(self, vehicle: Any, trajectory: Floats, dt: float) -> None:
+        if dt < (step := 1 / self._env.config["policy_frequency"]) - 1e-9:
+            raise InputError(f"dt must cover the environment's step, {step:g} s, not {dt:g}")
+        if not hasattr(vehicle, "own_class"):
+            vehicle.own_target_speed = getattr(vehicle, "target_speed", None)
+            vehicle.__class__ = _following(vehicle.__class__)
+        vehicle.trajectory, vehicle.followed_for = trajectory, 0.0
+
+    def release(self, vehicle: Any) -> None:
+        if hasattr(vehicle, "own_class"):
+            vehicle.__class__, vehicle.target_speed = vehicle.own_class, vehicle.own_target_speed
+
+
+@functools.cache
+def _following(kind: Any) -> type:
+    """A subclass for a vehicle to change to, so that it stays the object that others know."""
+
+    class Following(kind):  # type: ignore[misc]
+        own_class = kind
+
+        def act(self, action: Any = None) -> None:
+            pass
+
+        def step(self, dt: float) -> None:
+            if self.crashed or self.impact is not None:
+                super().step(dt)
+                return
+            self.followed_for += dt
+            _, x, y, heading, self.speed = state_at(self.trajectory, self.followed_for)
+            self.heading = -heading
+            center = _center_of(Body.of_size(self.LENGTH, self.WIDTH))
+            self.position = np.array([x, -y]) + center * self.direction
+            self.on_state_update()
+            # Other drivers read these. They are told nothing that they could not see.
+            self.target_lane_index, self.target_speed = self.lane_index, self.speed
+
+    return Following
+
+
+def _center_of(body: Body) -> float:
+    """Metres ahead of the rear axle."""
+    return body.length / 2 - body.rear_overhang
+
+
+# A lane's index, centre line, width and speed limit. It can be hashed, since
+# most resets build the same road again.
+_Spelled = tuple[tuple[Any, ...], tuple[tuple[float, float], ...], float, float]
+
+
+def _lanes_of(network: Any) -> Iterator[_Spelled]:
+    for index, lane in network.lanes_dict().items():
+        is_straight = type(lane).__name__ == "StraightLane"
+        along = np.linspace(
+            0, lane.length, 2 if is_straight else math.ceil(lane.length / _SPACING) + 1
+        )
+        center = tuple(tuple(lane.position(s, 0) * _MIRROR) for s in along)
+        yield index, center, lane.width_at(0), lane.speed_limit or _SPEED_LIMIT
+
+
+@functools.lru_cache(maxsize=4)
+def _map_of(lanes: tuple[_Spelled, ...]) -> Map:
+    """A lane's id is its index, as "a/b/0"."""
+    lines = {index: np.array(center) for index, center, *_ in lanes}
+
+    def id_of(index: tuple[Any, ...]) -> str:
+        return "/".join(map(str, index))
+
+    def links(index: tuple[Any, ...]) -> dict[str, Any]:
+        start, end, number = index
+        line = lines[index]
+        found: dict[str, Any] = {
+            "successors": [
+                id_of(other)
+                for other, its in lines.items()
+                if other[0] == end and math.dist(its[0], line[-1]) < WIDEST_GAP
+            ]
+        }
+        for other in lines.keys() & {(start, end, number - 1), (start, end, number + 1)}:
+            (x, y), (across_x, across_y) = line[1] - line[0], lines[other][0] - line[0]
+            found["left" if x * across_y > y * across_x else "right"] = id_of(other)
+        return found
+
+    return Map(
+        Lane.from_center(id_of(index), lines[index], width, speed_limit=limit, **links(index))
+        for index, _, width, limit in lanes
+    )
+
+
+class HighwayEnvTask(HostTask):
+    """Success is to last until the task ends, on the road and without a crash."""
+
+    host = "highway-env"
+    dt = 1 / _STEPS_PER_SECOND
+
+    def __init__(self, name: str) -> None:
+        import_extra("highway_env", "highway-env")
+        check_known("task of highway-env", name, _TASKS)
+        super().__init__(name)
+        # Neither changes the traffic, which decides and moves at the simulation's own frequency.
+        unobserved = {"type": "AttributesObservation", "attributes": []}
+        config = {"policy_frequency": _STEPS_PER_SECOND, "observation": unobserved}
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            self._env: Any = gymnasium.make(name, config=config, disable_env_checker=True).unwrapped
+        self.map = HighwayEnvHost(self._env).map
+
+    def episode(self, behavior: Planner | None, seed: int) -> Generator[Moment]:
+        env = self._env
+        env.reset(seed=seed)
+        if behavior is None:
+            self._hand_to_own_driver()
+        ego, host = env.vehicle, HighwayEnvHost(env)
+        host.set_behavior(ego, behavior)
+        outcome = None
+        while outcome is None:
+            yield host._moment(ego, self.dt)
+            _, _, terminated, truncated, _ = env.step(env.action_type.actions_indexes["IDLE"])
+            if ego.crashed or not ego.on_road:
+                outcome = Outcome.COLLISION if ego.crashed else Outcome.OFFROAD
+            elif terminated or truncated:
+                outcome = Outcome.SUCCESS
+            elif env.time >= _LONGEST_EPISODE:
+                outcome = Outcome.TIMEOUT
+        yield Moment(host.observe(ego), outcome=outcome)
+
+    def _hand_to_own_driver(self) -> None:
+        """IDM and MOBIL, as its traffic has them, aiming for the speed limit."""
+        env, ego = self._env, self._env.vehicle
+        driver = import_extra("highway_env.vehicle.behavior", "highway-env").IDMVehicle.create_from(
+            ego
+        )
+        driver.target_speed = max(ego.lane.speed_limit, ego.speed)
+        env.road.vehicles[env.road.vehicles.index(ego)] = env.vehicle = driver

@@ -1,0 +1,185 @@
+"""The line protocol of `lanewise serve`: a JSON request on each line, and a reply to each."""
+
+import json
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import pydantic
+from pydantic import Field
+
+from lanewise._checks import Floats, InputError, check_known
+from lanewise._config import Config
+from lanewise._version import VERSION
+from lanewise.hosts.host import Host, Sightings
+from lanewise.maps.goal import Goal
+from lanewise.maps.loading import load_map
+from lanewise.maps.map import Map
+from lanewise.scenarios.placing import GoalFields, LaneFields, Size
+from lanewise.world.observed import LATEST_TIME
+from lanewise.world.plans import Planner
+from lanewise.world.vehicle import CAR, Body
+
+PROTOCOL = 1
+LONGEST_LINE = 16 * 2**20  # bytes
+_KEPT_GOALS = 256
+
+Name = pydantic.StrictInt | pydantic.StrictStr
+
+
+class MapRequest(Config):
+    file: Path | None = None
+    lanes: tuple[LaneFields, ...] | None = None
+
+    def _build(self) -> Map:
+        if (self.file is None) == (self.lanes is None):
+            raise InputError("give either file or lanes")
+        return load_map(self.file) if self.file else Map(each._build() for each in self.lanes or ())
+
+
+class VehicleFields(Config):
+    id: Name
+    x: float
+    y: float
+    heading: float
+    speed: float = Field(ge=0, le=200)
+    length: Size = CAR.length
+    width: Size = CAR.width
+    rear_overhang: float | None = None  # these two are a car's shares of the length by default
+    wheelbase: float | None = None
+
+    @property
+    def _body(self) -> Body:
+        given = self.model_dump(include={"rear_overhang", "wheelbase"}, exclude_none=True)
+        return Body.of_size(self.length, self.width)._replace(**given)
+
+
+class Driven(Config):
+    id: Name
+    goal: GoalFields | None = None
+
+
+class PlanRequest(Config):
+    time: float = Field(ge=-LATEST_TIME, le=LATEST_TIME)
+    dt: float = Field(le=10)
+    vehicles: tuple[VehicleFields, ...] = Field(max_length=100_000)
+    drive: tuple[Driven, ...] = Field(max_length=4096)
+
+
+class _Remote(Host):
+    """The simulator at the other end, as its latest request describes it."""
+
+    def __init__(self, map: Map) -> None:
+        super().__init__(map)
+        self.seen: Sightings = {}
+
+    def sense(self) -> Sightings:
+        return self.seen
+
+    def follow(self, vehicle: Any, trajectory: Floats, dt: float) -> None:
+        pass  # it does so itself, on getting the reply
+
+
+class Server:
+    def __init__(self, behavior: Planner | None) -> None:
+        self.behavior = behavior
+        self._host: _Remote | None = None
+        self._goals: dict[GoalFields, Goal] = {}
+
+    @property
+    def host(self) -> _Remote:
+        if self._host is None:
+            raise InputError("send a map first")
+        return self._host
+
+    def answer(self, request: Any) -> dict[str, Any]:
+        if not isinstance(request, dict) or "type" not in request:
+            raise InputError('a request is an object with a "type"')
+        fields = dict(request)
+        check_known("type", kind := fields.pop("type"), ("map", "plan", "reset"))
+        if kind == "map":
+            self._host, self._goals = _Remote(MapRequest(**fields)._build()), {}
+            return {"lanes": len(self.host.map.lanes)}
+        if kind == "reset":
+            Config(**fields)
+            self._host = _Remote(self.host.map)
+            return {}
+        plan = PlanRequest(**fields)
+        self.take_in(plan)
+        trajectories = self.host.drive(plan.dt)
+        return {"trajectories": [trajectories[each.id].tolist() for each in plan.drive]}
+
+    def take_in(self, request: PlanRequest) -> None:
+        """A vehicle keeps its memory for as long as each request asks to drive it."""
+        host = self.host
+        seen = {
+            each.id: ((request.time, each.x, each.y, each.heading, each.speed), each._body)
+            for each in request.vehicles
+        }
+        if len(seen) < len(request.vehicles):
+            raise InputError("vehicles: two have the same id")
+        goals = {each.id: self._goal(each.goal) for each in request.drive}
+        if len(goals) < len(request.drive):
+            raise InputError("drive: a vehicle is named twice")
+        if missing := [id for id in goals if id not in seen]:
+            raise InputError(f"drive: {missing[0]!r} is not among the vehicles")
+        host.seen = seen
+        for id in host._drivers.keys() - goals:
+            host.set_behavior(id, None)
+        for id, goal in goals.items():
+            if id in host._drivers:
+                host._drivers[id].goal = goal
+            else:
+                host.set_behavior(id, self.behavior, goal)
+
+    def _goal(self, fields: GoalFields | None) -> Goal | None:
+        if fields is not None and fields not in self._goals:
+            if len(self._goals) >= _KEPT_GOALS:
+                self._goals.clear()
+            self._goals[fields] = fields._build(self.host.map)
+        return None if fields is None else self._goals[fields]
+
+
+def serve(behavior: Planner, requests: IO[bytes], replies: IO[bytes]) -> None:
+    """Until `requests` ends."""
+    server = Server(behavior)
+    send(replies, greeting())
+    for line in _lines(requests):
+        try:
+            reply = server.answer(_parsed(line))
+        except InputError as error:
+            reply = {"error": str(error)}
+        except (Exception, SystemExit) as error:  # the behavior's own
+            traceback.print_exc()
+            reply = {"error": f"{type(error).__name__}: {error}"}
+        send(replies, reply)
+
+
+def greeting() -> dict[str, Any]:
+    return {"protocol": PROTOCOL, "lanewise": VERSION}
+
+
+def send(stream: IO[bytes], message: dict[str, Any]) -> None:
+    stream.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
+    stream.flush()
+
+
+def _lines(stream: IO[bytes]) -> Iterator[bytes | None]:
+    """None for one that is too long, which is never held whole. Blank ones are passed over."""
+    while line := stream.readline(LONGEST_LINE + 1):
+        if len(line) <= LONGEST_LINE:
+            yield from [line] if line.strip() else []
+            continue
+        while line and not line.endswith(b"\n"):
+            line = stream.readline(LONGEST_LINE)
+        yield None
+
+
+def _parsed(line: bytes | None) -> Any:
+    if line is None:
+        raise InputError(f"a line may have at most {LONGEST_LINE // 2**20} MB")
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not JSON: {error}") from None
