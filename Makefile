@@ -1,10 +1,12 @@
 PYTHON ?= python3
+BARK_PYTHON ?= python3.9
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 CPP := $(shell find cpp -name '*.?pp')
+PARALLEL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTEST_ADDOPTS='-n auto --maxprocesses 8 --dist worksteal'
 STUBS := $(BIN)/pybind11-stubgen lanewise._core --exit-code
 
-.PHONY: setup demo test test-slow test-oldest test-native lint format stubs perf
+.PHONY: setup bark demo test test-slow test-oldest test-native test-sanitized test-thorough lint format stubs perf
 
 setup: .venv/.built
 
@@ -20,6 +22,14 @@ $(BIN)/python:
 	$(PIP) --requirement requirements-dev.txt
 	touch $@
 
+# BARK's wheels stop at Python 3.9. Most of what they require, such as TensorFlow, is not needed.
+bark: .venv-bark/.built
+
+.venv-bark/.built: requirements-bark.txt
+	$(BARK_PYTHON) -m venv --clear .venv-bark
+	.venv-bark/bin/python -m pip install --quiet --no-deps --requirement requirements-bark.txt
+	touch $@
+
 demo: setup
 	rm -rf runs/demo
 	$(BIN)/lanewise train merging --seconds 60 --out runs/demo
@@ -29,23 +39,55 @@ demo: setup
 	$(BIN)/lanewise drive merging --behavior runs/demo/agent.safetensors --video runs/demo/merging.gif
 
 test: setup
-	$(BIN)/pytest -m 'not slow'
+	$(PARALLEL) $(BIN)/pytest -m 'not slow and not spawning'
 
 test-slow: .venv/.tools
+	$(PARALLEL) $(BIN)/pytest -m spawning
 	$(BIN)/pytest -m slow
+
+# Past the cap on memory, in kB, a reader fails its test instead of the machine.
+test-thorough: setup
+	ulimit -v 8000000 && $(BIN)/pytest --thorough tests/test_fuzzing.py tests/test_soak.py
 
 # The tests again, with every dependency at the lower bound that pyproject.toml gives it.
 test-oldest:
 	rm -rf build/oldest
 	$(PYTHON) -m venv build/oldest
 	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml > build/oldest/constraints.txt
+	echo 'pyparsing<3.3' >> build/oldest/constraints.txt  # newer ones warn of that matplotlib
 	build/oldest/bin/pip install --quiet --constraint build/oldest/constraints.txt '.[test]'
-	build/oldest/bin/pytest -m 'not slow' -W 'ignore::DeprecationWarning'
+	$(PARALLEL) build/oldest/bin/pytest -m 'not slow' -W 'ignore::DeprecationWarning'
 
+# The second build is for ThreadSanitizer. It is also AVX2 throughout, and has to give the same bits.
 test-native:
 	cmake -S . -B build/native -DCMAKE_BUILD_TYPE=Release -DLANEWISE_WERROR=ON
-	cmake --build build/native --parallel 2
-	build/native/batch_test
+	cmake -S . -B build/threads -DLANEWISE_SANITIZE=thread -DLANEWISE_PORTABLE=ON \
+		-DCMAKE_CXX_FLAGS='-O2 $(if $(filter x86_64,$(shell uname -m)),-mavx2)'
+	for build in native threads; do \
+		cmake --build build/$$build --parallel 2 && \
+		build/$$build/batch_test > build/$$build/printed || exit 1; \
+	done
+	diff build/native/printed build/threads/printed
+
+# The portable build under AddressSanitizer and UBSan, beside the packages of .venv. Needs GCC.
+SANITIZED := LD_PRELOAD='$(foreach name,asan stdc++,$(shell $(CXX) -print-file-name=lib$(name).so))' \
+	ASAN_OPTIONS=detect_leaks=0 build/sanitized/bin/python
+PACKAGES := -c 'import site; print(site.getsitepackages()[0])'
+
+test-sanitized: setup
+	$(BIN)/python -m venv --without-pip build/sanitized
+	$(BIN)/python -m pip --python build/sanitized/bin/python install --quiet --no-deps . \
+		-Cbuild-dir=build/sanitized/cmake -Cinstall.strip=false -Ccmake.build-type=None \
+		-Ccmake.define.LANEWISE_SANITIZE=address,undefined,float-cast-overflow \
+		-Ccmake.define.LANEWISE_PORTABLE=ON -Ccmake.define.CMAKE_CXX_FLAGS=-O1
+	$(BIN)/python $(PACKAGES) > "$$(build/sanitized/bin/python $(PACKAGES))/dependencies.pth"
+	$(BIN)/python tests/fingerprint.py > build/sanitized/expected
+	$(SANITIZED) tests/fingerprint.py | diff build/sanitized/expected -
+	$(PARALLEL) $(SANITIZED) -m pytest --capture=sys -m 'not slow' \
+		-k 'not hard_and_fair and not memory_stays_flat' tests/test_interruption.py \
+		$(addprefix tests/,behaviors driving envs maps observers recordings scenarios world) \
+		tests/benchmark/test_metrics.py
+	$(PARALLEL) $(SANITIZED) -m pytest --capture=sys tests/test_fuzzing.py
 
 lint: .venv/.tools
 	$(BIN)/ruff check .
@@ -66,3 +108,4 @@ stubs: .venv/.tools
 perf: setup
 	$(PIP) --editable '.[peers]'
 	$(BIN)/python perf/compare.py
+	$(BIN)/python perf/trainers.py

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from pathlib import Path
 
 import hypothesis
@@ -9,6 +10,18 @@ import lanewise as lw
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+# A shell starts background jobs with Ctrl-C ignored, and their children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="fuzz and soak at full length")
+
+
+@pytest.fixture(scope="session")
+def is_thorough(request):
+    return request.config.getoption("thorough")
 
 
 @pytest.fixture(scope="session")

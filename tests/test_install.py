@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+CONVERSATION = ROOT / "tests" / "fixtures" / "format-1" / "conversation.jsonl"
 pytestmark = pytest.mark.slow
 
 
@@ -42,6 +43,13 @@ def check_install(requirement, folder):
             cwd=folder,
         )
         assert (folder / video).stat().st_size > 1000
+    behaviors = ["--behavior", "run", "--behavior", "pretrained"]
+    words = ["--scenario", "merging", *behaviors, "--episodes", "5", "--out", "board"]
+    call(scripts / "lanewise", "benchmark", *words, cwd=folder)
+    assert "pretrained" in (folder / "board" / "report.html").read_text(encoding="utf-8")
+    requests = CONVERSATION.read_bytes().splitlines(keepends=True)[::2]
+    serve = [scripts / "lanewise", "serve", "run"]
+    assert b"trajectories" in subprocess.check_output(serve, input=b"".join(requests), cwd=folder)
 
 
 def test_a_wheel_built_offline_from_the_source_distribution(tmp_path):

@@ -1,4 +1,5 @@
 import ast
+import re
 import shutil
 import subprocess
 import sys
@@ -7,15 +8,18 @@ from pathlib import Path
 import lanewise as lw
 
 SOURCE = Path(__file__).parents[1] / "src" / "lanewise"
-LAYERS = """maps recordings world observers behaviors evaluators scenarios rendering envs
-    agents loading benchmark cli"""
+LAYERS = """maps recordings world observers behaviors policies evaluators scenarios rendering envs
+    agents loading hosts experiments benchmark cli"""
+CORE_LAYERS = "runtime math map world driving simulation learning measuring planning bindings tests"
 
 
 def test_the_public_names_are_these():
     """Each is a promise. Add to them deliberately, and never take one away."""
-    names = """BehaviorModel Goal Lane LearnedBehavior Map ObservedWorld Observer Outcome Scenario
-        World load_behavior load_map make_actions make_observer make_scenario record_video
-        run_benchmark single_track train"""
+    names = """BehaviorModel Goal HighwayEnvHost Host Lane LearnedBehavior Map ObservedWorld
+        Observer Outcome Scenario Shield SumoHost World behavior_from_sb3 check_behavior
+        counterfactual_risk export_onnx falsify load_behavior load_map load_policy make_actions
+        make_observer make_parallel_env make_sb3_env make_scenario record_demonstrations
+        record_video run_benchmark single_track train"""
     assert lw.__all__ == names.split()
     assert all(callable(getattr(lw, name)) for name in lw.__all__)
 
@@ -33,13 +37,25 @@ def test_imports_point_one_way():
                 assert target.startswith("_") or target in allowed, f"{path} imports {target}"
 
 
-def test_neither_the_package_nor_its_command_imports_torch():
-    script = "import sys, lanewise.cli; print('torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+def test_the_cores_includes_point_one_way():
+    order = CORE_LAYERS.split()
+    for path in (SOURCE.parents[1] / "cpp").glob("*/*.?pp"):
+        allowed = order[: order.index(path.parent.name) + 1]
+        for target in re.findall(r'#include "(\w+)/', path.read_text(encoding="utf-8")):
+            assert target in allowed, f"{path} includes {target}"
+
+
+def test_neither_the_package_nor_its_command_imports_what_is_heavy_or_optional():
+    unwanted = {"torch", "matplotlib", "pettingzoo"}
+    command = [sys.executable, "-X", "importtime", "-m", "lanewise", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "lanewise.cli" in imported
+    assert not unwanted & imported
 
 
 def test_an_unbuilt_checkout_names_the_remedy(tmp_path):
-    shutil.copytree(SOURCE, tmp_path / "lanewise")
+    shutil.copytree(SOURCE, tmp_path / "lanewise", ignore=shutil.ignore_patterns("_core.*"))
     # Without site, nothing leads to the installed core; the dependencies come by the path.
     packages = [each for each in sys.path if "site-packages" in each]
     script = f"import sys; sys.path += {packages}; import lanewise"

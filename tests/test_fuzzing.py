@@ -1,0 +1,134 @@
+"""A damaged input either works, or is refused by an error that names it. Seeded."""
+
+import contextlib
+import io
+import json
+import random
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mutations import damaged_bytes, damaged_json, damaged_numbers, damaged_xml
+from scenes import ALL_SCENARIOS
+
+import lanewise as lw
+from lanewise._checks import InputError
+from lanewise.hosts import protocol, sumo_task
+from lanewise.policies.tensor_file import AGENT
+
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
+
+FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
+MERGE = "opendrive/DR_DEU_Merging_MT_v01_shifted.xodr"
+
+
+@pytest.fixture
+def generators(is_thorough):
+    return map(random.Random, range(600 if is_thorough else 25))
+
+
+@contextlib.contextmanager
+def refusing_by_name(path):
+    try:
+        yield
+    except InputError as error:
+        assert path.name in str(error)
+
+
+def drive(path, **fields):
+    with refusing_by_name(path):
+        scenario = lw.make_scenario(path, **fields)
+        world = scenario.world(1)
+        for _ in range(5):
+            world.step(scenario.dt)
+            features = lw.make_observer().observe(world.observe(world.ego_id))
+            assert np.abs(features).max() <= 1
+            assert np.isfinite([*map(world.state, world.vehicle_ids)]).all()
+
+
+def drive_damaged(text, damage, generators, path, **fields):
+    for each in generators:
+        is_raw = each.random() < 0.1
+        data = damaged_bytes(each, text.encode()) if is_raw else damage(each, text).encode()
+        path.write_bytes(data)
+        drive(path, **fields)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "opendrive/simple_3way_intersection_lht.xodr",
+        "opendrive/two_plus_one.xodr",
+        "opendrive/curves.xodr",
+        "opendrive/ParametricCubicCurveComplexRoad.xodr",
+        "commonroad/USA_US101-3_3_T-1.xml",
+        "lanelet2/autoware_highway.osm",
+    ],
+)
+def test_maps_and_commonroad_recordings(name, data, generators, tmp_path):
+    if name.startswith("lanelet2"):
+        pytest.importorskip("lanelet2")
+    text = (data / name).read_text(encoding="utf-8")
+    drive_damaged(text, damaged_xml, generators, tmp_path / Path(name).name)
+
+
+def test_sumo_networks(generators, tmp_path):
+    network = Path(sumo_task.onramp_arguments(tmp_path)[1])
+    drive_damaged(network.read_text(encoding="utf-8"), damaged_xml, generators, network)
+
+
+def test_track_files(data, generators, tmp_path):
+    text = (data / "tracks/interaction_dataset_DEU_Merging_dummy_track.csv").read_text()
+    drive_damaged(text, damaged_numbers, generators, tmp_path / "tracks.csv", map=data / MERGE)
+
+
+def test_scenario_files(generators, tmp_path):
+    path = tmp_path / "scenario.json"
+    built_in = [{"format": 1, **lw.make_scenario(name).to_dict()} for name in ALL_SCENARIOS]
+    own = [json.loads((FIXTURES / name).read_text()) for name in ("scenario.json", "failure.json")]
+    own.append(tomllib.loads((FIXTURES / "scenario.toml").read_text()))
+    for each in generators:
+        for group in (built_in, own) * 3:
+            path.write_text(json.dumps(damaged_json(each, each.choice(group))))
+            drive(path)
+
+
+def test_agent_files(generators, tmp_path):
+    """Most have a valid checksum, or nothing else would be tried."""
+    path, view = tmp_path / "damaged.safetensors", lw.make_scenario("merging").world().observe(0)
+    files = sorted(FIXTURES.glob("**/agent.safetensors"))
+    for each in generators:
+        for file in files:
+            description, tensors = AGENT.read(file)
+            kind, name = each.random(), each.choice(sorted(tensors))
+            if kind < 0.7:
+                part = each.choice(["network", "driving"])
+                description[part] = damaged_json(each, description[part])
+            else:
+                old = tensors[name]
+                changes = [old[:0], old.T, old[..., None], old * 0, old + 1e38, old > 0]
+                tensors[name] = each.choice(changes)
+            AGENT.write(path, description, tensors)
+            if each.random() < 0.1:
+                path.write_bytes(damaged_bytes(each, file.read_bytes()))
+            with refusing_by_name(path):
+                assert np.isfinite(lw.load_behavior(path).Plan(0.2, view)).all()
+                view.memory.clear()
+
+
+@pytest.mark.parametrize("behavior", ["gap-merge", "pretrained", "lattice"])
+def test_the_line_protocol(behavior, generators, capsys):
+    good = (FIXTURES / "conversation.jsonl").read_bytes().splitlines()[::2]
+    for each in generators:
+        map, plan, _ = good
+        damaged = [json.dumps(damaged_json(each, json.loads(line))).encode() for line in good]
+        raw = damaged_bytes(each, plan).replace(b"\n", b"") + b"}"
+        lines = [map, damaged[1], plan, raw, damaged[0], plan, damaged[2], map, plan]
+        replies = io.BytesIO()
+        protocol.serve(lw.load_behavior(behavior), io.BytesIO(b"\n".join(lines)), replies)
+        answers = replies.getvalue().splitlines()[1:]
+        assert len(answers) == len(lines)
+        assert "trajectories" in json.loads(answers[-1])
+        assert not any(b"NaN" in line for line in answers if b"trajectories" in line)
+        assert not (trace := capsys.readouterr().err), trace  # that is for a behavior's own errors
