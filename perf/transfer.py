@@ -7,11 +7,9 @@ that is already in the output folder is used as it is.
 """
 
 import argparse
-import math
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import shapely
 from rich.console import Console
 from rich.table import Table
 
@@ -19,7 +17,6 @@ import lanewise as lw
 
 ENDING_LANE = "0/0/-3"
 CAUTIOUS = {"collision": 4, "offroad": 4, "proximity": 0.8}
-STOPPED = 0.05  # m/s
 
 
 def queue(low: float, high: float, spacing: tuple[float, float]) -> lw.Scenario:
@@ -57,33 +54,11 @@ def training_mix() -> list[lw.Scenario]:
     ]
 
 
-def is_egos_fault(world: lw.World) -> bool:
-    """By nuPlan's rules, for a collision that has just happened."""
-    ego = world.ego_id
-    other = next(sum(pair) - ego for pair in world.collisions if ego in pair)
-    _, x, y, heading, speed = world.state(ego)
-    own, its = world.footprint(ego), world.footprint(other)
-    if speed <= STOPPED or world.state(other)[4] <= STOPPED:
-        return bool(speed > STOPPED)
-    bearing = math.atan2(its.centroid.y - y, its.centroid.x - x) - heading
-    if math.cos(bearing) < math.cos(math.radians(150)):
-        return False
-    front_left, _, _, front_right, _ = own.exterior.coords
-    if shapely.LineString([front_left, front_right]).intersects(its):
-        return True
-    view = world.observe(ego)
-    return abs(view.lane_offset) + view.ego_body.width / 2 > np.mean(view.lane().width) / 2
-
-
-def drive(scenario: lw.Scenario, behavior: lw.BehaviorModel) -> str:
-    world = scenario.world()
-    world.set_behavior(world.ego_id, behavior)
-    while world.outcome is None:
-        world.step(scenario.dt)
-    blame = ""
-    if world.outcome == "collision":
-        blame = ", its own fault" if is_egos_fault(world) else ", not its fault"
-    return f"{world.outcome} at {world.time:.1f} s{blame}"
+def described(row: dict[str, Any]) -> str:
+    """The outcome of a benchmark's only episode."""
+    outcome = next(each for each in (*lw.Outcome, "error") if row[f"{each}_rate"])
+    blame = ", its own fault" if row["at_fault_rate"] else ", not its fault"
+    return outcome + (blame if outcome == "collision" else "")
 
 
 if __name__ == "__main__":
@@ -118,6 +93,7 @@ if __name__ == "__main__":
     for reactive in (False, True):
         table = Table("reactive" if reactive else "replayed", *behaviors)
         for path in sorted((arguments.data / "commonroad").glob("USA_US101-*.xml")):
-            scenario = lw.make_scenario(path, reactive=reactive)
-            table.add_row(path.stem, *(drive(scenario, each) for each in behaviors.values()))
+            scenario = {path.stem: lw.make_scenario(path, reactive=reactive)}
+            rows = lw.run_benchmark(scenario, behaviors, arguments.out / path.stem, episodes=1)
+            table.add_row(path.stem, *map(described, rows))
         Console().print(table)
