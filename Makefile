@@ -42,8 +42,7 @@ test: setup
 	$(PARALLEL) $(BIN)/pytest -m 'not slow and not spawning'
 
 test-slow: .venv/.tools
-	$(PARALLEL) $(BIN)/pytest -m spawning
-	$(BIN)/pytest -m slow
+	$(PARALLEL) $(BIN)/pytest -m 'slow or spawning'
 
 # Past the cap on memory, in kB, a reader fails its test instead of the machine.
 test-thorough: setup
