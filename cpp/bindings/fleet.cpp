@@ -14,8 +14,7 @@ void drive_traffic(std::span<World* const> worlds, const std::vector<TrafficPoli
     py::array_t<float> memories({fleet.size(), fleet.memory_size()});
     fleet.observe(*observer, pool, features.mutable_data(), memories.mutable_data());
     const auto [actions, remembered] = network(features, memories);
-    fleet.command(set, values_of(actions),
-                  {remembered.data(), static_cast<std::size_t>(remembered.size())});
+    fleet.command(set, values_of(actions), values_of(remembered));
   }
 }
 

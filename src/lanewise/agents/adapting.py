@@ -33,9 +33,9 @@ def adapted(
     implicit quantiles of IQN or FQF. `gain` multiplies the outputs, which changes no best action.
     """
     weights, shapes = dict(weights), target.shapes()
-    last = len(source.hidden_sizes)
+    *_, last_hidden, last = source.layers
     actions = source.action_space.size
-    for name in (f"layers.{last}.weight", f"layers.{last}.bias"):
+    for name in (f"{last}.weight", f"{last}.bias"):
         weights[name] = weights[name] * np.float32(gain)
         if source.sizes[-1] != target.sizes[-1]:  # the quantiles' mean stands for each new one
             mean = weights[name].reshape(-1, actions, *weights[name].shape[1:]).mean(axis=0)
@@ -46,6 +46,6 @@ def adapted(
     if source.cosines and not target.cosines:  # the mean gate, folded into the layer after it
         waves = np.cos(np.pi * np.outer(np.linspace(0, 1, 256), np.arange(source.cosines)))
         gates = np.maximum(waves @ weights["cosines.weight"].T + weights["cosines.bias"], 0)
-        name = f"layers.{last - 1}.weight"
+        name = f"{last_hidden}.weight"
         weights[name] = weights[name] * gates.mean(axis=0).astype(np.float32)
     return {name: each for name, each in weights.items() if shapes.get(name) == each.shape}

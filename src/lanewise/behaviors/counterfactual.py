@@ -13,7 +13,7 @@ from lanewise.behaviors.lockstep import drive_in_lockstep, suits_lockstep
 from lanewise.behaviors.rule_based import Constant
 from lanewise.world.observed import ObservedWorld
 from lanewise.world.outcome import Outcome
-from lanewise.world.plans import Planner, RunsInCore, check_planner, copy_of
+from lanewise.world.plans import Planner, check_planner, copy_of, own_copy
 from lanewise.world.world import World
 
 VEHICLES = 4
@@ -94,7 +94,7 @@ class Counterfactuals:
         worlds = [unchanged]
         for id, behavior in itertools.product(ids, self._pool):
             world = World(unchanged._native.copy(), view.map, view.goal)
-            world.set_behavior(id, _own_copy(behavior))
+            world.set_behavior(id, own_copy(behavior))
             worlds.append(world)
         return worlds
 
@@ -126,10 +126,6 @@ def counterfactual_risk(
     if not isinstance(world, ObservedWorld):
         raise TypeError(f"world must be an ObservedWorld, as World.observe gives, not {world!r}")
     return Counterfactuals(pool, vehicles, horizon).analyse(behavior, world)
-
-
-def _own_copy(behavior: Planner) -> Planner:
-    return behavior if isinstance(behavior, RunsInCore) else copy_of(behavior)
 
 
 def _stepping(

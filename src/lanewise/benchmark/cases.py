@@ -27,9 +27,9 @@ def worst_cases(
 ) -> list[Case]:
     episodes: dict[Key, Episode] = {}
     pairs: list[tuple[Key, Key | None]] = []
+    ranked = sorted(rows, key=lambda each: -each["success_rate"])
     for row in rows:
         scenario, behavior = row["scenario"], row["behavior"]
-        ranked = sorted(rows, key=lambda each: -each["success_rate"])
         rivals = [each["behavior"] for each in ranked if each["scenario"] == scenario]
         rivals.remove(behavior)
         for seed, episode in _worst(journal, scenario, behavior):

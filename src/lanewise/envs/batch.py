@@ -43,10 +43,10 @@ class Batch:
 
     def __init__(self, task: Task, size: int, threads: int) -> None:
         slots = max(each.world()._native.slots for each in task.scenarios)
-        features = self.seats_of(task) * max(len(task.observer.feature_names), 1)
+        self.seats = self.seats_of(task)
+        features = self.seats * max(len(task.observer.feature_names), 1)
         most = min(MOST_ENVIRONMENTS, MOST_VEHICLES // slots, MOST_FEATURES // features)
         self.size = whole_number("num_envs", size, len(task.scenarios), most)
-        self.seats = self.seats_of(task)
         self.rows = self.seats * self.size
         self._task = task
         self._observes_natively = isinstance(task.observer, NativeObserver)

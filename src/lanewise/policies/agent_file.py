@@ -13,7 +13,6 @@ from lanewise._reading import naming
 from lanewise.behaviors.actions import make_actions
 from lanewise.behaviors.learned import LearnedBehavior
 from lanewise.observers.builtin import ObserverChoice
-from lanewise.observers.graph import node_count
 from lanewise.policies.architecture import ActionSpace, Architecture
 from lanewise.policies.interface import Interface
 from lanewise.policies.policy import NetworkPolicy, Weights
@@ -122,7 +121,7 @@ def _check_sizes(weights: dict[str, Weights]) -> None:
 
 def _check_fit(network: Architecture, driving: Interface) -> None:
     size = len(driving.feature_names)
-    if not (node_count(size) if network.graph_width else size == network.features):
+    if not network.takes(size):
         raise InputError(f"the network does not take the observer's {size} features")
     if ActionSpace.of(make_actions(driving.actions).space) != network.action_space:
         raise InputError("the network's outputs are not those of its action set")

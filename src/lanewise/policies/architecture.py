@@ -11,7 +11,7 @@ from pydantic import Field
 
 from lanewise._checks import InputError
 from lanewise._config import Config
-from lanewise.observers.graph import EDGE_SIZE, EGO_SIZE, NODE_SIZE
+from lanewise.observers.graph import EDGE_SIZE, EGO_SIZE, NODE_SIZE, node_count
 
 FEATURE_CLIP = 10.0  # standard deviations
 # A graph's nodes and edges cannot be normalised one by one, since their order must not matter.
@@ -102,10 +102,19 @@ class Architecture(Config):
         """The width before the last hidden layer, where a memory or quantile fractions join in."""
         return self.sizes[-3]
 
+    @property
+    def layers(self) -> list[str]:
+        """The names of those between `sizes`."""
+        return [f"layers.{k}" for k in range(len(self.hidden_sizes) + 1)]
+
+    def takes(self, size: int) -> bool:
+        """Whether an observation may have so many features. A graph's may have any nodes."""
+        return bool(node_count(size)) if self.graph_width else size == self.features
+
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Every tensor of the policy, by name."""
         shapes: dict[str, tuple[int, ...]] = {"mean": (self.features,), "scale": (self.features,)}
-        linear = {f"layers.{k}": pair for k, pair in enumerate(itertools.pairwise(self.sizes))}
+        linear = dict(zip(self.layers, itertools.pairwise(self.sizes), strict=True))
         if width := self.graph_width:
             linear |= {"graph.node": (NODE_SIZE, width), "graph.ego": (EGO_SIZE, width)}
             for name in (f"graph.rounds.{k}" for k in range(self.graph_rounds or 0)):

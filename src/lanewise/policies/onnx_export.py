@@ -13,6 +13,7 @@ from lanewise._version import VERSION
 from lanewise.observers.graph import EDGE_SIZE, EGO_SIZE, NODE_SIZE, node_count
 from lanewise.policies.agent_file import AgentFile
 from lanewise.policies.architecture import ABSENT, FEATURE_CLIP, GRAPH_GAIN
+from lanewise.policies.policy import tail_masses
 
 OPSET, IR_VERSION = 17, 8  # old enough for the last runtimes of Python 3.7 and 3.9
 
@@ -47,7 +48,7 @@ class _Graph:
     def __init__(self, onnx: Any, file: AgentFile, cvar: float, size: int) -> None:
         self._onnx, self._cvar, self._size = onnx, cvar, size
         self._network, self._weights = file.description.network, file.weights
-        self._layers = [f"layers.{k}" for k in range(len(self._network.hidden_sizes) + 1)]
+        self._layers = self._network.layers
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -119,7 +120,7 @@ class _Graph:
         masses: Any = np.full((1, count), 1 / count)
         if network.head == "quantiles":
             returns = op("Reshape", self._finish(embedding), [0, count, network.action_space.size])
-            masses = np.diff(np.minimum(np.arange(count + 1) / (count * self._cvar), 1))[None]
+            masses = tail_masses(count, self._cvar)
         else:
             if network.head == "fractions":
                 masses = op("Softmax", self._linear("fractions", embedding))

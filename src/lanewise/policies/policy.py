@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from lanewise._checks import InputError, float_array
 from lanewise._native import core
 from lanewise.behaviors.learned import SteppingPolicy
-from lanewise.observers.graph import graph_parts, node_count
+from lanewise.observers.graph import graph_parts
 from lanewise.policies.architecture import ABSENT, FEATURE_CLIP, GRAPH_GAIN, Architecture
 
 Weights = NDArray[np.float32]
@@ -31,7 +31,7 @@ class NetworkPolicy(SteppingPolicy):
         if cvar < 1 and not architecture.is_distributional:
             raise InputError("cvar needs an agent that was trained by qrdqn, iqn or fqf")
         self._architecture, self._weights, self._cvar = architecture, weights, cvar
-        self._layers = [f"layers.{k}" for k in range(len(architecture.hidden_sizes) + 1)]
+        self._layers = architecture.layers
         self._perceptron = None
         if not (architecture.graph_width or architecture.memory_size or architecture.quantiles):
             self._perceptron = core.Perceptron(
@@ -70,8 +70,7 @@ class NetworkPolicy(SteppingPolicy):
 
     def _checked(self, features: ArrayLike) -> Weights:
         array, architecture = np.asarray(features, np.float32), self._architecture
-        size = array.shape[1] if array.ndim == 2 else 0
-        if not (node_count(size) if architecture.graph_width else size == architecture.features):
+        if array.ndim != 2 or not architecture.takes(array.shape[1]):
             wanted = "a graph's size" if architecture.graph_width else architecture.features
             raise InputError(f"features must have shape (n, {wanted}), not {array.shape}")
         if np.count_nonzero(np.isfinite(array)) < array.size:  # quicker than all()
@@ -124,7 +123,7 @@ class NetworkPolicy(SteppingPolicy):
         masses = np.full((1, count), 1 / count, np.float32)
         if architecture.head == "quantiles":
             returns = self._finish(embedding).reshape(len(embedding), count, -1)
-            masses = np.diff(np.minimum(np.arange(count + 1) / (count * self._cvar), 1))[None]
+            masses = tail_masses(count, self._cvar)
         else:
             if architecture.head == "fractions":
                 logits = self._linear("fractions", embedding)
@@ -135,6 +134,11 @@ class NetworkPolicy(SteppingPolicy):
             gates = _relu(self._linear("cosines", np.cos(fractions[..., None] * waves)))
             returns = self._finish(embedding[:, None] * gates)
         return np.asarray((masses[..., None] * returns).sum(axis=1))
+
+
+def tail_masses(count: int, cvar: float) -> NDArray[Any]:
+    """(1, count): what each of so many even quantiles weighs within the worst share `cvar`."""
+    return np.diff(np.minimum(np.arange(count + 1) / (count * cvar), 1))[None]
 
 
 def _affine(values: Weights, weight: Weights, bias: Weights) -> Weights:

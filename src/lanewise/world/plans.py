@@ -54,6 +54,11 @@ def copy_of(behavior: Copied) -> Copied:
         ) from None
 
 
+def own_copy(behavior: Copied) -> Copied:
+    """For one more vehicle or episode. Those that run in the core are frozen, and need none."""
+    return behavior if isinstance(behavior, RunsInCore) else copy_of(behavior)
+
+
 def checked_plan(answer: ArrayLike, behavior: Planner, dt: float, world: ObservedWorld) -> Floats:
     """A copy, in case the behavior fills the same array for its next vehicle."""
     name = f"the trajectory of behavior {type(behavior).__name__} for vehicle {world.ego_id}"

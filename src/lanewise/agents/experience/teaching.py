@@ -11,9 +11,8 @@ from lanewise.agents.experience.worlds import Worlds
 from lanewise.behaviors.actions import MacroActions
 from lanewise.behaviors.decisions import overrule
 from lanewise.behaviors.model import BehaviorModel
-from lanewise.behaviors.rule_based import NativeBehavior
 from lanewise.world.observed import ObservedWorld
-from lanewise.world.plans import PLAN_HORIZON, BuiltIn, copy_of, intent_of
+from lanewise.world.plans import PLAN_HORIZON, BuiltIn, intent_of, own_copy
 from lanewise.world.vehicle import single_track
 
 
@@ -29,13 +28,9 @@ class Teacher:
         actions = np.zeros((worlds.count, 1 if worlds.action_space.choices else 2))
         for index in np.flatnonzero(~worlds.resting).tolist():
             if worlds.starting[index] or index not in self._copies:
-                self._copies[index] = self._fresh_copy(), {}
+                self._copies[index] = own_copy(self._behavior), {}
             actions[index] = self._advise(index, *self._copies[index])
         return actions[:, 0] if worlds.action_space.choices else actions
-
-    def _fresh_copy(self) -> BehaviorModel:
-        is_frozen = isinstance(self._behavior, NativeBehavior)
-        return self._behavior if is_frozen else copy_of(self._behavior)
 
     def _advise(self, index: int, behavior: BehaviorModel, memory: dict[Any, Any]) -> Floats:
         task, world = self._worlds.task, self._worlds.batch.world(index)
