@@ -10,6 +10,7 @@ from scenes import all_states
 
 import lanewise as lw
 from lanewise._native import core
+from lanewise.envs.task import Task
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer's signal")
 
@@ -55,3 +56,13 @@ def test_a_search_stops():
     with interrupted():
         found.extend(search)  # with no Python between the call's end and the list
     assert found == []
+
+
+@pytest.mark.parametrize("kind", [core.Batch, core.SelfPlay])
+def test_building_a_batch_stops(kind):
+    task, built = Task.of("merging", "continuous", "nearest", None, {}), []
+    scenarios = [(task.scenarios[0].world()._native, task.reward.native)]
+    building = map(kind, *zip((scenarios, task.actions._native, None, task.dt, 50_000, 1)))
+    with interrupted():
+        built.extend(building)
+    assert built == []

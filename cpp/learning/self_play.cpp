@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "runtime/interruption.hpp"
 #include "simulation/episode.hpp"
 #include "simulation/piloting.hpp"
 #include "simulation/step.hpp"
@@ -30,6 +31,7 @@ SelfPlay::SelfPlay(const std::vector<Prototype>& prototypes, Task task, int size
   }
   worlds_.reserve(size);
   for (int index = 0; index < size; ++index) {
+    allow_interruption();
     World& world = worlds_.emplace_back(prototypes[index % prototypes.size()].world);
     admit_pilots(world, world.pilots.agents);
   }
