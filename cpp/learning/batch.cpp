@@ -9,18 +9,24 @@
 
 namespace lanewise {
 
-Batch::Batch(const std::vector<Prototype>& prototypes, Task task, int size, int threads)
-    : task_(std::move(task)), pool_(threads) {
-  for (const auto& [world, reward] : prototypes) {
-    if (!world.traffic) throw std::invalid_argument("a batch needs a scenario's world");
-    rewards_.push_back(reward);
-  }
+std::vector<World> worlds_in_turn(const std::vector<Prototype>& prototypes, int size) {
   if (prototypes.empty()) throw std::invalid_argument("a batch needs a scenario");
-  worlds_.reserve(size);
+  for (const Prototype& prototype : prototypes) {
+    if (!prototype.world.traffic) throw std::invalid_argument("a batch needs a scenario's world");
+  }
+  std::vector<World> worlds;
+  worlds.reserve(size);
   for (int index = 0; index < size; ++index) {
     allow_interruption();
-    worlds_.push_back(prototypes[index % prototypes.size()].world);
+    worlds.push_back(prototypes[index % prototypes.size()].world);
   }
+  return worlds;
+}
+
+Batch::Batch(const std::vector<Prototype>& prototypes, Task task, int size, int threads)
+    : task_(std::move(task)), pool_(threads) {
+  worlds_ = worlds_in_turn(prototypes, size);
+  for (const Prototype& prototype : prototypes) rewards_.push_back(prototype.reward);
   const auto is_noisy = [](const World& world) { return world.imperfections.affect_sight(); };
   if (std::ranges::any_of(prototypes, is_noisy, &Prototype::world)) blurred_ = worlds_;
 }

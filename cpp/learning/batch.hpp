@@ -25,6 +25,9 @@ struct Prototype {
   Reward reward;
 };
 
+// `size` copies of the prototypes' worlds, in turn. Throws without a scenario, or on Ctrl-C.
+std::vector<World> worlds_in_turn(const std::vector<Prototype>& prototypes, int size);
+
 class Batch {
  public:
   // The worlds take the prototypes in turn.

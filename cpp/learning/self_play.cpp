@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "runtime/interruption.hpp"
 #include "simulation/episode.hpp"
 #include "simulation/piloting.hpp"
 #include "simulation/step.hpp"
@@ -21,19 +20,13 @@ int seats_needed(const Traffic& traffic) {
   return seats;
 }
 
-SelfPlay::SelfPlay(const std::vector<Prototype>& prototypes, Task task, int size, int threads)
+SelfPlay::SelfPlay(std::vector<Prototype> prototypes, Task task, int size, int threads)
     : task_(std::move(task)), pool_(threads) {
-  if (prototypes.empty()) throw std::invalid_argument("a batch needs a scenario");
+  for (auto& [world, reward] : prototypes) admit_pilots(world, world.pilots.agents);
+  worlds_ = worlds_in_turn(prototypes, size);
   for (const auto& [world, reward] : prototypes) {
-    if (!world.traffic) throw std::invalid_argument("a batch needs a scenario's world");
     rewards_.push_back(reward);
     seats_ = max(seats_, seats_needed(*world.traffic));
-  }
-  worlds_.reserve(size);
-  for (int index = 0; index < size; ++index) {
-    allow_interruption();
-    World& world = worlds_.emplace_back(prototypes[index % prototypes.size()].world);
-    admit_pilots(world, world.pilots.agents);
   }
   by_row_.resize(rows());
 }

@@ -11,7 +11,7 @@ namespace lanewise {
 class SelfPlay {
  public:
   // The worlds take the prototypes in turn.
-  SelfPlay(const std::vector<Prototype>& prototypes, Task task, int size, int threads);
+  SelfPlay(std::vector<Prototype> prototypes, Task task, int size, int threads);
 
   const Task& task() const { return task_; }
   int size() const { return static_cast<int>(worlds_.size()); }
