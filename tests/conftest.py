@@ -5,6 +5,7 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+from stored import FORMAT_1
 
 import lanewise as lw
 
@@ -42,7 +43,7 @@ def reference(data):
 @pytest.fixture(scope="session")
 def agent_path():
     """A merging agent, as format 1 stores it."""
-    return Path(__file__).parent / "fixtures" / "format-1" / "agent.safetensors"
+    return FORMAT_1 / "agent.safetensors"
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from mutations import damaged_bytes, damaged_json, damaged_numbers, damaged_xml
 from scenes import ALL_SCENARIOS
+from stored import FORMAT_1
 
 import lanewise as lw
 from lanewise._checks import InputError
@@ -19,7 +20,6 @@ from lanewise.policies.tensor_file import AGENT
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
-FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
 MERGE = "opendrive/DR_DEU_Merging_MT_v01_shifted.xodr"
 
 
@@ -86,8 +86,8 @@ def test_track_files(data, generators, tmp_path):
 def test_scenario_files(generators, tmp_path):
     path = tmp_path / "scenario.json"
     built_in = [{"format": 1, **lw.make_scenario(name).to_dict()} for name in ALL_SCENARIOS]
-    own = [json.loads((FIXTURES / name).read_text()) for name in ("scenario.json", "failure.json")]
-    own.append(tomllib.loads((FIXTURES / "scenario.toml").read_text()))
+    own = [json.loads((FORMAT_1 / name).read_text()) for name in ("scenario.json", "failure.json")]
+    own.append(tomllib.loads((FORMAT_1 / "scenario.toml").read_text()))
     for each in generators:
         for group in (built_in, own) * 3:
             path.write_text(json.dumps(damaged_json(each, each.choice(group))))
@@ -97,7 +97,7 @@ def test_scenario_files(generators, tmp_path):
 def test_agent_files(generators, tmp_path):
     """Most have a valid checksum, or nothing else would be tried."""
     path, view = tmp_path / "damaged.safetensors", lw.make_scenario("merging").world().observe(0)
-    files = sorted(FIXTURES.glob("**/agent.safetensors"))
+    files = sorted(FORMAT_1.glob("**/agent.safetensors"))
     for each in generators:
         for file in files:
             description, tensors = AGENT.read(file)
@@ -119,7 +119,7 @@ def test_agent_files(generators, tmp_path):
 
 @pytest.mark.parametrize("behavior", ["gap-merge", "pretrained", "lattice"])
 def test_the_line_protocol(behavior, generators, capsys):
-    good = (FIXTURES / "conversation.jsonl").read_bytes().splitlines()[::2]
+    good = (FORMAT_1 / "conversation.jsonl").read_bytes().splitlines()[::2]
     for each in generators:
         map, plan, _ = good
         damaged = [json.dumps(damaged_json(each, json.loads(line))).encode() for line in good]

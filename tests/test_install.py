@@ -7,9 +7,10 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from stored import FORMAT_1
 
 ROOT = Path(__file__).parents[1]
-CONVERSATION = ROOT / "tests" / "fixtures" / "format-1" / "conversation.jsonl"
+CONVERSATION = FORMAT_1 / "conversation.jsonl"
 pytestmark = pytest.mark.slow
 
 

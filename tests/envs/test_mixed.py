@@ -1,16 +1,16 @@
 """Batches of several scenarios."""
 
 import json
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
 import safetensors
+from stored import FORMAT_1
 
 import lanewise as lw
 
-FILE = Path(__file__).parents[1] / "fixtures" / "format-1" / "scenario.toml"
+FILE = FORMAT_1 / "scenario.toml"
 MIX = ["merging", "roundabout", FILE, {"name": "map", "map": "intersection"}]
 
 

@@ -2,11 +2,11 @@ import collections
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from learners import SHORT, VARIANTS, train_briefly
+from stored import FORMAT_1
 
 import lanewise as lw
 from lanewise.agents.experience.episodes import evaluate
@@ -14,7 +14,7 @@ from lanewise.agents.experience.worlds import Worlds
 from lanewise.envs.task import Task
 from lanewise.policies.tensor_file import CHECKPOINT
 
-RECURRENT = Path(__file__).parents[1] / "fixtures" / "format-1" / "runs" / "ppo-recurrent"
+RECURRENT = FORMAT_1 / "runs" / "ppo-recurrent"
 
 
 def worlds_of(scenario, count, threads=1):

@@ -2,11 +2,11 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.numpy
+from stored import FORMAT_1
 
 import lanewise as lw
 from lanewise.agents.experience.demonstrations import Demonstrations
@@ -17,8 +17,7 @@ from lanewise.experiments.plotting import plot_runs
 from lanewise.experiments.request import read_request
 from lanewise.experiments.run import Run
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1"
-RUNS = sorted(each.name for each in (FIXTURES / "runs").iterdir())
+RUNS = sorted(each.name for each in (FORMAT_1 / "runs").iterdir())
 
 # Other versions, or another processor's rounding, may well give other episodes.
 pytestmark = pytest.mark.filterwarnings("ignore:.*an uninterrupted")
@@ -26,8 +25,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*an uninterrupted")
 
 @pytest.mark.parametrize("name", RUNS)
 def test_an_agent_computes_what_it_did_when_it_was_written(name):
-    expected = json.loads((FIXTURES / "runs" / name / "outputs.json").read_text())
-    policy, memory = lw.load_behavior(FIXTURES / "runs" / name).policy, None
+    expected = json.loads((FORMAT_1 / "runs" / name / "outputs.json").read_text())
+    policy, memory = lw.load_behavior(FORMAT_1 / "runs" / name).policy, None
     for _ in range(2):
         outputs, memory = policy._outputs(np.float32(expected["features"]), memory)
     np.testing.assert_allclose(outputs, expected["outputs"], atol=1e-5)
@@ -35,7 +34,7 @@ def test_an_agent_computes_what_it_did_when_it_was_written(name):
 
 @pytest.mark.parametrize("name", RUNS)
 def test_a_checkpoint_is_restored_whole_and_its_run_goes_on(name, tmp_path):
-    folder = RunFolder(shutil.copytree(FIXTURES, tmp_path / "copy") / "runs" / name)
+    folder = RunFolder(shutil.copytree(FORMAT_1, tmp_path / "copy") / "runs" / name)
     run = Run(Experiment.of(read_request(folder.config)), folder, ())
     path, _ = load_checkpoint(folder, run)
     stored, restored = safetensors.numpy.load_file(path), state_of(run)
@@ -49,17 +48,17 @@ def test_a_checkpoint_is_restored_whole_and_its_run_goes_on(name, tmp_path):
 
 
 def test_the_progress_of_the_runs_is_drawn(tmp_path):
-    figure = plot_runs([FIXTURES / "runs"], tmp_path / "curves.svg", None, "steps", None)
+    figure = plot_runs([FORMAT_1 / "runs"], tmp_path / "curves.svg", None, "steps", None)
     assert len(figure.axes[0].lines) == len(RUNS)
 
 
 def test_the_demonstrations_open():
-    shown = Demonstrations.read(FIXTURES / "demonstrations.safetensors")
+    shown = Demonstrations.read(FORMAT_1 / "demonstrations.safetensors")
     assert (shown.features.shape, shown.lengths.tolist()) == ((45, 23), [15, 15, 15])
 
 
 def test_the_experiment_file_runs(tmp_path):
-    result = lw.train(config=FIXTURES / "experiment.toml", out=tmp_path, progress=False)
+    result = lw.train(config=FORMAT_1 / "experiment.toml", out=tmp_path, progress=False)
     config = json.loads((tmp_path / "config.json").read_text())
     assert (len(result["scenarios"]), config["seed"], config["reward"]) == (2, 5, {"comfort": 0.2})
     assert config["algo"]["exploration"][1]["end"] == 0.3

@@ -1,15 +1,14 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 import torch
 from learners import train_briefly
 from scenes import finish
+from stored import FORMAT_1
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import lanewise as lw
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1" / "agent.safetensors"
+FIXTURE = FORMAT_1 / "agent.safetensors"
 MERGING = lw.make_scenario("merging")
 
 

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from map_files import opendrive, road
 from scenes import ALL_SCENARIOS, all_states, finish
+from stored import FORMAT_1
 
 import lanewise as lw
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1"
-TOML = (FIXTURES / "scenario.toml").read_text()
+TOML = (FORMAT_1 / "scenario.toml").read_text()
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def make(tmp_path):
 
 @pytest.mark.parametrize("name", ["scenario.toml", "scenario.json"])
 def test_a_format_1_file_gives_what_it_describes(name):
-    scenario = lw.make_scenario(FIXTURES / name)
+    scenario = lw.make_scenario(FORMAT_1 / name)
     world = scenario.world(seed=5)
     assert [lane.id for lane in world.map.lanes] == ["right", "left"]
     assert (len(world.vehicle_ids), scenario.time_limit) == (8, 25)
@@ -60,7 +60,7 @@ def test_a_file_may_vary_a_built_in_scenario_and_keywords_vary_the_file(make):
 
 
 @pytest.mark.parametrize(
-    "name", [*ALL_SCENARIOS, FIXTURES / "scenario.toml"], ids=lambda each: Path(each).name
+    "name", [*ALL_SCENARIOS, FORMAT_1 / "scenario.toml"], ids=lambda each: Path(each).name
 )
 def test_a_scenario_survives_saving_and_pickling(name, tmp_path):
     scenario = lw.make_scenario(name, action_delay=1)

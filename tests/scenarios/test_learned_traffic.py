@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from learners import train_briefly
+from stored import FORMAT_1
 
 import lanewise as lw
 from lanewise.behaviors.lockstep import drive_in_lockstep
@@ -15,7 +16,7 @@ from lanewise.benchmark.journal import _fingerprint
 from lanewise.cli.parsing import assignments
 from lanewise.policies.policy import NetworkPolicy
 
-RUNS = Path(__file__).parents[1] / "fixtures" / "format-1" / "runs"
+RUNS = FORMAT_1 / "runs"
 RECURRENT, CONTINUOUS = RUNS / "ppo-recurrent", RUNS / "sac-graph"
 
 

@@ -1,0 +1,5 @@
+"""Where the files are that each format version wrote, and that every later release must open."""
+
+from pathlib import Path
+
+FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
