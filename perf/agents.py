@@ -94,7 +94,7 @@ def merging_tables(out: Path, seeds: list[int]) -> None:
 
 
 def control_table(out: Path, seeds: list[int]) -> None:
-    row("Agent", "Task", "Steps", "Mean return")
+    row("Agent", "EnvSpec", "Steps", "Mean return")
     for algo, (task, count, steps) in CONTROL.items():
         results = [
             trained(

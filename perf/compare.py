@@ -23,8 +23,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from trainers import our_turn
 
 import lanewise as lw
-from lanewise.experiments.experiment import Experiment
 from lanewise.policies.agent_file import AgentFile
+from lanewise.training.experiment import Experiment
 
 WORLDS = 1024
 WARM_UP = 50  # steps, after which episodes have all ages, as a fresh batch's have not

@@ -18,8 +18,8 @@ from rich.table import Table
 from stable_baselines3.common.env_util import make_vec_env
 
 import lanewise as lw
-from lanewise.experiments.building import build_trainer, seeded
-from lanewise.experiments.experiment import Experiment
+from lanewise.training.building import build_trainer, seeded
+from lanewise.training.experiment import Experiment
 
 PPO = {"name": "ppo"}
 DQN = {"name": "dqn", "double": False, "n_step": 1, "exploration": 0.02}

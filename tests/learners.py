@@ -4,10 +4,10 @@ import gymnasium as gym
 import numpy as np
 
 import lanewise as lw
-from lanewise.agents.experience.foreign import ForeignEnvironments
-from lanewise.experiments.building import build_trainer, seeded
-from lanewise.experiments.experiment import Experiment
 from lanewise.policies.policy import NetworkPolicy
+from lanewise.training.building import build_trainer, seeded
+from lanewise.training.experience.foreign import ForeignEnvironments
+from lanewise.training.experiment import Experiment
 
 MODES = list(gym.vector.AutoresetMode)
 SHORT = {"name": "merging", "time_limit": 3}

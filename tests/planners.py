@@ -41,7 +41,7 @@ class Faulty(Cautious):
         self.fault, self.seed = fault, seed
 
     def Plan(self, dt, world):
-        if world._snapshot.seed == self.seed and world.time > 0.3:
+        if world.snapshot.seed == self.seed and world.time > 0.3:
             return getattr(self, self.fault)()
         if world.time == 0:
             print("planners may print")
@@ -97,8 +97,8 @@ class Logged(Cautious):
     def Plan(self, dt, world):
         if world.time == 0:
             with (self.folder / "log").open("a") as log:
-                print(world._snapshot.seed, file=log)
-            if world._snapshot.seed == 6 and (self.folder / "interrupt").exists():
+                print(world.snapshot.seed, file=log)
+            if world.snapshot.seed == 6 and (self.folder / "interrupt").exists():
                 raise KeyboardInterrupt
         return super().Plan(dt, world)
 

@@ -14,7 +14,7 @@ from scenes import ALL_SCENARIOS
 from stored import FORMAT_1
 
 import lanewise as lw
-from lanewise._checks import InputError
+from lanewise.common.checks import InputError
 from lanewise.hosts import protocol, sumo_task
 from lanewise.policies.tensor_file import AGENT
 

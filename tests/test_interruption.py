@@ -9,8 +9,8 @@ import pytest
 from scenes import all_states
 
 import lanewise as lw
-from lanewise._native import core
-from lanewise.envs.task import Task
+from lanewise.common.native import core
+from lanewise.envs.spec import Task
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer's signal")
 
@@ -52,7 +52,7 @@ def test_a_batch_stops_and_asks_for_a_reset(threads):
 
 def test_a_search_stops():
     view, found = lw.make_scenario("highway").world().observe(0), []
-    search = map(core.plan_by_tree, *zip((view._native, None, 0.2, None, 1, 20, 100_000)))
+    search = map(core.plan_by_tree, *zip((view.native, None, 0.2, None, 1, 20, 100_000)))
     with interrupted():
         found.extend(search)  # with no Python between the call's end and the list
     assert found == []
@@ -61,8 +61,8 @@ def test_a_search_stops():
 @pytest.mark.parametrize("kind", [core.Batch, core.SelfPlay])
 def test_building_a_batch_stops(kind):
     task, built = Task.of("merging", "continuous", "nearest", None, {}), []
-    scenarios = [(task.scenarios[0].world()._native, task.reward.native)]
-    building = map(kind, *zip((scenarios, task.actions._native, None, task.dt, 50_000, 1)))
+    scenarios = [(task.scenarios[0].world().native, task.reward.native)]
+    building = map(kind, *zip((scenarios, task.actions.native, None, task.dt, 50_000, 1)))
     with interrupted():
         built.extend(building)
     assert built == []

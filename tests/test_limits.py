@@ -8,7 +8,7 @@ from map_files import commonroad, lanelet
 from scenes import lane, seen, straight_road
 
 import lanewise as lw
-from lanewise._checks import InputError
+from lanewise.common.checks import InputError
 from lanewise.hosts import protocol
 from lanewise.policies.tensor_file import AGENT
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import lanewise as lw
 
 SOURCE = Path(__file__).parents[1] / "src" / "lanewise"
-LAYERS = """maps recordings world observers behaviors policies evaluators scenarios rendering envs
-    agents loading hosts experiments benchmark cli"""
+LAYERS = """common fileio maps recordings world observers behaviors policies rewards scenarios
+    rendering envs sb3 loading hosts training benchmark diagnostics cli"""
 CORE_LAYERS = "runtime math map world driving simulation learning measuring planning bindings tests"
 
 
@@ -30,11 +30,11 @@ def test_imports_point_one_way():
         layer = path.relative_to(SOURCE).parts[0].removesuffix(".py")
         if layer.startswith("__"):
             continue
-        allowed = [] if layer.startswith("_") else order[: order.index(layer) + 1]
+        allowed = order[: order.index(layer) + 1]
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("lanewise."):
                 target = node.module.split(".")[1]
-                assert target.startswith("_") or target in allowed, f"{path} imports {target}"
+                assert target == "_core" or target in allowed, f"{path} imports {target}"
 
 
 def test_the_cores_includes_point_one_way():

@@ -3,21 +3,18 @@
 The names below are the public interface. Submodules are private.
 """
 
-from lanewise._version import VERSION as _VERSION
-from lanewise.agents.sb3.behavior import behavior_from_sb3
 from lanewise.behaviors.actions import make_actions
 from lanewise.behaviors.counterfactual import counterfactual_risk
 from lanewise.behaviors.learned import LearnedBehavior
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.behaviors.shield import Shield
-from lanewise.benchmark.checking import check_behavior
-from lanewise.benchmark.falsifying import falsify
 from lanewise.benchmark.runner import run_benchmark
+from lanewise.common.version import VERSION as _VERSION
+from lanewise.diagnostics.check import check_behavior
+from lanewise.diagnostics.falsify import falsify
 from lanewise.envs import register_environments as _register_environments
 from lanewise.envs.pettingzoo import make_parallel_env
 from lanewise.envs.sb3 import make_sb3_env
-from lanewise.experiments.demonstrating import record_demonstrations
-from lanewise.experiments.training import train
 from lanewise.hosts.highway_env import HighwayEnvHost
 from lanewise.hosts.host import Host
 from lanewise.hosts.sumo import SumoHost
@@ -31,12 +28,14 @@ from lanewise.observers.observer import Observer
 from lanewise.policies.agent_file import load_policy
 from lanewise.policies.onnx_export import export_onnx
 from lanewise.rendering.video import record_video
+from lanewise.sb3.behavior import behavior_from_sb3
 from lanewise.scenarios.making import make_scenario
 from lanewise.scenarios.scenario import Scenario
-from lanewise.world.observed import ObservedWorld
+from lanewise.training.record import record_demonstrations
+from lanewise.training.train import train
 from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import single_track
-from lanewise.world.world import World
+from lanewise.world.world import ObservedWorld, World
 
 __version__ = _VERSION
 __all__ = [

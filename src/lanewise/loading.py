@@ -8,16 +8,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from lanewise._checks import InputError, check_known
-from lanewise._config import make_named
-from lanewise._files import PathLike
-from lanewise._reading import naming
-from lanewise._references import import_object, is_reference, split_parameters
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.behaviors.planners import PLANNERS
 from lanewise.behaviors.random import RandomBehavior
 from lanewise.behaviors.rule_based import RULE_BASED
 from lanewise.behaviors.shield import Shield
+from lanewise.common.checks import InputError, check_known
+from lanewise.common.config import make_named
+from lanewise.common.references import import_object, is_reference, split_parameters
+from lanewise.fileio.files import PathLike
+from lanewise.fileio.reading import naming
 from lanewise.observers.builtin import ObserverChoice, make_observer
 from lanewise.observers.observer import Observer
 from lanewise.policies.agent_file import PRETRAINED, load_agent

@@ -14,8 +14,8 @@ from scenes import (
 )
 
 import lanewise as lw
-from lanewise._native import core
-from lanewise.behaviors.decisions import overrule
+from lanewise.behaviors.memory import overrule
+from lanewise.common.native import core
 
 
 @pytest.fixture(params=["lattice", "mcts"])
@@ -173,12 +173,12 @@ def test_it_goes_on_from_the_lane_that_someone_else_steered_for(planner):
     road = straight_road(2)
     world = world_of(road, (10, 0, 0, 30))
     planner.Plan(0.2, world.observe(0))
-    world._native.set_command(0, core.Command(0, 1))
+    world.native.set_command(0, core.Command(0, 1))
     world.step(0.8)
     view = world.observe(0)
     overrule(planner, view)
     planner.Plan(0.2, view)
-    assert planner._intent(view).lane_shift == view.target_side == 1
+    assert planner.intended_command(view).lane_shift == view.target_side == 1
 
 
 def test_one_planner_drives_several_background_cars(name):

@@ -8,7 +8,7 @@ from scenes import Steady
 from scipy import signal
 
 import lanewise as lw
-from lanewise._native import core
+from lanewise.common.native import core
 
 INTEL = {"response_time": 1, "others_response_time": 2, "max_acceleration": 3.5}
 INTEL |= {"min_braking": 4, "max_braking": 8, "min_correct_braking": 3}

@@ -24,7 +24,7 @@ def test_a_seed_starts_the_scenarios_world_and_unseeded_episodes_keep_clear_of_t
     seeds = set()
     for _ in range(50):
         env.reset()
-        seeds.add(env.unwrapped.world._native.seed)
+        seeds.add(env.unwrapped.world.native.seed)
     assert len(seeds) == 50
     assert min(seeds) >= 2**63
 

@@ -7,8 +7,8 @@ import pytest
 from map_files import commonroad, cubic, geometry, lane, lanelet, link, opendrive, road, section
 
 import lanewise as lw
-from lanewise._checks import InputError
-from lanewise._reading import LARGEST_FILE
+from lanewise.common.checks import InputError
+from lanewise.fileio.reading import LARGEST_FILE
 from lanewise.maps.loading import root_tag
 
 GOOD = opendrive(road(7))

@@ -8,7 +8,7 @@ import pytest
 from map_files import commonroad, lanelet, point
 
 import lanewise as lw
-from lanewise._checks import InputError
+from lanewise.common.checks import InputError
 
 needs_lanelet2 = pytest.mark.skipif(
     not importlib.util.find_spec("lanelet2"), reason="the lanelet2 library is not installed"

@@ -8,7 +8,7 @@ import pytest
 import shapely
 from map_files import commonroad, lanelet, point
 
-from lanewise._checks import InputError
+from lanewise.common.checks import InputError
 from lanewise.recordings.commonroad import read_commonroad
 
 

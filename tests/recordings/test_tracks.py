@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
-from lanewise._checks import InputError
+from lanewise.common.checks import InputError
 from lanewise.recordings.tracks import read_tracks
 
 MAP = lw.Map([lw.Lane.from_center("road", [(0, 0), (100, 0)], 4, speed_limit=10)])

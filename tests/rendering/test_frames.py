@@ -6,7 +6,7 @@ from scenes import lane, on_ring, ring_road, straight_road, world_of
 
 import lanewise as lw
 from lanewise.rendering import colors, frames
-from lanewise.rendering.scene import Scene
+from lanewise.rendering.snapshot import Snapshot
 from lanewise.scenarios.builtin import SCENARIOS
 
 
@@ -16,14 +16,14 @@ def where(frame, color):
 
 
 def colors_at(world, *points):
-    frame, view = frames.render(world), frames.view_of(Scene.of(world))
+    frame, view = frames.render(world), frames.view_of(Snapshot.of(world))
     pixels = view.to_pixels(points).astype(int)
     return ["#{:02x}{:02x}{:02x}".format(*frame[row, column]) for column, row in pixels]
 
 
 def has_paint(world, *points):
     """For each point, whether a line passes within a pixel of it."""
-    frame, view = frames.render(world), frames.view_of(Scene.of(world))
+    frame, view = frames.render(world), frames.view_of(Snapshot.of(world))
     pixels = view.to_pixels(points).astype(int)
     return [frame[y - 1 : y + 2, x - 1 : x + 2].min(axis=-1).max() > 130 for x, y in pixels]
 
@@ -102,7 +102,7 @@ def test_dashes_go_on_across_lanes_shorter_than_a_dash():
 def test_the_span_suits_the_egos_own_lane():
     town = lane("town", [(0, 0), (300, 0)], speed_limit=10)
     road = lw.Map([town, lane("motorway", [(0, 50), (300, 50)], speed_limit=36)])
-    slow, fast = (frames.view_of(Scene.of(world_of(road, (50, y, 0, 5)))) for y in (0, 50))
+    slow, fast = (frames.view_of(Snapshot.of(world_of(road, (50, y, 0, 5)))) for y in (0, 50))
     assert (960 / slow.scale, 960 / fast.scale) == pytest.approx((75, 4.2 * 36))
 
 

@@ -7,7 +7,7 @@ from scenes import all_states, finish, straight_road, world_of
 
 import lanewise as lw
 from lanewise.rendering import colors
-from lanewise.rendering.scene import Scene
+from lanewise.rendering.snapshot import Snapshot
 
 MERGING = lw.make_scenario("merging")
 
@@ -42,10 +42,10 @@ def test_an_unknown_format_is_refused_before_the_world_moves(tmp_path):
 
 def test_vehicles_that_come_or_go_move_on_for_half_of_their_step():
     lanes = straight_road(2)
-    before = Scene.of(world_of(lanes, (100, 0, 0, 10), (120, 0, 0, 10), ids=[0, 1]))
+    before = Snapshot.of(world_of(lanes, (100, 0, 0, 10), (120, 0, 0, 10), ids=[0, 1]))
     world = world_of(lanes, (100, 0, 0, 10), (90, 3.5, 0, 10), ids=[0, 2])
     world.step(1.0)
-    early, late = (before.towards(Scene.of(world), share).figures for share in (0.25, 0.75))
+    early, late = (before.towards(Snapshot.of(world), share).figures for share in (0.25, 0.75))
     assert (list(early), list(late)) == ([0, 1], [0, 2])
     assert early[1].state[1] == pytest.approx(122.5)
     assert late[2].state[1] == pytest.approx(world.state(2)[1] - 2.5, abs=0.1)

@@ -5,7 +5,7 @@ import shapely
 from scenes import ACTION_SETS, ALL_SCENARIOS, BRAKE, Steady, all_states, finish, first_episodes
 
 import lanewise as lw
-from lanewise.evaluators.reward import Reward
+from lanewise.rewards.reward import Reward
 
 DENSEST = dict.fromkeys(ALL_SCENARIOS, {"density": "dense"}) | {  # noqa: RUF024
     "merging": {"spacing": (6.8, 6.8)},
@@ -32,7 +32,7 @@ def rule_based_return(scenario, seed):
     """The default reward of `gap-merge`, which no action set can express."""
 
     made = lw.make_scenario(scenario)
-    world, reward, total = made.world(seed), Reward(made._reward_weights()), 0.0
+    world, reward, total = made.world(seed), Reward(made.reward_weights()), 0.0
     world.set_behavior(0, lw.load_behavior("gap-merge"))
     while world.outcome is None:
         before = world.observe(0)

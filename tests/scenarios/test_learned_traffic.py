@@ -10,7 +10,7 @@ from learners import train_briefly
 from stored import FORMAT_1
 
 import lanewise as lw
-from lanewise.behaviors.lockstep import drive_in_lockstep
+from lanewise.behaviors.batched import drive_batched
 from lanewise.benchmark.job import Job
 from lanewise.benchmark.journal import _fingerprint
 from lanewise.cli.parsing import assignments
@@ -26,7 +26,7 @@ def with_traffic(name, agent, share=0.5, **fields):
 
 def learned(world):
     return {
-        id for id, is_so in zip(world.vehicle_ids, world._native.piloted(), strict=True) if is_so
+        id for id, is_so in zip(world.vehicle_ids, world.native.piloted(), strict=True) if is_so
     }
 
 
@@ -126,7 +126,7 @@ def test_world_lockstep_and_vector_environment_agree(name, agent_path):
     scenario = lw.make_scenario(name, learned_traffic=shares, time_limit=6)
     coasting = lw.LearnedBehavior(lambda features: [0] * len(features), "frenet", "macro")
     worlds = [scenario.world(seed) for seed in range(3)]
-    list(drive_in_lockstep(coasting, worlds, scenario.dt))
+    list(drive_batched(coasting, worlds, scenario.dt))
     envs = gym.make_vec("lanewise/Driving-v0", num_envs=5, threads=2, scenario=scenario)
     envs.reset(seed=0)
     seen = np.array([envs.step(np.zeros(5, int))[0] for _ in range(30)])

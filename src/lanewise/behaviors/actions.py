@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from lanewise._checks import Floats, InputError, float_array
-from lanewise._config import BuildingConfig, by_name, make_named
-from lanewise._native import core
-from lanewise.world.observed import ObservedWorld
+from lanewise.common.checks import Floats, InputError, float_array
+from lanewise.common.config import BuildingConfig, by_name, make_named
+from lanewise.common.native import core
+from lanewise.world.world import ObservedWorld
 
 Acceleration = Annotated[float, Field(ge=-8, le=4)]  # m/s²
 SteeringAngle = Annotated[float, Field(ge=-math.pi / 4, le=math.pi / 4)]  # rad
@@ -26,37 +26,37 @@ class ActionSet(BuildingConfig):
 
     @property
     def space(self) -> gymnasium.spaces.Space[Any]:
-        if choices := self._native.choices:
+        if choices := self.native.choices:
             return gymnasium.spaces.Discrete(choices)
         return gymnasium.spaces.Box(-1.0, 1.0, (2,), np.float32)
 
     @functools.cached_property
-    def _native(self) -> core.ActionSet:
+    def native(self) -> core.ActionSet:
         return self._build()
 
-    def _shaped(self, actions: Any, batch: tuple[int, ...] = ()) -> Floats:
-        shape = batch if self._native.choices else (*batch, 2)
+    def shaped(self, actions: Any, batch: tuple[int, ...] = ()) -> Floats:
+        shape = batch if self.native.choices else (*batch, 2)
         return float_array(f"{self.name} action{'s' if batch else ''}", actions, shape)
 
-    def _checked(self, actions: Any, batch: tuple[int, ...] = ()) -> Floats:
-        values = self._shaped(actions, batch)
+    def checked(self, actions: Any, batch: tuple[int, ...] = ()) -> Floats:
+        values = self.shaped(actions, batch)
         try:
-            self._native.check(values)
+            self.native.check(values)
         except ValueError as error:
             raise InputError(f"{self.name} {error}") from None
         return values
 
-    def _numbers(self, action: Any) -> list[float]:
+    def numbers(self, action: Any) -> list[float]:
         """One action, checked. A plain choice is spared the detour through an array."""
-        if type(action) in (int, np.int64) and 0 <= action < self._native.choices:
+        if type(action) in (int, np.int64) and 0 <= action < self.native.choices:
             return [float(action)]
-        return self._checked(action).reshape(-1).tolist()
+        return self.checked(action).reshape(-1).tolist()
 
-    def _command(self, world: ObservedWorld, action: Any, period: float) -> core.Command:
-        return self._native.command(world._native, self._numbers(action), period)
+    def command(self, world: ObservedWorld, action: Any, period: float) -> core.Command:
+        return self.native.command(world.native, self.numbers(action), period)
 
-    def _mask(self, world: ObservedWorld) -> NDArray[np.bool_]:
-        return self._native.mask(world._native)
+    def mask(self, world: ObservedWorld) -> NDArray[np.bool_]:
+        return self.native.mask(world.native)
 
 
 class MacroActions(ActionSet):

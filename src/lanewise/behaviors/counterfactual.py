@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from lanewise._checks import InputError, duration_in_seconds, whole_number
-from lanewise.behaviors.decisions import recall
+from lanewise.behaviors.batched import can_be_batched, drive_batched
 from lanewise.behaviors.learned import LearnedBehavior
-from lanewise.behaviors.lockstep import drive_in_lockstep, suits_lockstep
+from lanewise.behaviors.memory import recall
 from lanewise.behaviors.rule_based import Constant
-from lanewise.world.observed import ObservedWorld
+from lanewise.common.checks import InputError, duration_in_seconds, whole_number
 from lanewise.world.outcome import Outcome
-from lanewise.world.plans import Planner, check_planner, copy_of, own_copy
-from lanewise.world.world import World
+from lanewise.world.plans import check_planner, copy_of, own_copy
+from lanewise.world.world import ObservedWorld, Planner, World
 
 VEHICLES = 4
 HORIZON = 3.0  # s
@@ -82,7 +81,7 @@ class Counterfactuals:
 
     def _nearest(self, view: ObservedWorld) -> list[int]:
         """Those that drive: a parked car has no driver to swap."""
-        future = view._native.predict()
+        future = view.native.predict()
         distances = np.hypot(*(future.states() - view.ego_state)[:, 1:3].T)
         ranked = sorted(zip(distances, future.ids(), future.parked(), strict=True))
         ids = [id for _, id, is_parked in ranked if id != view.ego_id and not is_parked]
@@ -90,10 +89,10 @@ class Counterfactuals:
 
     def _worlds(self, view: ObservedWorld, ids: Sequence[int]) -> list[World]:
         unchanged = view.predict()
-        unchanged._native.reopen()
+        unchanged.native.reopen()
         worlds = [unchanged]
         for id, behavior in itertools.product(ids, self._pool):
-            world = World(unchanged._native.copy(), view.map, view.goal)
+            world = World(unchanged.native.copy(), view.map, view.goal)
             world.set_behavior(id, own_copy(behavior))
             worlds.append(world)
         return worlds
@@ -132,17 +131,17 @@ def _stepping(
     behavior: Planner, view: ObservedWorld, worlds: Sequence[World], dt: float
 ) -> Iterator[None]:
     """Each ego goes on from what the behavior remembers now, which stays as it is."""
-    if all(suits_lockstep(behavior, world, dt) for world in worlds):
-        decisions, held = recall(behavior, view._remembering(dict(view.memory)))
+    if all(can_be_batched(behavior, world, dt) for world in worlds):
+        decisions, held = recall(behavior, view.with_memory(dict(view.memory)))
         if not decisions or decisions[-1].memory is None:
             for world in worlds:
-                world._native.set_command(view.ego_id, held._native.command)
-            yield from drive_in_lockstep(behavior, worlds, dt)
+                world.native.set_command(view.ego_id, held.native.command)
+            yield from drive_batched(behavior, worlds, dt)
             return
     for world in worlds:
         own, memory = copy_of((behavior, view.memory))
         world.set_behavior(view.ego_id, own)
-        world._memories[view.ego_id] = memory
+        world.set_memory(view.ego_id, memory)
     while running := [world for world in worlds if world.outcome is None]:
         for world in running:
             world.step(dt)

@@ -2,19 +2,20 @@
 
 import abc
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lanewise._checks import InputError
-from lanewise._native import core
 from lanewise.behaviors.actions import ActionsChoice
-from lanewise.behaviors.deciding import DecidingBehavior
-from lanewise.behaviors.decisions import recall
-from lanewise.observers.builtin import NativeObserver, ObserverChoice, make_observer
+from lanewise.behaviors.memory import recall
+from lanewise.behaviors.periodic import PeriodicBehavior
+from lanewise.common.checks import InputError
+from lanewise.common.native import core
+from lanewise.observers.builtin import NativeObserver, ObserverChoice, features_of, make_observer
 from lanewise.observers.observer import Features, Observer
-from lanewise.world.observed import ObservedWorld
+from lanewise.world.view import View
+from lanewise.world.world import ObservedWorld
 
 Policy = Callable[[Features], ArrayLike]
 
@@ -36,7 +37,7 @@ class SteppingPolicy(abc.ABC):
         return actions
 
 
-class LearnedBehavior(DecidingBehavior):
+class LearnedBehavior(PeriodicBehavior):
     """Drives by a policy.
 
     Args:
@@ -63,8 +64,8 @@ class LearnedBehavior(DecidingBehavior):
     def observer(self) -> Observer:
         return self._observer
 
-    def _prepare_batch(self, worlds: Sequence[ObservedWorld]) -> None:
-        """Choose in one batch for the vehicles whose `Plan` is about to ask for a decision."""
+    def prepare_batch(self, worlds: Sequence[View]) -> None:
+        """Internal: choose in one batch for the vehicles that are due for a decision."""
         # A user's subclass, observer or function may rely on a call for each vehicle.
         if not (
             type(self) is LearnedBehavior
@@ -73,13 +74,17 @@ class LearnedBehavior(DecidingBehavior):
         ):
             return
         due = []
-        for decisions, world in (recall(self, each) for each in worlds):
+        for decisions, world in (
+            recall(self, each) for each in cast(Sequence[ObservedWorld], worlds)
+        ):
             if decisions and decisions[-1].memory is not None:
                 return  # memories cannot be stacked, since their layout is unknown
             if not decisions or decisions[-1].until < world.time + core.TIME_TOLERANCE:
                 due.append(world)
         if len(due) > 1:
-            actions, memory = self._act(np.stack([*map(self._observer._features, due)]), None)
+            actions, memory = self.act_on_batch(
+                np.stack([features_of(self._observer, each) for each in due]), None
+            )
             if memory is None:
                 for world, action in zip(due, actions, strict=True):
                     world.memory[self, world.time] = action
@@ -87,10 +92,11 @@ class LearnedBehavior(DecidingBehavior):
     def _decide(self, world: ObservedWorld, memory: Any) -> tuple[Any, Any]:
         if (prepared := world.memory.pop((self, world.time), None)) is not None:
             return prepared, None
-        actions, memory = self._act(self._observer._features(world)[None], memory)
+        actions, memory = self.act_on_batch(features_of(self._observer, world)[None], memory)
         return actions[0], memory
 
-    def _act(self, features: Features, memory: Any) -> tuple[NDArray[Any], Any]:
+    def act_on_batch(self, features: Features, memory: Any) -> tuple[NDArray[Any], Any]:
+        """Internal: the policy's actions for features (batch, size), and its next memory."""
         if isinstance(self._policy, SteppingPolicy):
             chosen, memory = self._policy.step(features, memory)
         else:

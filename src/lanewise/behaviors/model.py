@@ -4,7 +4,7 @@ import abc
 
 from numpy.typing import ArrayLike
 
-from lanewise.world.observed import ObservedWorld
+from lanewise.world.world import ObservedWorld
 
 
 class BehaviorModel(abc.ABC):

@@ -4,14 +4,15 @@ import abc
 
 from pydantic import Field
 
-from lanewise._checks import Floats, duration_in_seconds
-from lanewise._config import NamedConfig, by_name
-from lanewise._native import core
-from lanewise.behaviors.decisions import Decision, latest_command, recall
+from lanewise.behaviors.memory import Decision, latest_command, recall
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.behaviors.rule_based import Headway, Speed
-from lanewise.world.observed import ObservedWorld
+from lanewise.common.checks import Floats, duration_in_seconds
+from lanewise.common.config import NamedConfig, by_name
+from lanewise.common.native import core
 from lanewise.world.plans import BuiltIn
+from lanewise.world.view import View
+from lanewise.world.world import ObservedWorld
 
 _TRACKING_SPEED = 11.0  # m/s
 
@@ -28,14 +29,14 @@ class SearchingBehavior(NamedConfig, BehaviorModel, BuiltIn):
         self, view: core.Observed, last: core.Recollection | None, dt: float
     ) -> core.Proposal: ...
 
-    def _intent(self, world: ObservedWorld) -> core.Command | None:
+    def intended_command(self, world: View) -> core.Command | None:
         return latest_command(self, world)
 
     def Plan(self, dt: float, world: ObservedWorld) -> Floats:
         dt = duration_in_seconds("dt", dt)
         decisions, world = recall(self, world)
-        proposal = self._search(world._native, decisions[-1].memory if decisions else None, dt)
-        view = world._native.holding(proposal.command)
+        proposal = self._search(world.native, decisions[-1].memory if decisions else None, dt)
+        view = world.native.holding(proposal.command)
         decisions.append(Decision.of(view, world.time, dt, proposal.recollection))
         return proposal.trajectory
 
@@ -46,10 +47,10 @@ class Lattice(SearchingBehavior):
     name = "lattice"
     beam_width: int = Field(48, ge=1, le=1_000)
 
-    def _intent(self, world: ObservedWorld) -> core.Command | None:
+    def intended_command(self, world: View) -> core.Command | None:
         # The lane tracker would not keep to a path through slow traffic. At speed it does better
         # than a steering angle, which noise and delay upset.
-        return super()._intent(world) if world.ego_state[4] > _TRACKING_SPEED else None
+        return super().intended_command(world) if world.ego_state[4] > _TRACKING_SPEED else None
 
     def _search(
         self, view: core.Observed, last: core.Recollection | None, dt: float

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from lanewise._checks import episode_seed
 from lanewise.behaviors.actions import ActionsChoice
-from lanewise.behaviors.deciding import DecidingBehavior
-from lanewise.world.observed import ObservedWorld
+from lanewise.behaviors.periodic import PeriodicBehavior
+from lanewise.common.checks import episode_seed
+from lanewise.world.world import ObservedWorld
 
 
-class RandomBehavior(DecidingBehavior):
+class RandomBehavior(PeriodicBehavior):
     """Draws every action uniformly. Equal seeds and episodes give equal draws."""
 
     def __init__(self, actions: ActionsChoice = "macro", dt: float = 0.2, seed: int = 0) -> None:
@@ -20,5 +20,5 @@ class RandomBehavior(DecidingBehavior):
     def _decide(self, world: ObservedWorld, memory: Any) -> tuple[Any, None]:
         # Seeded by the vehicle's state, which differs at every step, so nothing need be kept.
         generator = np.random.default_rng([self._seed, *world.ego_state.view(np.uint64).tolist()])
-        choices = self._actions._native.choices
+        choices = self._actions.native.choices
         return generator.integers(choices) if choices else generator.uniform(-1, 1, 2), None

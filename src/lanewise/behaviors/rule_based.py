@@ -5,14 +5,15 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from lanewise._checks import Floats, duration_in_seconds
-from lanewise._config import NamedConfig, by_name
-from lanewise._native import core
 from lanewise.behaviors.actions import Acceleration
-from lanewise.behaviors.decisions import Decision, latest_command, recall
+from lanewise.behaviors.memory import Decision, latest_command, recall
 from lanewise.behaviors.model import BehaviorModel
-from lanewise.world.observed import ObservedWorld
+from lanewise.common.checks import Floats, duration_in_seconds
+from lanewise.common.config import NamedConfig, by_name
+from lanewise.common.native import core
 from lanewise.world.plans import RunsInCore
+from lanewise.world.view import View
+from lanewise.world.world import ObservedWorld
 
 Speed = Annotated[float, Field(ge=0.1, le=50)]  # m/s
 Headway = Annotated[float, Field(ge=0, le=10)]  # s
@@ -26,23 +27,23 @@ class NativeBehavior(NamedConfig, BehaviorModel, RunsInCore):
     """`World.set_behavior` installs it in the core. Elsewhere, `Plan` runs it on a prediction."""
 
     @abc.abstractmethod
-    def _control(self) -> core.Driver | core.Command: ...
+    def control(self) -> core.Driver | core.Command: ...
 
-    def _install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None:
-        control = self._control()
+    def install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None:
+        control = self.control()
         if isinstance(control, core.Driver):
             world.set_driver(vehicle_id, control, lane_shift)
         else:
             world.set_command(vehicle_id, control)
 
-    def _intent(self, world: ObservedWorld) -> core.Command:
+    def intended_command(self, world: View) -> core.Command:
         return latest_command(self, world)
 
     def Plan(self, dt: float, world: ObservedWorld) -> Floats:
         dt = duration_in_seconds("dt", dt)
         decisions, world = recall(self, world)
-        future = world._native.predict()
-        self._install(future, world.ego_id, world.target_side)
+        future = world.native.predict()
+        self.install(future, world.ego_id, world.target_side)
         trajectory = future.trace(dt)
         decisions.append(Decision.of(core.Observed(future, world.ego_id), world.time, dt))
         return trajectory
@@ -54,7 +55,7 @@ class Constant(NativeBehavior):
     name = "constant"
     acceleration: Acceleration = 0.0
 
-    def _control(self) -> core.Command:
+    def control(self) -> core.Command:
         return core.Command(self.acceleration)
 
 
@@ -70,7 +71,7 @@ class Idm(NativeBehavior):
     max_acceleration: Effort = 1.7
     comfortable_braking: Effort = 1.67
 
-    def _control(self) -> core.Driver:
+    def control(self) -> core.Driver:
         return core.Driver(self.lane_policy, **dict(self))
 
 

@@ -6,14 +6,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from lanewise._checks import InputError, float_array
-from lanewise._native import core
 from lanewise.behaviors.counterfactual import HORIZON, VEHICLES, Counterfactuals
-from lanewise.behaviors.decisions import overrule
+from lanewise.behaviors.memory import overrule
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.behaviors.rule_based import Idm
-from lanewise.world.observed import ObservedWorld
-from lanewise.world.plans import BuiltIn, Planner, check_planner, intent_of
+from lanewise.common.checks import InputError, float_array
+from lanewise.common.native import core
+from lanewise.world.plans import BuiltIn, check_planner, intent_of
+from lanewise.world.view import View
+from lanewise.world.world import ObservedWorld, Planner
 
 
 @dataclasses.dataclass
@@ -54,7 +55,7 @@ class Shield(BehaviorModel, BuiltIn):
 
     def Plan(self, dt: float, world: ObservedWorld) -> ArrayLike:
         memories = world.memory.setdefault((self, _Memories), _Memories())
-        own, fallback = world._remembering(memories.own), world._remembering(memories.fallback)
+        own, fallback = world.with_memory(memories.own), world.with_memory(memories.fallback)
         risk = self._counterfactuals.risk(self._behavior, own)
         memories.is_intervening = (
             risk > self._threshold and self._counterfactuals.risk(self._fallback, fallback) < risk
@@ -65,11 +66,11 @@ class Shield(BehaviorModel, BuiltIn):
             return plan
         plan = self._fallback.Plan(dt, fallback)
         if intent := intent_of(self._fallback, fallback):
-            overrule(self._behavior, own._seeing(own._snapshot, own._native.holding(intent)))
+            overrule(self._behavior, own.with_native(own.snapshot, own.native.holding(intent)))
         return plan
 
-    def _intent(self, world: ObservedWorld) -> core.Command | None:
+    def intended_command(self, world: View) -> core.Command | None:
         memories = world.memory[self, _Memories]
         if memories.is_intervening:
-            return intent_of(self._fallback, world._remembering(memories.fallback))
-        return intent_of(self._behavior, world._remembering(memories.own))
+            return intent_of(self._fallback, world.with_memory(memories.fallback))
+        return intent_of(self._behavior, world.with_memory(memories.own))

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from lanewise._checks import InputError
-from lanewise._extras import import_extra
 from lanewise.benchmark.pools import Pool, Result, Task
 from lanewise.benchmark.sources import local_modules
 from lanewise.benchmark.workers import ProcessWorker, Worker, packed
+from lanewise.common.checks import InputError
+from lanewise.common.extras import import_extra
 
 _RETRIES = 10  # of a task whose node is lost; a planner's own crashes never come this far
 _workers: dict[bytes, ProcessWorker] = {}  # at most one, by its context

@@ -7,19 +7,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from lanewise._checks import Floats, InputError
-from lanewise._native import core
-from lanewise.behaviors.lockstep import drive_in_lockstep
-from lanewise.benchmark.entrants import HOSTS_OWN_DRIVER, Entrant
+from lanewise.behaviors.batched import drive_batched
+from lanewise.benchmark.entrants import HOSTS_OWN_DRIVER, BehaviorSpec
 from lanewise.benchmark.episodes import Episode
-from lanewise.benchmark.job import Heat, Job, Start
+from lanewise.benchmark.job import EpisodeChunk, Job, Start
 from lanewise.benchmark.metrics import own_value
 from lanewise.benchmark.workers import Lost, Worker, allow
+from lanewise.common.checks import Floats, InputError
+from lanewise.common.native import core
 from lanewise.hosts.tasks import HostTask
-from lanewise.world.observed import ObservedWorld
 from lanewise.world.outcome import OUTCOMES
-from lanewise.world.plans import Planner, checked_plan
-from lanewise.world.world import World
+from lanewise.world.plans import checked_plan
+from lanewise.world.world import ObservedWorld, Planner, World
 
 _MEASURING = "the metric "
 _LONGEST_CAUSE = 500  # characters
@@ -31,7 +30,7 @@ class Film(NamedTuple):
     plans: list[Floats | None]  # each made at the view of the same index
 
 
-def drive_heat(worker: Worker, heat: Heat) -> list[Episode]:
+def drive_heat(worker: Worker, heat: EpisodeChunk) -> list[Episode]:
     scenario, behavior, starts = heat
     if len(starts) > 1:
         try:
@@ -51,14 +50,14 @@ def _supervised(worker: Worker, scenario: str, behavior: str, start: Start) -> E
         return Episode.failed(lost.cause, is_lost=True)
 
 
-def _drive_batch(job: Job, heat: Heat) -> list[Episode] | None:
+def _drive_batch(job: Job, heat: EpisodeChunk) -> list[Episode] | None:
     """None if the behavior raised."""
     worlds = [job.world(heat.scenario, start) for start in heat.starts]
-    rss, dt = job.rss._native, job.scenarios[heat.scenario].dt
-    meters = [core.Meter(world._native, rss) for world in worlds]
+    rss, dt = job.rss.native, job.scenarios[heat.scenario].dt
+    meters = [core.Meter(world.native, rss) for world in worlds]
     try:
-        behavior = job.entrants[heat.behavior].seeded(worlds[0]._native.seed)
-        for _ in drive_in_lockstep(behavior, worlds, dt, meters):
+        behavior = job.entrants[heat.behavior].seeded(worlds[0].native.seed)
+        for _ in drive_batched(behavior, worlds, dt, meters):
             allow("Plan", job.timeout)
     except (Exception, SystemExit):
         return None
@@ -104,33 +103,35 @@ class _Watched(NamedTuple):
 class _Run:
     """What is noted during an episode, which may break off."""
 
-    def __init__(self, job: Job, entrant: Entrant, film: Film | None) -> None:
+    def __init__(self, job: Job, entrant: BehaviorSpec, film: Film | None) -> None:
         self._job, self._entrant, self._film = job, entrant, film
         self.steps, self._infeasible = 0, 0
         self.plan_times: list[float] = []
 
     def in_world(self, world: World, dt: float) -> Episode:
         ego, film = world.ego_id, self._film
-        meter = core.Meter(world._native, self._job.rss._native)
+        meter = core.Meter(world.native, self._job.rss.native)
         wheelbase = world.observe(ego).ego_body.wheelbase
-        planner = self._fresh(world._native.seed)
+        planner = self._fresh(world.native.seed)
         world.set_behavior(ego, planner)
+        in_core = not world.has_planners
         while True:
             allow("Plan", self._job.timeout)
             if film:
-                film.views.append(world._true_view(world._native.copy(), ego))
+                film.views.append(world.true_view(ego))
             if world.outcome is not None:
                 return Episode.measured(world.outcome, meter, self._infeasible / self.steps)
-            plans = world._gather_plans(dt)
-            if ego in plans:
-                self._note(plans[ego], world._plan_time, dt, wheelbase)
-            else:  # the core drives by itself; this is what a call would cost
+            if in_core:  # it drives by itself there; this is what a call would cost
                 view, started = world.observe(ego), time.perf_counter()
                 planner.Plan(dt, view)
                 self.plan_times.append(time.perf_counter() - started)
-            if film:
-                film.plans.append(plans[ego] if ego in plans else world._ego_plan())
-            world._move(dt, plans, meter)
+                if film:
+                    film.plans.append(world.ego_trajectory())
+            world.step_measured(dt, meter)
+            if plan := world.last_plan(ego):
+                self._note(*plan, dt, wheelbase)
+                if film:
+                    film.plans.append(plan.trajectory)
             self.steps += 1
 
     def in_host(self, task: HostTask, seed: int) -> Episode:
@@ -143,9 +144,9 @@ class _Run:
             for view, plan, plan_time, outcome in moments:
                 allow("Plan", self._job.timeout)
                 if meter:
-                    meter.witness(view._snapshot, OUTCOMES.index(outcome))
+                    meter.witness(view.snapshot, OUTCOMES.index(outcome))
                     self.steps += 1
-                meter = meter or core.Meter(view._snapshot, self._job.rss._native)
+                meter = meter or core.Meter(view.snapshot, self._job.rss.native)
                 if plan is not None:
                     self._note(plan, plan_time, task.dt, view.ego_body.wheelbase)
                 if self._film:

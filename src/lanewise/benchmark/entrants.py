@@ -10,18 +10,19 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lanewise._checks import InputError
-from lanewise._config import NamedConfig, python_marker
-from lanewise._files import PathLike
-from lanewise._references import split_parameters, with_parameters
 from lanewise.behaviors.learned import LearnedBehavior
+from lanewise.common.checks import InputError
+from lanewise.common.config import NamedConfig, python_marker
+from lanewise.common.references import split_parameters, with_parameters
+from lanewise.fileio.files import PathLike
 from lanewise.loading import CONFIGURED, load_behavior
-from lanewise.world.plans import Planner, check_planner, copy_of
+from lanewise.world.plans import check_planner, copy_of
+from lanewise.world.world import Planner
 
 BehaviorChoice = PathLike | Planner
 
 
-class Entrant(NamedTuple):
+class BehaviorSpec(NamedTuple):
     text: str | None  # from which `load_behavior` makes it, if there is any
     behavior: Planner | None  # None for a user's class, which each episode makes from the text
     description: dict[str, Any]
@@ -64,7 +65,7 @@ class Entrant(NamedTuple):
         return behavior
 
 
-HOSTS_OWN_DRIVER = Entrant("host", None, {"name": "host"}, "")
+HOSTS_OWN_DRIVER = BehaviorSpec("host", None, {"name": "host"}, "")
 
 
 def seed_generators(seed: int) -> None:

@@ -5,8 +5,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from lanewise._native import core
 from lanewise.benchmark.metrics import ERROR, QUANTILES
+from lanewise.common.native import core
 from lanewise.world.outcome import Outcome
 
 _BIN = 1.02  # the ratio of a bin's longest time to its shortest

@@ -6,10 +6,10 @@ import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from lanewise._checks import duration_in_seconds
-from lanewise.behaviors.lockstep import suits_lockstep
-from lanewise.benchmark.entrants import Entrant
+from lanewise.behaviors.batched import can_be_batched
+from lanewise.benchmark.entrants import BehaviorSpec
 from lanewise.benchmark.metrics import OwnMetric, Rss
+from lanewise.common.checks import duration_in_seconds
 from lanewise.hosts.tasks import HostTask
 from lanewise.scenarios.pinning import Pinned
 from lanewise.scenarios.scenario import Scenario
@@ -22,7 +22,7 @@ _BATCH = 250  # episodes
 Start = int | Pinned  # a seed, or an episode that was searched for
 
 
-class Heat(NamedTuple):
+class EpisodeChunk(NamedTuple):
     """Some episodes of one behavior in one scenario, by their labels. Several make a batch."""
 
     scenario: str
@@ -33,7 +33,7 @@ class Heat(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class Job:
     scenarios: Mapping[str, Scenario | HostTask]
-    entrants: dict[str, Entrant]
+    entrants: dict[str, BehaviorSpec]
     seeds: range = range(0)
     rss: Rss = dataclasses.field(default_factory=Rss)
     metrics: dict[str, OwnMetric] = dataclasses.field(default_factory=dict)
@@ -62,21 +62,25 @@ class Job:
     def world(self, scenario: str, start: Start) -> World:
         made = self.scenarios[scenario]
         assert isinstance(made, Scenario)
-        return made._world(0, start) if isinstance(start, Pinned) else made.world(start)
+        return (
+            made.scene_for(0).pinned_world(0, start)
+            if isinstance(start, Pinned)
+            else made.world(start)
+        )
 
     def is_batched(self, scenario: str, behavior: str) -> bool:
         """Users' metrics need every step's view, which a batch does not make."""
         made, kept = self.scenarios[scenario], self.entrants[behavior].behavior
         if self.metrics or kept is None or isinstance(made, HostTask):
             return False
-        return suits_lockstep(kept, made.world(), made.dt)
+        return can_be_batched(kept, made.world(), made.dt)
 
-    def heats(self) -> Iterator[Heat]:
+    def heats(self) -> Iterator[EpisodeChunk]:
         """The same whoever drives them, so that results do not depend on the workers."""
         count = len(self.seeds)
         for pair in itertools.product(self.scenarios, self.entrants):
             singles = min(TIMED_EPISODES, count) if self.is_batched(*pair) else count
             for first in range(singles):
-                yield Heat(*pair, self.seeds[first : first + 1])
+                yield EpisodeChunk(*pair, self.seeds[first : first + 1])
             for first in range(singles, count, _BATCH):
-                yield Heat(*pair, self.seeds[first : first + _BATCH])
+                yield EpisodeChunk(*pair, self.seeds[first : first + _BATCH])

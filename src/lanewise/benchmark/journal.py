@@ -14,12 +14,12 @@ import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lanewise._checks import InputError
-from lanewise._version import VERSION
 from lanewise.benchmark.episodes import Episode
-from lanewise.benchmark.job import Heat, Job
+from lanewise.benchmark.job import EpisodeChunk, Job
 from lanewise.benchmark.sources import local_modules
 from lanewise.benchmark.workers import packed
+from lanewise.common.checks import InputError
+from lanewise.common.version import VERSION
 from lanewise.hosts.tasks import HostTask
 from lanewise.policies.agent_file import agent_path
 from lanewise.scenarios.scenario import Scenario
@@ -41,7 +41,7 @@ class Journal:
     def __len__(self) -> int:
         return int(self._database.execute("SELECT COUNT(*) FROM episodes").fetchone()[0])
 
-    def add(self, heat: Heat, episodes: Sequence[Episode]) -> None:
+    def add(self, heat: EpisodeChunk, episodes: Sequence[Episode]) -> None:
         """All or none."""
         pair, first = self._key(heat.scenario, heat.behavior, heat.starts[0])
         rows = [(pair, first + k, json.dumps(each)) for k, each in enumerate(episodes)]
@@ -86,7 +86,9 @@ def _fingerprint(job: Job) -> str:
     digest.update(repr((scenarios, job.seeds, job.rss, job.timeout)).encode())
     for scenario in job.scenarios.values():
         if isinstance(scenario, Scenario):
-            digest.update(repr([each.key for each in scenario._traffic_drivers]).encode())
+            digest.update(
+                repr([each.key for each in scenario.scene_for(0).traffic_drivers]).encode()
+            )
     for label, entrant in job.entrants.items():
         digest.update(repr((label, entrant.text)).encode())
     try:
@@ -106,7 +108,7 @@ def _files_of(job: Job) -> set[Path]:
         if isinstance(scenario, HostTask):
             files |= scenario.files
         else:
-            files |= {Path(scenario.to_dict()[key]) for key in scenario._files()}
+            files |= {Path(scenario.to_dict()[key]) for key in scenario.file_options()}
     for entrant in job.entrants.values():
         files |= {agent_path(each) for each in entrant.files}
         if file := getattr(sys.modules.get(entrant.module), "__file__", None):

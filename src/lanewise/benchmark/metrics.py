@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
-from lanewise._checks import InputError
-from lanewise._config import Config
-from lanewise._native import core
-from lanewise._references import import_object, is_reference
-from lanewise.world.observed import ObservedWorld
+from lanewise.common.checks import InputError
+from lanewise.common.config import Config
+from lanewise.common.native import core
+from lanewise.common.references import import_object, is_reference
 from lanewise.world.outcome import Outcome
+from lanewise.world.world import ObservedWorld
 
 ERROR = "error"
 OUTCOMES = (*map(str, Outcome), ERROR)
@@ -37,7 +37,7 @@ class Rss(Config):
     lateral_margin: float = Field(default=0.1, ge=0, le=10)  # m
 
     @property
-    def _native(self) -> core.Rss:
+    def native(self) -> core.Rss:
         return core.Rss(**self.__dict__)
 
 

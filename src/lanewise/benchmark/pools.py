@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from typing import Any, Protocol, TypeVar
 
-from lanewise._checks import whole_number
 from lanewise.benchmark.workers import ProcessWorker, Worker, packed
+from lanewise.common.checks import whole_number
 
 MOST_WORKERS = 1024
 

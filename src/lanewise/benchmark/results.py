@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from lanewise._documents import write_document
-from lanewise._files import replacing, spreadsheet_text
-from lanewise._version import VERSION
 from lanewise.benchmark.commands import Commands
 from lanewise.benchmark.episodes import Episode, time_quantiles
 from lanewise.benchmark.job import Job
 from lanewise.benchmark.journal import Journal
 from lanewise.benchmark.metrics import COLUMNS, described
 from lanewise.benchmark.tallies import Tally, comparisons
+from lanewise.common.version import VERSION
+from lanewise.fileio.documents import write_document
+from lanewise.fileio.files import replacing, spreadsheet_text
 
 FORMAT = 1  # of both files
 _UNKNOWN_IN_HOSTS = ("progress", "forced_braking")  # these take our goals, and drivers' controls

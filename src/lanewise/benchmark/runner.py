@@ -5,15 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from lanewise._checks import InputError, check_known, episode_seed, whole_number
-from lanewise._files import PathLike, remove_leftovers
-from lanewise._progress import progress_bar
-from lanewise._reading import naming
 from lanewise.benchmark.cases import worst_cases
 from lanewise.benchmark.cluster import open_cluster
 from lanewise.benchmark.commands import Commands
 from lanewise.benchmark.driving import drive_heat
-from lanewise.benchmark.entrants import HOSTS_OWN_DRIVER, BehaviorChoice, Entrant
+from lanewise.benchmark.entrants import HOSTS_OWN_DRIVER, BehaviorChoice, BehaviorSpec
 from lanewise.benchmark.job import TIMEOUT, Job
 from lanewise.benchmark.journal import Journal, open_journal
 from lanewise.benchmark.metrics import OwnMetric, Rss, own_metrics
@@ -21,6 +17,10 @@ from lanewise.benchmark.pools import Pool, open_pool
 from lanewise.benchmark.report.page import write_report
 from lanewise.benchmark.results import write_results
 from lanewise.benchmark.suites import SUITES, Suite
+from lanewise.common.checks import InputError, check_known, episode_seed, whole_number
+from lanewise.common.progress import progress_bar
+from lanewise.fileio.files import PathLike, remove_leftovers
+from lanewise.fileio.reading import naming
 from lanewise.hosts.making import make_task
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.making import ScenarioChoice, make_scenario
@@ -102,9 +102,9 @@ def run_benchmark(
     return summary["results"]  # type: ignore[no-any-return]
 
 
-def _entrant(choice: BehaviorChoice, host: str | None) -> Entrant:
+def _entrant(choice: BehaviorChoice, host: str | None) -> BehaviorSpec:
     if choice != HOSTS_OWN_DRIVER.text:
-        return Entrant.of(choice)
+        return BehaviorSpec.of(choice)
     if host is None:
         raise InputError("the behavior 'host' is another simulator's own driver: name that host")
     return HOSTS_OWN_DRIVER

@@ -15,9 +15,9 @@ from typing import IO, Any, TypeVar
 
 import cloudpickle
 
-from lanewise._checks import InputError, MissingFile
-from lanewise._extras import MissingExtra
-from lanewise._streams import take_standard_streams
+from lanewise.common.checks import InputError, MissingFile
+from lanewise.common.extras import MissingExtra
+from lanewise.fileio.streams import take_standard_streams
 
 SETUP_TIME = 300.0  # s for whatever is not a planner's step
 _SLACK = 0.05  # of an allowance, within which it is not renewed

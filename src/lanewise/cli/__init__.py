@@ -4,9 +4,9 @@ import functools
 import sys
 import warnings
 
-from lanewise._checks import InputError
-from lanewise._extras import MissingExtra
 from lanewise.cli.commands import app
+from lanewise.common.checks import InputError
+from lanewise.common.extras import MissingExtra
 
 
 def main() -> None:

@@ -4,8 +4,19 @@ from typing import Annotated
 
 import typer
 
-from lanewise._version import VERSION
-from lanewise.cli import deploying, learning, measuring, reviewing, showing
+from lanewise.cli.benchmark import benchmark
+from lanewise.cli.check import check
+from lanewise.cli.counterfactual import counterfactual
+from lanewise.cli.drive import drive
+from lanewise.cli.export import export
+from lanewise.cli.falsify import falsify
+from lanewise.cli.inspect import inspect
+from lanewise.cli.plot import plot
+from lanewise.cli.record import record
+from lanewise.cli.serve import serve
+from lanewise.cli.show import show
+from lanewise.cli.train import train
+from lanewise.common.version import VERSION
 
 app = typer.Typer(
     help="Train driving agents, draw their roads, watch them drive, and benchmark planners.",
@@ -32,9 +43,9 @@ def _options(
 
 
 for command in (
-    *(learning.train, learning.record, reviewing.plot, reviewing.inspect),
-    *(showing.drive, showing.show),
-    *(measuring.benchmark, measuring.check, measuring.counterfactual, measuring.falsify),
-    *(deploying.serve, deploying.export),
+    *(train, record, plot, inspect),
+    *(drive, show),
+    *(benchmark, check, counterfactual, falsify),
+    *(serve, export),
 ):
     app.command()(command)

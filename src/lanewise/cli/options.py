@@ -17,6 +17,7 @@ ACTIONS_HELP = "macro, continuous, primitives, or JSON."
 OBSERVER_HELP = "frenet, nearest, graph, lidar, JSON, or module:Class."
 
 ScenarioName = Annotated[str, Argument(help=SCENARIO_HELP)]
+Scenarios = Annotated[list[str] | None, Option(help=f"{SCENARIO_HELP} May be repeated.")]
 Fields = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a field of the scenario, such as lanes=3."),

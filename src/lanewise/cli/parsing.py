@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from lanewise._checks import InputError
-from lanewise._references import import_object, is_reference, with_parameters
+from lanewise.common.checks import InputError
+from lanewise.common.references import import_object, is_reference, with_parameters
 from lanewise.loading import is_agent_file, load_observer
 from lanewise.observers.observer import Observer
 

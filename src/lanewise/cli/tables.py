@@ -12,7 +12,7 @@ from rich.text import Text
 
 from lanewise.behaviors.counterfactual import Risk
 from lanewise.benchmark.report.boards import Board, Results
-from lanewise.world.observed import ObservedWorld
+from lanewise.world.world import ObservedWorld
 
 _NAME_WIDTH = 20  # characters, beyond which a name may be folded
 _RATES = {

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from lanewise._extras import import_extra
 from lanewise.behaviors.actions import ActionsChoice
-from lanewise.envs.task import Task
-from lanewise.evaluators.reward import RewardChoice
+from lanewise.common.extras import import_extra
+from lanewise.envs.spec import EnvSpec
 from lanewise.observers.builtin import ObserverChoice
+from lanewise.rewards.reward import RewardChoice
 from lanewise.scenarios.making import ScenarioChoice
 
 if TYPE_CHECKING:
@@ -30,5 +30,5 @@ def make_parallel_env(
     import_extra("pettingzoo", "pettingzoo")
     from lanewise.envs.pettingzoo_parallel import DrivingParallelEnv
 
-    task = Task.of(scenario, actions, observer, reward, fields)
-    return DrivingParallelEnv(task.unmixed(), render_mode)
+    spec = EnvSpec.of(scenario, actions, observer, reward, fields)
+    return DrivingParallelEnv(spec.unmixed(), render_mode)

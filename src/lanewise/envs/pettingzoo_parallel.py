@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from lanewise._checks import InputError, episode_seed
-from lanewise._reading import naming
+from lanewise.common.checks import InputError, episode_seed
 from lanewise.envs.batch import Report
 from lanewise.envs.self_play import SelfPlayBatch
-from lanewise.envs.task import Task, drawn_seeds, may_render
+from lanewise.envs.spec import EnvSpec, drawn_seeds, may_render
+from lanewise.fileio.reading import naming
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
 from lanewise.world.outcome import OUTCOMES, Outcome
@@ -25,16 +25,16 @@ Infos = dict[str, dict[str, Any]]
 class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
     """`reset(seed=k)` starts `scenario.world(seed=k)`, whose cars may not fill all the seats."""
 
-    def __init__(self, task: Task, render_mode: str | None) -> None:
-        self._task, self._batch = task, SelfPlayBatch(task, size=1, threads=1)
-        self.metadata = task.metadata(render_mode) | {"name": "lanewise_v0"}
+    def __init__(self, spec: EnvSpec, render_mode: str | None) -> None:
+        self.env_spec, self._batch = spec, SelfPlayBatch(spec, size=1, threads=1)
+        self.metadata = spec.metadata(render_mode) | {"name": "lanewise_v0"}
         self.render_mode = render_mode
         self._seats = {f"car_{seat}": seat for seat in range(self._batch.seats)}
         self.possible_agents = list(self._seats)
         self.agents: list[str] = []
         # Each its own, since a space holds a generator.
-        self.observation_spaces = {each: copy.deepcopy(task.observer.space) for each in self._seats}
-        self.action_spaces = {each: copy.deepcopy(task.actions.space) for each in self._seats}
+        self.observation_spaces = {each: copy.deepcopy(spec.observer.space) for each in self._seats}
+        self.action_spaces = {each: copy.deepcopy(spec.actions.space) for each in self._seats}
         self._has_begun = False
 
     def observation_space(self, agent: str) -> gymnasium.Space[Any]:
@@ -71,7 +71,7 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
             rewards[agent] = sum(terms)
             terminations[agent] = outcome not in (None, Outcome.TIMEOUT)
             truncations[agent] = outcome == Outcome.TIMEOUT
-            info["reward_terms"] = dict(zip(self._task.reward.names, terms, strict=True))
+            info["reward_terms"] = dict(zip(self.env_spec.reward.names, terms, strict=True))
             if outcome is not None:
                 info.update(outcome=outcome, is_success=outcome == Outcome.SUCCESS)
         self.agents = self._playing()
@@ -100,7 +100,7 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
             if agent not in actions:
                 raise InputError(f"{agent} is still driving, and needs an action")
             with naming(agent):
-                rows[self._seats[agent]] = self._task.actions._checked(actions[agent])
+                rows[self._seats[agent]] = self.env_spec.actions.checked(actions[agent])
         return rows.astype(np.int64) if isinstance(space, gymnasium.spaces.Discrete) else rows
 
     def _seen(self, report: Report) -> tuple[Observations, Infos]:

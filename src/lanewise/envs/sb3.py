@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from lanewise._extras import import_extra
-from lanewise._files import PathLike
 from lanewise.behaviors.actions import ActionsChoice
-from lanewise.envs.task import ScenarioChoices, Task
-from lanewise.evaluators.reward import RewardChoice
+from lanewise.common.extras import import_extra
+from lanewise.envs.spec import EnvSpec, ScenarioChoices
+from lanewise.fileio.files import PathLike
 from lanewise.observers.builtin import ObserverChoice
+from lanewise.rewards.reward import RewardChoice
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
@@ -36,5 +36,5 @@ def make_sb3_env(
     import_extra("stable_baselines3", "sb3")
     from lanewise.envs.sb3_vector import DrivingVecEnv
 
-    task = Task.of(scenario, actions, observer, reward, fields)
-    return DrivingVecEnv(task, num_envs, threads, render_mode, monitor, seed)
+    spec = EnvSpec.of(scenario, actions, observer, reward, fields)
+    return DrivingVecEnv(spec, num_envs, threads, render_mode, monitor, seed)

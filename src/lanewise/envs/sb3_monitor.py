@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.monitor import Monitor, ResultsWriter
 
-from lanewise._checks import Floats, InputError
-from lanewise._files import PathLike
+from lanewise.common.checks import Floats, InputError
+from lanewise.fileio.files import PathLike
 from lanewise.world.outcome import Outcome
 
 

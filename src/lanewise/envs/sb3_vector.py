@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from lanewise._checks import episode_seed
-from lanewise._files import PathLike
+from lanewise.common.checks import episode_seed
 from lanewise.envs.batch import TRAINING_SEEDS, Batch, Flags, Report
 from lanewise.envs.sb3_monitor import BatchMonitor
-from lanewise.envs.task import Task
+from lanewise.envs.spec import EnvSpec
+from lanewise.fileio.files import PathLike
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
 from lanewise.world.outcome import OUTCOMES, Outcome
@@ -25,23 +25,23 @@ class DrivingVecEnv(VecEnv):
 
     def __init__(
         self,
-        task: Task,
+        spec: EnvSpec,
         num_envs: int,
         threads: int,
         render_mode: str | None,
         monitor: PathLike | None,
         seed: int | None,
     ) -> None:
-        self._batch: Batch | None = Batch(task, num_envs, threads)
+        self._batch: Batch | None = Batch(spec, num_envs, threads)
         size = self._batch.size
-        self._task = task
+        self.env_spec = spec
         self.render_mode = render_mode  # the base class asks `get_attr` for it
-        super().__init__(size, task.observer.space, task.actions.space)
-        self.metadata = task.metadata(render_mode)
+        super().__init__(size, spec.observer.space, spec.actions.space)
+        self.metadata = spec.metadata(render_mode)
         self.seed(seed)
         self._masks: Flags | None = None  # None until the first reset
         # Last, so that a mistake in the other arguments leaves no file behind.
-        self._monitor = BatchMonitor(size, monitor, "+".join(each.name for each in task.scenarios))
+        self._monitor = BatchMonitor(size, monitor, "+".join(each.name for each in spec.scenarios))
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Choose the next reset's episodes, and return their seeds.

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise._checks import InputError
-from lanewise._native import core
+from lanewise.common.checks import InputError
+from lanewise.common.native import core
 from lanewise.envs.batch import Batch, Flags
-from lanewise.envs.task import Task
+from lanewise.envs.spec import EnvSpec
 from lanewise.world.world import World
 
 _IMPERFECTIONS = ("observation_noise", "action_noise", "action_delay")
@@ -18,19 +18,19 @@ class SelfPlayBatch(Batch):
     """The ego has the first seat. The rows of seats without a player are zeros."""
 
     _kind = core.SelfPlay
-    _native: core.SelfPlay
+    native: core.SelfPlay
 
-    def __init__(self, task: Task, size: int, threads: int) -> None:
-        check_playable(task)
-        super().__init__(task, size, threads)
+    def __init__(self, spec: EnvSpec, size: int, threads: int) -> None:
+        check_playable(spec)
+        super().__init__(spec, size, threads)
 
     @staticmethod
-    def seats_of(task: Task) -> int:
-        return max(each._layout.traffic.seats() for each in task.scenarios)
+    def seats_of(spec: EnvSpec) -> int:
+        return max(each.seats for each in spec.scenarios)
 
     def player_ids(self) -> NDArray[np.int64]:
         """Each row's vehicle, up to the step that ends its drive, and otherwise -1."""
-        return self._native.player_ids()
+        return self.native.player_ids()
 
     def _players(self, chosen: Flags) -> Iterator[tuple[int, World, int]]:
         ids = self.player_ids()
@@ -41,12 +41,12 @@ class SelfPlayBatch(Batch):
                     yield row, world, int(ids[row])
 
 
-def check_playable(task: Task) -> None:
-    for scenario, label in zip(task.scenarios, task.labels(), strict=True):
+def check_playable(spec: EnvSpec) -> None:
+    for scenario, label in zip(spec.scenarios, spec.labels(), strict=True):
         for field in _IMPERFECTIONS:
             if getattr(scenario, field):
                 raise InputError(
                     f"{field} hampers the ego alone, so it cannot be used where all cars learn"
                 )
-        if scenario._layout.traffic.seats() == 1:
+        if scenario.seats == 1:
             raise InputError(f"{label} generates no cars beside the ego, so it has one player only")

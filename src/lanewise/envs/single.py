@@ -8,19 +8,18 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise._checks import episode_seed
-from lanewise._native import core
 from lanewise.behaviors.actions import ActionsChoice
-from lanewise.envs.task import RENDER_MODES, Task, drawn_seeds, may_render
-from lanewise.evaluators.reward import RewardChoice
-from lanewise.observers.builtin import NativeObserver, ObserverChoice
+from lanewise.common.checks import episode_seed
+from lanewise.common.native import core
+from lanewise.envs.spec import RENDER_MODES, EnvSpec, drawn_seeds, may_render
+from lanewise.observers.builtin import NativeObserver, ObserverChoice, features_of
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
+from lanewise.rewards.reward import RewardChoice
 from lanewise.scenarios.making import ScenarioChoice
 from lanewise.scenarios.scenario import Scenario
-from lanewise.world.observed import ObservedWorld
 from lanewise.world.outcome import OUTCOMES, Outcome
-from lanewise.world.world import World
+from lanewise.world.world import ObservedWorld, World
 
 Sight = tuple[Features, dict[str, Any]]  # an observation and its info
 
@@ -40,16 +39,16 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         render_mode: str | None = None,
         **fields: Any,
     ) -> None:
-        self._task = Task.of(scenario, actions, observer, reward, fields).unmixed()
-        self.metadata = self._task.metadata(render_mode)
+        self.env_spec = EnvSpec.of(scenario, actions, observer, reward, fields).unmixed()
+        self.metadata = self.env_spec.metadata(render_mode)
         self.render_mode = render_mode
-        self.action_space = self._task.actions.space
-        self.observation_space = self._task.observer.space
+        self.action_space = self.env_spec.actions.space
+        self.observation_space = self.env_spec.observer.space
         self._world: World | None = None
 
     @property
     def scenario(self) -> Scenario:
-        return self._task.scenarios[0]
+        return self.env_spec.scenarios[0]
 
     @property
     def world(self) -> World:
@@ -65,27 +64,27 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
             seed = episode_seed(seed)
         super().reset(seed=seed)
         if seed is None and self._world:
-            seed = int(core.next_episode_seed(np.uint64(self._world._native.seed)))
+            seed = int(core.next_episode_seed(np.uint64(self._world.native.seed)))
         elif seed is None:
             seed = int(drawn_seeds(self.np_random, 1)[0])
         self._world = self.scenario.world(seed)
         if self._solo:
-            return _with_info(*self._solo.show(self._world._native))
+            return _with_info(*self._solo.show(self._world.native))
         return self._report(self._world.observe(self._world.ego_id))
 
     def step(self, action: Any) -> tuple[Features, float, bool, bool, dict[str, Any]]:
-        world, task = self.world, self._task
-        has_ended = world._native.outcome
+        world, spec = self.world, self.env_spec
+        has_ended = world.native.outcome
         if self._solo and not world._planners:
-            sight, terms, code = self._solo.play(world._native, task.actions._numbers(action))
+            sight, terms, code = self._solo.play(world.native, spec.actions.numbers(action))
             features, info = _with_info(*sight)
         else:
             (features, info), terms = self._step_through_python(world, action)
-            code = world._native.outcome
+            code = world.native.outcome
         if has_ended:
             gymnasium.logger.warn("step() after the episode's end earns nothing: call reset()")
             terms = [0.0] * len(terms)
-        info["reward_terms"] = dict(zip(task.reward.names, terms, strict=True))
+        info["reward_terms"] = dict(zip(spec.reward.names, terms, strict=True))
         total = functools.reduce(operator.add, terms)  # rounds as the vector environment's sum does
         if (outcome := OUTCOMES[code]) is None:
             return features, total, False, False, info
@@ -100,26 +99,28 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
 
     @functools.cached_property
     def _solo(self) -> core.Solo | None:
-        """The core's own step, unless the task has parts in Python."""
-        (scenario,), actions, observer, (reward,) = self._task
+        """The core's own step, unless the spec has parts in Python."""
+        (scenario,), actions, observer, (reward,) = self.env_spec
         if not isinstance(observer, NativeObserver) or reward.functions or scenario.learned_traffic:
             return None
-        return core.Solo(actions._native, observer._native, scenario.dt, reward.native)
+        return core.Solo(actions.native, observer.native, scenario.dt, reward.native)
 
     def _step_through_python(self, world: World, action: Any) -> tuple[Sight, list[float]]:
-        dt = self._task.dt
-        before = world._true_view(world._native.copy(), world.ego_id)
-        command = self._task.actions._command(before, action, dt)
+        dt = self.env_spec.dt
+        before = world._true_view(world.native.copy(), world.ego_id)
+        command = self.env_spec.actions.command(before, action, dt)
         world._planners.pop(world.ego_id, None)
         plans = world._gather_plans(dt)
-        world._native.command_ego(command)
+        world.native.command_ego(command)
         world._move(dt, plans)
-        after = world._true_view(world._native.copy(), world.ego_id)
-        terms = self._task.reward.of_step(before, action, after)
-        return self._report(after._as_perceived()), terms
+        after = world._true_view(world.native.copy(), world.ego_id)
+        terms = self.env_spec.reward.of_step(before, action, after)
+        return self._report(after.as_perceived()), terms
 
     def _report(self, seen: ObservedWorld) -> Sight:
-        return _with_info(self._task.observer._features(seen), self._task.actions._mask(seen))
+        return _with_info(
+            features_of(self.env_spec.observer, seen), self.env_spec.actions.mask(seen)
+        )
 
 
 def _with_info(features: Features, action_mask: NDArray[np.bool_]) -> Sight:

@@ -10,14 +10,14 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from lanewise._checks import Floats, InputError, check_known, episode_seed
 from lanewise.behaviors.actions import ActionsChoice
+from lanewise.common.checks import Floats, InputError, check_known, episode_seed
 from lanewise.envs.batch import Batch, Flags, Report
-from lanewise.envs.task import RENDER_MODES, ScenarioChoices, Task, drawn_seeds, may_render
-from lanewise.evaluators.reward import RewardChoice
-from lanewise.observers.builtin import ObserverChoice
+from lanewise.envs.spec import RENDER_MODES, EnvSpec, ScenarioChoices, drawn_seeds, may_render
+from lanewise.observers.builtin import ObserverChoice, features_of
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
+from lanewise.rewards.reward import RewardChoice
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.outcome import OUTCOMES, Outcome
 
@@ -46,16 +46,16 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         render_mode: str | None = None,
         **fields: Any,
     ) -> None:
-        self._task = task = Task.of(scenario, actions, observer, reward, fields)
-        self._batch: Batch | None = Batch(task, num_envs, threads)
+        self.env_spec = spec = EnvSpec.of(scenario, actions, observer, reward, fields)
+        self._batch: Batch | None = Batch(spec, num_envs, threads)
         self.num_envs = self._batch.size
         if not isinstance(autoreset_mode, AutoresetMode):
             check_known("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self._mode = AutoresetMode(autoreset_mode)
-        self.metadata = {**task.metadata(render_mode), "autoreset_mode": self._mode}
+        self.metadata = {**spec.metadata(render_mode), "autoreset_mode": self._mode}
         self.render_mode = render_mode
-        self.single_action_space = task.actions.space
-        self.single_observation_space = task.observer.space
+        self.single_action_space = spec.actions.space
+        self.single_observation_space = spec.observer.space
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._ended: Flags | None = None  # None until the first reset
@@ -63,7 +63,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
     @property
     def scenarios(self) -> Sequence[Scenario]:
         """Environment `i` runs `scenarios[i % len(scenarios)]`."""
-        return tuple(self._task.scenarios)
+        return tuple(self.env_spec.scenarios)
 
     def reset(
         self,
@@ -81,7 +81,9 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
             self._ended = self._ended & ~chosen
             for index in np.flatnonzero(~chosen).tolist():
                 world = batch.world(index)
-                report.features[index] = self._task.observer._features(world.observe(world.ego_id))
+                report.features[index] = features_of(
+                    self.env_spec.observer, world.observe(world.ego_id)
+                )
         if isinstance(seed, int):
             super().reset(seed=seed)
         return report.features, self._info(_only(report, chosen), chosen, np.zeros_like(chosen))
@@ -162,7 +164,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         if report.action_mask.size:
             info |= _masked({"action_mask": report.action_mask}, observed)
         if stepped.any():
-            terms = dict(zip(self._task.reward.names, report.terms, strict=True))
+            terms = dict(zip(self.env_spec.reward.names, report.terms, strict=True))
             info |= _masked({"reward_terms": _masked(terms, stepped)}, stepped)
             if (ended := report.outcomes != 0).any():
                 outcomes = np.empty(self.num_envs, dtype=object)

@@ -9,11 +9,11 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
-from lanewise._checks import InputError, check_known
+from lanewise.common.checks import InputError, check_known
 from lanewise.hosts.protocol import PlanRequest, Server, greeting, send
 from lanewise.hosts.tasks import HostTask, Moment
 from lanewise.world.outcome import Outcome
-from lanewise.world.plans import Planner
+from lanewise.world.world import Planner
 
 INTERPRETER = "LANEWISE_BARK_PYTHON"
 PLUG_IN = Path(__file__).with_name("bark") / "lanewise_bark.py"

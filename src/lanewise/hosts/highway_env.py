@@ -9,8 +9,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from lanewise._checks import Floats, InputError, check_known
-from lanewise._extras import import_extra
+from lanewise.common.checks import Floats, InputError, check_known
+from lanewise.common.extras import import_extra
 from lanewise.hosts.host import Host, Sightings, state_at
 from lanewise.hosts.tasks import HostTask, Moment
 from lanewise.maps.drafts import WIDEST_GAP
@@ -18,8 +18,8 @@ from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
 from lanewise.world.outcome import Outcome
-from lanewise.world.plans import Planner
 from lanewise.world.vehicle import Body
+from lanewise.world.world import Planner
 
 _MIRROR = np.array([1, -1])
 _SPACING = 0.5  # m between the points of a lane that bends

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lanewise._checks import Floats, InputError, duration_in_seconds, finite_array
+from lanewise.common.checks import Floats, InputError, duration_in_seconds, finite_array
 from lanewise.hosts.tasks import Moment
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
-from lanewise.world.observed import ObservedWorld
-from lanewise.world.plans import Planner, check_planner, checked_plan, copy_of
+from lanewise.world.plans import check_planner, checked_plan, copy_of
+from lanewise.world.world import ObservedWorld, Planner
 
 SIGHT = 300.0  # m; no behavior is shown a vehicle further off, so a host may have any number
 

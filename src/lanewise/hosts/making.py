@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from lanewise._checks import InputError, check_known
+from lanewise.common.checks import InputError, check_known
 from lanewise.hosts.bark_task import BarkTask
 from lanewise.hosts.highway_env import HighwayEnvTask
 from lanewise.hosts.sumo_task import SumoTask

@@ -9,17 +9,17 @@ from typing import IO, Any
 import pydantic
 from pydantic import Field
 
-from lanewise._checks import Floats, InputError, check_known
-from lanewise._config import Config
-from lanewise._version import VERSION
+from lanewise.common.checks import Floats, InputError, check_known
+from lanewise.common.config import Config
+from lanewise.common.version import VERSION
 from lanewise.hosts.host import Host, Sightings
 from lanewise.maps.goal import Goal
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
 from lanewise.scenarios.placing import GoalFields, LaneFields, Size
-from lanewise.world.observed import LATEST_TIME
-from lanewise.world.plans import Planner
+from lanewise.world.states import LATEST_TIME
 from lanewise.world.vehicle import CAR, Body
+from lanewise.world.world import Planner
 
 PROTOCOL = 1
 LONGEST_LINE = 16 * 2**20  # bytes
@@ -32,10 +32,10 @@ class MapRequest(Config):
     file: Path | None = None
     lanes: tuple[LaneFields, ...] | None = None
 
-    def _build(self) -> Map:
+    def build(self) -> Map:
         if (self.file is None) == (self.lanes is None):
             raise InputError("give either file or lanes")
-        return load_map(self.file) if self.file else Map(each._build() for each in self.lanes or ())
+        return load_map(self.file) if self.file else Map(each.build() for each in self.lanes or ())
 
 
 class VehicleFields(Config):
@@ -50,7 +50,7 @@ class VehicleFields(Config):
     wheelbase: float | None = None
 
     @property
-    def _body(self) -> Body:
+    def body(self) -> Body:
         given = self.model_dump(include={"rear_overhang", "wheelbase"}, exclude_none=True)
         return Body.of_size(self.length, self.width)._replace(**given)
 
@@ -99,7 +99,7 @@ class Server:
         fields = dict(request)
         check_known("type", kind := fields.pop("type"), ("map", "plan", "reset"))
         if kind == "map":
-            self._host, self._goals = _Remote(MapRequest(**fields)._build()), {}
+            self._host, self._goals = _Remote(MapRequest(**fields).build()), {}
             return {"lanes": len(self.host.map.lanes)}
         if kind == "reset":
             Config(**fields)
@@ -114,7 +114,7 @@ class Server:
         """A vehicle keeps its memory for as long as each request asks to drive it."""
         host = self.host
         seen = {
-            each.id: ((request.time, each.x, each.y, each.heading, each.speed), each._body)
+            each.id: ((request.time, each.x, each.y, each.heading, each.speed), each.body)
             for each in request.vehicles
         }
         if len(seen) < len(request.vehicles):
@@ -137,7 +137,7 @@ class Server:
         if fields is not None and fields not in self._goals:
             if len(self._goals) >= _KEPT_GOALS:
                 self._goals.clear()
-            self._goals[fields] = fields._build(self.host.map)
+            self._goals[fields] = fields.build(self.host.map)
         return None if fields is None else self._goals[fields]
 
 

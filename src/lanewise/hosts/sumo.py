@@ -7,8 +7,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from lanewise._checks import Floats, InputError
-from lanewise._reading import reading
+from lanewise.common.checks import Floats, InputError
+from lanewise.fileio.reading import reading
 from lanewise.hosts.host import Host, Sightings, state_at
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from lanewise._checks import InputError, MissingFile, check_known
-from lanewise._extras import import_extra
+from lanewise.common.checks import InputError, MissingFile, check_known
+from lanewise.common.extras import import_extra
 from lanewise.hosts.sumo import GOAL_LENGTH, SumoHost, way_left
 from lanewise.hosts.tasks import HostTask, Moment
 from lanewise.world.outcome import Outcome
-from lanewise.world.plans import Planner
+from lanewise.world.world import Planner
 
 EGO = "ego"
 LONGEST_WAIT = 600.0  # s for the ego to depart

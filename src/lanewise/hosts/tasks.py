@@ -5,11 +5,10 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.maps.map import Map
-from lanewise.world.observed import ObservedWorld
 from lanewise.world.outcome import Outcome
-from lanewise.world.plans import Planner
+from lanewise.world.world import ObservedWorld, Planner
 
 
 class Moment(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from lanewise._checks import Floats, InputError
+from lanewise.common.checks import Floats, InputError
 from lanewise.maps.lane import distances_along
 
 _CLOSEST_ROWS = 0.005  # m along the centre line

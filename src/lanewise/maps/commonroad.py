@@ -5,9 +5,9 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from lanewise._checks import Floats, InputError
-from lanewise._reading import Omissions, naming, parse_number
-from lanewise._xml import attribute, child, child_number
+from lanewise.common.checks import Floats, InputError
+from lanewise.fileio.reading import Omissions, naming, parse_number
+from lanewise.fileio.xml import attribute, child, child_number
 from lanewise.maps import speeds
 from lanewise.maps.borders import face_each_other, without_repeats
 from lanewise.maps.drafts import SECOND_DIRECTION, SOLID_LINES, Draft, build_map

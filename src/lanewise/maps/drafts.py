@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise._checks import Floats, InputError
-from lanewise._reading import Omissions
+from lanewise.common.checks import Floats, InputError
+from lanewise.fileio.reading import Omissions
 from lanewise.maps.lane import SHORTEST_LANE, Lane
 from lanewise.maps.map import MOST_LANES, Map
 

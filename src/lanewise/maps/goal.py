@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import shapely
 
-from lanewise._checks import InputError
-from lanewise._native import core
+from lanewise.common.checks import InputError
+from lanewise.common.native import core
 from lanewise.maps.map import Map
 
 
@@ -38,7 +38,7 @@ class Goal:
                 raise InputError(
                     f"goal: {start} to {end} m is not on lane {id!r}, {length:g} m long"
                 )
-        self._set_up(map, sections, speed, [core.Arrival(map._native, speed=speed)], via)
+        self._set_up(map, sections, speed, [core.Arrival(map.native, speed=speed)], via)
 
     def _set_up(
         self,
@@ -51,9 +51,9 @@ class Goal:
         self._map = map
         self._sections = dict(sections)
         self._speed = speed
-        parts = [(map._index(id), start, end) for id, (start, end) in sections.items()]
+        parts = [(map.index_of(id), start, end) for id, (start, end) in sections.items()]
         self._via = (*via, *sections) if via else ()
-        self._native = core.Goal(map._native, parts, arrivals, [map._index(id) for id in self._via])
+        self.native = core.Goal(map.native, parts, arrivals, [map.index_of(id) for id in self._via])
 
     @property
     def sections(self) -> Mapping[str, tuple[float, float]]:
@@ -91,4 +91,4 @@ def whole_lane(map: Map, lane: str) -> Goal:
 
 def route_to(map: Map, lane: str) -> core.Goal:
     """A destination for a vehicle other than the ego: anywhere on one lane."""
-    return whole_lane(map, lane)._native
+    return whole_lane(map, lane).native

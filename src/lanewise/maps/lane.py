@@ -10,8 +10,8 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from lanewise._checks import Floats, InputError, finite_array, whole_number
-from lanewise._reading import LARGEST_NUMBER
+from lanewise.common.checks import Floats, InputError, finite_array, whole_number
+from lanewise.fileio.reading import LARGEST_NUMBER
 
 SHORTEST_LANE = 0.01  # m
 WIDEST_LANE = 50.0  # m
@@ -92,11 +92,11 @@ class Lane:
 
     @property
     def length(self) -> float:
-        return float(self._distances[-1])
+        return float(self.distances[-1])
 
     def polygon(self, start: float = 0.0, end: float = math.inf) -> shapely.Polygon:
         """The lane's surface between two values of `s`."""
-        along = self._distances
+        along = self.distances
         s = np.concatenate([[start], along[(along > start) & (along < end)], [min(end, along[-1])]])
         left, right = (
             np.column_stack([np.interp(s, along, axis) for axis in border.T])
@@ -105,7 +105,7 @@ class Lane:
         return shapely.Polygon(np.concatenate([right, left[::-1]]))
 
     @functools.cached_property
-    def _distances(self) -> Floats:
+    def distances(self) -> Floats:
         return distances_along(self.center)
 
 

@@ -8,10 +8,10 @@ from xml.etree.ElementTree import Element, ElementTree
 
 import numpy as np
 
-from lanewise._checks import Floats, InputError, finite_array, whole_number
-from lanewise._extras import import_extra
-from lanewise._reading import Omissions, naming, parse_number
-from lanewise._xml import integer, number
+from lanewise.common.checks import Floats, InputError, finite_array, whole_number
+from lanewise.common.extras import import_extra
+from lanewise.fileio.reading import Omissions, naming, parse_number
+from lanewise.fileio.xml import integer, number
 from lanewise.maps.borders import face_each_other, without_repeats
 from lanewise.maps.drafts import SOLID_LINES, Draft, build_map
 from lanewise.maps.lane import WIDEST_LANE

@@ -1,9 +1,9 @@
 """Maps from files."""
 
-from lanewise._checks import InputError
-from lanewise._files import PathLike
-from lanewise._reading import naming, reading
-from lanewise._xml import parse_xml, peek_root
+from lanewise.common.checks import InputError
+from lanewise.fileio.files import PathLike
+from lanewise.fileio.reading import naming, reading
+from lanewise.fileio.xml import parse_xml, peek_root
 from lanewise.maps.commonroad import is_static, read_lanelets
 from lanewise.maps.drafts import SOLID_LINES
 from lanewise.maps.lanelet2 import read_lanelet2

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import shapely
 
-from lanewise._checks import InputError
-from lanewise._native import core
+from lanewise.common.checks import InputError
+from lanewise.common.native import core
 from lanewise.maps.lane import Lane
 from lanewise.maps.surface import surface_of
 
@@ -42,7 +42,7 @@ class Map:
         origin = np.round(middle / 1024) * 1024
         outline = [shapely.get_coordinates(ring) for ring in rings]
         try:
-            self._native = core.Map(descriptions, outline, origin)
+            self.native = core.Map(descriptions, outline, origin)
         except ValueError as error:
             raise InputError(str(error)) from None
 
@@ -56,11 +56,11 @@ class Map:
         return self._drivable_area
 
     def lane(self, id: str) -> Lane:
-        return self._lanes[self._index(id)]
+        return self._lanes[self.index_of(id)]
 
     def project(self, x: float, y: float, heading: float | None = None) -> Projection:
         """The nearest lane; given a heading, one that runs that way is preferred."""
-        index, s, offset, lane_heading = self._native.project(x, y, heading)
+        index, s, offset, lane_heading = self.native.project(x, y, heading)
         return Projection(self._lanes[index], s, offset, lane_heading)
 
     def __repr__(self) -> str:
@@ -72,7 +72,7 @@ class Map:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._lanes,)
 
-    def _index(self, id: str) -> int:
+    def index_of(self, id: str) -> int:
         if id not in self._indices:
             raise InputError(f"the map has no lane {id!r}")
         return self._indices[id]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.maps.lane import Lane
 
 Line = NDArray[np.complex128]

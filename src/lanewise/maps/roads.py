@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.maps.lane import Lane, left_normals
 from lanewise.maps.map import Map
 from lanewise.maps.paths import LANE_WIDTH, arc, lane_along, points, taper

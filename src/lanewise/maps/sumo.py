@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from lanewise._checks import Floats, InputError, finite_array
-from lanewise._extras import import_extra
-from lanewise._files import PathLike
-from lanewise._reading import Omissions
+from lanewise.common.checks import Floats, InputError, finite_array
+from lanewise.common.extras import import_extra
+from lanewise.fileio.files import PathLike
+from lanewise.fileio.reading import Omissions
 from lanewise.maps.drafts import WIDEST_GAP, Draft, build_map, check_lane_count
 from lanewise.maps.lane import SHORTEST_LANE, distances_along, left_normals
 from lanewise.maps.map import LARGEST_EXTENT, Map

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from lanewise._checks import InputError
+from lanewise.common.checks import InputError
 from lanewise.maps.lane import Lane
 
 _SEAM = 0.05  # m; gaps between lanes up to twice this wide are road

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
-from lanewise._config import BuildingConfig, by_name, make_named
-from lanewise._native import core
+from lanewise.common.config import BuildingConfig, by_name, make_named
+from lanewise.common.native import core
 from lanewise.observers.graph import graph_parts
-from lanewise.observers.observer import Features, Observer
-from lanewise.world.observed import ObservedWorld
+from lanewise.observers.observer import Features, Observer, checked_features
+from lanewise.world.world import ObservedWorld
 
 Metres = Annotated[float, Field(gt=0, le=200)]
 ObserverChoice = str | Mapping[str, Any] | Observer
@@ -24,18 +24,15 @@ class NativeObserver(BuildingConfig, Observer):
     def _build(self) -> core.Observer: ...
 
     @functools.cached_property
-    def _native(self) -> core.Observer:
+    def native(self) -> core.Observer:
         return self._build()
 
     @property
     def feature_names(self) -> list[str]:
-        return self._native.names
+        return self.native.names
 
     def observe(self, world: ObservedWorld) -> Features:
-        return self._native.observe(world._native)
-
-    def _features(self, world: ObservedWorld) -> Features:
-        return self.observe(world)  # within bounds by construction
+        return self.native.observe(world.native)
 
 
 class FrenetObserver(NativeObserver):
@@ -89,6 +86,13 @@ class LidarObserver(NativeObserver):
 
 
 OBSERVERS = by_name(FrenetObserver, NearestObserver, GraphObserver, LidarObserver)
+
+
+def features_of(observer: Observer, world: ObservedWorld) -> Features:
+    """What any observer sees. The built-in ones stay within their bounds, so they need no check."""
+    if isinstance(observer, NativeObserver):
+        return observer.observe(world)
+    return checked_features(observer, world)
 
 
 def make_observer(name: ObserverChoice = "frenet", /, **options: Any) -> Observer:

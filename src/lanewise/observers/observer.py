@@ -7,8 +7,8 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lanewise._checks import InputError, float_array
-from lanewise.world.observed import ObservedWorld
+from lanewise.common.checks import InputError, float_array
+from lanewise.world.world import ObservedWorld
 
 Features = NDArray[np.float32]
 
@@ -37,17 +37,18 @@ class Observer(abc.ABC):
     def space(self) -> "gymnasium.spaces.Box[np.float32]":
         return gymnasium.spaces.Box(*self.bounds, (len(self.feature_names),), np.float32)
 
-    def _features(self, world: ObservedWorld) -> Features:
-        """`observe`, checked."""
-        name = f"observer {type(self).__name__}"
-        names = self.feature_names
-        values = float_array(f"the result of {name}", self.observe(world), (len(names),))
-        low, high = self.bounds
-        fit = (values >= low) & (values <= high) & np.isfinite(values)
-        if not fit.all():
-            index = int(np.argmin(fit))
-            raise InputError(
-                f"{name} gave {values[index]} for {names[index]!r}, outside its bounds "
-                f"{low:g} to {high:g}: scale the feature, or set the observer's `bounds`"
-            )
-        return values.astype(np.float32)
+
+def checked_features(observer: Observer, world: ObservedWorld) -> Features:
+    """What a user's observer returns, or an error if that does not fit its names and bounds."""
+    name = f"observer {type(observer).__name__}"
+    names = observer.feature_names
+    values = float_array(f"the result of {name}", observer.observe(world), (len(names),))
+    low, high = observer.bounds
+    fit = (values >= low) & (values <= high) & np.isfinite(values)
+    if not fit.all():
+        index = int(np.argmin(fit))
+        raise InputError(
+            f"{name} gave {values[index]} for {names[index]!r}, outside its bounds "
+            f"{low:g} to {high:g}: scale the feature, or set the observer's `bounds`"
+        )
+    return values.astype(np.float32)

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from lanewise._checks import InputError, MissingFile
-from lanewise._config import Config
-from lanewise._files import PathLike
-from lanewise._reading import naming
 from lanewise.behaviors.actions import make_actions
 from lanewise.behaviors.learned import LearnedBehavior
+from lanewise.common.checks import InputError, MissingFile
+from lanewise.common.config import Config
+from lanewise.fileio.files import PathLike
+from lanewise.fileio.reading import naming
 from lanewise.observers.builtin import ObserverChoice
 from lanewise.policies.architecture import ActionSpace, Architecture
 from lanewise.policies.interface import Interface

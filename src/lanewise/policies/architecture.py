@@ -9,8 +9,8 @@ import pydantic
 from numpy.typing import NDArray
 from pydantic import Field
 
-from lanewise._checks import InputError
-from lanewise._config import Config
+from lanewise.common.checks import InputError
+from lanewise.common.config import Config
 from lanewise.observers.graph import EDGE_SIZE, EGO_SIZE, NODE_SIZE, node_count
 
 FEATURE_CLIP = 10.0  # standard deviations

@@ -2,9 +2,9 @@
 
 from typing import Any, Self
 
-from lanewise._checks import InputError
-from lanewise._config import Config, python_marker
 from lanewise.behaviors.actions import ActionSet
+from lanewise.common.checks import InputError
+from lanewise.common.config import Config, python_marker
 from lanewise.observers.builtin import NativeObserver, ObserverChoice, make_observer
 from lanewise.observers.observer import Observer
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from lanewise._checks import InputError
-from lanewise._extras import import_extra
-from lanewise._files import PathLike, replacing
-from lanewise._version import VERSION
+from lanewise.common.checks import InputError
+from lanewise.common.extras import import_extra
+from lanewise.common.version import VERSION
+from lanewise.fileio.files import PathLike, replacing
 from lanewise.observers.graph import EDGE_SIZE, EGO_SIZE, NODE_SIZE, node_count
 from lanewise.policies.agent_file import AgentFile
 from lanewise.policies.architecture import ABSENT, FEATURE_CLIP, GRAPH_GAIN

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lanewise._checks import InputError, float_array
-from lanewise._native import core
 from lanewise.behaviors.learned import SteppingPolicy
+from lanewise.common.checks import InputError, float_array
+from lanewise.common.native import core
 from lanewise.observers.graph import graph_parts
 from lanewise.policies.architecture import ABSENT, FEATURE_CLIP, GRAPH_GAIN, Architecture
 

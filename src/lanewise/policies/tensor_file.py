@@ -11,9 +11,9 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from lanewise._checks import InputError
-from lanewise._files import replacing
-from lanewise._reading import check_file
+from lanewise.common.checks import InputError
+from lanewise.fileio.files import replacing
+from lanewise.fileio.reading import check_file
 
 Tensors = dict[str, NDArray[Any]]
 _TYPES = ("F32", "F64", "I64", "U64", "U8", "BOOL")

@@ -3,10 +3,10 @@
 import hashlib
 from typing import Any, Self
 
-from lanewise._checks import Floats, InputError
-from lanewise._native import core
-from lanewise._reading import naming
 from lanewise.behaviors.learned import LearnedBehavior
+from lanewise.common.checks import Floats, InputError
+from lanewise.common.native import core
+from lanewise.fileio.reading import naming
 from lanewise.observers.builtin import NativeObserver
 from lanewise.observers.observer import Features
 from lanewise.policies.agent_file import AgentFile, agent_path
@@ -37,11 +37,13 @@ class TrafficDriver:
     def native(self) -> core.TrafficPolicy:
         observer, actions = self._behavior.observer, self._behavior.actions
         assert isinstance(observer, NativeObserver)
-        return core.TrafficPolicy(self.key, observer._native, actions._native, self._decide)
+        return core.TrafficPolicy(self.key, observer.native, actions.native, self._decide)
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
 
     def _decide(self, features: Features, memories: Features) -> tuple[Floats, Features]:
-        actions, remembered = self._behavior._act(features, memories if self.memory_size else None)
+        actions, remembered = self._behavior.act_on_batch(
+            features, memories if self.memory_size else None
+        )
         return actions, memories if remembered is None else remembered

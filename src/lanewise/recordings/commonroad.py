@@ -11,10 +11,10 @@ import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
-from lanewise._checks import Floats, InputError, duration_in_seconds
-from lanewise._files import PathLike
-from lanewise._reading import Omissions, naming, reading
-from lanewise._xml import child, child_number, integer, number, parse_xml
+from lanewise.common.checks import Floats, InputError, duration_in_seconds
+from lanewise.fileio.files import PathLike
+from lanewise.fileio.reading import Omissions, naming, reading
+from lanewise.fileio.xml import child, child_number, integer, number, parse_xml
 from lanewise.maps.commonroad import by_id, is_static, read_lanelets, read_points, references
 from lanewise.maps.map import Map
 from lanewise.recordings.motion import complete_states

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 
 _STANDING = 0.1  # m/s; below this, the direction of motion is noise
 

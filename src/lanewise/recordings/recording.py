@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from shapely.geometry.base import BaseGeometry
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.maps.map import Map
 
 Interval = tuple[float, float]

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lanewise._checks import Floats, InputError
-from lanewise._files import PathLike
-from lanewise._reading import check_file, parse_number
+from lanewise.common.checks import Floats, InputError
+from lanewise.fileio.files import PathLike
+from lanewise.fileio.reading import check_file, parse_number
 
 _SEPARATORS = ",;\t| "
 _LONGEST_TITLE = 50  # lines above the header

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise._checks import Floats, InputError
-from lanewise._files import PathLike
-from lanewise._reading import naming
+from lanewise.common.checks import Floats, InputError
+from lanewise.fileio.files import PathLike
+from lanewise.fileio.reading import naming
 from lanewise.maps.map import Map
 from lanewise.recordings.motion import complete_states
 from lanewise.recordings.recording import RecordedVehicle, Recording

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 from shapely.geometry.base import BaseGeometry
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 
 _OVERSCAN = 3.0  # m beyond the picture's edge, where the cut ends of wide lines stay unseen
 

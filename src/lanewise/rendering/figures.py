@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import Canvas
 from lanewise.world.vehicle import Body, corners, to_map_frame

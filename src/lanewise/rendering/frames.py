@@ -8,7 +8,7 @@ from lanewise.maps.map import Map
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import Canvas, View, font
 from lanewise.rendering.roadway import roadway_of
-from lanewise.rendering.scene import Scene
+from lanewise.rendering.snapshot import Snapshot
 from lanewise.rendering.stage import draw_road
 from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import to_map_frame
@@ -24,14 +24,14 @@ _OUTCOME_COLORS = {Outcome.SUCCESS: colors.SUCCESS, Outcome.TIMEOUT: colors.INK}
 
 def render(world: World) -> NDArray[np.uint8]:
     """(height, width, 3): the world as it is now."""
-    return np.array(draw(Scene.of(world, SIGHT)))
+    return np.array(draw(Snapshot.of(world, SIGHT)))
 
 
 def frame_size(map: Map) -> tuple[int, int]:
     return WINDOW if roadway_of(map).has_junctions else STRIP
 
 
-def view_of(scene: Scene) -> View:
+def view_of(scene: Snapshot) -> View:
     """Among junctions north stays up. Elsewhere a strip turns, so that the lane runs rightwards."""
     _, x, y, heading, _ = scene.ego.state
     size = frame_size(scene.map)
@@ -45,7 +45,7 @@ def view_of(scene: Scene) -> View:
     return View(center, size[0] / span, size, turn)
 
 
-def draw(scene: Scene) -> Image.Image:
+def draw(scene: Snapshot) -> Image.Image:
     time, x, y, _, speed = scene.ego.state
     view = view_of(scene)
     # A window has more pixels, but no turning edges whose steps would crawl.

@@ -9,7 +9,7 @@ import shapely
 from PIL import Image, ImageDraw
 from shapely.geometry.base import BaseGeometry
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import View, font
 

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.rendering.labels import Labels
 from lanewise.rendering.tiles import Tiles
 

@@ -7,7 +7,7 @@ import numpy as np
 from shapely import MultiLineString
 from shapely.geometry.base import BaseGeometry
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.rendering.tiles import LEFT, RIGHT, SIDES, Flags, Indices, Tiles
 
 DASH, DASH_PERIOD = 2.5, 6.0  # m

@@ -9,7 +9,7 @@ import shapely
 from PIL import Image
 from shapely import MultiLineString
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.maps.map import Map
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import Canvas, View
@@ -17,7 +17,7 @@ from lanewise.rendering.labels import Labels
 from lanewise.rendering.lane_ids import lane_extents, name_lanes
 from lanewise.rendering.roadway import roadway_of
 from lanewise.rendering.route import route_of
-from lanewise.rendering.scene import Scene
+from lanewise.rendering.snapshot import Snapshot
 from lanewise.rendering.stage import draw_road
 from lanewise.rendering.tiles import Tiles
 from lanewise.scenarios.recorded import RecordedScenario
@@ -32,18 +32,18 @@ _FIRST_ARROW = 9.0  # m from the start of a road
 @dataclasses.dataclass(frozen=True)
 class Overview:
     map: Map
-    scene: Scene | None = None
+    scene: Snapshot | None = None
     route: MultiLineString = dataclasses.field(default_factory=MultiLineString)
     recorded_paths: MultiLineString = dataclasses.field(default_factory=MultiLineString)
 
     @classmethod
     def of(cls, scenario: Scenario, seed: int) -> Self:
         world = scenario.world(seed)
-        recorded = scenario._recording.vehicles if isinstance(scenario, RecordedScenario) else ()
+        recorded = scenario.recording.vehicles if isinstance(scenario, RecordedScenario) else ()
         route = route_of(world)
         return cls(
             world.map,
-            Scene.of(world),
+            Snapshot.of(world),
             MultiLineString([route] if len(route) > 1 else []),
             MultiLineString([each.states[:, 1:3] for each in recorded if len(each.states) > 1]),
         )

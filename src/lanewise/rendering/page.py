@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
-from lanewise._checks import check_known
-from lanewise._files import replacing
+from lanewise.common.checks import check_known
+from lanewise.fileio.files import replacing
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import View, font
 from lanewise.rendering.overview import Overview, grid_values

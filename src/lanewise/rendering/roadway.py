@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.maps.map import Map
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import Canvas

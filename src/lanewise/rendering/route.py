@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from lanewise._checks import Floats
-from lanewise.world.observed import ObservedWorld
-from lanewise.world.world import World
+from lanewise.common.checks import Floats
+from lanewise.world.world import ObservedWorld, World
 
 _STRIDE = 1.5  # m
 _LANE_CHANGE = 20.0  # m, unless the goal is too near for that
@@ -19,7 +18,7 @@ def route_of(world: World) -> Floats:
     It is empty if the ego is there already, or if no way leads there.
     """
     # A view knows the way only along its own lanes, so new ones are taken as we go.
-    guide = world._true_view(world._native, world.ego_id)
+    guide = world._true_view(world.native, world.ego_id)
     has_arrived = guide.distance_to_goal == 0 and not guide.lane_changes_to_goal
     if has_arrived or not np.isfinite(guide.distance_to_goal):
         return np.empty((0, 2))

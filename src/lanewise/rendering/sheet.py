@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.rendering.canvas import View
 
 GAP = 12  # pixels around and between the panels

@@ -10,10 +10,10 @@ from lanewise.maps.map import Map
 from lanewise.rendering.canvas import Canvas
 from lanewise.rendering.figures import Figure
 from lanewise.rendering.roadway import Deck, roadway_of
-from lanewise.rendering.scene import Scene
+from lanewise.rendering.snapshot import Snapshot
 
 
-def draw_road(canvas: Canvas, map: Map, scene: Scene | None) -> list[Figure]:
+def draw_road(canvas: Canvas, map: Map, scene: Snapshot | None) -> list[Figure]:
     """Draw the road, the goal and whoever is under a bridge. Returns those left to draw on top."""
     roadway = roadway_of(map)
     goal: BaseGeometry = scene.goal.polygon if scene and scene.goal else shapely.Polygon()
@@ -32,7 +32,7 @@ def draw_road(canvas: Canvas, map: Map, scene: Scene | None) -> list[Figure]:
     return [figure for figure, cover in placed if cover is None]
 
 
-def _in_view(canvas: Canvas, scene: Scene) -> list[Figure]:
+def _in_view(canvas: Canvas, scene: Snapshot) -> list[Figure]:
     """The ego comes last, so that nobody hides it."""
     ids = sorted(scene.figures, key=lambda id: (id == scene.ego_id, id))
     figures = [scene.figures[id] for id in ids]

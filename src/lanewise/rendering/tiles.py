@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
 
@@ -115,4 +115,4 @@ def _cuts(lane: Lane, length: float) -> Floats:
     """(n, 6): s, elevation and the points of both borders, at most `length` metres apart."""
     s = np.linspace(0, lane.length, int(np.ceil(lane.length / length)) + 1)
     columns = np.column_stack([lane.elevation, lane.left_border, lane.right_border])
-    return np.column_stack([s, *(np.interp(s, lane._distances, each) for each in columns.T)])
+    return np.column_stack([s, *(np.interp(s, lane.distances, each) for each in columns.T)])

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from lanewise._checks import InputError, MissingFile
-from lanewise._documents import read_document
-from lanewise._reading import naming
+from lanewise.common.checks import InputError, MissingFile
+from lanewise.fileio.documents import read_document
+from lanewise.fileio.reading import naming
 from lanewise.maps.loading import root_tag
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.learned_traffic import with_agents_from

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import pydantic
 from pydantic import Field
 
-from lanewise._checks import InputError
-from lanewise._config import Config
-from lanewise._native import core
-from lanewise._reading import naming
 from lanewise.behaviors.rule_based import Share
+from lanewise.common.checks import InputError
+from lanewise.common.config import Config
+from lanewise.common.native import core
+from lanewise.fileio.reading import naming
 from lanewise.policies.agent_file import is_pretrained
 from lanewise.policies.traffic import TrafficDriver
 

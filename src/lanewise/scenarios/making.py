@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from lanewise._checks import InputError, check_known
-from lanewise._config import by_name
-from lanewise._files import PathLike
-from lanewise._reading import naming
+from lanewise.common.checks import InputError, check_known
+from lanewise.common.config import by_name
+from lanewise.fileio.files import PathLike
+from lanewise.fileio.reading import naming
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.files import fields_of_file
 from lanewise.scenarios.mapped import MapScenario
@@ -40,7 +40,7 @@ def make_with(
         check_known("scenario", name, KINDS)
     try:
         for key in fields:
-            check_known("option", key, [*KINDS[name]._options(), *beside])
+            check_known("option", key, [*KINDS[name].option_fields(), *beside])
         scenario = KINDS[name](**_merged(given, fields))
         scenario.world()  # now, so that whatever is wrong with it shows here
     except ValueError as error:

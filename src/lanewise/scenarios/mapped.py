@@ -9,15 +9,15 @@ import pydantic
 import shapely
 from pydantic import Field
 
-from lanewise._checks import Floats, InputError
-from lanewise._config import make_named
-from lanewise._native import core
+from lanewise.common.checks import Floats, InputError
+from lanewise.common.config import make_named
+from lanewise.common.native import core
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.options import Density, Drivers, MapFile, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.placing import GoalFields, LaneFields, Start, Vehicle
-from lanewise.scenarios.scenario import Layout, Scenario
+from lanewise.scenarios.scene import Layout, Scene
 from lanewise.scenarios.trips import Trip, entries_of, find_trips, routes_out_of, trip_to
 from lanewise.world.vehicle import CAR, corners
 
@@ -46,7 +46,7 @@ Road = Annotated[
 ]
 
 
-class MapScenario(Scenario):
+class MapScenario(Scene):
     """Whatever is not given is drawn from the seed: the traffic, the ego's start and its goal."""
 
     name = "map"
@@ -65,50 +65,50 @@ class MapScenario(Scenario):
     placed: tuple[Vehicle, ...] = Field((), max_length=4095)
 
     def _lay_out(self) -> Layout:
-        map = self._build_map()
-        places = map._native.free_places()
+        map = self.build_map()
+        places = map.native.free_places()
         fixed = self._place(map)
         ego = fixed.pop(0, None)
         starts = self._starts(map, places)
         if self.goal_fields is None:
             trips = find_trips(map, places, starts, self.distance)
         elif ego is None:
-            trips = [trip_to(self.goal_fields._build(map), starts, self.distance)]
+            trips = [trip_to(self.goal_fields.build(map), starts, self.distance)]
         else:
-            trips = [Trip(self.goal_fields._build(map), starts)]
+            trips = [Trip(self.goal_fields.build(map), starts)]
         traffic = core.Traffic(
             [
-                core.Trip(goal._native, self.time_limit, ego, None if ego else starts[:, :2])
+                core.Trip(goal.native, self.time_limit, ego, None if ego else starts[:, :2])
                 for goal, starts in trips
             ],
             spacing=(2 * CAR.length, 2 * CAR.length),
             speed=self.speed,
-            drivers=self.drivers._native,
+            drivers=self.drivers.native,
             scatter=core.Scatter(
-                map._native, self._scattered(places), places[:, :2], entries_of(map, places)[:, :2]
+                map.native, self._scattered(places), places[:, :2], entries_of(map, places)[:, :2]
             ),
             placed=list(fixed.values()),
             routes=routes_out_of(map),
         )
         return Layout(map, [trip.goal for trip in trips], traffic)
 
-    def _build_map(self) -> Map:
+    def build_map(self) -> Map:
         if isinstance(self.road, Path):
             return load_map(self.road, header_offset=self.header_offset, origin=self.origin)
         if isinstance(self.road, str):
             return make_named("scenario", SCENARIOS, self.road, {}).map
-        return Map(lane._build() for lane in self.road)
+        return Map(lane.build() for lane in self.road)
 
     def _starts(self, map: Map, places: Floats) -> Floats:
         """The places at which the ego may start."""
-        if self.ego is not None and self.ego._is_fixed:
-            _, x, y, heading, _ = self.ego._state(map)
+        if self.ego is not None and self.ego.is_fixed:
+            _, x, y, heading, _ = self.ego.state_on(map)
             found = map.project(x, y, heading)
-            return np.array([[map._index(found.lane.id), found.s, x, y]])
+            return np.array([[map.index_of(found.lane.id), found.s, x, y]])
         if self.ego is not None and self.ego.lane is not None:
             if self.ego != Start(lane=self.ego.lane):
                 raise InputError("ego: without s, the start is drawn, and only lane may be given")
-            places = places[places[:, 0] == map._index(self.ego.lane)]
+            places = places[places[:, 0] == map.index_of(self.ego.lane)]
         if not len(places):
             where = "the map" if self.ego is None else f"ego: lane {self.ego.lane!r}"
             raise InputError(f"{where} has no place clear of junctions and ends for a car to start")
@@ -116,19 +116,19 @@ class MapScenario(Scenario):
 
     def _place(self, map: Map) -> dict[int, core.Placed]:
         """The hand-placed vehicles by id, the ego among them if its start is fixed."""
-        starts: dict[int, Start] = {0: self.ego} if self.ego and self.ego._is_fixed else {}
+        starts: dict[int, Start] = {0: self.ego} if self.ego and self.ego.is_fixed else {}
         for number, vehicle in enumerate(self.placed, start=1):
             if starts.setdefault(vehicle.id or number, vehicle) is not vehicle:
                 raise InputError(f"placed: two vehicles have the id {vehicle.id or number}")
         placed, footprints = {}, []
         for id, start in starts.items():
             try:
-                state = start._state(map)
+                state = start.state_on(map)
             except ValueError as error:
                 raise InputError(f"{_called(id)}: {error}") from None
-            control = start.behavior._control() if isinstance(start, Vehicle) else core.Command()
-            placed[id] = core.Placed(map._native, id, start._body, state.tolist(), control)
-            footprints.append(shapely.Polygon(corners(state, start._body)))
+            control = start.behavior.control() if isinstance(start, Vehicle) else core.Command()
+            placed[id] = core.Placed(map.native, id, start.body, state.tolist(), control)
+            footprints.append(shapely.Polygon(corners(state, start.body)))
         _check_apart(list(starts), footprints)
         if 0 in starts and not map.drivable_area.covers(footprints[0]):
             raise InputError("ego: it starts partly or wholly off the road")

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, TypeVar
 import pydantic
 from pydantic import Field
 
-from lanewise._config import Config
-from lanewise._native import core
 from lanewise.behaviors.rule_based import Effort, Gap, Headway, Share, Speed, Threshold
+from lanewise.common.config import Config
+from lanewise.common.native import core
 
 Value = TypeVar("Value")
 
@@ -46,5 +46,5 @@ class Drivers(Config):
     yielding_share: Share = 0.3  # of drivers who make room for a merging car
 
     @property
-    def _native(self) -> core.DriverRanges:
+    def native(self) -> core.DriverRanges:
         return core.DriverRanges(**dict(self))

@@ -7,10 +7,10 @@ from typing import Annotated, Self
 import pydantic
 from pydantic import Field
 
-from lanewise._checks import InputError, check_known
-from lanewise._config import Config
-from lanewise._native import core
 from lanewise.behaviors.rule_based import Share
+from lanewise.common.checks import InputError, check_known
+from lanewise.common.config import Config
+from lanewise.common.native import core
 
 Shares = Annotated[tuple[Share, ...], Field(max_length=4096)]
 
@@ -34,7 +34,7 @@ class Pinned(Config):
         ]
         return cls(seed=seed, groups=tuple(groups))
 
-    def _build(self, traffic: core.Traffic) -> core.Pinning:
+    def build(self, traffic: core.Traffic) -> core.Pinning:
         if len(self.groups) > (count := len(traffic.pinnable())):
             raise InputError(f"pinned: {len(self.groups)} groups, but the traffic has {count}")
         by_trait = [[group.get(trait, ()) for trait in core.TRAITS] for group in self.groups]

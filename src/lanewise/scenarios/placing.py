@@ -8,10 +8,10 @@ import numpy as np
 import pydantic
 from pydantic import Field
 
-from lanewise._checks import Floats, InputError
-from lanewise._config import Config, by_name, make_named
-from lanewise._native import core
 from lanewise.behaviors.rule_based import RULE_BASED, Idm, NativeBehavior, Speed
+from lanewise.common.checks import Floats, InputError
+from lanewise.common.config import Config, by_name, make_named
+from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
@@ -36,7 +36,7 @@ class LaneFields(Spelled):
     right: str | None = None
     priority: int = 0
 
-    def _build(self) -> Lane:
+    def build(self) -> Lane:
         return Lane.from_center(**dict(self))
 
 
@@ -50,7 +50,7 @@ class GoalFields(Config):
     sections: tuple[Stretch, ...] = Field(min_length=1)
     speed: Range[StartSpeed] | None = None
 
-    def _build(self, map: Map) -> Goal:
+    def build(self, map: Map) -> Goal:
         sections = {
             each.lane: (each.start, map.lane(each.lane).length if each.end is None else each.end)
             for each in self.sections
@@ -74,14 +74,14 @@ class Start(Spelled):
     width: Size = CAR.width
 
     @property
-    def _is_fixed(self) -> bool:
+    def is_fixed(self) -> bool:
         return self.s is not None or self.x is not None
 
     @property
-    def _body(self) -> Body:
+    def body(self) -> Body:
         return Body.of_size(self.length, self.width)
 
-    def _state(self, map: Map) -> Floats:
+    def state_on(self, map: Map) -> Floats:
         if self.lane is None:
             assert self.x is not None and self.y is not None
             x, y, heading = self.x, self.y, map.project(self.x, self.y).heading
@@ -91,7 +91,7 @@ class Start(Spelled):
                 raise InputError(
                     f"s must be from 0 to {length:g} m on lane {self.lane!r}, not {self.s}"
                 )
-            x, y, heading = map._native.pose(map._index(self.lane), self.s)
+            x, y, heading = map.native.pose(map.index_of(self.lane), self.s)
             x, y = x - self.offset * math.sin(heading), y + self.offset * math.cos(heading)
         return np.array(
             [0, x, y, heading if self.heading is None else self.heading, self.speed or 0]
@@ -109,7 +109,7 @@ class Start(Spelled):
 class Parked(NativeBehavior):
     name = "parked"
 
-    def _control(self) -> core.Command:
+    def control(self) -> core.Command:
         return core.Command.parked()
 
 

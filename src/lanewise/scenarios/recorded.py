@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 from pydantic import Field
 
-from lanewise._checks import Floats, InputError, duration_in_seconds
-from lanewise._native import core
+from lanewise.common.checks import Floats, InputError, duration_in_seconds
+from lanewise.common.native import core
 from lanewise.maps.goal import Goal, route_to
 from lanewise.maps.lane import distances_along
 from lanewise.maps.loading import load_map
@@ -19,7 +19,8 @@ from lanewise.recordings.commonroad import read_commonroad
 from lanewise.recordings.recording import PlanningProblem, RecordedVehicle, Recording
 from lanewise.recordings.tracks import read_tracks
 from lanewise.scenarios.options import Drivers, MapFile, TimeLimit
-from lanewise.scenarios.scenario import LONGEST_SUBSTEP, Layout, Scenario
+from lanewise.scenarios.scenario import LONGEST_SUBSTEP
+from lanewise.scenarios.scene import Layout, Scene
 from lanewise.scenarios.targets import PROBLEM_CAR, TargetGoal
 from lanewise.world.vehicle import CAR, Body, corners
 
@@ -30,7 +31,7 @@ MOST_DESTINATIONS = 2000  # each holds the way from every lane
 SPARE_TIME = 1.5  # times what the recorded driver took
 
 
-class Task(NamedTuple):
+class Drive(NamedTuple):
     """What the ego has to do in a recording."""
 
     id: int
@@ -41,7 +42,7 @@ class Task(NamedTuple):
     distance: float = math.inf  # m
 
 
-class RecordedScenario(Scenario):
+class RecordedScenario(Scene):
     """A CommonRoad file, or a track file and its map. The time step is the file's by default."""
 
     name = "recording"
@@ -59,15 +60,15 @@ class RecordedScenario(Scenario):
         # The fields are checked before the file is read, and again with its time step.
         provisional: dict[str, Any] = options | {"dt": 0.2, "substeps": 4}
         super().__init__(**provisional)
-        recording = self._recording
+        recording = self.recording
         dt = duration_in_seconds("dt", options.get("dt", recording.dt))
         substeps = max(4, math.ceil(dt / LONGEST_SUBSTEP))
         timing: dict[str, Any] = {"dt": dt, "substeps": substeps}
         super().__init__(**timing | options)
-        self.__dict__["_recording"] = recording
+        self.__dict__["recording"] = recording
 
     @functools.cached_property
-    def _recording(self) -> Recording:
+    def recording(self) -> Recording:
         if self.road is not None:
             map = load_map(self.road, header_offset=self.header_offset, origin=self.origin)
             return read_tracks(self.file, map, case=self.case)
@@ -78,16 +79,16 @@ class RecordedScenario(Scenario):
         return read_commonroad(self.file)
 
     def _lay_out(self) -> Layout:
-        map, _, vehicles, _ = self._recording
-        tasks = self._tasks()
+        map, _, vehicles, _ = self.recording
+        drives = self._ego_drives()
         trips = [
             core.Trip(
-                task.goal._native,
-                min(task.duration, self.time_limit),
-                core.Placed(map._native, task.id, task.body, task.start.tolist(), core.Command()),
-                recording_start=task.start[0],
+                drive.goal.native,
+                min(drive.duration, self.time_limit),
+                core.Placed(map.native, drive.id, drive.body, drive.start.tolist(), core.Command()),
+                recording_start=drive.start[0],
             )
-            for task in tasks
+            for drive in drives
         ]
         moving = sorted(
             (each for each in vehicles if not each.is_static), key=lambda each: each.states[0, 0]
@@ -102,25 +103,25 @@ class RecordedScenario(Scenario):
             trips,
             spacing=(2 * CAR.length, 2 * CAR.length),
             speed=(0, 0),
-            drivers=Drivers()._native,
+            drivers=Drivers().native,
             placed=[_parked(map, each) for each in vehicles if each.is_static],
             recorded=[
-                core.Recorded(map._native, each.id, *_at_rear_axle(each), destinations[lane])
+                core.Recorded(map.native, each.id, *_at_rear_axle(each), destinations[lane])
                 for each, lane in zip(moving, last_lanes, strict=True)
             ],
             is_reactive=self.reactive,
             routes=[route_to(map, lane.id) for lane in destinations],
         )
-        return Layout(map, [task.goal for task in tasks], traffic)
+        return Layout(map, [drive.goal for drive in drives], traffic)
 
-    def _tasks(self) -> Sequence[Task]:
+    def _ego_drives(self) -> Sequence[Drive]:
         """What a seed draws among: the chosen one, the file's problems, or its cars' drives."""
-        map, _, vehicles, problems = self._recording
+        map, _, vehicles, problems = self.recording
         taken = {each.id for each in vehicles}
         if chosen := [each for each in problems if self.ego in (None, each.id)]:
             if len(chosen) > MOST_DRAWN:
                 raise InputError(f"{self.file} has over {MOST_DRAWN:,} problems: choose one as ego")
-            return [_problem_task(map, each, taken) for each in chosen]
+            return [_drive_of_problem(map, each, taken) for each in chosen]
         if self.ego is not None and self.ego not in taken:
             ids = ", ".join(str(id) for id in sorted(taken | {each.id for each in problems})[:10])
             raise InputError(
@@ -129,14 +130,14 @@ class RecordedScenario(Scenario):
         cars = [
             each for each in vehicles if self.ego == each.id or (self.ego is None and each.is_car)
         ]
-        tasks = list(_drives(map, cars[:: math.ceil(len(cars) / MOST_DRAWN) or 1]))
-        if not tasks:
+        drives = list(_drives(map, cars[:: math.ceil(len(cars) / MOST_DRAWN) or 1]))
+        if not drives:
             who = "no car is" if self.ego is None else f"vehicle {self.ego} is not"
             raise InputError(
                 f"{self.file}: {who} ever moving wholly on the road. Is this the right map, and "
                 "are its coordinates the recording's?"
             )
-        return [each for each in tasks if each.distance >= SHORTEST_DRIVE] or tasks
+        return [each for each in drives if each.distance >= SHORTEST_DRIVE] or drives
 
 
 TRACK_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -158,17 +159,17 @@ def _at_rear_axle(vehicle: RecordedVehicle) -> tuple[Body, Floats]:
 def _parked(map: Map, obstacle: RecordedVehicle) -> core.Placed:
     body, states = _at_rear_axle(obstacle)
     state = [*states[0, :4], 0.0]
-    return core.Placed(map._native, obstacle.id, body, state, core.Command.parked())
+    return core.Placed(map.native, obstacle.id, body, state, core.Command.parked())
 
 
-def _problem_task(map: Map, problem: PlanningProblem, taken: set[int]) -> Task:
+def _drive_of_problem(map: Map, problem: PlanningProblem, taken: set[int]) -> Drive:
     start = _shifted(problem.start[None], PROBLEM_CAR)[0]
     id = max(taken) + 1 if problem.id in taken else problem.id
     duration = max(target.time[1] for target in problem.targets) - start[0]
-    return Task(id, PROBLEM_CAR, start, TargetGoal(map, problem.targets, start[0]), duration)
+    return Drive(id, PROBLEM_CAR, start, TargetGoal(map, problem.targets, start[0]), duration)
 
 
-def _drives(map: Map, vehicles: Sequence[RecordedVehicle]) -> Iterator[Task]:
+def _drives(map: Map, vehicles: Sequence[RecordedVehicle]) -> Iterator[Drive]:
     """For each vehicle, from its first state wholly on the road to its last."""
     road = map.drivable_area.buffer(-0.02)
     shapely.prepare(road)
@@ -187,4 +188,4 @@ def _drives(map: Map, vehicles: Sequence[RecordedVehicle]) -> Iterator[Task]:
             s = min(max(s, 0.0), lane.length)
             start = max(s - min(GOAL_LENGTH, distance / 4), 0.0)
             goal = Goal(map, {lane.id: (min(start, 0.99 * lane.length), s + GOAL_LENGTH)})
-            yield Task(vehicle.id, body, first, goal, SPARE_TIME * (last[0] - first[0]), distance)
+            yield Drive(vehicle.id, body, first, goal, SPARE_TIME * (last[0] - first[0]), distance)

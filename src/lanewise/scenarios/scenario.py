@@ -1,38 +1,30 @@
 """What all scenarios share."""
 
 import abc
-import functools
 import os
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Final, NamedTuple, Self
+from typing import TYPE_CHECKING, Final, Self
 
 import pydantic
 from pydantic import Field
 
-from lanewise._checks import InputError, episode_seed
-from lanewise._config import BuildingConfig
-from lanewise._documents import write_document
-from lanewise._files import PathLike
-from lanewise._native import core
-from lanewise.evaluators.reward import Weights
+from lanewise.common.checks import InputError, episode_seed
+from lanewise.common.config import BuildingConfig
+from lanewise.fileio.documents import write_document
+from lanewise.fileio.files import PathLike
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
-from lanewise.policies.traffic import TrafficDriver
-from lanewise.scenarios.learned_traffic import LearnedTraffic, load_drivers, seen_from
+from lanewise.scenarios.learned_traffic import LearnedTraffic, seen_from
 from lanewise.scenarios.options import TimeLimit
 from lanewise.scenarios.pinning import Pinned
 from lanewise.world.world import World
 
+if TYPE_CHECKING:
+    from lanewise.scenarios.scene import Scene
+
 SHORTEST_SUBSTEP = 0.001  # s; below it, float32 would lose a slow vehicle's motion
 LONGEST_SUBSTEP = 0.25  # s; beyond it, lane tracking swings and cars could pass through each other
 FORMAT: Final = 1  # of scenario files
-
-
-class Layout(NamedTuple):
-    map: Map
-    goals: Sequence[Goal | None]  # of the traffic's trips, in their order
-    traffic: core.Traffic
 
 
 class Scenario(BuildingConfig):
@@ -48,18 +40,38 @@ class Scenario(BuildingConfig):
     pinned: Pinned | None = None  # if set, every seed gives this episode
 
     @property
+    @abc.abstractmethod
     def map(self) -> Map:
-        return self._layout.map
+        """The road network of its episodes."""
 
     @property
+    @abc.abstractmethod
     def goal(self) -> Goal | None:
-        """None if there is none, or if it depends on the seed; each world has its own."""
-        goals = self._layout.goals
-        return goals[0] if len(goals) == 1 else None
+        """The ego's goal. It is None if there is none, or if it depends on the seed."""
+
+    @property
+    @abc.abstractmethod
+    def slots(self) -> int:
+        """Internal: for how many road users the largest of its worlds has room."""
+
+    @property
+    @abc.abstractmethod
+    def seats(self) -> int:
+        """Internal: the most players that any of its episodes has at once in self-play."""
+
+    @property
+    def label(self) -> str:
+        """Internal: how reports name it: by its file if it has one, and else by its kind."""
+        files = self.file_options()
+        return Path(self.to_dict()[files[-1]]).name if files else self.name
+
+    @abc.abstractmethod
+    def scene_for(self, seed: int) -> "Scene":
+        """Internal: the scene in which the episode of `seed` takes place."""
 
     def world(self, seed: int = 0) -> World:
         """The start of an episode. Seeds below 2**63 are never trained on by `train`."""
-        return self._world(episode_seed(seed), self.pinned)
+        return self.scene_for(episode_seed(seed)).world(seed)
 
     def save(self, path: PathLike) -> None:
         """Write a .json scenario file. It names other files by their path from its own folder."""
@@ -67,69 +79,19 @@ class Scenario(BuildingConfig):
         if path.suffix.lower() != ".json":
             raise InputError(f"{path}: scenarios are saved as .json")
         fields = self.to_dict()
-        for key in self._files():
+        for key in self.file_options():
             fields[key] = Path(os.path.relpath(fields[key], path.resolve().parent)).as_posix()
         fields["learned_traffic"] = seen_from(path.resolve().parent, self.learned_traffic)
         write_document(path, FORMAT, fields)
 
-    def __getstate__(self) -> dict[Any, Any]:
-        # The agents travel along, so that a cluster's nodes need no agent files.
-        kept = self._field_values() | {"_traffic_drivers": self._traffic_drivers}
-        return super().__getstate__() | {"__dict__": kept}
-
-    @abc.abstractmethod
-    def _lay_out(self) -> Layout: ...
-
-    @functools.cached_property
-    def _layout(self) -> Layout:
-        return self._lay_out()
-
-    @functools.cached_property
-    def _traffic_drivers(self) -> tuple[TrafficDriver, ...]:
-        if not self.learned_traffic:
-            return ()
-        return load_drivers(self.learned_traffic, self._layout.traffic, self.dt)
-
-    def _world(self, seed: int, pinned: Pinned | None) -> World:
-        map, _, traffic = self._layout
-        imperfections = self.observation_noise, self.action_noise, self.action_delay
-        pinning = pinned._build(traffic) if pinned else None
-        substep = self.dt / self.substeps
-        agents = [
-            core.TrafficAgent(driver.key, each.share, driver.dt, driver.memory_size)
-            for each, driver in zip(self.learned_traffic, self._traffic_drivers, strict=True)
-        ]
-        return self._wrap(
-            core.World(map._native, traffic, substep, *imperfections, pinning, agents, seed)
-        )
-
-    def _wrap(self, native: core.World) -> World:
-        map, goals, _ = self._layout
-        return World(native, map, goals[native.trip], self._traffic_drivers)
-
-    def _files(self) -> list[str]:
-        """The options that name a file."""
-        fields = self._options()
+    def file_options(self) -> list[str]:
+        """Internal: the options that name a file."""
+        fields = self.option_fields()
         return [
             key
             for key, value in zip(fields, self._field_values().values(), strict=True)
             if isinstance(value, Path)
         ]
-
-    def _reward_weights(self) -> Weights:
-        # Waiting for ever costs as much as a crash, or a learner would settle for it.
-        return Weights(
-            goal=1,
-            collision=2,
-            offroad=2,
-            speed=0.1,
-            time=0.1,
-            comfort=0.01,
-            proximity=0.05,
-            lane=0,
-            shaping=0.2,
-            discount=0.99,
-        )
 
     @pydantic.model_validator(mode="after")
     def _check_substep(self) -> Self:

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from lanewise._native import core
+from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 from lanewise.recordings.recording import Target
@@ -44,7 +44,7 @@ class TargetGoal(Goal):
                 sections |= _sections_in(map, target.area) if target.area else {}
                 self._areas.append(area)
             arrivals.append(
-                core.Arrival(map._native, (first, last), target.speed, target.heading, outline)
+                core.Arrival(map.native, (first, last), target.speed, target.heading, outline)
             )
         self._set_up(map, sections, targets[0].speed if len(targets) == 1 else None, arrivals)
 

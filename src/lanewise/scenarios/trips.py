@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanewise._checks import Floats, InputError
-from lanewise._native import core
+from lanewise.common.checks import Floats, InputError
+from lanewise.common.native import core
 from lanewise.maps.goal import Goal, route_to
 from lanewise.maps.map import Map
 
@@ -37,7 +37,7 @@ def find_trips(map: Map, places: Floats, starts: Floats, distance: float) -> lis
         if len(near):
             lane, s = random.choice(near)[:2]
             goal = Goal(map, {map.lanes[int(lane)].id: (max(s - GOAL_LENGTH, 0.0), float(s))})
-            distances = goal._native.easy_distances(starts[:, :2])
+            distances = goal.native.easy_distances(starts[:, :2])
             candidates.append((goal, np.where(distances <= distance, distances, 0)))
     longest = max((distances.max() for _, distances in candidates), default=0)
     if longest < SHORTEST_TRIP:
@@ -50,7 +50,7 @@ def find_trips(map: Map, places: Floats, starts: Floats, distance: float) -> lis
 
 def trip_to(goal: Goal, starts: Floats, distance: float) -> Trip:
     """A given goal, with those of the `starts` that lie a good way before it."""
-    distances = goal._native.easy_distances(starts[:, :2])
+    distances = goal.native.easy_distances(starts[:, :2])
     leading = distances[np.isfinite(distances) & (distances > 0)]
     if not len(leading):
         raise InputError("goal: no way leads there from where the ego may start")
@@ -60,7 +60,7 @@ def trip_to(goal: Goal, starts: Floats, distance: float) -> Trip:
 
 def entries_of(map: Map, places: Floats) -> Floats:
     """The first place on each lane that comes in from outside the map."""
-    continued = [map._index(id) for lane in map.lanes for id in lane.successors]
+    continued = [map.index_of(id) for lane in map.lanes for id in lane.successors]
     firsts = places[np.unique(places[:, 0], return_index=True)[1]]
     return firsts[~np.isin(firsts[:, 0], continued) & (firsts[:, 1] < _ENTRY_DEPTH)]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
-from lanewise._native import core
+from lanewise.common.native import core
 
 
 class TrafficAgent(Protocol):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lanewise._checks import Floats, InputError, duration_in_seconds, finite_array
-from lanewise._native import core
+from lanewise.common.checks import Floats, InputError, duration_in_seconds, finite_array
+from lanewise.common.native import core
 
 
 class Body(NamedTuple):

@@ -1,29 +1,72 @@
-"""One simulated world."""
+"""A world, and the view of it on which a behavior plans. Each can make the other."""
 
-import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol, Self
 
 import shapely
+from numpy.typing import ArrayLike
 
-from lanewise._checks import Floats, duration_in_seconds
-from lanewise._native import core
+from lanewise.common.checks import Floats, duration_in_seconds
+from lanewise.common.native import core
 from lanewise.maps.goal import Goal, whole_lane
 from lanewise.maps.map import Map
-from lanewise.world.observed import ObservedWorld
 from lanewise.world.outcome import OUTCOMES, Outcome
 from lanewise.world.plans import (
     PLAN_HORIZON,
-    Planner,
     RunsInCore,
+    TimedPlan,
     check_planner,
-    checked_plan,
     copy_of,
     intent_of,
     prepare_together,
+    timed_plan,
 )
+from lanewise.world.states import assemble
 from lanewise.world.traffic import TrafficAgent, stretches
 from lanewise.world.vehicle import Body, corners
+from lanewise.world.view import View
+
+
+class ObservedWorld(View):
+    """What a behavior plans on. "Ego" here is the vehicle that it drives.
+
+    A `side` counts lanes from the ego's own: 1 is the next to the left, -1 the next to the right.
+    Nothing here tells of other drivers' parameters or intent.
+    """
+
+    @classmethod
+    def from_states(
+        cls,
+        map: Map,
+        states: ArrayLike,
+        *,
+        memory: dict[Any, Any],
+        ids: Sequence[int] | None = None,
+        bodies: ArrayLike | None = None,
+        goal: Goal | None = None,
+    ) -> Self:
+        """Build a view from plain data, such as another simulator's.
+
+        Args:
+            states: (n, 5), the ego's first. Its time is the world's.
+            memory: a dict to pass again at each step: one for each vehicle and episode.
+            ids: n different integers; 0 to n - 1 by default.
+            bodies: (n, 4) of length, width, rear overhang and wheelbase; default cars otherwise.
+        """
+        snapshot = assemble(map, states, ids, bodies, goal)
+        ego_id = snapshot.ego_id
+        return cls(snapshot, core.Observed(snapshot, ego_id), ego_id, map, goal, memory)
+
+    def predict(self) -> "World":
+        """A world to roll forward, with this vehicle as its ego.
+
+        The others hold their speed, brake for what is ahead and finish visible lane changes.
+        """
+        return World(self.native.predict(), self.map, self.goal)
+
+
+class Planner(Protocol):
+    def Plan(self, dt: float, world: ObservedWorld) -> ArrayLike: ...
 
 
 class World:
@@ -38,17 +81,26 @@ class World:
         native: core.World,
         map: Map,
         goal: Goal | None,
+        scene: str | None = None,
         traffic_agents: Sequence[TrafficAgent] = (),
     ) -> None:
-        self._native = native
+        self.native = native
         self._map = map
         self._goal = goal
+        self._scene = scene
         self._traffic_agents = traffic_agents
         # All by vehicle id. Behaviors that the core runs by itself are not among them.
         self._planners: dict[int, Planner] = {}
         self._memories: dict[int, dict[Any, Any]] = {}
-        self._plans: dict[int, Floats] = {}
-        self._plan_time = 0.0  # s that the ego's latest Plan took
+        self._plans: dict[int, TimedPlan] = {}
+
+    @property
+    def scene(self) -> str | None:
+        """The label of this episode's scene: its file, or its scenario's name.
+
+        It is None in a predicted world.
+        """
+        return self._scene
 
     @property
     def map(self) -> Map:
@@ -60,57 +112,56 @@ class World:
 
     @property
     def time(self) -> float:
-        return self._native.time
+        return self.native.time
 
     @property
     def ego_id(self) -> int:
-        return self._native.ego_id
+        return self.native.ego_id
 
     @property
     def vehicle_ids(self) -> list[int]:
         """Those on the road now, in rising order."""
-        return self._native.ids()
+        return self.native.ids()
 
     @property
     def outcome(self) -> Outcome | None:
         """How the ego's episode ended, or None while it runs. Once set, it stays."""
-        return OUTCOMES[self._native.outcome]
+        return OUTCOMES[self.native.outcome]
 
     @property
     def collisions(self) -> list[tuple[int, int]]:
         """The pairs of ids that have collided so far, up to the first 16."""
-        return [(first, second) for first, second in self._native.collisions()]
+        return [(first, second) for first, second in self.native.collisions()]
 
     def state(self, vehicle_id: int) -> Floats:
         """(5,): time, x, y, heading and speed, at the rear axle."""
-        return self._native.state(vehicle_id)
+        return self.native.state(vehicle_id)
 
     def footprint(self, vehicle_id: int) -> shapely.Polygon:
         state = self.state(vehicle_id)
-        body = Body(*self._native.bodies()[self.vehicle_ids.index(vehicle_id)])
+        body = Body(*self.native.bodies()[self.vehicle_ids.index(vehicle_id)])
         return shapely.Polygon(corners(state, body))
 
     def observe(self, vehicle_id: int) -> ObservedWorld:
         """The present moment as one vehicle sees it. Later steps do not change it."""
-        return self._view(self._native.copy(), vehicle_id)
+        return self.true_view(vehicle_id).as_perceived()
 
     def set_behavior(self, vehicle_id: int, behavior: Planner) -> None:
         """Hand a vehicle to `behavior`, which starts with an empty memory."""
         check_planner(behavior)
-        self._native.set_command(vehicle_id, core.Command())
+        self.native.set_command(vehicle_id, core.Command())
         self._forget(vehicle_id)
-        if self._runs_in_core(vehicle_id, behavior):
-            behavior._install(self._native, vehicle_id)  # type: ignore[attr-defined]
+        if isinstance(behavior, RunsInCore) and self.allows_native_driver(vehicle_id):
+            behavior.install(self.native, vehicle_id)
         else:
-            self._planners[vehicle_id] = behavior
+            self.set_planner(vehicle_id, behavior)
 
     def step(self, dt: float) -> None:
         """Let all behaviors plan on one snapshot, then move everyone on by `dt` seconds.
 
         If a behavior raises or returns an unusable trajectory, nothing has moved.
         """
-        dt = duration_in_seconds("dt", dt)
-        self._move(dt, self._gather_plans(dt))
+        self.step_measured(duration_in_seconds("dt", dt), None)
 
     def copy(self) -> "World":
         """An independent world that goes on identically. Behaviors and memories are copied too."""
@@ -121,13 +172,43 @@ class World:
     def __repr__(self) -> str:
         return f"<World of {len(self.vehicle_ids)} vehicles at {self.time:g} s>"
 
-    def _runs_in_core(self, vehicle_id: int, behavior: Planner) -> bool:
-        # There, a driver would be spared the ego's imperfections.
-        is_imperfect = self._native.sees_noisily or self._native.acts_imperfectly
-        return isinstance(behavior, RunsInCore) and not (is_imperfect and vehicle_id == self.ego_id)
+    # The rest is for the package's other modules.
 
-    def _view(self, snapshot: core.World, vehicle_id: int) -> ObservedWorld:
-        return self._true_view(snapshot, vehicle_id)._as_perceived()
+    @property
+    def has_planners(self) -> bool:
+        """Internal: whether a step has to call Plan for any vehicle."""
+        return bool(self._planners)
+
+    def allows_native_driver(self, vehicle_id: int) -> bool:
+        """Internal: false where a driver in the core would be spared the imperfect conditions."""
+        is_imperfect = self.native.sees_noisily or self.native.acts_imperfectly
+        return not (is_imperfect and vehicle_id == self.ego_id)
+
+    def set_planner(self, vehicle_id: int, behavior: Planner) -> None:
+        """Internal: drive a vehicle through Plan, even if the core could run the behavior."""
+        self._planners[vehicle_id] = behavior
+
+    def set_memory(self, vehicle_id: int, memory: dict[Any, Any]) -> None:
+        """Internal: let a vehicle's views go on with a memory from another world."""
+        self._memories[vehicle_id] = memory
+
+    def true_view(self, vehicle_id: int) -> ObservedWorld:
+        """Internal: like `observe`, but without observation noise."""
+        return self._true_view(self.native.copy(), vehicle_id)
+
+    def step_measured(self, dt: float, meter: core.Meter | None) -> None:
+        """Internal: `step`, while a meter takes the ego's metrics."""
+        self._move(dt, self._gather_plans(dt), meter)
+
+    def last_plan(self, vehicle_id: int) -> TimedPlan | None:
+        """Internal: what a vehicle planned in the last step; None if the core drove it."""
+        return self._plans.get(vehicle_id)
+
+    def ego_trajectory(self) -> Floats:
+        """Internal: the ego's last plan, or what its driver in the core would do from here."""
+        if plan := self.last_plan(self.ego_id):
+            return plan.trajectory
+        return self.native.own_plan(self.ego_id, PLAN_HORIZON)
 
     def _true_view(self, snapshot: core.World, vehicle_id: int) -> ObservedWorld:
         view = core.Observed(snapshot, vehicle_id)
@@ -140,34 +221,28 @@ class World:
             return self._goal
         return whole_lane(self._map, self._map.lanes[index].id) if index >= 0 else None
 
-    def _gather_plans(self, dt: float) -> dict[int, Floats]:
+    def _gather_plans(self, dt: float) -> dict[int, TimedPlan]:
         if not self._planners:
             return {}
-        snapshot = self._native.copy()
-        views = {id: self._view(snapshot, id) for id in self._planners}
+        snapshot = self.native.copy()
+        views = {id: self._true_view(snapshot, id).as_perceived() for id in self._planners}
         if len(views) > 1:
             prepare_together([(self._planners[id], view) for id, view in views.items()])
-        return {id: self._plan(dt, view) for id, view in views.items()}
+        return {id: timed_plan(self._planners[id], dt, view) for id, view in views.items()}
 
-    def _plan(self, dt: float, observed: ObservedWorld) -> Floats:
-        started = time.perf_counter()
-        behavior = self._planners[observed.ego_id]
-        answer = behavior.Plan(dt, observed)
-        if observed.ego_id == self.ego_id:
-            self._plan_time = time.perf_counter() - started
-        return checked_plan(answer, behavior, dt, observed)
-
-    def _move(self, dt: float, plans: dict[int, Floats], meter: core.Meter | None = None) -> None:
-        followed = dict(plans)
-        if self._native.acts_imperfectly and self.ego_id in plans:
-            self._native.command_ego(self._ego_command(followed.pop(self.ego_id), dt))
-        for duration in stretches(self._native, self._traffic_agents, dt):
+    def _move(
+        self, dt: float, plans: dict[int, TimedPlan], meter: core.Meter | None = None
+    ) -> None:
+        followed = {id: plan.trajectory for id, plan in plans.items()}
+        if self.native.acts_imperfectly and self.ego_id in plans:
+            self.native.command_ego(self._ego_command(followed.pop(self.ego_id), dt))
+        for duration in stretches(self.native, self._traffic_agents, dt):
             if followed and self._traffic_agents:  # a vehicle may have left in an earlier stretch
                 followed = {id: followed[id] for id in self.vehicle_ids if id in followed}
             if meter:
-                meter.step(self._native, duration, list(followed.items()))
+                meter.step(self.native, duration, list(followed.items()))
             else:
-                self._native.step(duration, list(followed.items()))
+                self.native.step(duration, list(followed.items()))
         self._plans = plans
         if self._memories.keys() - {self.ego_id}:
             for id in self._memories.keys() - self.vehicle_ids:
@@ -175,15 +250,9 @@ class World:
 
     def _ego_command(self, plan: Floats, dt: float) -> core.Command:
         """A vehicle that obeys late or noisily cannot be moved along a plan: it needs controls."""
-        view, behavior = self._true_view(self._native, self.ego_id), self._planners[self.ego_id]
+        view, behavior = self._true_view(self.native, self.ego_id), self._planners[self.ego_id]
         return core.Command.along(plan, dt, view.ego_body.wheelbase, intent_of(behavior, view))
 
     def _forget(self, vehicle_id: int) -> None:
         for table in (self._planners, self._memories, self._plans):
             table.pop(vehicle_id, None)
-
-    def _ego_plan(self) -> Floats:
-        """The ego's latest trajectory, or what its native driver would do from here."""
-        if self.ego_id in self._plans:
-            return self._plans[self.ego_id]
-        return self._native.own_plan(self.ego_id, PLAN_HORIZON)

@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lanewise._files import replacing
 from lanewise.benchmark.report.boards import SIGNIFICANCE, Results
 from lanewise.benchmark.report.metrics import MISSING, Axis
 from lanewise.benchmark.report.replays import Replay
 from lanewise.benchmark.report.roads import road_near
+from lanewise.fileio.files import replacing
 from lanewise.maps.map import Map
 from lanewise.rendering import colors
 

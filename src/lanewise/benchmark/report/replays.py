@@ -8,15 +8,15 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from lanewise._checks import Floats
 from lanewise.benchmark.report.packing import pack, series
 from lanewise.benchmark.report.tracing import Shape, Tracing
+from lanewise.common.checks import Floats
 from lanewise.rendering import colors
 from lanewise.rendering.figures import Figure, color_by_size
 from lanewise.rendering.tiles import HEADROOM
-from lanewise.world.observed import ObservedWorld
 from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import Body
+from lanewise.world.world import ObservedWorld
 
 MOST_FRAMES = 300
 _LAST_STEPS = 50  # are never thinned out: they show what went wrong
@@ -87,7 +87,7 @@ def _kept_steps(count: int) -> list[int]:
 
 def _sightings(frame: int, view: ObservedWorld, sight: float) -> Sightings:
     """A row for each vehicle."""
-    world = view._snapshot
+    world = view.snapshot
     ids, elevations = world.ids(), np.array(world.elevations())
     rows = np.zeros(len(ids), _SIGHTING)
     rows["frame"], rows["id"], rows["pose"] = frame, ids, world.states()[:, 1:4]

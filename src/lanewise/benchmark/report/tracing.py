@@ -8,7 +8,7 @@ import shapely
 from numpy.typing import ArrayLike
 from shapely.geometry.base import BaseGeometry
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.rendering.canvas import Canvas, View
 
 _SCALE = 8.0  # pixels per metre, about those of a replay

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 from lanewise.maps.drafts import Points
 from lanewise.maps.opendrive.records import LaneRecord, Road, Section
 from lanewise.maps.opendrive.reference_lines import ReferenceLines

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import shapely
 
-from lanewise._reading import Omissions, naming
-from lanewise._xml import number
+from lanewise.fileio.reading import Omissions, naming
+from lanewise.fileio.xml import number
 from lanewise.maps.drafts import SECOND_DIRECTION, SOLID_LINES, WIDEST_GAP
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.records import LaneRecord, Road, Section

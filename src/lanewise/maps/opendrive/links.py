@@ -5,9 +5,9 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from lanewise._checks import InputError, check_known
-from lanewise._reading import Omissions, naming
-from lanewise._xml import attribute, integer
+from lanewise.common.checks import InputError, check_known
+from lanewise.fileio.reading import Omissions, naming
+from lanewise.fileio.xml import attribute, integer
 from lanewise.maps.opendrive.records import LaneRecord, Road
 
 Key = tuple[str, int, int]  # a lane: its road's id, its section's index and its own id

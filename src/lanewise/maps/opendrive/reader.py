@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
-from lanewise._checks import InputError
-from lanewise._reading import Omissions, naming
-from lanewise._xml import attribute, number
+from lanewise.common.checks import InputError
+from lanewise.fileio.reading import Omissions, naming
+from lanewise.fileio.xml import attribute, number
 from lanewise.maps.drafts import Draft, build_map, check_lane_count
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.ignored import name_ignored

@@ -4,9 +4,9 @@ import itertools
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from lanewise._checks import InputError, check_known
-from lanewise._reading import Omissions
-from lanewise._xml import attribute, child, integer, number
+from lanewise.common.checks import InputError, check_known
+from lanewise.fileio.reading import Omissions
+from lanewise.fileio.xml import attribute, child, integer, number
 from lanewise.maps import speeds
 from lanewise.maps.opendrive.reference_lines import Geometry, read_geometry
 from lanewise.maps.opendrive.tables import Cubic

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from lanewise._checks import Floats, InputError, check_known
-from lanewise._xml import number
+from lanewise.common.checks import Floats, InputError, check_known
+from lanewise.fileio.xml import number
 from lanewise.maps.drafts import Points
 from lanewise.maps.map import LARGEST_EXTENT
 from lanewise.maps.opendrive.tables import Indices, Lookup

@@ -5,9 +5,9 @@ import graphlib
 from collections.abc import Iterable, Mapping, Sequence
 from xml.etree.ElementTree import Element
 
-from lanewise._checks import InputError
-from lanewise._reading import Omissions, naming
-from lanewise._xml import number
+from lanewise.common.checks import InputError
+from lanewise.fileio.reading import Omissions, naming
+from lanewise.fileio.xml import number
 from lanewise.maps import speeds
 from lanewise.maps.opendrive.links import Key
 from lanewise.maps.opendrive.records import LaneRecord, Limit, Road, Section, read_speed

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanewise._checks import Floats, InputError
+from lanewise.common.checks import Floats, InputError
 from lanewise.maps.drafts import Points
 from lanewise.maps.opendrive.cross_sections import CrossSections, lanes_outwards
 from lanewise.maps.opendrive.records import Road, Section

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise._checks import Floats
+from lanewise.common.checks import Floats
 
 Indices = NDArray[np.intp]
 Cubic = tuple[float, float, float, float, float]  # s, and a + b ds + c ds² + d ds³ from there on

@@ -1,6 +1,6 @@
 """The scenarios on generated roads."""
 
-from lanewise._config import by_name
+from lanewise.common.config import by_name
 from lanewise.scenarios.builtin.exit import Exit
 from lanewise.scenarios.builtin.highway import Highway
 from lanewise.scenarios.builtin.intersection import Intersection

@@ -1,12 +1,12 @@
 """Leaving a motorway."""
 
 from lanewise.behaviors.rule_based import Speed
-from lanewise.evaluators.reward import Weights
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import exit_road
+from lanewise.rewards.reward import Weights
 from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
-from lanewise.scenarios.scenario import Layout
+from lanewise.scenarios.scene import Layout
 
 LANES = 3
 # Metres along the motorway.
@@ -25,10 +25,10 @@ class Exit(GeneratedScenario):
     speed: Range[StartSpeed] = (20.0, 26.0)
     drivers: Drivers = Drivers(desired_speed=(20.0, 26.0), time_headway=(0.8, 1.5))
 
-    def _reward_weights(self) -> Weights:
+    def reward_weights(self) -> Weights:
         # Without `lane`, a learner stays where it is safe and never finds the exit.
         changes = {"goal": 2, "collision": 3, "offroad": 3, "proximity": 0.4, "lane": 0.3}
-        return Weights(**super()._reward_weights().to_dict() | changes)
+        return Weights(**super().reward_weights().to_dict() | changes)
 
     def _lay_out(self) -> Layout:
         road = exit_road(LANES, EXIT_OPENS, EXIT_LEAVES, LENGTH, self.speed_limit)

@@ -5,12 +5,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import pydantic
 
-from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
+from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 from lanewise.scenarios.options import Density, Drivers, Range, Spacing, StartSpeed
-from lanewise.scenarios.scenario import Layout, Scenario
+from lanewise.scenarios.scene import Layout, Scene
 from lanewise.world.vehicle import CAR
 
 FIRST_AXLE = CAR.rear_overhang + 0.1  # m from the start of a lane
@@ -24,7 +24,7 @@ class Spacings(NamedTuple):
     dense: tuple[float, float]
 
 
-class GeneratedScenario(Scenario):
+class GeneratedScenario(Scene):
     spacings: ClassVar[Spacings]
 
     speed_limit: Speed
@@ -49,11 +49,11 @@ class GeneratedScenario(Scenario):
     ) -> core.Platoon:
         """Cars from `start` to `end`, with others following. They drive `reach` metres further."""
         count = int((end + reach - start) / self._spacing[0]) + 1
-        return core.Platoon(road._index(lane), start, end, count, has_inflow=True, **options)
+        return core.Platoon(road.index_of(lane), start, end, count, has_inflow=True, **options)
 
     def _layout_of(self, road: Map, goals: Sequence[Goal], **parts: Any) -> Layout:
-        trips = [core.Trip(goal._native, self.time_limit) for goal in goals]
-        traffic = core.Traffic(trips, self._spacing, self.speed, self.drivers._native, **parts)
+        trips = [core.Trip(goal.native, self.time_limit) for goal in goals]
+        traffic = core.Traffic(trips, self._spacing, self.speed, self.drivers.native, **parts)
         return Layout(road, goals, traffic)
 
     @pydantic.model_validator(mode="after")
@@ -68,4 +68,4 @@ class GeneratedScenario(Scenario):
 
 
 def lone_ego(road: Map, lane: str, s: float, speed: tuple[float, float]) -> core.Platoon:
-    return core.Platoon(road._index(lane), s, s, count=1, may_hold_ego=True, speed=speed)
+    return core.Platoon(road.index_of(lane), s, s, count=1, may_hold_ego=True, speed=speed)

@@ -6,15 +6,15 @@ from typing import Self
 import pydantic
 from pydantic import Field
 
-from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
-from lanewise.evaluators.reward import Weights
+from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.paths import LANE_WIDTH
 from lanewise.maps.roads import winding_road
+from lanewise.rewards.reward import Weights
 from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings
 from lanewise.scenarios.options import Drivers, LaneWidth, Range, StartSpeed, TimeLimit
-from lanewise.scenarios.scenario import Layout
+from lanewise.scenarios.scene import Layout
 
 SHARE_BEHIND = 0.35  # of the traffic; the ego meets what is ahead
 NARROWEST_WINDOW = (100.0, 150.0)  # m behind and ahead of the ego within which nobody appears
@@ -53,7 +53,7 @@ class Highway(GeneratedScenario):
         longest_platoon = math.ceil(self.vehicles / self.lanes) * self._spacing[1]
         return self._start + self.distance + max(longest_platoon, self._window[1]) + 100
 
-    def _reward_weights(self) -> Weights:
+    def reward_weights(self) -> Weights:
         # A crash also forfeits the rest of the way. Without proximity, agents overtake by a hair.
         return Weights(
             goal=1,

@@ -5,7 +5,7 @@ from lanewise.maps.goal import Goal, route_to
 from lanewise.maps.junctions import crossroads
 from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
-from lanewise.scenarios.scenario import Layout
+from lanewise.scenarios.scene import Layout
 
 ARM = 120.0  # m
 EGO_START = ARM - 30

@@ -2,15 +2,15 @@
 
 from pydantic import Field
 
-from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
-from lanewise.evaluators.reward import Weights
+from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.paths import LANE_WIDTH
 from lanewise.maps.roads import merging_road
+from lanewise.rewards.reward import Weights
 from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings
 from lanewise.scenarios.options import Density, Drivers, LaneWidth, Range, StartSpeed, TimeLimit
-from lanewise.scenarios.scenario import Layout
+from lanewise.scenarios.scene import Layout
 
 # Metres from the start of the road.
 THROUGH_LENGTH, ENDING_LENGTH = 125.0, 74.0
@@ -32,9 +32,9 @@ class Merging(GeneratedScenario):
     lane_width: LaneWidth = LANE_WIDTH
     taper: float = Field(10.0, ge=2, le=40)  # m over which the ending lane narrows away
 
-    def _reward_weights(self) -> Weights:
+    def reward_weights(self) -> Weights:
         # A large prize, discounted, makes taking a gap worth more than waiting for the last car.
-        return Weights(**super()._reward_weights().to_dict() | {"goal": 3})
+        return Weights(**super().reward_weights().to_dict() | {"goal": 3})
 
     def _lay_out(self) -> Layout:
         road = merging_road(
@@ -42,7 +42,7 @@ class Merging(GeneratedScenario):
         )
         platoons = [
             core.Platoon(
-                road._index(lane),
+                road.index_of(lane),
                 FIRST_AXLE,
                 end,
                 count=int((end - FIRST_AXLE) / self._spacing[0]) + 1,

@@ -6,7 +6,7 @@ from lanewise.maps.paths import LANE_WIDTH
 from lanewise.maps.roads import onramp_road
 from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego
 from lanewise.scenarios.options import Drivers, LaneWidth, Range, StartSpeed, TimeLimit
-from lanewise.scenarios.scenario import Layout
+from lanewise.scenarios.scene import Layout
 
 # Metres along the motorway.
 RAMP_JOINS, RAMP_ENDS, LENGTH = 250.0, 430.0, 600.0

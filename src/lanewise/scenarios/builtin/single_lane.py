@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from lanewise._native import core
 from lanewise.behaviors.rule_based import Speed
+from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import street
 from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings, lone_ego
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
-from lanewise.scenarios.scenario import Layout
+from lanewise.scenarios.scene import Layout
 
 LENGTH, WIDTH = 150.0, 7.0  # m
 PARKED_OFFSET = (2.2, 2.45)  # m from the middle; a car there passes with 0.2 to 0.45 m to spare

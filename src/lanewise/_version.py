@@ -1,7 +1,0 @@
-"""The installed version."""
-
-import importlib.metadata
-
-import lanewise._native  # noqa: F401 (its error says what an unbuilt checkout lacks)
-
-VERSION = importlib.metadata.version("lanewise")

@@ -1,0 +1,83 @@
+"""The command `lanewise inspect`."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+from typer import Argument, Option
+
+from lanewise.policies.agent_file import AgentFile
+from lanewise.policies.architecture import Architecture
+
+_HEADS = {
+    "tanh": "actions squashed by tanh",
+    "quantiles": "{} quantiles of each action's return",
+    "implicit": "each action's return at {} fractions",
+    "fractions": "each action's return at {} proposed fractions",
+}
+
+
+def inspect(
+    agent: Annotated[Path, Argument(help="An agent file, or a run's folder.")],
+    as_json: Annotated[
+        bool, Option("--json", help="Print the file's whole description instead.")
+    ] = False,
+) -> None:
+    """Check an agent file, and describe it."""
+    file = AgentFile.read(agent)
+    if as_json:
+        print(json.dumps(file.description.to_dict(), indent=2))
+        return
+    table = Table(Column(style="bold"), Column(overflow="fold"), box=None, show_header=False)
+    for title, text in _facts(file):
+        table.add_row(title, Text(text))
+    Console().print(table)
+
+
+def _facts(file: AgentFile) -> Iterator[tuple[str, str]]:
+    network, driving = file.description.network, file.description.driving
+    yield "Network", ", ".join(_parts(network))
+    yield "Weights", f"{sum(each.size for each in file.weights.values()):,}"
+    if driving:
+        yield "Observer", f"{_named(driving.observer)}; {len(driving.feature_names)} features"
+        yield "Actions", f"{_named(driving.actions)}; one every {driving.dt:g} s"
+    else:
+        yield "Drives", "no: it was not trained on a scenario, and loads with load_policy"
+    if network.is_distributional:
+        yield "Risk", "neutral, or averse if loaded with cvar below 1"
+    if not (training := file.description.training):
+        return
+    yield "Trained", f"by {training.algo} for {training.steps:,} steps, with seed {training.seed}"
+    yield "On", ", ".join(_source(each) for each in training.scenarios)
+    yield "Settings", _named(training.settings).partition(" ")[2]
+    figures = (f"{name} {value:.4g}" for name, value in training.evaluation.items())
+    yield "Chosen on", ", ".join(figures)
+    yield "Written by", f"lanewise {training.lanewise}"
+
+
+def _parts(network: Architecture) -> Iterator[str]:
+    if network.graph_width:
+        yield f"a graph of width {network.graph_width} with {network.graph_rounds} rounds"
+    yield f"layers {' > '.join(map(str, network.sizes))}"
+    if network.memory_size:
+        yield f"a memory of {network.memory_size}"
+    if network.head in _HEADS:
+        yield _HEADS[network.head].format(network.quantiles)
+
+
+def _named(options: Mapping[str, Any]) -> str:
+    if "python" in options:
+        return f"{options['python']}, written in Python"
+    words = [
+        f"{key}={json.dumps(options[key]).replace(' ', '')}" for key in options if key != "name"
+    ]
+    return " ".join([str(options.get("name")), *words])
+
+
+def _source(scenario: Mapping[str, Any]) -> str:
+    found = (scenario.get(key) for key in ("python", "file", "map", "name"))
+    return next((Path(each).name for each in found if isinstance(each, str)), "?")

@@ -1,0 +1,38 @@
+"""The command `lanewise record`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lanewise.cli import parsing
+from lanewise.cli.options import ACTIONS_HELP, BEHAVIOR_HELP, OBSERVER_HELP, SCENARIO_HELP, Fields
+from lanewise.cli.rates import print_rates
+from lanewise.scenarios.making import make_scenario
+from lanewise.training.record import record_demonstrations
+
+
+def record(
+    scenario: Annotated[list[str], Argument(help=f"{SCENARIO_HELP} Several are mixed.")],
+    behavior: Annotated[str, Option(help=BEHAVIOR_HELP)],
+    out: Annotated[Path, Option(help="The .safetensors file to write.")],
+    episodes: Annotated[int, Option(help="In all.")] = 1000,
+    actions: Annotated[
+        str | None, Option(help=f"{ACTIONS_HELP}  [default: the behavior's own, or macro]")
+    ] = None,
+    observer: Annotated[str, Option(help=OBSERVER_HELP)] = "frenet",
+    seed: Annotated[int, Option(help="Chooses the episodes.")] = 0,
+    fields: Fields = None,
+) -> None:
+    """Record a behavior's demonstrations, for --algo bc or dagger."""
+    result = record_demonstrations(
+        [make_scenario(each, **parsing.assignments(fields)) for each in scenario],
+        behavior,
+        out,
+        episodes=episodes,
+        actions=parsing.choice(actions) if actions else None,
+        observer=parsing.observer(observer),
+        seed=seed,
+    )
+    print_rates(f"In {result['episodes']:,} episodes", result)
+    print(f"Wrote {result['steps']:,} steps to {out}")

@@ -1,0 +1,105 @@
+"""The command `lanewise train`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from lanewise.cli import parsing
+from lanewise.cli.options import ACTIONS_HELP, BEHAVIOR_HELP, OBSERVER_HELP, SCENARIO_HELP, Fields
+from lanewise.cli.rates import print_rates
+from lanewise.policies.agent_file import AGENT_FILE_NAME
+from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.training.folder import RunFolder
+from lanewise.training.request import as_options, read_request
+from lanewise.training.train import carry_out
+from lanewise.training.trainers.settings import ALGORITHMS
+
+INTERRUPTED = 130  # the shell's exit status for Ctrl-C
+
+
+def train(
+    scenario: Annotated[
+        list[str] | None, Argument(help=f"{SCENARIO_HELP} Several are mixed.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help=f"The run's folder, for {AGENT_FILE_NAME}, logs and checkpoints.")
+    ] = None,
+    config: Annotated[
+        Path | None, Option(help="A TOML or JSON experiment file, which other options override.")
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on with a run: --resume FOLDER, or its command again.")
+    ] = False,
+    algo: Annotated[
+        str | None, Option(help=f"{', '.join(ALGORITHMS)}, or JSON.  [default: ppo]")
+    ] = None,
+    hyper: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="Change a setting of the algorithm, such as n_step=5."),
+    ] = None,
+    actions: Annotated[
+        str | None, Option(help=f"{ACTIONS_HELP}  [default: macro; for sac, continuous]")
+    ] = None,
+    observer: Annotated[str | None, Option(help=f"{OBSERVER_HELP}  [default: frenet]")] = None,
+    reward: Annotated[
+        list[str] | None,
+        Option(metavar="TERM=VALUE", help="A term's weight, or module:function for a new term."),
+    ] = None,
+    self_play: Annotated[
+        bool, Option("--self-play", help="One policy drives all the cars, and learns from each.")
+    ] = False,
+    init: Annotated[Path | None, Option(help="An agent whose weights to start from.")] = None,
+    teacher: Annotated[str | None, Option(help=f"For dagger: {BEHAVIOR_HELP}")] = None,
+    demonstrations: Annotated[
+        Path | None, Option(help="For bc or dagger: a file from `lanewise record`.")
+    ] = None,
+    steps: Annotated[int | None, Option(help="Train for this many steps.")] = None,
+    seconds: Annotated[float | None, Option(help="Train for this long.  [default: 60]")] = None,
+    seed: Annotated[
+        int | None, Option(help="Of the network and of the training episodes.  [default: 0]")
+    ] = None,
+    device: Annotated[
+        str | None, Option(help="torch's device for the networks.  [default: cpu]")
+    ] = None,
+    threads: Annotated[
+        int | None, Option(help="For the worlds.  [default: one a core, up to 4]")
+    ] = None,
+    fields: Fields = None,
+) -> None:
+    """Train an agent, and evaluate it on unseen episodes."""
+    if resume and out is None and scenario and len(scenario) == 1 and _means_run(scenario[0]):
+        out, scenario = Path(scenario[0]), None
+    settings = (as_options(parsing.choice(algo)) if algo else {}) | parsing.assignments(hyper)
+    given = {
+        "scenario": scenario or None,
+        "out": out,
+        "algo": settings or None,
+        "actions": actions and parsing.choice(actions),
+        "observer": observer and parsing.observer(observer),
+        "reward": parsing.reward(reward) or None,
+        "self_play": self_play or None,
+        "init": init,
+        "teacher": teacher,
+        "demonstrations": demonstrations,
+        "steps": steps,
+        "seconds": seconds,
+        "seed": seed,
+        "device": device,
+        "threads": threads,
+    }
+    try:
+        folder, result = carry_out(given, parsing.assignments(fields), config, resume, (), True)
+    except KeyboardInterrupt as error:
+        print("Interrupted.", *getattr(error, "__notes__", ()), file=sys.stderr)
+        raise Exit(INTERRUPTED) from None
+    print(f"Trained for {result['steps']:,} steps in {result['seconds']:.0f} s.")
+    counted = "cars in unseen" if read_request(folder.config).get("self_play") else "unseen"
+    print_rates(f"On {result['episodes']:,} {counted} episodes", result)
+    print(f"Wrote {folder.agent}")
+
+
+def _means_run(word: str) -> bool:
+    """Whether the word after --resume is a run's folder, and not a scenario."""
+    return RunFolder(Path(word)).holds_run or not (word in SCENARIOS or Path(word).is_file())

@@ -1,0 +1,1 @@
+"""What all parts of the package use: the core, checks of arguments, and options."""

@@ -1,0 +1,1 @@
+"""Finding what is wrong with one behavior: `check_behavior` and `falsify`."""

@@ -1,0 +1,89 @@
+"""What the single and the vector environment share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
+from lanewise.common.checks import InputError, check_known
+from lanewise.common.native import core
+from lanewise.observers.builtin import ObserverChoice, make_observer
+from lanewise.observers.observer import Observer
+from lanewise.rewards.reward import Reward, RewardChoice
+from lanewise.scenarios.making import ScenarioChoice, make_with
+from lanewise.scenarios.scenario import Scenario
+
+RENDER_MODES = ["rgb_array"]
+ScenarioChoices = ScenarioChoice | Sequence[ScenarioChoice]
+
+
+class EnvSpec(NamedTuple):
+    """How a learner meets one scenario or several."""
+
+    scenarios: Sequence[Scenario]
+    actions: ActionSet
+    observer: Observer
+    rewards: Sequence[Reward]  # by scenario; they differ in their default weights alone
+
+    @classmethod
+    def of(
+        cls,
+        scenario: ScenarioChoices,
+        actions: ActionsChoice,
+        observer: ObserverChoice,
+        reward: RewardChoice,
+        fields: Mapping[str, Any],
+    ) -> Self:
+        choices: Sequence[Any] = scenario if isinstance(scenario, list | tuple) else [scenario]
+        keywords = ("scenario", "actions", "observer", "reward")
+        scenarios = [make_with(each, fields, keywords) for each in choices]
+        if not scenarios:
+            raise InputError("the list of scenarios is empty")
+        if len(steps := sorted({each.dt for each in scenarios})) > 1:
+            raise InputError(f"one agent has one time step, but the scenarios have {steps}: set dt")
+        # One learner has one discount.
+        weights = [each.scene_for(0).reward_weights() for each in scenarios]
+        shared = {"discount": max(each.discount for each in weights)}
+        rewards = [Reward(each.model_copy(update=shared), reward) for each in weights]
+        return cls(scenarios, make_actions(actions), make_observer(observer), rewards)
+
+    @property
+    def dt(self) -> float:
+        return self.scenarios[0].dt
+
+    @property
+    def reward(self) -> Reward:
+        """For what all scenarios' rewards share: the terms, the user's functions, the discount."""
+        return self.rewards[0]
+
+    def unmixed(self) -> Self:
+        if len(self.scenarios) > 1:
+            raise InputError("only a vector environment can mix scenarios")
+        return self
+
+    def labels(self) -> list[str]:
+        """For reports: each scenario's name or file name, numbered where two would be alike."""
+        names = [each.label for each in self.scenarios]
+        return [
+            f"{name} ({names[: index + 1].count(name)})" if names.count(name) > 1 else name
+            for index, name in enumerate(names)
+        ]
+
+    def metadata(self, render_mode: str | None) -> dict[str, Any]:
+        if render_mode is not None:
+            check_known("render mode", render_mode, RENDER_MODES)
+        return {"render_modes": RENDER_MODES, "render_fps": 1 / self.dt}
+
+
+def drawn_seeds(random: np.random.Generator, count: int) -> NDArray[np.uint64]:
+    """For first episodes that were given no seed. Like all later ones, they lie above 2**63."""
+    return np.asarray(core.next_episode_seed(random.integers(2**63, size=count, dtype=np.uint64)))
+
+
+def may_render(render_mode: str | None) -> bool:
+    if render_mode is None:
+        gymnasium.logger.warn("render() needs render_mode='rgb_array' at construction")
+    return render_mode is not None

@@ -1,0 +1,1 @@
+"""Reading and writing files, with errors that name the file."""

@@ -1,0 +1,85 @@
+"""A reward as a sum of named, weighted terms."""
+
+import math
+import numbers
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat
+
+from lanewise.common.checks import InputError
+from lanewise.common.config import Config, python_marker
+from lanewise.common.native import core
+from lanewise.world.world import ObservedWorld
+
+# (the ego's view before the step, the action, its view after) -> reward
+RewardTerm = Callable[[ObservedWorld, Any, ObservedWorld], float]
+RewardChoice = Mapping[str, float | RewardTerm] | RewardTerm | None
+
+
+class Discount(Config):
+    discount: float = Field(0.99, gt=0, le=1)  # the gamma of training and of the shaping term
+
+
+class Weights(Discount):
+    """The built-in terms carry their own sign, so no weight is negative."""
+
+    goal: NonNegativeFloat
+    collision: NonNegativeFloat
+    offroad: NonNegativeFloat
+    speed: NonNegativeFloat
+    time: NonNegativeFloat
+    comfort: NonNegativeFloat
+    proximity: NonNegativeFloat
+    lane: NonNegativeFloat
+    shaping: NonNegativeFloat
+
+
+class Reward:
+    """The terms that a user's `reward` argument stands for.
+
+    A mapping changes built-in terms' weights and adds a term for each function in it. A function
+    by itself is the whole reward.
+    """
+
+    def __init__(self, defaults: Weights, choice: RewardChoice = None) -> None:
+        if callable(choice):
+            choice = {**dict.fromkeys(core.REWARD_TERMS, 0.0), "custom": choice}
+        if not isinstance(choice, Mapping | None):
+            raise InputError(f"reward must be a mapping or a function, not {choice!r:.80}")
+        terms: dict[str, Any] = dict(choice or {})
+        self.terms = terms
+        self.functions = {name: term for name, term in terms.items() if callable(term)}
+        if taken := self.functions.keys() & Weights.model_fields:
+            raise InputError(f"reward: the name {taken.pop()!r} is a built-in term's")
+        try:
+            changes = {name: terms[name] for name in terms if name not in self.functions}
+            self.weights = Weights(**defaults.to_dict() | changes)
+        except InputError as error:
+            raise InputError(f"reward: {error}") from None
+        self.names: list[str] = [*core.REWARD_TERMS, *self.functions]
+
+    def describe(self) -> dict[str, Any]:
+        return self.weights.to_dict() | {
+            name: python_marker(each) for name, each in self.functions.items()
+        }
+
+    @property
+    def native(self) -> core.Reward:
+        weights = [getattr(self.weights, name) for name in core.REWARD_TERMS]
+        return core.Reward(weights, self.weights.discount)
+
+    def of_step(self, before: ObservedWorld, action: Any, after: ObservedWorld) -> list[float]:
+        """The weighted terms, in the order of `names`."""
+        built_in = self.native.terms(before.snapshot, after.snapshot)
+        return [*built_in, *self.users_terms(before, action, after)]
+
+    def users_terms(self, before: ObservedWorld, action: Any, after: ObservedWorld) -> list[float]:
+        terms = []
+        for name, function in self.functions.items():
+            value = function(before, action, after)
+            if not isinstance(value, numbers.Real | np.bool_) or not math.isfinite(value):
+                raise InputError(f"reward term {name!r} gave {value!r:.80}, not a finite number")
+            terms.append(float(value))
+        return terms

@@ -1,0 +1,1 @@
+"""Training agents: from a request, through the trainers, to a run folder."""

@@ -1,0 +1,76 @@
+"""From an experiment to its trainer, ready for the first iteration."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from lanewise.behaviors.actions import make_actions
+from lanewise.common.checks import InputError
+from lanewise.fileio.reading import naming
+from lanewise.policies.agent_file import Training
+from lanewise.policies.architecture import ActionSpace
+from lanewise.training.experience.environments import Environments
+from lanewise.training.experiment import Experiment
+from lanewise.training.process_state import usable_device
+from lanewise.training.trainers.bc import Bc
+from lanewise.training.trainers.dagger import Dagger
+from lanewise.training.trainers.dqn import Dqn
+from lanewise.training.trainers.fqf import Fqf
+from lanewise.training.trainers.iqn import Iqn
+from lanewise.training.trainers.ppo import Ppo
+from lanewise.training.trainers.qrdqn import Qrdqn
+from lanewise.training.trainers.sac import Sac
+from lanewise.training.trainers.settings import ALGORITHMS, BcSettings, QSettings, Settings
+from lanewise.training.trainers.trainer import Setup, Trainer
+from lanewise.training.warm_start import LOGITS_PER_RETURN, adapted, check_adaptable
+
+TRAINERS: dict[str, Callable[[Setup, Any], Trainer[Any]]] = {
+    each.__name__.lower(): each for each in (Ppo, Sac, Dqn, Qrdqn, Iqn, Fqf, Bc, Dagger)
+}
+
+
+def seeded(seed: int, iteration: int, device: str = "cpu") -> np.random.Generator:
+    """Seeds torch too. Each iteration starts afresh, so a checkpoint needs no generator's state."""
+    random = np.random.default_rng([seed, iteration])
+    # Seeding every kind of device takes as long as a small update.
+    seed_torch = torch.default_generator.manual_seed if device == "cpu" else torch.manual_seed
+    seed_torch(int(random.integers(2**63)))
+    return random
+
+
+def build_trainer(experiment: Experiment) -> Trainer[Any]:
+    arena, algo, run = experiment.arena, experiment.algo, experiment.run
+    device = usable_device(run.device)
+    envs = arena.open(algo.num_envs, run.threads, experiment.teacher)
+    architecture = algo.architecture(envs.features.shape[1], envs.action_space)
+    examples = _examples(experiment, envs)
+    envs.reset_for_training(seeded(run.seed, 0, run.device))
+    setup = Setup(envs, architecture, arena.discount, arena.reward_scale, device, examples)
+    trainer = TRAINERS[algo.name](setup, algo)
+    if init := experiment.init:
+        with naming(experiment.sources["init"]):
+            check_adaptable(init.description.network, architecture)
+        gain = _output_gain(init.description.training, algo)
+        trainer.adopt(adapted(init.weights, init.description.network, architecture, gain))
+    return trainer
+
+
+def _output_gain(source: Training | None, target: Settings) -> float:
+    """A Q-learner's outputs are returns, and the other algorithms' are logits."""
+    has_returns = source and issubclass(ALGORITHMS.get(source.algo, Settings), QSettings)
+    if isinstance(target, QSettings):
+        return 1.0 if has_returns else 1 / LOGITS_PER_RETURN
+    return LOGITS_PER_RETURN if has_returns else 1.0
+
+
+def _examples(experiment: Experiment, envs: Environments) -> Any:
+    if not (demonstrations := experiment.demonstrations):
+        return None
+    assert isinstance(experiment.algo, BcSettings)
+    with naming(experiment.sources["demonstrations"]):
+        space = ActionSpace.of(make_actions(demonstrations.description.driving.actions).space)
+        if (demonstrations.features.shape[1], space) != (envs.features.shape[1], envs.action_space):
+            raise InputError("its features or actions are not those of this run")
+        return demonstrations.examples(experiment.algo.learn_crashes)

@@ -1,0 +1,92 @@
+"""A batch of environments as the trainers see it, whoever wrote them and however they reset."""
+
+import abc
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanewise.common.checks import Floats
+from lanewise.envs.batch import Flags
+from lanewise.observers.observer import Features
+from lanewise.policies.architecture import ActionSpace
+from lanewise.policies.tensor_file import Tensors
+
+
+class Step(NamedTuple):
+    """One entry for each environment. No step spans two episodes."""
+
+    features: Features  # that were acted on
+    starting: Flags  # those are an episode's first
+    acted: Flags  # false where the environment was resting, and the rest means nothing
+    rewards: Floats
+    terminated: Flags
+    ended: Flags  # terminated or truncated
+    following: Features  # where `ended`, the episode's last
+    outcomes: NDArray[np.uint8]  # indices into OUTCOMES; 0 in an environment that has none
+
+
+class Seeds(NamedTuple):
+    """Ranges of episodes that never overlap."""
+
+    training: range
+    choosing: int  # the first of those that pick the best agent
+    reporting: int  # the first of those that judge it
+
+
+class Environments(abc.ABC):
+    seeds: Seeds
+
+    def __init__(
+        self, count: int, feature_count: int, action_space: ActionSpace, labels: Sequence[str] = ()
+    ) -> None:
+        self.count, self.action_space = count, action_space
+        self.seats = 1  # environments in a world: `seat * worlds + world` is the index of each
+        self.labels = labels  # of the scenarios, which the environments take in turn
+        self.features: Features = np.zeros((count, feature_count), np.float32)  # to act on next
+        self.starting: Flags = np.ones(count, bool)
+        self.resting: Flags = np.zeros(count, bool)  # ended; the next step will at most reset them
+        # Asked after every step and reset, since it may remember what it has seen.
+        self.teacher: Callable[[], NDArray[Any]] | None = None
+        self.advice = action_space.zeros(count)
+
+    @property
+    def worlds(self) -> int:
+        return self.count // self.seats
+
+    def typical_features(self) -> Features:
+        """A sample to normalise by."""
+        return self.features
+
+    def reset(self, first_seed: int) -> None:
+        """World `i` starts the episode with seed `first_seed + i`."""
+        everywhere = np.ones(self.count, bool)
+        self._arrive(self._reset(first_seed), everywhere, ~everywhere)
+
+    def reset_for_training(self, random: np.random.Generator) -> None:
+        seeds = self.seeds.training
+        self.reset(seeds[int(random.integers(len(seeds) - self.count))])
+
+    @abc.abstractmethod
+    def step(self, actions: NDArray[Any]) -> Step:
+        """`actions` are in the environments' own units."""
+
+    @abc.abstractmethod
+    def for_evaluation(self, episodes: int) -> "Environments":
+        """Others like these, or these themselves if no more can be made."""
+
+    @abc.abstractmethod
+    def state_dict(self) -> Tensors: ...
+
+    @abc.abstractmethod
+    def load_state_dict(self, state: Tensors) -> None:
+        """Take up the saved episodes if that can be done, and else keep the running ones."""
+
+    @abc.abstractmethod
+    def _reset(self, first_seed: int) -> Features: ...
+
+    def _arrive(self, features: Features, starting: Flags, resting: Flags) -> None:
+        self.features, self.starting, self.resting = features, starting, resting
+        if self.teacher:
+            self.advice = self.action_space.unscaled(self.teacher())

@@ -1,0 +1,66 @@
+"""The policy network in torch. Its parameters have the names that they have in the agent file."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from lanewise.policies.architecture import Architecture
+from lanewise.policies.policy import Weights
+from lanewise.training.networks.graph import GraphEncoder
+from lanewise.training.networks.layers import Mlp, Normaliser
+
+
+class Encoder(nn.Module):
+    """From an observer's features to the inputs of a multilayer perceptron."""
+
+    def __init__(self, architecture: Architecture, normaliser: Normaliser | None = None) -> None:
+        super().__init__()
+        self.normaliser = normaliser or Normaliser(architecture.features)
+        width, rounds = architecture.graph_width, architecture.graph_rounds
+        self.graph = GraphEncoder(width, rounds) if width and rounds else None
+
+    def encode(self, features: Tensor) -> Tensor:
+        normalised = self.normaliser.forward(features)
+        return self.graph(normalised, features) if self.graph else normalised
+
+
+class Network(Encoder):
+    """Trainers subclass it, and may add parameters that only training needs."""
+
+    def __init__(self, architecture: Architecture, output_gain: float, noisy: bool = False) -> None:
+        super().__init__(architecture)
+        self.architecture = architecture
+        self.layers = Mlp(architecture.sizes, output_gain, noisy)
+
+    def embed(self, features: Tensor) -> Tensor:
+        return self.layers.embed(self.encode(features))
+
+    def export(self) -> dict[str, Weights]:
+        """A copy of the policy's tensors, which further training leaves as it is."""
+        state = self.state_dict() | {"mean": self.normaliser.mean, "scale": self.normaliser.scale}
+        return {name: state[name].cpu().numpy().copy() for name in self.architecture.shapes()}
+
+    def adopt(self, weights: Mapping[str, Weights]) -> None:
+        tensors = {name: torch.tensor(each) for name, each in weights.items()}
+        self.normaliser.fix(tensors.pop("mean"), tensors.pop("scale"))
+        self.load_state_dict(tensors, strict=False)
+
+
+class Memory(nn.Module):
+    """A gated recurrent unit whose state is added to an embedding. At first it adds nothing."""
+
+    def __init__(self, embedding_size: int, size: int) -> None:
+        super().__init__()
+        self.cell = nn.GRUCell(embedding_size, size)
+        self.output = nn.Linear(size, embedding_size)
+        nn.init.zeros_(self.output.weight)
+        nn.init.zeros_(self.output.bias)
+
+    def forward(self, embeddings: Tensor, starting: Tensor, state: Tensor) -> Tensor:
+        """The states after each step (steps, batch, size). An episode's start clears the state."""
+        states = []
+        for embedding, kept in zip(embeddings, (~starting[..., None]).float(), strict=True):
+            state = self.cell(embedding, state * kept)
+            states.append(state)
+        return torch.stack(states)

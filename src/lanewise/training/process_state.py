@@ -1,0 +1,59 @@
+"""What a run borrows from its process, and gives back: torch's state, and the signals."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+
+from lanewise.common.checks import InputError
+
+
+@contextlib.contextmanager
+def borrowing_torch(threads: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+            yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextlib.contextmanager
+def deferring_signals() -> Iterator[list[int]]:
+    """Hold back Ctrl-C and SIGTERM until the block ends; the list shows if one has come.
+
+    A second one acts at once.
+    """
+    caught: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    handlers = {each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM) if is_main}
+    handlers = {each: old for each, old in handlers.items() if old not in (None, signal.SIG_IGN)}
+
+    def give_back() -> None:
+        for each, old in handlers.items():
+            signal.signal(each, old)
+
+    def defer(number: int, frame: Any) -> None:
+        caught.append(number)
+        give_back()
+
+    for each in handlers:
+        signal.signal(each, defer)
+    try:
+        yield caught
+    finally:
+        give_back()
+    if caught:
+        signal.raise_signal(caught[0])
+
+
+def usable_device(name: str) -> torch.device:
+    try:
+        torch.zeros(1, device=name).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:  # torch raises all three
+        raise InputError(f"device {name!r} cannot be used: {str(error).splitlines()[0]}") from None
+    return torch.device(name)

@@ -1,0 +1,108 @@
+"""`record_demonstrations`: a behavior drives, and what it sees and does goes into a file."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lanewise.behaviors.actions import ActionsChoice
+from lanewise.common.checks import InputError, whole_number
+from lanewise.common.progress import progress_bar
+from lanewise.common.version import VERSION
+from lanewise.envs.spec import EnvSpec, ScenarioChoices
+from lanewise.fileio.files import PathLike
+from lanewise.observers.builtin import ObserverChoice
+from lanewise.policies.interface import Interface
+from lanewise.training.experience.demonstrations import Demonstrations, Description
+from lanewise.training.experience.episodes import EpisodeLog
+from lanewise.training.experience.teaching import Teacher
+from lanewise.training.experience.worlds import Worlds
+from lanewise.training.teachers import actions_of, describe_teacher, load_teacher
+from lanewise.training.trainers.settings import LARGEST_STORE
+
+MOST_EPISODES = 100_000
+WORLDS = 64  # at a time
+
+
+def record_demonstrations(
+    scenario: ScenarioChoices,
+    behavior: Any,
+    out: PathLike,
+    *,
+    episodes: int = 1000,
+    actions: ActionsChoice | None = None,
+    observer: ObserverChoice = "frenet",
+    seed: int = 0,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Write what a behavior sees and does into a new file, for "bc" or "dagger" to learn from.
+
+    Each of its plans is turned into the nearest of `actions`, and that action is what drives. They
+    are the behavior's own by default, or else "macro". The episodes are training episodes, which
+    no evaluation uses.
+
+    Returns:
+        The outcome rates and `mean_return`, the same under `scenarios` for each, and the `steps`.
+    """
+    episodes = whole_number("episodes", episodes, 1, MOST_EPISODES)
+    random = np.random.default_rng(whole_number("seed", seed, 0, 2**63 - 1))
+    teacher, path = load_teacher(behavior), Path(out)
+    spec = EnvSpec.of(scenario, actions or actions_of(teacher), observer, None, {})
+    if path.exists():
+        raise InputError(f"{path} exists already: remove it, or record into another file")
+    worlds = Worlds(spec, min(episodes, WORLDS), threads=1)
+    worlds.teacher = Teacher(teacher, worlds)
+    log = EpisodeLog(worlds.count, worlds.labels)
+    path.parent.mkdir(parents=True, exist_ok=True)  # now, so that a bad folder costs no time
+
+    recorded: list[tuple[Any, Any, int]] = []
+    with progress_bar("Recording", progress) as show:
+        for _ in range(math.ceil(episodes / worlds.count)):
+            worlds.reset_for_training(random)
+            recorded += _drive(worlds, min(worlds.count, episodes - len(recorded)), log)
+            if (size := sum(each[0].size for each in recorded)) * episodes > LARGEST_STORE * len(
+                recorded
+            ):
+                most = LARGEST_STORE * len(recorded) // size
+                raise InputError(f"a file has room for about {most:,} of these episodes")
+            show(len(recorded) / episodes, f"{len(recorded):,} episodes")
+
+    features, taken, outcomes = zip(*recorded, strict=True)
+    lengths = np.array([len(each) for each in taken], np.int64)
+    result = log.drain() | {"steps": int(lengths.sum())}
+    recording = {
+        "lanewise": VERSION,
+        "behavior": describe_teacher(behavior, teacher),
+        "scenarios": [each.to_dict() for each in spec.scenarios],
+        "seed": int(seed),
+        "result": result,
+    }
+    interface = Interface.of(spec.observer, spec.actions, spec.dt)
+    Demonstrations(
+        Description(driving=interface, recording=recording),
+        np.concatenate(features),
+        np.concatenate(taken),
+        lengths,
+        np.array(outcomes, np.uint8),
+    ).write(path)
+    return result
+
+
+def _drive(worlds: Worlds, count: int, log: EpisodeLog) -> list[tuple[Any, Any, int]]:
+    """The features, actions and outcome of the episode that each of the first worlds has begun."""
+    running = np.arange(worlds.count) < count
+    features, actions = [], []
+    lengths, outcomes = np.zeros(worlds.count, int), np.zeros(worlds.count, int)
+    while running.any():
+        features.append(worlds.features)
+        actions.append(worlds.advice)
+        step = worlds.step(worlds.advice)
+        log.record(step._replace(ended=step.ended & running))
+        lengths += running
+        outcomes += step.outcomes * running
+        running &= ~step.ended
+    seen, taken = np.stack(features, 1), np.stack(actions, 1)
+    return [
+        (seen[k, : lengths[k]].copy(), taken[k, : lengths[k]], outcomes[k]) for k in range(count)
+    ]

@@ -1,0 +1,193 @@
+"""The run loop: spends the budget, reports, keeps the best agent, and writes checkpoints."""
+
+import copy
+import math
+import signal
+import time
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lanewise.common.checks import InputError
+from lanewise.common.progress import progress_bar
+from lanewise.common.version import VERSION
+from lanewise.policies.agent_file import AgentFile, Description, Training
+from lanewise.policies.policy import NetworkPolicy
+from lanewise.training.building import build_trainer, seeded
+from lanewise.training.checkpoints import load_checkpoint, save_checkpoint, state_of
+from lanewise.training.experience.episodes import evaluate
+from lanewise.training.experiment import Experiment
+from lanewise.training.folder import RunFolder
+from lanewise.training.process_state import borrowing_torch, deferring_signals
+from lanewise.training.progress import FIGURES, Progress
+
+Callback = Callable[[dict[str, Any]], object]
+
+# Shares of the budget. At an evaluation, the policy is saved if it is the best so far.
+EVALUATIONS = (0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
+REPORTS = tuple(percent / 100 for percent in range(1, 101))
+# A narrow network gains nothing from more threads, which spin on the cores that worlds need.
+WIDEST_ON_ONE_THREAD = 128
+
+
+def run_experiment(
+    experiment: Experiment,
+    folder: RunFolder,
+    resume: bool,
+    callbacks: Sequence[Callback],
+    show_progress: bool,
+) -> dict[str, Any]:
+    is_wide = max(experiment.algo.hidden_sizes) > WIDEST_ON_ONE_THREAD
+    with borrowing_torch(experiment.run.threads if is_wide else 1):
+        run = Run(experiment, folder, callbacks)
+        with folder.claimed():
+            run.begin(resume)
+            try:
+                with (
+                    deferring_signals() as signals,
+                    progress_bar("Training", show_progress) as show,
+                ):
+                    run.train(signals, show)
+                return run.finish()
+            except BaseException as error:
+                error.add_note(run.whereabouts())
+                raise
+
+
+class Run:
+    saved = ("trainer", "iteration")
+
+    def __init__(
+        self, experiment: Experiment, folder: RunFolder, callbacks: Sequence[Callback]
+    ) -> None:
+        self._started = self._last_saved = time.monotonic()
+        self._experiment, self._settings = experiment, experiment.run
+        self._folder, self._callbacks = folder, callbacks
+        self.trainer = build_trainer(experiment)
+        self.iteration = 0
+        envs = self.trainer.envs
+        self._episodes = math.ceil(self._settings.evaluation_episodes / max(len(envs.labels), 1))
+        self._evaluation_envs = envs.for_evaluation(self._episodes)
+        self._checkpoint: Path | None = None
+        self._best, self._status, self._is_called_off = -math.inf, "", False
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def begin(self, resume: bool) -> None:
+        """Write the folder's first files, after taking up its checkpoint if this is to `resume`."""
+        folder, reports = self._folder, []
+        if not resume:
+            folder.check_free()
+        if resume and folder.checkpoints():
+            self._checkpoint, notes = load_checkpoint(folder, self)
+            self._started, reports = time.monotonic() - notes["seconds"], notes["reports"]
+        # The agent file may be newer than the checkpoint, so it keeps its own score.
+        if folder.agent.exists() and (past := AgentFile.read(folder.agent).description.training):
+            self._best = past.evaluation.get("mean_return", -math.inf)
+        folder.begin(self._experiment.to_dict(), self._experiment.arena.rewards, resume)
+        self._progress = Progress(folder, reports, self.trainer.steps)
+
+    def train(self, signals: list[int], show: Callable[[float, str], None]) -> None:
+        trainer, settings = self.trainer, self._settings
+        if self._experiment.init:  # so that the best agent is never worse than the first
+            self._choose()
+        done = settings.share_spent(trainer.steps, self.seconds) if self.iteration else 0.0
+        while done < 1 and not self._is_called_off:
+            self.iteration += 1
+            results = trainer.iterate(done, seeded(settings.seed, self.iteration, settings.device))
+            losses = {name: each.item() for name, each in results.items()}
+            weights = (each.detach().sum().item() for each in trainer.network.parameters())
+            self._check_finite([*losses.values(), *weights])
+
+            before, done = done, settings.share_spent(trainer.steps, self.seconds)
+            if any(before < share <= done for share in REPORTS):
+                self._report("training", trainer.episodes.drain() | losses)
+            evaluates = self._is_called_off or any(before < share <= done for share in EVALUATIONS)
+            if evaluates:
+                self._choose()
+            is_due = time.monotonic() - self._last_saved >= settings.checkpoint_seconds
+            is_interrupted = bool(signals)
+            if evaluates or is_due or is_interrupted:
+                self._save()
+            show(done, f"{trainer.steps:,} steps{self._status}")
+            if is_interrupted:
+                if signals != [signal.SIGINT]:  # which raises an error that can say so itself
+                    warnings.warn(self.whereabouts(), stacklevel=1)
+                return
+
+    def finish(self) -> dict[str, Any]:
+        if not self._folder.agent.exists():
+            self._choose()
+        policy = AgentFile.read(self._folder.agent).policy()
+        result = self._evaluate(policy, self._evaluation_envs.seeds.reporting)
+        result |= {"steps": self.trainer.steps, "seconds": self.seconds}
+        self._folder.finish(result)
+        return result
+
+    def whereabouts(self) -> str:
+        kept = f"Its last good checkpoint is {self._checkpoint}, from which it can be resumed."
+        stopped = f"The run stopped after {self.trainer.steps:,} steps."
+        return f"{stopped} {kept if self._checkpoint else 'It had no checkpoint yet.'}"
+
+    def _choose(self) -> None:
+        """Evaluate the policy, and save it if it is the best: by return, so the reward decides."""
+        network = self.trainer.network
+        weights = network.export()
+        policy = NetworkPolicy(network.architecture, weights)
+        result = self._evaluate(policy, self._evaluation_envs.seeds.choosing)
+        self._status = f", return {result['mean_return']:.3g}"
+        if "success_rate" in result:
+            self._status = f", {result['success_rate']:.1%} success"
+        if result["mean_return"] >= self._best:
+            self._best = result["mean_return"]
+            AgentFile(self._description(result), weights).write(self._folder.agent)
+        self._report("evaluation", result)
+
+    def _description(self, result: dict[str, Any]) -> Description:
+        arena, algo = self._experiment.arena, self._experiment.algo
+        training = Training(
+            lanewise=VERSION,
+            algo=algo.name,
+            settings=algo.to_dict(),
+            scenarios=arena.to_dict()["scenario"],
+            rewards=arena.rewards,
+            seed=self._settings.seed,
+            steps=self.trainer.steps,
+            evaluation={name: result[name] for name in FIGURES if name in result},
+        )
+        network = self.trainer.network.architecture
+        return Description(network=network, driving=arena.interface, training=training)
+
+    def _evaluate(self, policy: NetworkPolicy, first_seed: int) -> dict[str, Any]:
+        envs = self._evaluation_envs
+        result = evaluate(policy, envs, first_seed, self._episodes)
+        if envs is self.trainer.envs:
+            envs.reset_for_training(np.random.default_rng([self._settings.seed, self.iteration, 1]))
+        return result
+
+    def _report(self, phase: str, figures: dict[str, Any]) -> None:
+        report = {"phase": phase, "steps": self.trainer.steps, "seconds": self.seconds, **figures}
+        self._progress.add(report)
+        for callback in self._callbacks:
+            answer = callback(copy.deepcopy(report))
+            self._is_called_off |= isinstance(answer, bool | np.bool_) and bool(answer)
+
+    def _save(self) -> None:
+        state = state_of(self)
+        self._check_finite(state.values())
+        notes = {"seconds": self.seconds, "reports": self._progress.reports}
+        steps, keep = self.trainer.steps, self._settings.checkpoints
+        self._checkpoint = save_checkpoint(self._folder, steps, notes, state, keep)
+        self._last_saved = time.monotonic()
+
+    def _check_finite(self, values: Iterable[Any]) -> None:
+        if not all(np.isfinite(each).all() for each in values):
+            raise InputError(
+                "training diverged: a loss or a weight is no longer finite. Lower the learning "
+                "rate, or the size of the rewards."
+            )

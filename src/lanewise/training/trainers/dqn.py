@@ -1,0 +1,18 @@
+"""Deep Q-learning (Mnih et al., 2015)."""
+
+from torch import Tensor, nn
+
+from lanewise.training.trainers.q_learning import QLearning, QNetwork, Returns
+from lanewise.training.trainers.settings import DqnSettings
+from lanewise.training.trainers.trainer import Setup
+
+
+class Dqn(QLearning[DqnSettings]):
+    def __init__(self, setup: Setup, settings: DqnSettings) -> None:
+        super().__init__(setup, settings, QNetwork(setup.architecture, settings))
+
+    def losses(
+        self, predicted: Returns, actions: Tensor, targets: Tensor, masses: Tensor
+    ) -> Tensor:
+        threshold = self.settings.huber_threshold
+        return nn.functional.huber_loss(predicted.of(actions), targets, "none", threshold)[:, 0]
