@@ -13,7 +13,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/cpp/(bindings|tests)/[^/]*$")
-add_library(core STATIC ${core_sources})
+# Object files, since a linker would leave out those of an archive that only register a part.
+add_library(core OBJECT ${core_sources})
 target_include_directories(core PUBLIC cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(core PUBLIC Threads::Threads)

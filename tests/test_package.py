@@ -10,7 +10,8 @@ import lanewise as lw
 SOURCE = Path(__file__).parents[1] / "src" / "lanewise"
 LAYERS = """common fileio maps recordings world observers behaviors policies rewards scenarios
     rendering envs sb3 loading hosts training benchmark diagnostics cli"""
-CORE_LAYERS = "runtime math map world driving simulation learning measuring planning bindings tests"
+CORE_LAYERS = """runtime math map world motion driving simulation measuring observers actions
+    rewards batch planning bindings tests"""
 
 
 def test_the_public_names_are_these():

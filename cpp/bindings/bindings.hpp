@@ -7,6 +7,7 @@
 
 #include <span>
 
+#include "simulation/handover.hpp"
 #include "simulation/step.hpp"
 
 namespace lanewise {
@@ -16,6 +17,10 @@ using namespace py::literals;
 
 template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+// An argument that may be None.
+template <class T>
+using Optional = std::optional<std::shared_ptr<T>>;
 
 // A new array with the values of `items`, each a struct of doubles.
 template <class Item>
@@ -56,6 +61,16 @@ inline Body to_body(const Dimensions& sizes) {
   return {metres(0), metres(1), metres(2), metres(3)};
 }
 
+inline Dimensions to_dimensions(const Body& body) {
+  return {body.length, body.width, body.rear_overhang, body.wheelbase};
+}
+
+inline RoadUserType to_type(const std::string& kind, const Dimensions& body) {
+  const auto found = std::ranges::find(kKindNames, kind);
+  if (found == kKindNames.end()) throw py::value_error("there is no kind '" + kind + "'");
+  return {static_cast<Kind>(found - kKindNames.begin()), to_body(body)};
+}
+
 inline Place place_on(const Map& map, double lane, double s) {
   if (!(lane >= 0 && lane < map.lane_count() && std::isfinite(s)))
     throw py::value_error("no such place");
@@ -73,16 +88,14 @@ inline std::vector<Place> places_on(const Map& map, const Array<double>& array) 
 
 // Python knows vehicles by id, and never sees a slot.
 inline int slot_of(const World& world, std::int64_t id) {
-  for (int slot = 0; slot < world.vehicles.slots; ++slot) {
-    if (world.vehicles.id[slot] == id && world.vehicles.present(slot)) return slot;
-  }
+  if (const int slot = world.users.find(id); slot != kNone) return slot;
   throw py::key_error("there is no vehicle " + std::to_string(id) + " in the world");
 }
 
 // The slot of a vehicle that the caller drives from now on.
 inline int taken_over(World& world, std::int64_t id) {
   const int slot = slot_of(world, id);
-  world.pilots.dismiss(slot);
+  take_over(world, slot);
   return slot;
 }
 
@@ -93,7 +106,7 @@ inline std::vector<Plan> hand_over(World& world, const Trajectories& trajectorie
   std::vector<Plan> plans;
   for (const auto& [id, rows] : trajectories)
     plans.push_back({taken_over(world, id), rows_of<State>(rows)});
-  for (const Plan& plan : plans) world.vehicles.set_command(plan.slot, {Control::kTrajectory});
+  for (const Plan& plan : plans) world.users.set_command(plan.slot, {Control::kTrajectory});
   return plans;
 }
 
@@ -115,13 +128,13 @@ struct Observed {
 void bind_map(py::module_& module);
 void bind_driving(py::module_& module);
 void bind_traffic(py::module_& module);
+void bind_measuring(py::module_& module);
 void bind_world(py::module_& module);
 void bind_observed(py::module_& module);
-void bind_learning(py::module_& module);
-void bind_solo(py::module_& module);
-void bind_fleet(py::module_& module);
-void bind_batches(py::module_& module);
-void bind_measuring(py::module_& module);
+void bind_agent_parts(py::module_& module);
+void bind_agent(py::module_& module);
+void bind_scene(py::module_& module);
+void bind_batch(py::module_& module);
 void bind_planning(py::module_& module);
 
 }  // namespace lanewise

@@ -61,6 +61,7 @@ void bind_driving(py::module_& module) {
 
   const Body car;
   module.attr("CAR") = std::array{car.length, car.width, car.rear_overhang, car.wheelbase};
+  module.attr("KINDS") = kKindNames;
   module.attr("SPAWN_REACTION") = kSpawnReaction;
   module.attr("TIME_TOLERANCE") = kTimeTolerance;
   module.def("next_episode_seed", py::vectorize(next_episode_seed), "seed"_a);

@@ -102,6 +102,12 @@ void bind_map(py::module_& module) {
              return std::make_shared<Goal>(std::move(map), sections, std::move(arrivals), via);
            }),
            "map"_a, "sections"_a, "arrivals"_a, "via"_a = py::tuple())
+      .def("sections",
+           [](const Goal& goal) {
+             std::vector<std::tuple<int, float, float>> parts;
+             for (const auto [lane, from, to] : goal.sections()) parts.emplace_back(lane, from, to);
+             return parts;
+           })
       .def(
           "easy_distances",
           [](const Goal& goal, const Array<double>& places) {

@@ -1,5 +1,6 @@
 // The queries behind ObservedWorld. A `shift` counts lanes to the left of the vehicle's own.
 #include "bindings/bindings.hpp"
+#include "simulation/noise.hpp"
 #include "simulation/prediction.hpp"
 #include "world/corridor.hpp"
 #include "world/localisation.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 using Sighted = std::optional<std::tuple<std::int64_t, float, float>>;  // id, gap, speed
 
-Place own_place(const Observed& self) { return self.world->vehicles.place(self.slot); }
+Place own_place(const Observed& self) { return self.world->users.place(self.slot); }
 
 Place place_at(const Observed& self, int shift) {
   return self.world->map->shifted(own_place(self), shift).place;
@@ -22,8 +23,8 @@ Sighted neighbour(const Observed& self, int shift, bool ahead) {
   const Corridor corridor(*self.world, self.slot, place, kVisible);
   const Neighbour found = ahead ? corridor.leader() : corridor.follower();
   if (!found) return {};
-  return std::tuple(self.world->vehicles.id[found.slot], found.gap,
-                    self.world->vehicles.speed[found.slot]);
+  return std::tuple(self.world->users.id[found.slot], found.gap,
+                    self.world->users.speed[found.slot]);
 }
 
 py::array_t<double> to_frenet(const Observed& self, const Array<double>& points) {
@@ -47,14 +48,9 @@ py::array_t<double> from_frenet(const Observed& self, const Array<double>& point
   return to_array(result);
 }
 
-// Nothing if a vehicle heads for the world's goal. Otherwise its route's last lane, or kNone.
-std::optional<int> own_destination(const Observed& self) {
-  const auto& goal = self.world->goal_of(self.slot);
-  if (goal == self.world->goal) return {};
-  for (int lane = 0; goal && lane < self.world->map->lane_count(); ++lane) {
-    if (goal->has_section_on(lane)) return lane;
-  }
-  return kNone;
+Optional<const Goal> goal_of(const Observed& self) {
+  const Goal* const goal = self.world->goal_of(self.slot);
+  return goal ? std::optional(goal->shared_from_this()) : std::nullopt;
 }
 
 }  // namespace
@@ -88,7 +84,7 @@ void bind_observed(py::module_& module) {
       .def("predict",
            [](const Observed& self) {
              World future = predict(*self.world, self.slot);
-             future.vehicles.set_driver(self.slot, {}, self.command.lane_shift);
+             future.users.set_driver(self.slot, {}, self.command.lane_shift);
              return future;
            })
       .def(
@@ -99,10 +95,9 @@ void bind_observed(py::module_& module) {
           "duration"_a, "horizon"_a)
       .def("lane_position",
            [](const Observed& self) {
-             const Vehicles& vehicles = self.world->vehicles;
-             return std::pair(
-                 vehicles.offset[self.slot],
-                 std::atan2(vehicles.sin_error[self.slot], vehicles.cos_error[self.slot]));
+             const RoadUsers& users = self.world->users;
+             return std::pair(users.offset[self.slot],
+                              std::atan2(users.sin_error[self.slot], users.cos_error[self.slot]));
            })
       .def(
           "lane", [](const Observed& self, int shift) { return place_at(self, shift).lane; },
@@ -111,20 +106,33 @@ void bind_observed(py::module_& module) {
           "room",
           [](const Observed& self, int shift) {
             const Place place = place_at(self, shift);
-            return place ? self.world->map->room(place) - self.world->vehicles.nose[self.slot] : 0;
+            return place ? self.world->map->room(place) - self.world->users.nose[self.slot] : 0;
           },
           "shift"_a)
       .def("way_to_goal",
            [](const Observed& self) {
-             const Goal* goal = self.world->goal_of(self.slot).get();
+             const Goal* goal = self.world->goal_of(self.slot);
              const Place place = own_place(self);
              return goal ? std::pair(goal->lane_changes(place.lane), goal->distance(place))
                          : std::pair(0, kInfinity);
            })
-      .def("own_destination", own_destination)
+      .def_property_readonly("goal", goal_of)
+      .def_property_readonly("outcome",
+                             [](const Observed& self) {
+                               const Mission& mission = self.world->users.mission[self.slot];
+                               const bool lasts = self.world->is_player(self.slot);
+                               return static_cast<int>(lasts ? mission.outcome : Outcome::kRunning);
+                             })
       .def_property_readonly(
-          "outcome",
-          [](const Observed& self) { return static_cast<int>(self.world->outcome_of(self.slot)); })
+          "sees_noisily", [](const Observed& self) { return self.world->sees_noisily(self.slot); })
+      .def("noisy_world",
+           [](const Observed& self) {
+             World copy = *self.world;
+             add_observation_noise(copy, self.slot);
+             return copy;
+           })
+      .def("body",
+           [](const Observed& self) { return to_dimensions(self.world->users.body(self.slot)); })
       .def("neighbour", neighbour, "shift"_a, "ahead"_a)
       .def("to_frenet", to_frenet, "points"_a)
       .def("from_frenet", from_frenet, "points"_a);

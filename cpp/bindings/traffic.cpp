@@ -2,16 +2,16 @@
 #include <bit>
 
 #include "bindings/bindings.hpp"
-#include "learning/self_play.hpp"
 #include "simulation/episode.hpp"
+#include "simulation/self_play.hpp"
 
 namespace lanewise {
 
 namespace {
 
 Recorded make_recorded(const Map& map, std::int64_t id, const Dimensions& body,
-                       const Array<double>& states, int route) {
-  Recorded made{id, to_body(body), {}, route};
+                       const Array<double>& states, int route, const std::string& kind) {
+  Recorded made{id, to_type(kind, body), {}, route};
   for (const State& state : rows_of<State>(states)) {
     Recorded::Frame frame{state.time, checked_motion(map, state, id), 0};
     if (!made.frames.empty()) {
@@ -67,16 +67,19 @@ void bind_vehicles(py::module_& module) {
 
   py::class_<Placed>(module, "Placed")
       .def(py::init([](const Map& map, std::int64_t id, const Dimensions& body,
-                       std::array<double, 5> state, std::variant<Driver, Command> control) {
+                       std::array<double, 5> state, std::variant<Driver, Command> control,
+                       const std::string& kind) {
              const Driver* driver = std::get_if<Driver>(&control);
-             return Placed{id, to_body(body), checked_motion(map, std::bit_cast<State>(state), id),
+             return Placed{id, to_type(kind, body),
+                           checked_motion(map, std::bit_cast<State>(state), id),
                            driver ? Command{Control::kDriver} : std::get<Command>(control),
                            driver ? *driver : Driver()};
            }),
-           "map"_a, "id"_a, "body"_a, "state"_a, "control"_a);
+           "map"_a, "id"_a, "body"_a, "state"_a, "control"_a, "kind"_a = "car");
 
   py::class_<Recorded>(module, "Recorded")
-      .def(py::init(&make_recorded), "map"_a, "id"_a, "body"_a, "states"_a, "route"_a);
+      .def(py::init(&make_recorded), "map"_a, "id"_a, "body"_a, "states"_a, "route"_a,
+           "kind"_a = "car");
 }
 
 }  // namespace
@@ -120,10 +123,11 @@ void bind_traffic(py::module_& module) {
            "placed"_a = py::tuple(), "recorded"_a = py::tuple(), "is_reactive"_a = false,
            "routes"_a = py::tuple())
       .def("pinnable", pinnable)
+      .def("generated_cars", generated_cars)
       .def("seats", seats_needed);
 
   module.attr("TRAITS") = kTraitNames;
-  py::class_<Pinning, std::shared_ptr<Pinning>>(module, "Pinning")
+  py::class_<Pinning>(module, "Pinning")
       .def(py::init<std::uint64_t, std::vector<Pinning::Group>>(), "seed"_a, "groups"_a);
 }
 

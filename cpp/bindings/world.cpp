@@ -1,9 +1,8 @@
 #include <algorithm>
 
+#include "batch/learned_traffic.hpp"
 #include "bindings/bindings.hpp"
-#include "simulation/episode.hpp"
-#include "simulation/imperfect_ego.hpp"
-#include "simulation/piloting.hpp"
+#include "simulation/noise.hpp"
 #include "simulation/prediction.hpp"
 #include "simulation/step.hpp"
 
@@ -13,10 +12,10 @@ namespace {
 
 std::vector<int> slots_by_id(const World& world) {
   std::vector<int> slots;
-  for (int slot = 0; slot < world.vehicles.slots; ++slot) {
-    if (world.vehicles.present(slot)) slots.push_back(slot);
+  for (int slot = 0; slot < world.users.slots; ++slot) {
+    if (world.users.present(slot)) slots.push_back(slot);
   }
-  std::ranges::sort(slots, {}, [&](int slot) { return world.vehicles.id[slot]; });
+  std::ranges::sort(slots, {}, [&](int slot) { return world.users.id[slot]; });
   return slots;
 }
 
@@ -28,6 +27,10 @@ auto collect(const World& world, Read read) {
   return values;
 }
 
+std::string kind_of(const World& world, int slot) {
+  return kKindNames[static_cast<int>(world.users.kind[slot])];
+}
+
 World assemble_from(std::shared_ptr<Map> map, std::shared_ptr<Goal> goal,
                     const std::vector<std::int64_t>& ids, const Array<double>& states,
                     const Array<double>& bodies) {
@@ -37,84 +40,93 @@ World assemble_from(std::shared_ptr<Map> map, std::shared_ptr<Goal> goal,
     throw py::value_error("each vehicle needs an id, a state and a body");
   }
   if (goal && &goal->map() != map.get()) throw py::value_error("the goal belongs to another map");
-  std::vector<Sighting> sightings;
+  std::vector<ObservedUser> observed;
   for (std::size_t k = 0; k < ids.size(); ++k) {
-    sightings.push_back({ids[k], state_rows[k], to_body(body_rows[k])});
+    observed.push_back({ids[k], state_rows[k], {.body = to_body(body_rows[k])}});
   }
-  return assemble(std::move(map), std::move(goal), sightings);
+  return assemble(std::move(map), std::move(goal), observed);
 }
 
 void step_along(World& world, double duration, const Trajectories& trajectories) {
-  step(world, duration, hand_over(world, trajectories));
+  step_with_traffic(world, duration, hand_over(world, trajectories), nullptr);
 }
 
 }  // namespace
 
 void bind_world(py::module_& module) {
-  py::class_<TrafficAgent>(module, "TrafficAgent")
-      .def(py::init<std::uint64_t, float, double, int>(), "key"_a, "share"_a, "period"_a,
-           "memory_size"_a);
-
   py::class_<World, std::shared_ptr<World>>(module, "World")
-      .def(py::init([](std::shared_ptr<Map> map, std::shared_ptr<Traffic> traffic, double substep,
-                       float observation_noise, float action_noise, int action_delay,
-                       std::optional<std::shared_ptr<Pinning>> pinning,
-                       const std::vector<TrafficAgent>& agents, std::uint64_t seed) {
-             World world = make_world(map, traffic, substep);
-             world.pinning = pinning.value_or(nullptr);
-             world.imperfections = {observation_noise, action_noise,
-                                    clamp(action_delay, 0, kLongestDelay)};
-             if (!agents.empty()) admit_pilots(world, agents);
-             reset(world, seed);
-             return world;
-           }),
-           "map"_a, "traffic"_a, "substep"_a, "observation_noise"_a, "action_noise"_a,
-           "action_delay"_a, "pinning"_a, "agents"_a, "seed"_a)
       .def_static(
           "assemble",
-          [](std::shared_ptr<Map> map, std::optional<std::shared_ptr<Goal>> goal,
-             const std::vector<std::int64_t>& ids, const Array<double>& states,
-             const Array<double>& bodies) {
+          [](std::shared_ptr<Map> map, Optional<Goal> goal, const std::vector<std::int64_t>& ids,
+             const Array<double>& states, const Array<double>& bodies) {
             return assemble_from(map, goal.value_or(nullptr), ids, states, bodies);
           },
           "map"_a, "goal"_a, "ids"_a, "states"_a, "bodies"_a)
       .def("copy", [](const World& world) { return world; })
+      .def(
+          "copy_for",
+          [](const World& world, std::int64_t id) {
+            // A copy in which that vehicle knows its goal, even if it is background traffic.
+            World copy = world;
+            const int slot = slot_of(copy, id);
+            if (copy.users.controller[slot] == Controller::kBackground) choose_goal(copy, slot);
+            return copy;
+          },
+          "id"_a)
       .def(
           "__deepcopy__", [](const World& world, const py::object&) { return world; }, "memo"_a)
       .def("__reduce__", refuse_pickling)
       .def_readonly("time", &World::time)
       .def_readonly("seed", &World::seed)
       .def_readonly("trip", &World::trip)
-      .def_property_readonly("slots", [](const World& world) { return world.vehicles.slots; })
-      .def_property_readonly("sees_noisily",
-                             [](const World& world) { return world.imperfections.affect_sight(); })
-      .def_property_readonly(
+      .def_property_readonly("slots", [](const World& world) { return world.users.slots; })
+      .def(
+          "sees_noisily",
+          [](const World& world, std::int64_t id) {
+            return world.sees_noisily(slot_of(world, id));
+          },
+          "id"_a)
+      .def(
           "acts_imperfectly",
-          [](const World& world) { return world.imperfections.affect_actions(); })
-      .def("blurred",
-           [](World copy) {
-             blur(copy);
-             return copy;
+          [](const World& world, std::int64_t id) {
+            return world.acts_imperfectly(slot_of(world, id));
+          },
+          "id"_a)
+      .def(
+          "give_command",
+          [](World& world, std::int64_t id, const Command& command) {
+            give_command(world, taken_over(world, id), command);
+          },
+          "id"_a, "command"_a)
+      .def(
+          "kind",
+          [](const World& world, std::int64_t id) { return kind_of(world, slot_of(world, id)); },
+          "id"_a)
+      .def("kinds",
+           [](const World& world) {
+             return collect(world, [&](int slot) { return kind_of(world, slot); });
            })
-      .def("command_ego", command_ego, "command"_a)
       .def("parked",
            [](const World& world) {
              return collect(
-                 world, [&](int slot) { return world.vehicles.control[slot] == Control::kParked; });
+                 world, [&](int slot) { return world.users.control[slot] == Control::kParked; });
            })
-      .def("piloted",
+      .def("learned",
            [](const World& world) {
-             return collect(world, [&](int slot) { return world.pilots.has(slot); });
+             return collect(world, [&](int slot) {
+               return world.users.controller[slot] == Controller::kAgent;
+             });
            })
       .def("elevations",
            [](const World& world) {
              return collect(
-                 world, [&](int slot) { return world.map->elevation(world.vehicles.place(slot)); });
+                 world, [&](int slot) { return world.map->elevation(world.users.place(slot)); });
            })
       .def_property_readonly("outcome",
-                             [](const World& world) { return static_cast<int>(world.outcome); })
-      .def_property_readonly("ego_id",
-                             [](const World& world) { return world.vehicles.id[world.ego]; })
+                             [](const World& world) {
+                               return static_cast<int>(world.users.mission[world.ego].outcome);
+                             })
+      .def_property_readonly("ego_id", [](const World& world) { return world.users.id[world.ego]; })
       .def("collisions",
            [](const World& world) {
              const auto& pairs = world.collisions.pairs;
@@ -122,7 +134,7 @@ void bind_world(py::module_& module) {
            })
       .def("ids",
            [](const World& world) {
-             return collect(world, [&](int slot) { return world.vehicles.id[slot]; });
+             return collect(world, [&](int slot) { return world.users.id[slot]; });
            })
       .def("states",
            [](const World& world) {
@@ -130,10 +142,8 @@ void bind_world(py::module_& module) {
            })
       .def("bodies",
            [](const World& world) {
-             return to_array(collect(world, [&](int slot) {
-               const Body body = world.vehicles.body(slot);
-               return Dimensions{body.length, body.width, body.rear_overhang, body.wheelbase};
-             }));
+             return to_array(
+                 collect(world, [&](int slot) { return to_dimensions(world.users.body(slot)); }));
            })
       .def(
           "state",
@@ -144,13 +154,13 @@ void bind_world(py::module_& module) {
       .def(
           "set_command",
           [](World& world, std::int64_t id, const Command& command) {
-            world.vehicles.set_command(taken_over(world, id), command);
+            world.users.set_command(taken_over(world, id), command);
           },
           "id"_a, "command"_a)
       .def(
           "set_driver",
           [](World& world, std::int64_t id, const Driver& driver, int lane_shift) {
-            world.vehicles.set_driver(taken_over(world, id), driver, lane_shift);
+            world.users.set_driver(taken_over(world, id), driver, lane_shift);
           },
           "id"_a, "driver"_a, "lane_shift"_a = 0)
       .def(
@@ -165,7 +175,7 @@ void bind_world(py::module_& module) {
           "trace",
           [](World& world, double duration) {
             std::vector trajectory{state_of(world, world.ego)};
-            trace(world, duration, trajectory);
+            trace(world, world.ego, duration, trajectory);
             return to_array(trajectory);
           },
           "duration"_a)
@@ -173,21 +183,19 @@ void bind_world(py::module_& module) {
       .def("reopen",
            [](World& world) {
              // For looking ahead at crashes, which neither a past outcome nor the clock rules out.
-             world.outcome = Outcome::kRunning;
-             world.time_limit = kInfinity;
+             make_player(world, world.ego, {world.goal_of(world.ego)});
            })
       .def(
           "own_plan",
           [](const World& world, std::int64_t id, double duration) {
             // The vehicle's present driver or command, played out in predicted traffic.
             const int slot = slot_of(world, id);
-            const Vehicles& vehicles = world.vehicles;
+            const RoadUsers& users = world.users;
             World future = predict(world, slot);
-            future.vehicles.set_driver(slot,
-                                       {vehicles.following(slot), vehicles.lane_changing(slot)});
-            future.vehicles.set_command(slot, vehicles.command(slot));
+            future.users.set_driver(slot, {users.following(slot), users.lane_changing(slot)});
+            future.users.set_command(slot, users.command(slot));
             std::vector trajectory{state_of(future, slot)};
-            trace(future, duration, trajectory);
+            trace(future, slot, duration, trajectory);
             return to_array(trajectory);
           },
           "id"_a, "duration"_a);

@@ -19,19 +19,18 @@ constexpr float kOverspeed = 1.15f;    // times the speed that suits the new lan
 constexpr double kChoicePeriod = 1.0;   // s
 constexpr double kChoiceStagger = 0.2;  // s from one vector of drivers to the next
 
-Opening opening_in(const Vehicles& vehicles, int slot, const Corridor& corridor) {
+Opening opening_in(const RoadUsers& users, int slot, const Corridor& corridor) {
   const Neighbour follower = corridor.follower();
-  return opening(vehicles, slot, as_obstacle(vehicles, corridor.leader()), follower.gap,
-                 follower ? vehicles.speed[follower.slot] : 0);
+  return opening(users, slot, as_obstacle(users, corridor.leader()), follower.gap,
+                 follower ? users.speed[follower.slot] : 0);
 }
 
 Opening opening_at(const World& world, int slot, Place place) {
-  return opening_in(world.vehicles, slot, Corridor(world, slot, place, kAnyClaim));
+  return opening_in(world.users, slot, Corridor(world, slot, place, kAnyClaim));
 }
 
-bool leads_away_from_goal(const World& world, Place from, Place to) {
+bool leads_away_from(const Goal* goal, Place from, Place to) {
   constexpr float kDetour = 40;  // m
-  const Goal* goal = world.goal.get();
   return goal && goal->reachable(from.lane) &&
          (goal->distance(to) > goal->distance(from) + kDetour ||
           std::abs(goal->lane_changes(to.lane)) > std::abs(goal->lane_changes(from.lane)));
@@ -49,27 +48,27 @@ bool is_clear_of_conflicts(const Map& map, Place place, float speed) {
 // The side to change to now, or 0.
 int best_side(const World& world, int slot) {
   const Map& map = *world.map;
-  const LaneChanging manner = world.vehicles.lane_changing(slot);
-  const Place place = world.vehicles.place(slot);
-  const Opening own = opening_in(world.vehicles, slot, Corridor(world, slot, kBody | kSignal));
+  const LaneChanging changing = world.users.lane_changing(slot);
+  const Place place = world.users.place(slot);
+  const Opening own = opening_in(world.users, slot, Corridor(world, slot, kBody | kSignal));
   if (own.ahead.gap + square(own.ahead.speed) / (2 * kFirmBraking) < kPullOutRoom)
     return 0;  // boxed in
 
   const float room = min(map.room(place), kSightRange);
-  const float cost_here = own.cost(manner.politeness);
+  const float cost_here = own.cost(changing.politeness);
   const int needed_side = side_towards_goal(world, slot);
   // Stuck at a lane's end, even the timid push in.
-
-  const float safe_braking = max(manner.safe_braking, is_stuck(world, slot) ? kFirmBraking : 0);
+  const float safe_braking = max(changing.safe_braking, is_stuck(world, slot) ? kFirmBraking : 0);
   int best = 0;
-  float best_gain = manner.threshold;
+  float best_gain = changing.threshold;
   for (int side : {kLeft, kRight}) {
     const Place target = map.shifted(place, side).place;
     if (!target) continue;
     const float room_there = min(map.room(target), kSightRange);
     const bool needed = side == needed_side;
-    const bool shunned = room_there < room - 1 || (manner.policy == LanePolicy::kGapMerge &&
-                                                   leads_away_from_goal(world, place, target));
+    const bool shunned =
+        room_there < room - 1 || (changing.policy == LanePolicy::kGapMerge &&
+                                  leads_away_from(world.goal_of(slot), place, target));
     if ((shunned && !needed) || own.speed > kOverspeed * map.cautious_speed(target)) continue;
     const float bias = room_there > room + 1 ? kEndingBias : 0;
     if (!needed && cost_here + bias <= best_gain) continue;  // even an empty lane would not pay
@@ -82,7 +81,7 @@ int best_side(const World& world, int slot) {
       continue;
     }
     if (needed) return side;
-    const float gain = cost_here + bias - there.cost(manner.politeness);
+    const float gain = cost_here + bias - there.cost(changing.politeness);
     if (gain > best_gain) {
       best = side;
       best_gain = gain;
@@ -93,61 +92,60 @@ int best_side(const World& world, int slot) {
 
 // A change is abandoned if the gap closes before the vehicle has crossed the line.
 bool must_abandon(const World& world, int slot) {
-  const Vehicles& vehicles = world.vehicles;
-  if (vehicles.side_claim[slot] & kBody) return false;
-  const Place target = world.map->shifted(vehicles.place(slot), vehicles.lane_shift[slot]).place;
+  const RoadUsers& users = world.users;
+  if (users.side_claim[slot] & kBody) return false;
+  const Place target = world.map->shifted(users.place(slot), users.lane_shift[slot]).place;
   return !target || !opening_at(world, slot, target).allows_stopping(0);
 }
 
 void reconsider(World& world, int slot) {
-  Vehicles& vehicles = world.vehicles;
-  int& shift = vehicles.lane_shift[slot];
+  RoadUsers& users = world.users;
+  int& shift = users.lane_shift[slot];
   if (shift != 0) {
     if (!must_abandon(world, slot)) return;
     shift = 0;
   } else {
-    const bool settled =
-        std::abs(vehicles.offset[slot]) < kSettledOffset && !vehicles.side_claim[slot];
-    if (!settled || vehicles.lane_policy[slot] == LanePolicy::kKeep) return;
+    const bool settled = std::abs(users.offset[slot]) < kSettledOffset && !users.side_claim[slot];
+    if (!settled || users.lane_policy[slot] == LanePolicy::kKeep) return;
     shift = best_side(world, slot);
     if (shift == 0) return;
   }
   claim_side(world, slot);
   if (world.map->is_network()) {
-    world.outlook.granted[slot] = -kInfinity;  // it was for another way
-    world.outlook.waited[slot] = 0;
+    world.junctions.granted[slot] = -kInfinity;  // it was for another way
+    world.junctions.waited[slot] = 0;
   }
-  world.order.refresh(vehicles);
-  look_closely(world, slot);
+  world.order.refresh(users);
+  perceive(world, slot);
 }
 
 }  // namespace
 
 int side_towards_goal(const World& world, int slot) {
-  if (!world.goal || world.vehicles.lane_policy[slot] != LanePolicy::kGapMerge) return 0;
-  const Place place = world.vehicles.place(slot);
-  const int changes = world.goal->lane_changes(place.lane);
+  if (world.users.lane_policy[slot] != LanePolicy::kGapMerge || !world.goal_of(slot)) return 0;
+  const Place place = world.users.place(slot);
+  const int changes = world.goal_of(slot)->lane_changes(place.lane);
   if (changes == 0) return 0;
   const int side = changes > 0 ? kLeft : kRight;
   return world.map->shifted(place, side).place ? side : 0;
 }
 
-void decide(World& world, double end_time) {
-  const Vehicles& vehicles = world.vehicles;
-  const auto at_leisure = [&](int slot) {
-    return vehicles.background[slot] && vehicles.lane_shift[slot] == 0 &&
-           (!vehicles.near_ending(slot) || world.map->room(vehicles.place(slot)) >= kSightRange);
+void choose_lanes(World& world, double end_time) {
+  const RoadUsers& users = world.users;
+  const auto may_keep_lane = [&](int slot) {
+    return users.is_background(slot) && users.lane_shift[slot] == 0 &&
+           (!users.near_ending(slot) || world.map->room(users.place(slot)) >= kSightRange);
   };
-  for_each_flagged(vehicles.alert, vehicles.slots, [&](int slot) {
-    look_closely(world, slot);
-    if (vehicles.control[slot] == Control::kDriver && !at_leisure(slot)) reconsider(world, slot);
+  for_each_flagged(users.needs_perception, users.slots, [&](int slot) {
+    perceive(world, slot);
+    if (users.control[slot] == Control::kDriver && !may_keep_lane(slot)) reconsider(world, slot);
   });
-  for (int first = 0; first < vehicles.slots; first += kVectorWidth) {
+  for (int first = 0; first < users.slots; first += kVectorWidth) {
     const double stagger = kChoiceStagger * (first / kVectorWidth);
     if (!period_ends(kChoicePeriod, world.time + stagger, end_time + stagger)) continue;
-    const auto tempted = glance_aside(world, first);
+    const auto candidates = screen_lane_changes(world, first);
     for (int k = 0; k < kVectorWidth; ++k) {
-      if (tempted[k] && at_leisure(first + k)) reconsider(world, first + k);
+      if (candidates[k] && may_keep_lane(first + k)) reconsider(world, first + k);
     }
   }
 }

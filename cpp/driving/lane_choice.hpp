@@ -6,19 +6,19 @@
 
 namespace lanewise {
 
-// Lets alert drivers look closely, and all begin or abandon lane changes, in the sub-step that ends
-// at `end_time`. They decide in turn, each seeing the signals of those before it, so that no two
-// take the same gap.
+// Runs `perceive` for the drivers who need it, and lets all begin or abandon lane changes in the
+// sub-step that ends at `end_time`. They decide in turn, each seeing the signals of those before
+// it, so that no two take the same gap.
 //
 // Background drivers weigh a change once a second, unless their lane ends. Others do at every
 // sub-step.
-void decide(World& world, double end_time);
+void choose_lanes(World& world, double end_time);
 
 // Whether a background car is waiting at the end of its lane.
 inline bool is_stuck(const World& world, int slot) {
-  const Vehicles& vehicles = world.vehicles;
-  return vehicles.near_ending(slot) && vehicles.background[slot] && vehicles.speed[slot] < 1 &&
-         world.map->room(vehicles.place(slot)) < kChangingRoom;
+  const RoadUsers& users = world.users;
+  return users.near_ending(slot) && users.is_background(slot) && users.speed[slot] < 1 &&
+         world.map->room(users.place(slot)) < kChangingRoom;
 }
 
 // The side to which a gap-merging driver has to change for the goal, or 0.

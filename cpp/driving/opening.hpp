@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driving/idm.hpp"
-#include "world/vehicles.hpp"
+#include "world/road_users.hpp"
 
 namespace lanewise {
 
@@ -39,11 +39,11 @@ struct Opening {
   }
 };
 
-inline Opening opening(const Vehicles& vehicles, int slot, Obstacle ahead, float gap_behind,
+inline Opening opening(const RoadUsers& users, int slot, Obstacle ahead, float gap_behind,
                        float follower_speed) {
-  return {vehicles.following(slot),
-          vehicles.speed[slot],
-          vehicles.nose[slot] + vehicles.tail[slot],
+  return {users.following(slot),
+          users.speed[slot],
+          users.nose[slot] + users.tail[slot],
           {ahead.gap, ahead.speed, ahead.braking},
           gap_behind,
           follower_speed};

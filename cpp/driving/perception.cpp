@@ -16,14 +16,14 @@ constexpr float kCrawl = 1;          // m/s
 bool clears(const World& world, int slot, int side, Neighbour leader) {
   constexpr float kClearance = 0.3f;  // m
   if (world.order[leader.rank].is_side()) return false;
-  const Vehicles& vehicles = world.vehicles;
+  const RoadUsers& users = world.users;
   const int other = leader.slot;
-  const Vector nose = vehicles.position(slot) + vehicles.nose[slot] * vehicles.direction(slot);
-  const Vector along = world.map->station(vehicles.place(other)).tangent;
+  const Vector nose = users.position(slot) + users.nose[slot] * users.direction(slot);
+  const Vector along = world.map->station(users.place(other)).tangent;
   // From afar, a bend would pass for clearance.
-  const float bend = 0.5f * std::abs(vehicles.lane_curvature[other]) * square(leader.gap);
-  return static_cast<float>(side) * cross(along, nose - vehicles.position(other)) - bend >
-         vehicles.half_width[slot] + vehicles.half_width[other] + kClearance;
+  const float bend = 0.5f * std::abs(users.lane_curvature[other]) * square(leader.gap);
+  return static_cast<float>(side) * cross(along, nose - users.position(other)) - bend >
+         users.half_width[slot] + users.half_width[other] + kClearance;
 }
 
 // The acceleration that tucks a vehicle in just behind a car in the next lane, where the gap that
@@ -48,32 +48,32 @@ bool can_let_in(const Following& driver, float speed, Obstacle merger) {
 // What the goal asks a driver to slow down for: its last chance to change lanes, or the stop.
 Obstacle goal_as_obstacle(const World& world, int slot) {
   constexpr float kStopInside = 4;  // m
-  const Goal& goal = *world.goal;
-  const Vehicles& vehicles = world.vehicles;
-  const Place place = vehicles.place(slot);
-  const float spare = vehicles.minimum_gap[slot];
+  const Goal& goal = *world.goal_of(slot);
+  const RoadUsers& users = world.users;
+  const Place place = users.place(slot);
+  const float spare = users.minimum_gap[slot];
   if (side_towards_goal(world, slot) && world.map->room(place) == kInfinity) {
     const auto changes = static_cast<float>(std::abs(goal.lane_changes(place.lane)));
     const float room = goal.last_chance(place) - kPullOutRoom - kChangingRoom * changes;
     if (room > -1) return {room + spare};
   }
-  if (goal.top_speed() >= vehicles.free_speed(slot) || goal.lane_changes(place.lane) != 0)
-    return {};
-  if (goal.contains(place)) return {vehicles.speed[slot] > goal.top_speed() ? 0 : kInfinity};
+  if (goal.top_speed() >= users.free_speed(slot) || goal.lane_changes(place.lane) != 0) return {};
+  if (goal.contains(place)) return {users.speed[slot] > goal.top_speed() ? 0 : kInfinity};
   return {goal.distance(place) + kStopInside + spare, goal.top_speed()};
 }
 
 // The most that a driver may accelerate, given everything but the leader in its own lane.
 float acceleration_cap(const World& world, int slot) {
-  const Vehicles& vehicles = world.vehicles;
-  const Following driver = vehicles.following(slot);
-  const Place place = vehicles.place(slot);
-  const int shift = vehicles.lane_shift[slot];
-  if (vehicles.has_left_map(slot)) return -kFirmBraking;
+  const RoadUsers& users = world.users;
+  const Following driver = users.following(slot);
+  const Place place = users.place(slot);
+  const int shift = users.lane_shift[slot];
+  if (users.has_left_map(slot)) return -kFirmBraking;
   float cap = kInfinity;
-  const auto mind = [&](Obstacle obstacle, float hardest_braking = kMaxBraking) {
-    const float wish = follow(driver, vehicles.free_speed(slot), vehicles.speed[slot], obstacle);
-    cap = min(cap, max(wish, -hardest_braking));
+  const auto heed = [&](Obstacle obstacle, float hardest_braking = kMaxBraking) {
+    const float allowed_acceleration =
+        follow(driver, users.free_speed(slot), users.speed[slot], obstacle);
+    cap = min(cap, max(allowed_acceleration, -hardest_braking));
   };
   const auto leader_at = [&](Place where, int claims) {
     return where ? Corridor(world, slot, where, claims).leader() : Neighbour{};
@@ -81,107 +81,106 @@ float acceleration_cap(const World& world, int slot) {
 
   if (shift != 0) {
     const Place target = world.map->shifted(place, shift).place;
-    mind(as_obstacle(vehicles, leader_at(target, kBody | kSignal)));
-    if (vehicles.near_ending(slot) || std::abs(shift) > 1) mind(dead_end(world, slot, target));
+    heed(as_obstacle(users, leader_at(target, kBody | kSignal)));
+    if (users.near_ending(slot) || std::abs(shift) > 1) heed(dead_end(world, slot, target));
     return cap;
   }
-  const bool lane_may_end = vehicles.near_ending(slot);
-  if (lane_may_end && world.map->room(place) < kSightRange) mind(dead_end(world, slot, place));
-  if (vehicles.side_claim[slot] & kBody) {
-    const Neighbour leader = leader_at(vehicles.side_place(slot), kBody);
-    if (leader && !clears(world, slot, -vehicles.side[slot], leader)) {
-      mind(as_obstacle(vehicles, leader));
+  const bool lane_may_end = users.near_ending(slot);
+  if (lane_may_end && world.map->room(place) < kSightRange) heed(dead_end(world, slot, place));
+  if (users.side_claim[slot] & kBody) {
+    const Neighbour leader = leader_at(users.side_place(slot), kBody);
+    if (leader && !clears(world, slot, -users.side[slot], leader)) {
+      heed(as_obstacle(users, leader));
     }
   }
   for (int side : {kLeft, kRight}) {
-    if (!lane_may_end || !vehicles.yields[slot]) break;
+    if (!lane_may_end || !users.yields[slot]) break;
     const Place beside = world.map->beside(place, side).place;
-    const float zone = min(max(kMergeZone, kMergeZoneTime * vehicles.speed[slot]),
+    const float zone = min(max(kMergeZone, kMergeZoneTime * users.speed[slot]),
                            world.map->room(place) - kPullOutRoom);
     if (!beside || world.map->room(beside) > zone) continue;
-    const Obstacle merger = as_obstacle(vehicles, leader_at(beside, kBody));
-    if (can_let_in(driver, vehicles.speed[slot], merger)) {
-      mind(merger, driver.comfortable_braking);
+    const Obstacle merger = as_obstacle(users, leader_at(beside, kBody));
+    if (can_let_in(driver, users.speed[slot], merger)) {
+      heed(merger, driver.comfortable_braking);
     } else if (merger.gap < kInfinity && merger.speed < kCrawl) {
       // Too near to let in. But if it is the tail of a queue, the head may be far enough.
-      const Obstacle head{dead_end(world, slot, beside).gap - kCar.length - driver.minimum_gap};
-      if (can_let_in(driver, vehicles.speed[slot], head)) mind(head, driver.comfortable_braking);
+      const Obstacle head{dead_end(world, slot, beside).gap - kDefaultCar.length -
+                          driver.minimum_gap};
+      if (can_let_in(driver, users.speed[slot], head)) heed(head, driver.comfortable_braking);
     }
   }
-  if (world.goal && vehicles.lane_policy[slot] == LanePolicy::kGapMerge) {
-    mind(goal_as_obstacle(world, slot), driver.comfortable_braking);
+  if (users.lane_policy[slot] == LanePolicy::kGapMerge && world.goal_of(slot)) {
+    heed(goal_as_obstacle(world, slot), driver.comfortable_braking);
   }
   if (const int side = side_towards_goal(world, slot)) {
     const Place target = world.map->beside(place, side).place;
-    if (const float fit = world.map->cautious_speed(target); fit < vehicles.speed[slot]) {
-      cap = min(cap, follow(driver, fit, vehicles.speed[slot], {}));
+    if (const float fit = world.map->cautious_speed(target); fit < users.speed[slot]) {
+      cap = min(cap, follow(driver, fit, users.speed[slot], {}));
     }
-    const Obstacle ahead = as_obstacle(vehicles, leader_at(target, kBody));
+    const Obstacle ahead = as_obstacle(users, leader_at(target, kBody));
     // A slow queue is better passed: the gaps open at its front.
-    if (ahead.speed > 0.5f * vehicles.free_speed(slot)) {
-      cap = min(cap, line_up(driver, vehicles.speed[slot], ahead));
+    if (ahead.speed > 0.5f * users.free_speed(slot)) {
+      cap = min(cap, line_up(driver, users.speed[slot], ahead));
     }
     // Stay far enough behind a slow leader to pull out.
-    const float slowness = max(1 - vehicles.leader_speed[slot] / 5, 0.0f);
-    mind({vehicles.gap[slot] - slowness * kPullOutRoom, vehicles.leader_speed[slot]},
+    const float slowness = max(1 - users.leader_speed[slot] / 5, 0.0f);
+    heed({users.gap[slot] - slowness * kPullOutRoom, users.leader_speed[slot]},
          driver.comfortable_braking);
   }
   return cap;
 }
 
-inline void glance_ahead(const LaneOrder& order, Vehicles& vehicles, int slot) {
+inline void find_leader(const LaneOrder& order, RoadUsers& users, int slot) {
   const LaneOrder::Entry& next = order[order.rank_of(slot) + 1];
   const int leader = next.slot, claim = next.claim;
-  const float distance = metres(next.track - vehicles.track[slot]);
-  const float gap = distance - vehicles.nose[slot] - vehicles.tail[leader];
-  const float leader_speed = vehicles.lane_speed[leader];
-  const float leader_braking = -vehicles.acceleration[leader];
+  const float distance = metres(next.track - users.track[slot]);
+  const float gap = distance - users.nose[slot] - users.tail[leader];
+  const float leader_speed = users.lane_speed[leader];
+  const float leader_braking = -users.acceleration[leader];
   const bool in_sight = distance <= kSightRange;
-  const bool follows = in_sight & ((claim & heeded_claims(vehicles, slot)) != 0);
-  const int busy = vehicles.lane_shift[slot] | vehicles.side_claim[slot] |
-                   (vehicles.station_flags[slot] & kNearEnding);
-  const bool cruises = (vehicles.background[slot] != 0) & (busy == 0) & (follows | !in_sight);
+  const bool follows = in_sight & ((claim & heeded_claims(users, slot)) != 0);
+  const int busy =
+      users.lane_shift[slot] | users.side_claim[slot] | (users.station_flags[slot] & kNearEnding);
+  const bool cruises = users.is_background(slot) & (busy == 0) & (follows | !in_sight);
 
-  vehicles.gap[slot] = in_sight ? gap : kInfinity;
-  vehicles.leader_speed[slot] = leader_speed;
-  vehicles.leader_braking[slot] = leader_braking;
-  vehicles.acceleration_cap[slot] = kInfinity;
-  vehicles.target_offset[slot] = 0;
+  users.gap[slot] = in_sight ? gap : kInfinity;
+  users.leader_speed[slot] = leader_speed;
+  users.leader_braking[slot] = leader_braking;
+  users.acceleration_cap[slot] = kInfinity;
+  users.target_offset[slot] = 0;
 
-  vehicles.alert[slot] = vehicles.present(slot) & !cruises;
-  vehicles.exposed[slot] =
-      vehicles.present(slot) & ((vehicles.in_the_clear[slot] == 0) | (gap <= kLongestClearTail));
+  users.needs_perception[slot] = users.present(slot) & !cruises;
+  users.may_collide[slot] =
+      users.present(slot) & ((users.is_well_inside[slot] == 0) | (gap <= kLongestPlainTail));
 }
 
 }  // namespace
 
-LANEWISE_VECTORISED void glance_ahead(World& world) {
-  for_each_slot(world.vehicles.slots,
-                [&](int slot) { glance_ahead(world.order, world.vehicles, slot); });
+LANEWISE_VECTORISED void find_leaders(World& world) {
+  for_each_slot(world.users.slots, [&](int slot) { find_leader(world.order, world.users, slot); });
 }
 
-void look_closely(World& world, int slot) {
-  Vehicles& vehicles = world.vehicles;
-  if (!vehicles.tracks_lane(slot)) return;
-  int& shift = vehicles.lane_shift[slot];
+void perceive(World& world, int slot) {
+  RoadUsers& users = world.users;
+  if (!users.tracks_lane(slot)) return;
+  int& shift = users.lane_shift[slot];
   // If the target lane has ended, the nearest one on the way takes its place.
-  std::tie(shift, vehicles.target_offset[slot]) =
-      world.map->nearest_shift(vehicles.place(slot), shift);
+  std::tie(shift, users.target_offset[slot]) = world.map->nearest_shift(users.place(slot), shift);
 
-  if (vehicles.control[slot] != Control::kDriver) return;
+  if (users.control[slot] != Control::kDriver) return;
 
-  const Corridor corridor(world, slot, heeded_claims(vehicles, slot));
+  const Corridor corridor(world, slot, heeded_claims(users, slot));
   Neighbour leader = corridor.leader();
   if (shift != 0 && leader && clears(world, slot, shift > 0 ? kLeft : kRight, leader)) {
     leader = corridor.leader(1);
   }
-  const Obstacle ahead = as_obstacle(vehicles, leader);
+  const Obstacle ahead = as_obstacle(users, leader);
   // Who is pulling out may creep right up to the old leader, or they would block both lanes.
   const bool creeps = shift != 0 && ahead.speed < kCrawl;
-  vehicles.gap[slot] = ahead.gap + (creeps ? vehicles.minimum_gap[slot] - kLastGap : 0);
-  vehicles.leader_speed[slot] = ahead.speed;
-  vehicles.leader_braking[slot] = ahead.braking;
-  vehicles.acceleration_cap[slot] = acceleration_cap(world, slot);
+  users.gap[slot] = ahead.gap + (creeps ? users.minimum_gap[slot] - kLastGap : 0);
+  users.leader_speed[slot] = ahead.speed;
+  users.leader_braking[slot] = ahead.braking;
+  users.acceleration_cap[slot] = acceleration_cap(world, slot);
 }
 
 }  // namespace lanewise

@@ -9,28 +9,28 @@ namespace lanewise {
 // Drivers wait this far short of a dead end, which leaves them the room to pull out.
 inline constexpr float kPullOutRoom = 5;  // m
 
-inline Obstacle as_obstacle(const Vehicles& vehicles, Neighbour leader) {
+inline Obstacle as_obstacle(const RoadUsers& users, Neighbour leader) {
   if (!leader) return {};
-  return {leader.gap, vehicles.lane_speed[leader.slot], -vehicles.acceleration[leader.slot]};
+  return {leader.gap, users.lane_speed[leader.slot], -users.acceleration[leader.slot]};
 }
 
 inline Obstacle dead_end(const World& world, int slot, Place place) {
-  return {world.map->room(place) - world.vehicles.nose[slot] - kPullOutRoom};
+  return {world.map->room(place) - world.users.nose[slot] - kPullOutRoom};
 }
 
 // Only courteous drivers react to a car that is merely heading for their lane.
-inline int heeded_claims(const Vehicles& vehicles, int slot) {
-  return kBody | kSignal | kDrift * vehicles.yields[slot];
+inline int heeded_claims(const RoadUsers& users, int slot) {
+  return kBody | kSignal | kDrift * users.yields[slot];
 }
 
-// These two fill the columns that `drive` turns into accelerations and steering.
+// These two fill the columns from which accelerations and steering are worked out.
 
-// Serves background drivers who merely cruise behind the next in their lane, and marks every
-// other vehicle as alert. What lies past a lane's end is left to the survey. Also marks those that
-// are exposed to a collision.
-void glance_ahead(World& world);
+// Serves the background drivers who only cruise behind the next vehicle in their lane, and flags
+// everyone else as `needs_perception`. What lies past a lane's end is left to the right of way.
+// It also flags those that `may_collide`.
+void find_leaders(World& world);
 
-// Serves one vehicle, whatever its situation.
-void look_closely(World& world, int slot);
+// Serves one vehicle in the general case: across lane joins, and into neighbouring lanes.
+void perceive(World& world, int slot);
 
 }  // namespace lanewise

@@ -1,7 +1,7 @@
 #include "driving/right_of_way.hpp"
 
 #include "driving/idm.hpp"
-#include "driving/survey.hpp"
+#include "driving/junctions.hpp"
 
 namespace lanewise {
 
@@ -15,7 +15,7 @@ constexpr float kQueuePlace = 7.5f;    // m that a car takes up in a queue
 // Metres before a junction at which a driver asks for it, so as to stop easily if refused.
 float asking_distance(float speed) {
   constexpr float kEasyBraking = 2;  // m/s^2
-  return kQueuePlace + speed * (2 * kSurveyPeriod + speed / (2 * kEasyBraking));
+  return kQueuePlace + speed * (2 * kRightOfWayPeriod + speed / (2 * kEasyBraking));
 }
 
 // Two vehicles bound for one conflict, from the side of the first.
@@ -31,22 +31,22 @@ class Negotiation {
  public:
   Negotiation(World& world, int slot)
       : world_(world),
-        vehicles_(world.vehicles),
-        outlook_(world.outlook),
+        users_(world.users),
+        junctions_(world.junctions),
         slot_(slot),
-        driver_(vehicles_.following(slot)),
-        speed_(vehicles_.speed[slot]),
+        driver_(users_.following(slot)),
+        speed_(users_.speed[slot]),
         reach_(asking_distance(speed_)) {}
 
-  Concern run(const Corridor& corridor, Neighbour leader) {
-    mind({leader.slot, leader.gap});
+  Constraint run(const Corridor& corridor, Neighbour leader) {
+    heed({leader.slot, leader.gap});
     ask_for_junctions(corridor, leader);
-    const float granted = outlook_.granted[slot_];
+    const float granted = junctions_.granted[slot_];
     for_each_encounter(-kInfinity, max(granted, reach_), [&](const Encounter& with) {
       if (with.kind == ConflictKind::kFork || with.own_entry <= max(granted, 0.0f))
         follow_in_turn(with);
     });
-    return concern_;
+    return constraint_;
   }
 
  private:
@@ -56,15 +56,17 @@ class Negotiation {
   };
 
   // Conflicts are measured for the default car; these say by how much a body exceeds it.
-  float longer_nose(int slot) const { return max(vehicles_.nose[slot] - kCar.nose(), 0.0f); }
-  float longer_tail(int slot) const { return max(vehicles_.tail[slot] - kCar.rear_overhang, 0.0f); }
+  float longer_nose(int slot) const { return max(users_.nose[slot] - kDefaultCar.nose(), 0.0f); }
+  float longer_tail(int slot) const {
+    return max(users_.tail[slot] - kDefaultCar.rear_overhang, 0.0f);
+  }
 
   // Calls visit(conflict, s, entry) for those not yet passed, until it returns false. It may skip
   // those that end before `from`.
   template <class Visit>
   void for_each_conflict(float from, Visit visit) const {
     const float nose = longer_nose(slot_), tail = longer_tail(slot_);
-    for (const Approach& own : outlook_.approaches_of(slot_)) {
+    for (const Approach& own : junctions_.approaches_of(slot_)) {
       const Lane& lane = world_.map->lane(own.lane);
       if (lane.conflicts_to - own.s < from) continue;
       for (const Conflict& conflict : lane.conflicts) {
@@ -79,8 +81,8 @@ class Negotiation {
   void for_each_encounter(float from, float to, Visit visit) const {
     for_each_conflict(from, [&](const Conflict& conflict, float s, float entry) {
       if (entry < from) return true;
-      for (int at = outlook_.bucket_of(conflict.other_lane); at != kNone && entry <= to;) {
-        const auto [other, lane, its_s, next] = outlook_.approaches[at];
+      for (int at = junctions_.bucket_of(conflict.other_lane); at != kNone && entry <= to;) {
+        const auto [other, lane, its_s, next] = junctions_.approaches[at];
         at = next;
         if (lane != conflict.other_lane || other == slot_ ||
             its_s > conflict.other_to + longer_tail(other)) {
@@ -112,26 +114,26 @@ class Negotiation {
 
   void ask_for_junctions(const Corridor& corridor, Neighbour leader) {
     constexpr float kHardBraking = 6.5f;  // m/s^2
-    float& granted = outlook_.granted[slot_];
-    float& waited = outlook_.waited[slot_];
+    float& granted = junctions_.granted[slot_];
+    float& waited = junctions_.waited[slot_];
     if (speed_ < kStandstill) reconsider_grant(leader);
-    outlook_.held_at[slot_] = kInfinity;
-    outlook_.is_ready[slot_] = false;
-    const float reach = min(reach_, vehicles_.near_ending(slot_) && vehicles_.lane_shift[slot_] == 0
-                                        ? world_.map->room(vehicles_.place(slot_))
+    junctions_.held_at[slot_] = kInfinity;
+    junctions_.is_ready[slot_] = false;
+    const float reach = min(reach_, users_.near_ending(slot_) && users_.lane_shift[slot_] == 0
+                                        ? world_.map->room(users_.place(slot_))
                                         : kInfinity);
     for (Junction next; (next = junction_beyond(granted, reach)).entry < reach;) {
       const bool cannot_stop = square(speed_) > 2 * kHardBraking * next.entry;
       if (speed_ >= kStandstill) waited = max(waited, 0.0f);
-      const bool is_ready = waited >= 0 && vehicles_.lane_shift[slot_] == 0 &&
+      const bool is_ready = waited >= 0 && users_.lane_shift[slot_] == 0 &&
                             !is_held_behind(leader, next.entry) &&
                             (next.only_joins_first || has_room_beyond(corridor, next.exit));
       if (!cannot_stop && !(is_ready && has_gap_in(next))) {
-        outlook_.held_at[slot_] = next.entry;
-        outlook_.is_ready[slot_] = is_ready;
+        junctions_.held_at[slot_] = next.entry;
+        junctions_.is_ready[slot_] = is_ready;
         if (speed_ < kStandstill && (next.entry < kQueuePlace || waited < 0))
-          waited += kSurveyPeriod;
-        return mind({kNone, next.entry - kStopShort + driver_.minimum_gap});
+          waited += kRightOfWayPeriod;
+        return heed({kNone, next.entry - kStopShort + driver_.minimum_gap});
       }
       granted = next.exit + longer_tail(slot_);
       waited = 0;
@@ -143,25 +145,26 @@ class Negotiation {
   void reconsider_grant(Neighbour leader) {
     constexpr float kIdleTime = 4;  // s
     const float entry = junction_beyond(-kInfinity).entry;
-    if (entry <= 0 || outlook_.granted[slot_] < entry) return;
-    float& waited = outlook_.waited[slot_];
-    waited = speed_ < 0.1f ? waited + kSurveyPeriod : 0;
-    if (waited > kIdleTime || is_held_behind(leader, entry)) outlook_.granted[slot_] = -kInfinity;
+    if (entry <= 0 || junctions_.granted[slot_] < entry) return;
+    float& waited = junctions_.waited[slot_];
+    waited = speed_ < 0.1f ? waited + kRightOfWayPeriod : 0;
+    if (waited > kIdleTime || is_held_behind(leader, entry)) junctions_.granted[slot_] = -kInfinity;
     if (waited > kIdleTime) waited = -kIdleTime;
   }
 
   float distance_to(Neighbour ahead) const {
-    return ahead.gap + vehicles_.nose[slot_] + vehicles_.tail[ahead.slot];
+    return ahead.gap + users_.nose[slot_] + users_.tail[ahead.slot];
   }
 
   bool is_held_behind(Neighbour leader, float entry) const {
-    bool is_held = leader && distance_to(leader) + max(outlook_.granted[leader.slot], 0.0f) < entry;
+    bool is_held =
+        leader && distance_to(leader) + max(junctions_.granted[leader.slot], 0.0f) < entry;
     // One who waits on the other branch of a fork is in the way as well.
     for_each_encounter(-kInfinity, entry, [&](const Encounter& with) {
       is_held |= with.kind == ConflictKind::kFork && with.its_entry <= 0 &&
                  with.gap_after > with.gap_before &&
-                 vehicles_.control[with.other] == Control::kDriver &&
-                 outlook_.held_at[with.other] < kQueuePlace;
+                 users_.control[with.other] == Control::kDriver &&
+                 junctions_.held_at[with.other] < kQueuePlace;
     });
     return is_held;
   }
@@ -174,13 +177,12 @@ class Negotiation {
       const Neighbour ahead = corridor.leader(count - 1);
       const float needed = exit + kQueuePlace * static_cast<float>(count);
       if (!ahead) break;
-      const float speed = vehicles_.speed[ahead.slot],
-                  braking = -vehicles_.acceleration[ahead.slot];
+      const float speed = users_.speed[ahead.slot], braking = -users_.acceleration[ahead.slot];
       float goes_on = speed < kStandstill            ? 0
                       : braking > kNoticeableBraking ? square(speed) / (2 * braking)
                                                      : kInfinity;
-      if (vehicles_.control[ahead.slot] == Control::kDriver) {
-        goes_on = min(goes_on, outlook_.held_at[ahead.slot]);
+      if (users_.control[ahead.slot] == Control::kDriver) {
+        goes_on = min(goes_on, junctions_.held_at[ahead.slot]);
       }
       if (distance_to(ahead) + goes_on < needed) return false;
       if (distance_to(ahead) > needed + 2 * kQueuePlace) break;
@@ -191,39 +193,38 @@ class Negotiation {
   // Whether the other vehicle is in the conflict or sure to enter. Where that can only be guessed,
   // the less courteous of the background drivers insist on their right of way.
   bool is_coming(const Encounter& with) const {
-    const bool insists = vehicles_.control[with.other] != Control::kDriver && with.goes_first &&
-                         vehicles_.background[slot_] && !vehicles_.yields[slot_];
-    return with.its_entry <= (insists ? 0 : max(outlook_.granted[with.other], 0.0f));
+    const bool insists = users_.control[with.other] != Control::kDriver && with.goes_first &&
+                         users_.is_background(slot_) && !users_.yields[slot_];
+    return with.its_entry <= (insists ? 0 : max(junctions_.granted[with.other], 0.0f));
   }
 
   // Whether one of the two can follow the other through the conflict at ease.
   bool is_separated(const Encounter& with) const {
-    constexpr float kReactionTime = 2 * kSurveyPeriod;
-    const float its_speed = vehicles_.speed[with.other];
+    constexpr float kReactionTime = 2 * kRightOfWayPeriod;
+    const float its_speed = users_.speed[with.other];
     const auto can_follow = [&](float speed, Obstacle ahead) {
       return ahead.gap > kLeastSeparation && speed <= safe_speed(ahead, kReactionTime) &&
-             idm_braking(driver_, speed, ahead) < vehicles_.safe_braking[slot_];
+             idm_braking(driver_, speed, ahead) < users_.safe_braking[slot_];
     };
     return can_follow(speed_, {with.gap_after, its_speed}) ||
            can_follow(its_speed, {with.gap_before, speed_});
   }
 
   bool has_gap_in(const Junction& junction) const {
-    const float waited = outlook_.waited[slot_];
+    const float waited = junctions_.waited[slot_];
     bool has_gap = true;
     for_each_encounter(junction.entry, junction.exit, [&](const Encounter& with) {
       if (with.kind == ConflictKind::kFork) return;
       const int other = with.other;
-      const bool is_driver = vehicles_.control[other] == Control::kDriver;
+      const bool is_driver = users_.control[other] == Control::kDriver;
       if (is_coming(with)) {
         has_gap &= is_separated(with);
-      } else if (is_driver && outlook_.is_ready[other] &&
-                 outlook_.waited[other] > max(waited, kPatience) &&
-                 with.its_entry < outlook_.held_at[other] + kSightRange / 4) {
+      } else if (is_driver && junctions_.is_ready[other] &&
+                 junctions_.waited[other] > max(waited, kPatience) &&
+                 with.its_entry < junctions_.held_at[other] + kSightRange / 4) {
         has_gap &= waited > 3 * kPatience;  // it is evidently stuck for another reason
-      } else if (!with.goes_first && vehicles_.speed[other] > kStandstill &&
-                 (waited <= kPatience || !is_driver) &&
-                 vehicles_.lane[other] != vehicles_.lane[slot_]) {
+      } else if (!with.goes_first && users_.speed[other] > kStandstill &&
+                 (waited <= kPatience || !is_driver) && users_.lane[other] != users_.lane[slot_]) {
         has_gap &= is_separated(with);
       }
     });
@@ -239,38 +240,39 @@ class Negotiation {
     if (!goes_after) return;
     // The conflict's bounds hold a margin, so the usual gap at a standstill is not needed on top.
     const float spare = driver_.minimum_gap - kStopShort;
-    const Concern behind_it{with.other, with.gap_after + spare},
+    const Constraint behind_it{with.other, with.gap_after + spare},
         at_line{kNone, with.own_entry + spare};
-    const bool may_wait = it_is_in && !is_fork && wish(at_line) > wish(behind_it);
-    mind(may_wait ? at_line : behind_it);
+    const bool may_wait =
+        it_is_in && !is_fork && allowed_acceleration(at_line) > allowed_acceleration(behind_it);
+    heed(may_wait ? at_line : behind_it);
   }
 
   // The acceleration that a concern allows, but for a constant.
-  float wish(Concern concern) const {
-    const float speed = concern.slot == kNone ? 0 : vehicles_.lane_speed[concern.slot];
-    return -idm_braking(driver_, speed_, {concern.gap, speed});
+  float allowed_acceleration(Constraint constraint) const {
+    const float speed = constraint.slot == kNone ? 0 : users_.lane_speed[constraint.slot];
+    return -idm_braking(driver_, speed_, {constraint.gap, speed});
   }
 
-  void mind(Concern concern) {
-    if (const float allowed = wish(concern); allowed < lowest_wish_) {
-      lowest_wish_ = allowed;
-      concern_ = concern;
+  void heed(Constraint constraint) {
+    if (const float allowed = allowed_acceleration(constraint); allowed < lowest_allowed_) {
+      lowest_allowed_ = allowed;
+      constraint_ = constraint;
     }
   }
 
   World& world_;
-  const Vehicles& vehicles_;
-  Outlook& outlook_;
+  const RoadUsers& users_;
+  JunctionState& junctions_;
   int slot_;
   Following driver_;
   float speed_, reach_;
-  Concern concern_{kNone, kInfinity};
-  float lowest_wish_ = 0;
+  Constraint constraint_{kNone, kInfinity};
+  float lowest_allowed_ = 0;
 };
 
 }  // namespace
 
-Concern negotiate(World& world, int slot, const Corridor& corridor, Neighbour leader) {
+Constraint negotiate(World& world, int slot, const Corridor& corridor, Neighbour leader) {
   return Negotiation(world, slot).run(corridor, leader);
 }
 

@@ -17,13 +17,13 @@ inline constexpr float kWaitingPlace = 4;  // m between conflicts in which a car
 inline float committed_distance(float speed) { return square(speed) / (2 * 3.0f); }
 
 // A vehicle to follow at this gap, or, without one, a line to stop at.
-struct Concern {
+struct Constraint {
   int slot;
   float gap;
 };
 
-// Asks for the junctions that a driver is about to reach, and says what it has to mind most:
+// Asks for the junctions that a driver is about to reach, and says what it has to heed most:
 // its leader, a vehicle that goes first, or the line before a junction that was refused.
-Concern negotiate(World& world, int slot, const Corridor& corridor, Neighbour leader);
+Constraint negotiate(World& world, int slot, const Corridor& corridor, Neighbour leader);
 
 }  // namespace lanewise

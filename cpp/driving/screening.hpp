@@ -1,4 +1,4 @@
-// Few drivers ever want to change lanes. A vector loop finds those who may.
+// Few drivers ever want to change lanes, so a vector loop first finds those who might.
 #pragma once
 
 #include <array>
@@ -9,6 +9,6 @@ namespace lanewise {
 
 // For the vector of slots from `first` on: whether MOBIL favours a neighbouring lane, going by the
 // next vehicles in the lane order alone.
-std::array<int, kVectorWidth> glance_aside(const World& world, int first);
+std::array<int, kVectorWidth> screen_lane_changes(const World& world, int first);
 
 }  // namespace lanewise

@@ -22,23 +22,23 @@ float bend_speed(float curvature) { return std::sqrt(kCurveAcceleration / std::a
 float speed_at(const Map& map, Place place) {
   const Station &here = map.station(place), &before = map.station({place.lane, place.s - kWobble}),
                 &after = map.station({place.lane, place.s + kWobble});
-  const float swerve = max(norm(here.tangent - before.tangent), norm(after.tangent - here.tangent));
+  const float move = max(norm(here.tangent - before.tangent), norm(after.tangent - here.tangent));
   const float overall = norm(after.tangent - before.tangent) / (after.s - before.s);
-  return max(bend_speed(here.curvature), min(bend_speed(overall), kSwerveSpeed / swerve));
+  return max(bend_speed(here.curvature), min(bend_speed(overall), kSwerveSpeed / move));
 }
 
 // The same for a join, at which the lanes may be out of line.
 float speed_at_join(const Station& end, const Station& start) {
   const float step = std::abs(cross(end.tangent, start.point - end.point));
-  const float swerve = norm(start.tangent - end.tangent) + step / kGuideDistance;
-  return max(bend_speed(swerve / kGuideDistance), kSwerveSpeed / swerve);
+  const float move = norm(start.tangent - end.tangent) + step / kGuideDistance;
+  return max(bend_speed(move / kGuideDistance), kSwerveSpeed / move);
 }
 
 // Some lanes one after another, with s counted from the start of the last.
-class Course {
+class FrenetPath {
  public:
   // From at least `run_up` metres before `lane`, if the map goes back so far, by way of `before`.
-  Course(const Map& map, int before, int lane, float run_up) : starts_{{lane, 0}} {
+  FrenetPath(const Map& map, int before, int lane, float run_up) : starts_{{lane, 0}} {
     for (; before != kNone && -start() < run_up && starts_.size() < 16;) {
       starts_.push_back({before, start() - map.lane(before).length});
       before = map.lane(before).predecessors.empty() ? kNone : map.lane(before).predecessors[0];
@@ -61,21 +61,21 @@ class Course {
 // visit(s, place, pose, curvature) wherever it steers by that point.
 template <class Visit>
 void drive_through(const Map& map, int before, int lane, Visit visit) {
-  const Course course(map, before, lane, kGuideDistance + kLeadOut);
-  const float tightest = 1 / kCar.wheelbase, length = map.lane(lane).length;
+  const FrenetPath path(map, before, lane, kGuideDistance + kLeadOut);
+  const float tightest = 1 / kDefaultCar.wheelbase, length = map.lane(lane).length;
   const float end = length - (map.lane(lane).successors.empty() ? 0 : kGuideDistance);
-  float s = max(course.start(), -kGuideDistance - kLeadOut);
-  Map::Pose car = map.pose(course.at(s));
+  float s = max(path.start(), -kGuideDistance - kLeadOut);
+  Map::Pose car = map.pose(path.at(s));
   for (int strides = static_cast<int>(2 * (length - s) / kStride); strides >= 0 && s <= end;
        --strides) {
-    const Place place = course.at(s);
+    const Place place = path.at(s);
     if (!(map.station(place).flags & kTight)) {
-      car = map.pose(course.at(s += 1));
+      car = map.pose(path.at(s += 1));
       continue;
     }
     const float curvature =
-        clamp(guided_curvature(map, car.point, car.tangent, course.at(s + kGuideDistance)),
-              -tightest, tightest);
+        clamp(guided_curvature(map, car.point, car.tangent, path.at(s + kGuideDistance)), -tightest,
+              tightest);
     if (s >= -kGuideDistance) visit(s, place, car, curvature);
     const Vector turn = direction_of(0.5f * kStride * curvature);
     const auto turned = [&](Vector from) { return turn.x * from + turn.y * left_of(from); };
@@ -136,9 +136,9 @@ void Map::rate_bends(int index) {
 }
 
 bool Map::is_off_road(Place place, const Pose& pose) const {
-  return edges_.touch(kCar.box(pose.point, pose.tangent, kSteeringPlay)) &&
-         !ends_within(place, kCar.nose() + kRimMargin) &&
-         !ends_within(place, -kCar.rear_overhang - kRimMargin);
+  return edges_.touch(kDefaultCar.box(pose.point, pose.tangent, kSteeringPlay)) &&
+         !ends_within(place, kDefaultCar.nose() + kRimMargin) &&
+         !ends_within(place, -kDefaultCar.rear_overhang - kRimMargin);
 }
 
 // From any predecessor, and on into the first metres of any successor.
@@ -196,7 +196,7 @@ void Map::mark_blocked_stations(int index) {
 
 void Map::Sweep::include(const Station& station, const Pose& pose) {
   const auto swing = [&](const Pose& each) {
-    return cross(station.tangent, each.point + kCar.nose() * each.tangent - station.point);
+    return cross(station.tangent, each.point + kDefaultCar.nose() * each.tangent - station.point);
   };
   if (!is_driven || swing(pose) < swing(poses[0])) poses[0] = pose;
   if (!is_driven || swing(pose) > swing(poses[1])) poses[1] = pose;

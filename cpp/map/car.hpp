@@ -1,4 +1,4 @@
-// The car that maps are surveyed for.
+// The default car, for which a map's bends and conflicts are measured.
 #pragma once
 
 #include "math/geometry.hpp"
@@ -20,6 +20,6 @@ struct Body {
   }
 };
 
-inline constexpr Body kCar;
+inline constexpr Body kDefaultCar;
 
 }  // namespace lanewise

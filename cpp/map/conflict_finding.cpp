@@ -98,7 +98,7 @@ bool Map::may_touch(int station, int other) const {
   const auto box = [&](int at, int which) {
     const Pose pose = sweeps_[at].is_driven ? sweeps_[at].poses[which]
                                             : Pose{stations_[at].point, stations_[at].tangent};
-    return kCar.box(pose.point, pose.tangent, kBodyMargin);
+    return kDefaultCar.box(pose.point, pose.tangent, kBodyMargin);
   };
   for (int own = 0; own <= int{sweeps_[station].is_driven}; ++own) {
     for (int its = 0; its <= int{sweeps_[other].is_driven}; ++its) {
@@ -168,8 +168,8 @@ void Map::find_conflicts(int index) {
       // The lanes may hold only a piece of the fork or join. Cars keep their distance all through
       // it.
       const float level = conflict.other_s - conflict.s - dot(at.tangent, apart);
-      conflict.trail = min(conflict.trail, level - kCar.length - 2 * kHalfStation);
-      conflict.lead = max(conflict.lead, level + kCar.length + 2 * kHalfStation);
+      conflict.trail = min(conflict.trail, level - kDefaultCar.length - 2 * kHalfStation);
+      conflict.lead = max(conflict.lead, level + kDefaultCar.length + 2 * kHalfStation);
     } else if (const float sine = cross(at.tangent, its.tangent);
                std::abs(sine) > 0.5f && norm(apart) < 1) {
       // The lines cross between the stations.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <queue>
+#include <stdexcept>
+#include <unordered_set>
+#include <utility>
 
 namespace lanewise {
 
@@ -26,22 +29,30 @@ bool within_angles(Range range, float angle) {
 }  // namespace
 
 Goal::Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections,
-           std::vector<Arrival> arrivals, const std::vector<int>& via)
+           std::vector<Arrival> arrivals, const std::vector<int>& via, float horizon)
     : map_(std::move(map)),
-      ways_(map_->lane_count()),
+      sections_(sections),
       arrivals_(std::move(arrivals)),
-      has_sections_(!sections.empty()),
-      needs_section_(has_sections_) {
+      needs_section_(!sections.empty()) {
   for (const Arrival& arrival : arrivals_) {
     top_speed_ = max(top_speed_, arrival.speed.high);
     needs_section_ &= !arrival.area;
   }
-  find_ways(sections, via);
+  const std::unordered_map<int, Way> found = find_ways(via, horizon);
+  if (horizon == kInfinity || found.empty()) {
+    ways_.resize(map_->lane_count());
+    for (const auto& [lane, way] : found) ways_.at(lane) = way;
+    return;
+  }
+  for (const auto& entry : found) lanes_.push_back(entry.first);
+  std::ranges::sort(lanes_);
+  for (int lane : lanes_) ways_.push_back(found.at(lane));
+  ways_.emplace_back();
 }
 
 bool Goal::is_reached(bool in_section, const Box& body, float speed, double time) const {
   return std::ranges::any_of(arrivals_, [&](const Arrival& arrival) {
-    return (arrival.area || in_section || !has_sections_) && within(arrival.time, time) &&
+    return (arrival.area || in_section || sections_.empty()) && within(arrival.time, time) &&
            within(arrival.speed, speed) &&
            (!arrival.heading || within_angles(*arrival.heading, angle_of(body.direction))) &&
            (!arrival.area || arrival.area->enclose(body.center));
@@ -49,54 +60,62 @@ bool Goal::is_reached(bool in_section, const Box& body, float speed, double time
 }
 
 bool Goal::is_easy(Place place) const {
-  const Way& way = ways_[place.lane];
+  const Way& way = way_from(place.lane);
   return way.cost - way.from_start < kHastyChangeCost &&
          min(last_chance(place), distance(place)) >
              kChangeCost * static_cast<float>(std::abs(way.changes));
 }
 
 // Dijkstra's search back from the goal.
-void Goal::find_ways(const std::vector<Section>& sections, const std::vector<int>& via) {
+std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
+                                                   float horizon) const {
   using Candidate = std::pair<float, int>;
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> open;
-  std::vector<bool> settled(ways_.size(), !via.empty());  // so the others are never offered
-  for (int lane : via) settled.at(lane) = false;
-  std::vector<float> cost_onwards(ways_.size(), kInfinity);  // by way of the best successor
+  struct Node {
+    Way way;
+    float cost_onwards = kInfinity;  // by way of the best successor
+    bool is_settled = false;
+  };
+  std::unordered_map<int, Node> nodes;
+  const std::unordered_set<int> allowed(via.begin(), via.end());
   const auto offer = [&](int lane, float distance, float cost, int changes) {
-    Way& way = ways_[lane];
-    if (settled[lane] || way.from < kInfinity || cost >= way.cost) return;
+    auto& [way, cost_onwards, is_settled] = nodes[lane];
+    if (is_settled || way.from < kInfinity || cost >= way.cost) return;
+    if (!allowed.empty() && !allowed.contains(lane)) return;
     way.from_start = distance;
     way.cost = cost;
     way.changes = changes;
     open.emplace(cost, lane);
   };
-  for (const auto [lane, from, to] : sections) {
-    ways_.at(lane) = {from, to, from, from};
+  for (const auto [lane, from, to] : sections_) {
+    if (lane < 0 || lane >= map_->lane_count()) throw std::out_of_range("no such lane");
+    nodes[lane].way = {from, to, from, from};
     open.emplace(from, lane);
   }
 
   while (!open.empty()) {
     const int lane = open.top().second;
     open.pop();
-    if (settled[lane]) continue;
-    settled[lane] = true;
-    Way& way = ways_[lane];
+    auto& [way, cost_onwards, is_settled] = nodes[lane];
+    if (std::exchange(is_settled, true)) continue;
     if (way.changes != 0) {
-      const bool can_wait = cost_onwards[lane] < way.cost + 2 * kChangeCost &&
-                            ways_[way.successor].changes * way.changes > 0;
-      way.last_chance = map_->lane(lane).length + (can_wait ? ways_[way.successor].last_chance : 0);
+      const bool can_wait = cost_onwards < way.cost + 2 * kChangeCost &&
+                            nodes[way.successor].way.changes * way.changes > 0;
+      way.last_chance =
+          map_->lane(lane).length + (can_wait ? nodes[way.successor].way.last_chance : 0);
     }
 
     for (int before : map_->lane(lane).predecessors) {
+      if (way.from_start > horizon) break;
       const Lane& along = map_->lane(before);
       const bool passable =
           map_->stations(before)[along.station_count / 2].room > along.length / 2 &&
           std::ranges::count(along.ways_on, lane) > 0;
       const float cost = way.cost + along.length * (1 + (way.changes != 0 ? kDelayCost : 0)) +
                          (passable ? 0 : kBlockedCost);
-      if (cost >= cost_onwards[before]) continue;
-      cost_onwards[before] = cost;
-      ways_[before].successor = lane;
+      if (cost >= nodes[before].cost_onwards) continue;
+      nodes[before].cost_onwards = cost;
+      nodes[before].way.successor = lane;
       // A coming change is announced only where it cannot be taken for a call to change now.
       const bool has_lane_there =
           std::ranges::any_of(map_->stations(before), [&](const Station& at) {
@@ -112,6 +131,10 @@ void Goal::find_ways(const std::vector<Section>& sections, const std::vector<int
             side + (side * way.changes > 0 ? way.changes : 0));
     }
   }
+
+  std::unordered_map<int, Way> ways;
+  for (const auto& [lane, node] : nodes) ways.emplace(lane, node.way);
+  return ways;
 }
 
 }  // namespace lanewise

@@ -1,8 +1,10 @@
 // Stretches of lane to reach, and the way to them from every lane.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "map/map.hpp"
@@ -10,7 +12,7 @@
 
 namespace lanewise {
 
-class Goal {
+class Goal : public std::enable_shared_from_this<Goal> {
  public:
   struct Section {
     int lane;
@@ -24,16 +26,20 @@ class Goal {
     std::optional<RoadEdges> area;  // that holds the body's centre
   };
 
-  // If `via` lists any lanes, the way leads along those alone.
+  // If `via` lists any lanes, the way leads along those alone. A goal with a finite `horizon`
+  // knows no way from lanes that are further off, and its size does not grow with the map's.
   Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections,
-       std::vector<Arrival> arrivals, const std::vector<int>& via = {});
+       std::vector<Arrival> arrivals, const std::vector<int>& via = {}, float horizon = kInfinity);
 
   const Map& map() const { return *map_; }
+  const std::vector<Section>& sections() const { return sections_; }
+  // In rising order. It is empty for a goal without a horizon.
+  const std::vector<int>& lanes_within_horizon() const { return lanes_; }
 
   bool contains(Place place) const {
-    return place.s >= ways_[place.lane].from && place.s <= ways_[place.lane].to;
+    return place.s >= way_from(place.lane).from && place.s <= way_from(place.lane).to;
   }
-  bool has_section_on(int lane) const { return ways_[lane].from < kInfinity; }
+  bool has_section_on(int lane) const { return way_from(lane).from < kInfinity; }
   // `in_section` says that the vehicle is in one of the sections and faces along its lane.
   bool is_reached(bool in_section, const Box& body, float speed, double time) const;
   bool needs_section() const { return needs_section_; }
@@ -42,20 +48,20 @@ class Goal {
 
   // Metres of road to the goal's start: 0 inside, infinite where no way leads there.
   float distance(Place place) const {
-    return place.s > ways_[place.lane].to ? kInfinity
-                                          : max(ways_[place.lane].from_start - place.s, 0.0f);
+    return place.s > way_from(place.lane).to ? kInfinity
+                                             : max(way_from(place.lane).from_start - place.s, 0.0f);
   }
-  bool is_missed(Place place) const { return has_sections_ && distance(place) == kInfinity; }
-  bool reachable(int lane) const { return ways_[lane].from_start < kInfinity; }
+  bool is_missed(Place place) const { return !sections_.empty() && distance(place) == kInfinity; }
+  bool reachable(int lane) const { return way_from(lane).from_start < kInfinity; }
   // How many lane changes in a row the way takes next; negative if to the right.
-  int lane_changes(int lane) const { return ways_[lane].changes; }
+  int lane_changes(int lane) const { return way_from(lane).changes; }
   // Metres until it is too late for them, short of a detour.
-  float last_chance(Place place) const { return ways_[place.lane].last_chance - place.s; }
+  float last_chance(Place place) const { return way_from(place.lane).last_chance - place.s; }
 
   // Whether the way passes nothing blocked, and leaves time for its lane changes.
   bool is_easy(Place place) const;
   // The best successor, or kNone if none leads to the goal.
-  int successor(int lane) const { return ways_[lane].successor; }
+  int successor(int lane) const { return way_from(lane).successor; }
 
  private:
   struct Way {
@@ -66,12 +72,20 @@ class Goal {
     int changes = 0, successor = kNone;
   };
 
-  void find_ways(const std::vector<Section>& sections, const std::vector<int>& via);
+  std::unordered_map<int, Way> find_ways(const std::vector<int>& via, float horizon) const;
+
+  const Way& way_from(int lane) const {
+    if (lanes_.empty()) return ways_[lane];
+    const auto found = std::ranges::lower_bound(lanes_, lane);
+    return found != lanes_.end() && *found == lane ? ways_[found - lanes_.begin()] : ways_.back();
+  }
 
   std::shared_ptr<const Map> map_;
-  std::vector<Way> ways_;  // by lane
+  std::vector<Section> sections_;
+  std::vector<int> lanes_;
+  std::vector<Way> ways_;  // by lane; or one for each of `lanes_`, and a last for all others
   std::vector<Arrival> arrivals_;
-  bool has_sections_, needs_section_;
+  bool needs_section_;
   float top_speed_ = 0;
 };
 

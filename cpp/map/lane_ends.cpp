@@ -31,7 +31,7 @@ bool Map::ends_within(Place place, float distance, int lanes_left) const {
 void Map::mark_dead_end(int index) {
   if (!lanes_[index].successors.empty()) return;
   Station& last = mutable_stations(index).back();
-  if (!edges_.touch(kCar.box(last.point, last.tangent))) last.room = 0;
+  if (!edges_.touch(kDefaultCar.box(last.point, last.tangent))) last.room = 0;
   for (int side : {kLeft, kRight}) {
     Place place = last.beside(side).place;
     for (int hops = 0; place && hops < lane_count(); ++hops, place = beside(place, side).place) {
@@ -112,7 +112,7 @@ void Map::mark_endings(int index) {
         nearest_ending = min(nearest_ending, room(next));
     }
     if (nearest_ending < kSightRange) here.flags |= kNearEnding;
-    if (here.room == kInfinity ? ends_within(place, kCar.nose() + kRimMargin)
+    if (here.room == kInfinity ? ends_within(place, kDefaultCar.nose() + kRimMargin)
                                : here.room < kWaitingRoom && !has_way_out(place)) {
       here.flags |= kExit;
     }

@@ -69,7 +69,7 @@ struct LanePosition {
 };
 
 // A place in another lane, and how far to the left its centre line lies.
-struct Abreast {
+struct AdjacentPlace {
   Place place;
   float offset = 0;
 };
@@ -103,9 +103,9 @@ struct alignas(64) Station {
   float curve_speed = kInfinity;  // m/s; the most at which the bends ahead can be taken in comfort
   float room = kInfinity;         // m to where the lane ends while the road goes on
   std::int32_t flags = 0;         // StationFlags
-  Abreast neighbours[2];          // right, left
+  AdjacentPlace neighbours[2];    // right, left
 
-  const Abreast& beside(int side) const { return neighbours[side == kLeft]; }
+  const AdjacentPlace& beside(int side) const { return neighbours[side == kLeft]; }
 };
 
 // Which of a lane's stations is nearest to `s`.
@@ -227,20 +227,20 @@ class Map {
   }
 
   // The neighbouring lane on `side`, if there is one here.
-  Abreast beside(Place place, int side) const {
+  AdjacentPlace beside(Place place, int side) const {
     const Station& near = station(place);
-    Abreast neighbour = near.beside(side);
+    AdjacentPlace neighbour = near.beside(side);
     neighbour.place.s += (place.s - near.s) * (1 - near.curvature * neighbour.offset);
     return neighbour;
   }
 
   // The lane `shift` lanes to the left (to the right if negative), if a car fits in it.
-  Abreast shifted(Place place, int shift) const {
+  AdjacentPlace shifted(Place place, int shift) const {
     const int side = shift > 0 ? kLeft : kRight;
-    Abreast result{place, 0};
+    AdjacentPlace result{place, 0};
     for (; shift != 0; shift -= side) {
       if (!(station(result.place).flags & open_towards(side))) return {};
-      const Abreast next = beside(result.place, side);
+      const AdjacentPlace next = beside(result.place, side);
       result = {next.place, result.offset + next.offset};
     }
     return result;
@@ -249,7 +249,8 @@ class Map {
   // The shift nearest to `shift` that leads into a lane, and that lane's offset.
   std::pair<int, float> nearest_shift(Place place, int shift) const {
     for (; shift != 0; shift -= shift > 0 ? kLeft : kRight) {
-      if (const Abreast target = shifted(place, shift); target.place) return {shift, target.offset};
+      if (const AdjacentPlace target = shifted(place, shift); target.place)
+        return {shift, target.offset};
     }
     return {0, 0};
   }

@@ -131,7 +131,7 @@ void Map::add_lane(const LaneDescription& description) {
   // Beside another lane, a narrow stretch is a taper. By itself, as in a junction, it may well be
   // driven.
   const bool has_neighbour = description.left != kNone || description.right != kNone;
-  const float narrowest = has_neighbour ? kNarrowestLane : kCar.width / 2;
+  const float narrowest = has_neighbour ? kNarrowestLane : kDefaultCar.width / 2;
 
   for (int k = 0; k <= intervals; ++k) {
     const double s = k * spacing, before = max(s - 0.5, 0.0), after = min(s + 0.5, length);

@@ -47,7 +47,7 @@ void Perceptron::add_layer(std::span<const float> weights, std::span<const float
 }
 
 void Perceptron::apply(std::span<const float> rows, float* results) const {
-  [[maybe_unused]] const FlushingTinyNumbers flushing;
+  [[maybe_unused]] const FlushDenormals flushing;
   std::vector<float> buffers(2 * widest_);
   float *values = buffers.data(), *next = values + widest_;
   for (; std::ssize(rows) >= inputs(); rows = rows.subspan(inputs())) {

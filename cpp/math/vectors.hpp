@@ -78,12 +78,12 @@ inline void for_each_flagged(const Column<std::int32_t>& flags, int count, Visit
 
 // While one lives, numbers below 1e-38 count as zero. Speeds and errors that die away would get
 // there, and on x86 each operation on them would cost as much as a hundred others.
-class FlushingTinyNumbers {
+class FlushDenormals {
 #ifdef __SSE2__
  public:
-  FlushingTinyNumbers() : before_(_mm_getcsr()) { _mm_setcsr(before_ | kFlushInputsAndResults); }
-  FlushingTinyNumbers(const FlushingTinyNumbers&) = delete;
-  ~FlushingTinyNumbers() { _mm_setcsr(before_); }
+  FlushDenormals() : before_(_mm_getcsr()) { _mm_setcsr(before_ | kFlushInputsAndResults); }
+  FlushDenormals(const FlushDenormals&) = delete;
+  ~FlushDenormals() { _mm_setcsr(before_); }
 
  private:
   static constexpr unsigned kFlushInputsAndResults = 0x8040;
@@ -105,9 +105,18 @@ class ColumnStore {
  public:
   explicit ColumnStore(std::size_t bytes) : blocks_(bytes / sizeof(Block)) {}
 
-  // `count` is a whole number of vectors.
+  // A hot column, which every step reads. `count` is a whole number of vectors.
   template <class T>
   Column<T> add(int count, T initial) {
+    static_assert(sizeof(T) == 4);
+    const Column<T> column = add_cold(count, initial);
+    hot_ = used_;
+    return column;
+  }
+
+  // A column that is seldom read, and so not prefetched. These come after all hot ones.
+  template <class T>
+  Column<T> add_cold(int count, T initial) {
     const std::size_t first = used_;
     used_ += count * sizeof(T) / sizeof(Block);
     if (used_ > blocks_.size()) throw std::logic_error("the column store is too small");
@@ -118,9 +127,21 @@ class ColumnStore {
 
   void copy_values(const ColumnStore& twin) { std::ranges::copy(twin.blocks_, blocks_.begin()); }
 
-  // One of several equal parts. Asked for all at once, the processor would wait for them.
+  // Copies one slot of all hot columns from a store that may have another number of slots.
+  void copy_hot_slot(const ColumnStore& from, int from_slots, int from_slot, int slots, int slot) {
+    constexpr std::size_t kSize = 4;
+    const auto* source = reinterpret_cast<const std::byte*>(from.blocks_.data());
+    auto* target = reinterpret_cast<std::byte*>(blocks_.data());
+    for (std::size_t column = 0; column < hot_ * kVectorWidth / slots; ++column) {
+      std::copy_n(source + (column * from_slots + from_slot) * kSize, kSize,
+                  target + (column * slots + slot) * kSize);
+    }
+  }
+
+  // Loads one of several equal parts of the hot columns. If it were asked for all at once, the
+  // processor would wait for them.
   void prefetch(std::size_t part, std::size_t parts) const {
-    const std::size_t first = used_ * part / parts, end = used_ * (part + 1) / parts;
+    const std::size_t first = hot_ * part / parts, end = hot_ * (part + 1) / parts;
     lanewise::prefetch(blocks_.data() + first, (end - first) * sizeof(Block));
   }
 
@@ -130,7 +151,7 @@ class ColumnStore {
   };
 
   std::vector<Block> blocks_;
-  std::size_t used_ = 0;
+  std::size_t used_ = 0, hot_ = 0;  // in blocks
 };
 
 }  // namespace lanewise

@@ -55,7 +55,7 @@ double peak(const Signal& signal) { return max(peak(signal, 1), peak(signal, -1)
 
 }  // namespace
 
-Ride::Ride(double time, double speed, double heading)
+MotionHistory::MotionHistory(double time, double speed, double heading)
     : start_(time),
       time_(time),
       speed_(speed),
@@ -63,7 +63,7 @@ Ride::Ride(double time, double speed, double heading)
       speeds_{speed},
       headings_{heading} {}
 
-void Ride::extend(double time, double speed, double heading) {
+void MotionHistory::extend(double time, double speed, double heading) {
   heading = heading_ + wrap_angle(heading - heading_);
   const auto due = [&] { return start_ + kPeriod * static_cast<double>(speeds_.size()); };
   while (due() < time + kTimeTolerance) {
@@ -76,7 +76,7 @@ void Ride::extend(double time, double speed, double heading) {
   heading_ = heading;
 }
 
-Comfort Ride::comfort() const {
+Comfort MotionHistory::comfort() const {
   Signal along, across;
   for (std::size_t k = 1; k < speeds_.size(); ++k) {
     along.push_back((speeds_[k] - speeds_[k - 1]) / kPeriod);

@@ -12,9 +12,9 @@ struct Comfort {
 };
 
 // A vehicle's motion, resampled to ten times a second.
-class Ride {
+class MotionHistory {
  public:
-  Ride(double time, double speed, double heading);
+  MotionHistory(double time, double speed, double heading);
 
   void extend(double time, double speed, double heading);
   Comfort comfort() const;

@@ -16,18 +16,18 @@ float distance_to(const Box& box, Vector point) {
 }
 
 // The cosine of the angle from the ego's heading to another's centre, seen from the rear axle.
-float bearing_cosine(const World& world, int other) {
-  const Vehicles& vehicles = world.vehicles;
-  const Vector apart = vehicles.box(other).center - vehicles.position(world.ego);
-  return dot(apart, vehicles.direction(world.ego)) / max(norm(apart), 1e-3f);
+float bearing_cosine(const World& world, int ego, int other) {
+  const RoadUsers& users = world.users;
+  const Vector apart = users.box(other).center - users.position(ego);
+  return dot(apart, users.direction(ego)) / max(norm(apart), 1e-3f);
 }
 
-bool is_within_lane(const World& world) {
-  const Box box = world.vehicles.box(world.ego);
+bool is_within_lane(const World& world, int ego) {
+  const Box box = world.users.box(ego);
   for (float forward : {-1.0f, 1.0f}) {
     for (float left : {-1.0f, 1.0f}) {
-      const Vector corner = to_corridor(world, world.ego, box.corner(forward, left));
-      const Place place = place_along(world, world.ego, world.vehicles.place(world.ego), corner.x);
+      const Vector corner = to_corridor(world, ego, box.corner(forward, left));
+      const Place place = place_along(world, ego, world.users.place(ego), corner.x);
       if (std::abs(corner.y) > world.map->station(place).half_width) return false;
     }
   }
@@ -66,22 +66,22 @@ float time_to_contact(const Box& a, const Box& b, Vector velocity) {
   return first;
 }
 
-bool is_to_blame(const World& world, int other) {
-  const Vehicles& vehicles = world.vehicles;
-  if (vehicles.speed[world.ego] <= kStopped) return false;
-  if (vehicles.speed[other] <= kStopped) return true;
-  if (bearing_cosine(world, other) < -kConeCosine) return false;
-  const Box own = vehicles.box(world.ego);
-  return overlap(vehicles.box(other), Segment{own.corner(1, -1), own.corner(1, 1)}) ||
-         !is_within_lane(world);
+bool is_to_blame(const World& world, int ego, int other) {
+  const RoadUsers& users = world.users;
+  if (users.speed[ego] <= kStopped) return false;
+  if (users.speed[other] <= kStopped) return true;
+  if (bearing_cosine(world, ego, other) < -kConeCosine) return false;
+  const Box own = users.box(ego);
+  return overlap(users.box(other), Segment{own.corner(1, -1), own.corner(1, 1)}) ||
+         !is_within_lane(world, ego);
 }
 
-bool has_to_mind(const World& world, int other) {
-  if (world.vehicles.speed[world.ego] <= kStopped) return false;
-  const float cosine = bearing_cosine(world, other);
+bool has_to_mind(const World& world, int ego, int other) {
+  if (world.users.speed[ego] <= kStopped) return false;
+  const float cosine = bearing_cosine(world, ego, other);
   if (std::abs(cosine) > kConeCosine) return cosine > 0;
-  return world.map->distance_to_conflict(world.vehicles.place(world.ego), 1) == 0 ||
-         !is_within_lane(world);
+  return world.map->distance_to_conflict(world.users.place(ego), 1) == 0 ||
+         !is_within_lane(world, ego);
 }
 
 }  // namespace lanewise

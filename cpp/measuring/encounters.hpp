@@ -11,13 +11,13 @@ float distance_between(const Box& a, const Box& b);
 // Seconds until two bodies touch if `b` keeps `velocity` relative to `a`; infinite if never.
 float time_to_contact(const Box& a, const Box& b, Vector velocity);
 
-// These two follow the rules of the nuPlan benchmark.
+// These two follow the rules of the nuPlan benchmark. `ego` is the slot that is being judged.
 
 // Whether the ego is to blame for touching `other` now.
-bool is_to_blame(const World& world, int other);
+bool is_to_blame(const World& world, int ego, int other);
 
 // Whether `other` counts for the ego's time to collision: traffic ahead always, traffic behind
 // never, and traffic at the side while the ego is not within one lane or is in a junction.
-bool has_to_mind(const World& world, int other);
+bool has_to_mind(const World& world, int ego, int other);
 
 }  // namespace lanewise

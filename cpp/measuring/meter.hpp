@@ -1,4 +1,4 @@
-// The metrics of the ego's episode, taken after each sub-step up to its outcome.
+// The metrics of one player's episode, taken after each sub-step up to its outcome.
 #pragma once
 
 #include <utility>
@@ -14,25 +14,26 @@ inline constexpr float kCollisionHorizon = 3;  // s; the longest time to collisi
 
 class Meter {
  public:
-  Meter(const World& start, const Rss& rss);
+  Meter(const World& start, int ego, const Rss& rss);
 
   // Steps the world, and measures it meanwhile.
   void step(World& world, double duration, std::span<const Plan> plans = {});
 
   // Measures a world that was assembled from another simulator's, which has judged its outcome.
-  void witness(World& world, Outcome outcome);
+  void measure_hosted(World& world, Outcome outcome);
 
   int steps() const { return steps_; }
   // By name, in SI units. One that the episode does not define is NaN.
   std::vector<std::pair<const char*, double>> metrics() const;
 
  private:
-  void take(const World& world);
-  void meet(const World& world, int other);
+  void measure_substep(const World& world);
+  void measure_encounter(const World& world, int other);
   void note_braking(const World& world, int other, float gap);
 
+  int ego_;  // the slot that is measured
   Rss rss_;
-  Ride ride_;
+  MotionHistory history_;
   double start_, time_;
   float first_distance_, last_distance_;  // m to the goal, while a way leads there
   std::int64_t first_follower_;           // an id

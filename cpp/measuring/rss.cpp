@@ -16,15 +16,15 @@ struct Party {
   Vector velocity() const { return speed * direction; }
 };
 
-Party party_of(const World& world, int slot, float response_time) {
-  const Box box = world.vehicles.box(slot);
-  const Vector center = to_corridor(world, world.ego, box.center);
-  const Place place = place_along(world, world.ego, world.vehicles.place(world.ego), center.x);
+Party party_of(const World& world, int ego, int slot, float response_time) {
+  const Box box = world.users.box(slot);
+  const Vector center = to_corridor(world, ego, box.center);
+  const Place place = place_along(world, ego, world.users.place(ego), center.x);
   const Vector tangent = world.map->pose(place).tangent;
   return {center,
           {box.reach(tangent), box.reach(left_of(tangent))},
           in_frame(tangent, box.direction),
-          world.vehicles.speed[slot],
+          world.users.speed[slot],
           response_time};
 }
 
@@ -60,29 +60,29 @@ bool is_safe_along(const Party& ego, const Party& other, const Rss& rss) {
 }
 
 // No vehicle further off can matter, which saves projecting it.
-float range_between(const World& world, int other, const Rss& rss) {
+float range_between(const World& world, int ego, int other, const Rss& rss) {
   constexpr float kBodies = 40;  // m; enough for a lorry, and for what lies across the lanes
-  const Vehicles& vehicles = world.vehicles;
+  const RoadUsers& users = world.users;
   const auto way = [&](int slot) {
-    return way_to_halt(vehicles.speed[slot], max(rss.response_time, rss.others_response_time),
+    return way_to_halt(users.speed[slot], max(rss.response_time, rss.others_response_time),
                        rss.max_acceleration, min(rss.min_braking, rss.min_correct_braking));
   };
-  return min(kBodies + way(world.ego) + way(other), kSightRange);
+  return min(kBodies + way(ego) + way(other), kSightRange);
 }
 
 }  // namespace
 
-bool violates(const World& world, const Rss& rss) {
-  const Vehicles& vehicles = world.vehicles;
-  const Party ego = party_of(world, world.ego, rss.response_time);
-  if (ego.direction.x < kAligned) return false;
-  for (int slot = 0; slot < vehicles.slots; ++slot) {
-    if (slot == world.ego || !vehicles.present(slot)) continue;
-    const float distance = norm(vehicles.position(slot) - vehicles.position(world.ego));
-    if (distance > range_between(world, slot, rss)) continue;
-    const Party other = party_of(world, slot, rss.others_response_time);
-    if (std::abs(other.direction.x) >= kAligned && !is_safe_across(ego, other, rss) &&
-        !is_safe_along(ego, other, rss) && world.on_one_level(world.ego, slot)) {
+bool violates(const World& world, int ego, const Rss& rss) {
+  const RoadUsers& users = world.users;
+  const Party own = party_of(world, ego, ego, rss.response_time);
+  if (own.direction.x < kAligned) return false;
+  for (int slot = 0; slot < users.slots; ++slot) {
+    if (slot == ego || !users.present(slot)) continue;
+    const float distance = norm(users.position(slot) - users.position(ego));
+    if (distance > range_between(world, ego, slot, rss)) continue;
+    const Party other = party_of(world, ego, slot, rss.others_response_time);
+    if (std::abs(other.direction.x) >= kAligned && !is_safe_across(own, other, rss) &&
+        !is_safe_along(own, other, rss) && world.on_one_level(ego, slot)) {
       return true;
     }
   }

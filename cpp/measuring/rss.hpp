@@ -15,6 +15,6 @@ struct Rss {
 
 // Whether some vehicle is too near the ego both along and across the ego's lanes. The distances
 // are not defined for a vehicle that is more than 45 degrees askew of those, so it does not count.
-bool violates(const World& world, const Rss& rss);
+bool violates(const World& world, int ego, const Rss& rss);
 
 }  // namespace lanewise

@@ -1,8 +1,8 @@
 #include "planning/following.hpp"
 
 #include "driving/idm.hpp"
-#include "driving/lane_tracker.hpp"
 #include "map/guide.hpp"
+#include "motion/lane_tracker.hpp"
 
 namespace lanewise {
 
@@ -13,21 +13,21 @@ constexpr double kRowTime = 0.05;   // s
 
 // The curvature for a car that has settled in its lane, in a bend so tight that the centre line
 // would swing its nose off the road.
-std::optional<float> guidance(const Situation& situation, const Motion<float>& car,
+std::optional<float> guidance(const SearchSpace& space, const Motion<float>& car,
                               const NearStation& at, const Waypoint& wanted) {
-  const Roadway& roadway = situation.roadway();
-  if (!(roadway.slice(at.along + 0.5f).line.flags & kTight)) return {};
-  const Strip& lane = roadway.nearest_strip(at.along, at.offset);
-  if (&lane != &roadway.nearest_strip(at.along, wanted.target)) return {};
-  const Place guide = roadway.nearest_strip(at.along + kGuideDistance + 0.5f, lane.center).place;
-  return guided_curvature(*situation.world().map, {car.x, car.y}, direction_of(car.heading), guide);
+  const FrenetRoad& road = space.road();
+  if (!(road.slice(at.along + 0.5f).line.flags & kTight)) return {};
+  const Strip& lane = road.nearest_strip(at.along, at.offset);
+  if (&lane != &road.nearest_strip(at.along, wanted.target)) return {};
+  const Place guide = road.nearest_strip(at.along + kGuideDistance + 0.5f, lane.center).place;
+  return guided_curvature(*space.world().map, {car.x, car.y}, direction_of(car.heading), guide);
 }
 
-float curvature_for(const Situation& situation, const Motion<float>& car, const NearStation& at,
+float curvature_for(const SearchSpace& space, const Motion<float>& car, const NearStation& at,
                     const Waypoint& wanted, const Waypoint& next) {
-  if (const auto guided = guidance(situation, car, at, wanted)) return *guided;
+  if (const auto guided = guidance(space, car, at, wanted)) return *guided;
   const auto sine_of = [](float slope) { return slope / std::sqrt(1 + square(slope)); };
-  const float line = situation.roadway().slice(at.along + 0.5f).line.curvature;
+  const float line = space.road().slice(at.along + 0.5f).line.curvature;
   const float turn = (sine_of(next.slope) - sine_of(wanted.slope)) / max(next.s - wanted.s, 1e-3f);
   const float sin_error = cross(at.tangent, direction_of(car.heading)) - sine_of(wanted.slope);
   return track_lane(at.offset - wanted.offset, sin_error,
@@ -36,13 +36,13 @@ float curvature_for(const Situation& situation, const Motion<float>& car, const 
 
 }  // namespace
 
-Waypoint waypoint_after(const Course& course, double elapsed) {
+Waypoint waypoint_after(const FrenetPath& path, double elapsed) {
   const double steps = elapsed / kPlanningStep;
-  if (steps >= static_cast<double>(course.size() - 1)) return course.back();
+  if (steps >= static_cast<double>(path.size() - 1)) return path.back();
   const auto index = static_cast<std::size_t>(steps + 1 - 1e-4);
-  if (index == 0) return course.front();
-  const Waypoint& before = course[index - 1];
-  Waypoint between = course[index];
+  if (index == 0) return path.front();
+  const Waypoint& before = path[index - 1];
+  Waypoint between = path[index];
   const auto share = static_cast<float>(steps - static_cast<double>(index - 1));
   for (float Waypoint::* field :
        {&Waypoint::s, &Waypoint::offset, &Waypoint::slope, &Waypoint::bend, &Waypoint::speed}) {
@@ -51,25 +51,23 @@ Waypoint waypoint_after(const Course& course, double elapsed) {
   return between;
 }
 
-std::vector<State> follow_course(const Situation& situation, const Course& course,
-                                 double duration) {
-  const World& world = situation.world();
-  const double planned = static_cast<double>(course.size() - 1) * kPlanningStep;
-  const float full_lock = 1 / world.vehicles.wheelbase[world.ego];
+std::vector<State> follow_path(const SearchSpace& space, const FrenetPath& path, double duration) {
+  const World& world = space.world();
+  const double planned = static_cast<double>(path.size() - 1) * kPlanningStep;
+  const float full_lock = 1 / world.users.wheelbase[world.ego];
   std::vector trajectory{state_of(world, world.ego)};
-  float s = course.front().s;
+  float s = path.front().s;
   double elapsed = 0;
 
   const auto drive_until = [&](double until) {
     const State& last = trajectory.back();
     const Motion<float> car = to_motion(*world.map, last);
-    const NearStation at = situation.roadway().project_from(s, {car.x, car.y});
-    const Waypoint wanted = waypoint_after(course, elapsed), next = waypoint_after(course, until);
+    const NearStation at = space.road().project_from(s, {car.x, car.y});
+    const Waypoint wanted = waypoint_after(path, elapsed), next = waypoint_after(path, until);
     const double acceleration = until > planned + kTimeTolerance
                                     ? -kFirmBraking
                                     : (next.speed - last.speed) / (until - elapsed);
-    const float curvature =
-        situation.is_lost() ? 0 : curvature_for(situation, car, at, wanted, next);
+    const float curvature = space.is_lost() ? 0 : curvature_for(space, car, at, wanted, next);
     const auto [x, y, heading, speed] =
         advance<double>({last.x, last.y, last.heading, last.speed}, acceleration,
                         clamp(curvature, -full_lock, full_lock), until - elapsed);

@@ -1,16 +1,16 @@
-// From a course in Frenet coordinates to a trajectory that a car can drive.
+// From a path in Frenet coordinates to a trajectory that a car can drive.
 #pragma once
 
-#include "planning/situation.hpp"
+#include "planning/search_space.hpp"
 #include "simulation/trajectory.hpp"
 
 namespace lanewise {
 
-// The course after `elapsed` seconds; its last waypoint if it is over by then.
-Waypoint waypoint_after(const Course& course, double elapsed);
+// The path after `elapsed` seconds; its last waypoint if it is over by then.
+Waypoint waypoint_after(const FrenetPath& path, double elapsed);
 
-// Steers the single-track model along a course. The trajectory has a row at `duration`, and goes
-// on to show the intent. Where the course ends, the vehicle brakes to a stop.
-std::vector<State> follow_course(const Situation& situation, const Course& course, double duration);
+// Steers the single-track model along a path. The trajectory has a row at `duration`, and goes
+// on to show the intent. Where the path ends, the vehicle brakes to a stop.
+std::vector<State> follow_path(const SearchSpace& space, const FrenetPath& path, double duration);
 
 }  // namespace lanewise

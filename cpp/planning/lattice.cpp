@@ -9,15 +9,15 @@ namespace lanewise {
 namespace {
 
 constexpr std::array kAccelerations{kMaxAcceleration, 1.5f, 0.0f, -2.0f, -6.0f};  // m/s^2
-constexpr float kQuickSwerve = 1.5f;                      // s, for settling in a lane
+constexpr float kQuickMove = 1.5f;                        // s, for settling in a lane
 constexpr std::array kLaneChangeTimes{2.2f, 2.8f, 3.6f};  // s; later stages try only the first
 constexpr float kCellLength = 3, kCellSpeed = 2;          // m, m/s
 constexpr float kGapCell = 15;  // m within which two leaders count as the same
 
 // The move sideways with the least jerk: a quintic in `s` that ends along the road.
-class Swerve {
+class LateralMove {
  public:
-  Swerve(const Waypoint& from, float offset, float length)
+  LateralMove(const Waypoint& from, float offset, float length)
       : start_(from.s), length_(length), offset_(offset) {
     const float rise = offset - from.offset, slope = from.slope * length,
                 bend = from.bend * square(length);
@@ -51,8 +51,8 @@ class Swerve {
   std::array<float, 6> coefficients_;  // by falling power of the share done
 };
 
-// A swerve that takes about `duration` seconds, or at low speed the room that steering needs.
-Swerve swerve_to(Waypoint ego, float offset, float duration) {
+// A lateral move that takes about `duration` seconds, or at low speed the room that steering needs.
+LateralMove move_to(Waypoint ego, float offset, float duration) {
   constexpr float kLeastSpeed = 6;  // m/s
   const float gain = clamp(ego.safe_speed - ego.speed, 0.0f, duration);
   const float length = duration * max(ego.speed + gain, kLeastSpeed);
@@ -68,26 +68,26 @@ Swerve swerve_to(Waypoint ego, float offset, float duration) {
 struct Node {
   Waypoint ego;
   int parent;
-  Swerve swerve;
+  LateralMove move;
   Pace pace;
   bool changes_lane;
-  float prospect;
+  float estimated_cost;
 };
 
 class Search {
  public:
-  Search(const Situation& situation, int beam_width, float swerve_left)
-      : situation_(situation), beam_width_(beam_width) {
-    const Waypoint& start = situation.start();
+  Search(const SearchSpace& space, int beam_width, float move_left)
+      : space_(space), beam_width_(beam_width) {
+    const Waypoint& start = space.start();
     const float shortest = max(0.4f * start.speed, 2.0f);  // m; less would jerk the wheel
-    const Swerve begun = swerve_left > shortest ? Swerve(start, start.target, swerve_left)
-                                                : swerve_to(start, start.target, kQuickSwerve);
+    const LateralMove begun = move_left > shortest ? LateralMove(start, start.target, move_left)
+                                                   : move_to(start, start.target, kQuickMove);
     nodes_.push_back({start, kNone, begun, {}, false, 0});
   }
 
   LatticeResult run() {
     std::size_t first = 0;  // of the latest stage's nodes, which are sorted by prospect
-    for (int stage = 0; stage < situation_.stages(); ++stage) {
+    for (int stage = 0; stage < space_.stages(); ++stage) {
       candidates_.clear();
       for (; first < nodes_.size(); ++first) branch(static_cast<int>(first));
       keep_the_best();
@@ -101,43 +101,43 @@ class Search {
     const Node& node = nodes_[parent];
     const Waypoint& ego = node.ego;
     const bool is_root = node.parent == kNone;
-    const float done = node.swerve.share_done(ego.s);
-    sample(parent, ego, done < 1 ? node.swerve : swerve_to(ego, ego.target, kQuickSwerve), false);
-    if (is_root) sample(parent, ego, swerve_to(ego, ego.target, kLaneChangeTimes[0]), false);
+    const float done = node.move.share_done(ego.s);
+    sample(parent, ego, done < 1 ? node.move : move_to(ego, ego.target, kQuickMove), false);
+    if (is_root) sample(parent, ego, move_to(ego, ego.target, kLaneChangeTimes[0]), false);
     if (!is_root && done < kCommitted && std::abs(ego.target - ego.offset) > 1) return;
 
     for (int side : {kLeft, kRight}) {
-      const Strip* lane = situation_.roadway().strip_beside(ego.s, ego.target, side);
+      const Strip* lane = space_.road().strip_beside(ego.s, ego.target, side);
       if (!lane || std::abs(lane->center - ego.offset) > 1.6f * std::abs(lane->center - ego.target))
         continue;
       Waypoint aimed = ego;
-      situation_.aim(aimed, lane->center);
+      space_.aim(aimed, lane->center);
       for (float duration : kLaneChangeTimes) {
-        sample(parent, aimed, swerve_to(aimed, lane->center, duration), true);
+        sample(parent, aimed, move_to(aimed, lane->center, duration), true);
         if (!is_root) break;
       }
     }
   }
 
-  // Tries one swerve at each pace.
-  void sample(int parent, const Waypoint& from, const Swerve& swerve, bool changes_lane) {
-    if (situation_.nears_junction(from)) {
+  // Tries one lateral move at each pace.
+  void sample(int parent, const Waypoint& from, const LateralMove& move, bool changes_lane) {
+    if (space_.nears_junction(from)) {
       Waypoint ego = from;
-      situation_.drive(ego, kGivingWay, swerve);
+      space_.drive(ego, kGivingWay, move);
       candidates_.push_back(
-          {ego, parent, swerve, kGivingWay, changes_lane, situation_.prospect(ego)});
+          {ego, parent, move, kGivingWay, changes_lane, space_.estimated_cost(ego)});
     }
     float highest = kInfinity;  // that the last sample got, once held to its safe speed
     for (float acceleration : kAccelerations) {
       if (acceleration >= highest) continue;  // it would end the same
       highest = -kInfinity;
       Waypoint ego = from;
-      situation_.drive(ego, {acceleration}, [&](Waypoint& moved, float) {
+      space_.drive(ego, {acceleration}, [&](Waypoint& moved, float) {
         highest = max(highest, moved.acceleration);
-        swerve(moved);
+        move(moved);
       });
       candidates_.push_back(
-          {ego, parent, swerve, {acceleration}, changes_lane, situation_.prospect(ego)});
+          {ego, parent, move, {acceleration}, changes_lane, space_.estimated_cost(ego)});
       if (ego.speed == 0 && acceleration <= 0) break;  // harder braking ends the same
     }
   }
@@ -148,13 +148,13 @@ class Search {
   void keep_the_best() {
     std::vector<std::pair<float, int>> ranking;
     for (const Node& node : candidates_) {
-      ranking.emplace_back(node.prospect, static_cast<int>(ranking.size()));
+      ranking.emplace_back(node.estimated_cost, static_cast<int>(ranking.size()));
     }
     std::ranges::sort(ranking);
 
     Cells fine, gaps, speeds;
     std::vector<int> kept, spare;
-    for (const auto& [prospect, index] : ranking) {
+    for (const auto& [estimated_cost, index] : ranking) {
       const Waypoint& ego = candidates_[index].ego;
       const float lane = ego.target / kNarrowestLane;
       if (!fine.claim({lane, ego.offset, ego.s / kCellLength, ego.speed / kCellSpeed})) continue;
@@ -173,13 +173,13 @@ class Search {
       chain.push_back(&nodes_[at]);
     }
     std::ranges::reverse(chain);
-    Waypoint ego = situation_.start();
-    Course course{ego};
+    Waypoint ego = space_.start();
+    FrenetPath path{ego};
     for (const Node* node : chain) {
-      if (node->changes_lane) situation_.aim(ego, node->swerve.offset());
-      situation_.drive(ego, node->pace, node->swerve, &course);
+      if (node->changes_lane) space_.aim(ego, node->move.offset());
+      space_.drive(ego, node->pace, node->move, &path);
     }
-    return {course, chain.front()->swerve.end()};
+    return {path, chain.front()->move.end()};
   }
 
   // A hashed set of cells, whose rare clashes only drop a candidate.
@@ -201,15 +201,15 @@ class Search {
     std::bitset<1 << 16> taken_;
   };
 
-  const Situation& situation_;
+  const SearchSpace& space_;
   int beam_width_;
   std::vector<Node> nodes_, candidates_;
 };
 
 }  // namespace
 
-LatticeResult search_lattice(const Situation& situation, int beam_width, float swerve_left) {
-  return Search(situation, beam_width, swerve_left).run();
+LatticeResult search_lattice(const SearchSpace& space, int beam_width, float move_left) {
+  return Search(space, beam_width, move_left).run();
 }
 
 }  // namespace lanewise

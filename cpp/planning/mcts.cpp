@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "driving/idm.hpp"
-#include "driving/lane_tracker.hpp"
+#include "motion/lane_tracker.hpp"
 #include "runtime/interruption.hpp"
 
 namespace lanewise {
@@ -41,7 +41,7 @@ constexpr std::array<Macro, kCount> kMacros{{{0, {kMaxAcceleration}},
 
 constexpr float kExploration = 0.5f;
 constexpr float kRegretScale = 15;  // m of extra cost that halve a branch's appeal
-constexpr float kMishap = 15;       // m of cost in one stage at which a playout thinks again
+constexpr float kCrashCost = 15;    // m of cost in one stage at which a playout thinks again
 
 // Chances: that a playout copies the best plan, that it changes lanes if it has a reason to, and
 // that it does anything at all.
@@ -50,7 +50,7 @@ constexpr float kImitation = 0.4f, kRestlessness = 0.6f, kWhim = 0.15f;
 // The simulator's lane tracker, in Frenet coordinates.
 void track_target(Waypoint& ego, float distance) {
   const float tightest =
-      min(1 / kCar.wheelbase, kMaxLateralAcceleration / square(max(ego.speed, 0.1f)));
+      min(1 / kDefaultCar.wheelbase, kMaxLateralAcceleration / square(max(ego.speed, 0.1f)));
   const float secant = std::sqrt(1 + square(ego.slope));
   const float curvature = track_lane(ego.offset - ego.target, ego.slope / secant, 0, ego.speed);
   ego.bend = clamp(curvature, -tightest, tightest);
@@ -68,18 +68,18 @@ struct Node {
 
 class Search {
  public:
-  explicit Search(const Situation& situation)
-      : situation_(situation),
-        random_(std::bit_cast<std::uint64_t>(situation.world().time)),
-        nodes_{{situation.start()}} {}
+  explicit Search(const SearchSpace& space)
+      : space_(space),
+        random_(std::bit_cast<std::uint64_t>(space.world().time)),
+        nodes_{{space.start()}} {}
 
   // Puts a whole plan into the tree. Where it runs out or is impossible, the ego just goes on.
   void suggest(const Macros& macros) {
     start_playout();
-    for (int stage = 0; stage < situation_.stages(); ++stage) {
+    for (int stage = 0; stage < space_.stages(); ++stage) {
       if (stage >= std::ssize(macros) || !descend(macros[stage])) descend(kGo);
     }
-    back_up(situation_.prospect(nodes_[path_.back()].ego));
+    back_up(space_.estimated_cost(nodes_[path_.back()].ego));
   }
 
   void iterate() {
@@ -94,10 +94,10 @@ class Search {
   }
 
   TreeResult result() const {
-    Waypoint ego = situation_.start();
-    Course course{ego};
-    for (int macro : best_) apply(macro, ego, &course);
-    return {course, best_};
+    Waypoint ego = space_.start();
+    FrenetPath path{ego};
+    for (int macro : best_) apply(macro, ego, &path);
+    return {path, best_};
   }
 
  private:
@@ -105,19 +105,19 @@ class Search {
     path_.assign(1, 0);
     macros_.clear();
   }
-  bool is_complete() const { return std::ssize(macros_) == situation_.stages(); }
+  bool is_complete() const { return std::ssize(macros_) == space_.stages(); }
 
   // False, with nothing changed, if the macro needs a lane or a junction that is not near.
-  bool apply(int macro, Waypoint& ego, Course* course = nullptr) const {
+  bool apply(int macro, Waypoint& ego, FrenetPath* path = nullptr) const {
     const auto [side, pace] = kMacros[macro];
-    if (pace.gives_way && !situation_.nears_junction(ego)) return false;
+    if (pace.gives_way && !space_.nears_junction(ego)) return false;
     if (side != 0) {
-      const Strip* lane = situation_.roadway().strip_beside(ego.s, ego.target, side);
+      const Strip* lane = space_.road().strip_beside(ego.s, ego.target, side);
       if (!lane || std::abs(lane->center - ego.offset) > 1.7f * std::abs(lane->center - ego.target))
         return false;
-      situation_.aim(ego, lane->center);
+      space_.aim(ego, lane->center);
     }
-    situation_.drive(ego, pace, track_target, course);
+    space_.drive(ego, pace, track_target, path);
     return true;
   }
 
@@ -162,7 +162,7 @@ class Search {
     if (random_.unit() < kWhim) return random_.below(kCount);
     const bool is_settled = std::abs(ego.target - ego.offset) < 1.5f;
     const bool has_reason =
-        ego.is_held_up || situation_.roadway().nearest_strip(ego.s, ego.target).changes_needed > 0;
+        ego.is_held_up || space_.road().nearest_strip(ego.s, ego.target).changes_needed > 0;
     if (is_settled && has_reason && random_.unit() < kRestlessness)
       return kGoLeft + random_.below(2);
     return kGo;
@@ -173,22 +173,22 @@ class Search {
   float play_on(Waypoint ego) {
     const bool imitates = random_.unit() < kImitation;
     while (!is_complete()) {
-      const int wish = imitates ? best_[macros_.size()] : guess(ego);
+      const int allowed_acceleration = imitates ? best_[macros_.size()] : guess(ego);
       int chosen = kNone;
       Waypoint best;
-      for (int macro : {wish, int{kGo}, int{kBrake}}) {
+      for (int macro : {allowed_acceleration, int{kGo}, int{kBrake}}) {
         Waypoint next = ego;
         if (macro == chosen || !apply(macro, next)) continue;
         if (chosen == kNone || next.cost < best.cost) {
           chosen = macro;
           best = next;
         }
-        if (best.cost - ego.cost + (best.s - ego.s) < kMishap) break;
+        if (best.cost - ego.cost + (best.s - ego.s) < kCrashCost) break;
       }
       macros_.push_back(chosen);
       ego = best;
     }
-    return situation_.prospect(ego);
+    return space_.estimated_cost(ego);
   }
 
   void back_up(float cost) {
@@ -199,7 +199,7 @@ class Search {
     }
   }
 
-  const Situation& situation_;
+  const SearchSpace& space_;
   Random random_;
   std::vector<Node> nodes_;
   std::vector<int> path_;  // the present playout's nodes
@@ -216,11 +216,11 @@ Macros what_is_left(Macros macros, double stages) {
   return {macros.begin() + static_cast<int>(stages), macros.end()};
 }
 
-TreeResult search_tree(const Situation& situation, int iterations, const Macros& earlier) {
-  Search search(situation);
+TreeResult search_tree(const SearchSpace& space, int iterations, const Macros& earlier) {
+  Search search(space);
   search.suggest(earlier);
   // Waiting for a gap takes many equal macros in a row, which random playouts would rarely try.
-  for (int stages = 1; stages <= situation.stages(); ++stages) {
+  for (int stages = 1; stages <= space.stages(); ++stages) {
     for (int macro : {kBrake, kGiveWay}) search.suggest(Macros(stages, macro));
   }
   for (int iteration = 0; iteration < iterations; ++iteration) {

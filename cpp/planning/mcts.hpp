@@ -1,22 +1,22 @@
 // Monte Carlo tree search over macro actions.
 #pragma once
 
-#include "planning/situation.hpp"
+#include "planning/search_space.hpp"
 
 namespace lanewise {
 
 using Macros = std::vector<int>;  // the number of a macro action for each stage
 
 struct TreeResult {
-  Course course;
+  FrenetPath path;
   Macros macros;
 };
 
 // What remains to be done of a plan that has been begun, once `stages` of it have passed.
 Macros what_is_left(Macros macros, double stages);
 
-// The cheapest course that `iterations` playouts find. The first of them follows `earlier`, which
+// The cheapest path that `iterations` playouts find. The first of them follows `earlier`, which
 // is what is left of the last plan.
-TreeResult search_tree(const Situation& situation, int iterations, const Macros& earlier);
+TreeResult search_tree(const SearchSpace& space, int iterations, const Macros& earlier);
 
 }  // namespace lanewise

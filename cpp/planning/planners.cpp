@@ -10,53 +10,57 @@ namespace lanewise {
 
 namespace {
 
-// `search(situation, recollection)` returns the course, and adds what it wants to remember.
+// `search(space, state)` returns the path, and adds what it wants to remember.
 template <class Search>
-Proposal plan(const View& view, const Recollection& last, double duration,
-              const Preferences& preferences, Search search) {
+PlannerResult plan(const View& view, const PlannerState& last, double duration,
+                   const Options& options, Search search) {
+  const Preferences preferences{options.number("desired_speed", kInfinity),
+                                options.number("time_headway"), options.count("horizon", 20)};
   const World world = predict(view.world, view.slot);
-  const Situation situation({world, view.slot, view.command}, preferences, last.acceleration,
-                            last.bend);
-  if (situation.is_lost()) {
-    return {follow_course(situation, {situation.start()}, duration),
-            {Control::kTracking, -kFirmBraking},
-            {}};
+  const SearchSpace space({world, view.slot, view.command}, preferences, last.acceleration,
+                          last.bend);
+  if (space.is_lost()) {
+    return {follow_path(space, {space.start()}, duration), {Control::kTracking, -kFirmBraking}, {}};
   }
-  Recollection kept;
-  const Course course = search(situation, kept);
-  const Waypoint reached = waypoint_after(course, duration);
+  PlannerState kept;
+  const FrenetPath path = search(space, kept);
+  const Waypoint reached = waypoint_after(path, duration);
   kept.acceleration = reached.acceleration;
   kept.bend = reached.bend;
 
-  const Place target = situation.roadway().nearest_strip(course[0].s, reached.target).place;
+  const Place target = space.road().nearest_strip(path[0].s, reached.target).place;
   const Command command{Control::kTracking,
-                        static_cast<float>((reached.speed - course[0].speed) / duration), 0,
+                        static_cast<float>((reached.speed - path[0].speed) / duration), 0,
                         lane_shift_to(world, view.slot, world.map->pose(target).point)};
-  return {follow_course(situation, course, duration), command, kept};
+  return {follow_path(space, path, duration), command, kept};
 }
+
+PlannerResult plan_by_lattice(const View& view, const PlannerState& last, double duration,
+                              const Options& options) {
+  const int beam_width = options.count("beam_width", 1000);
+  const auto search = [&](const SearchSpace& space, PlannerState& kept) {
+    const LatticeResult found = search_lattice(space, beam_width, last.move_left);
+    kept.move_left = found.move_end - waypoint_after(found.path, duration).s;
+    return found.path;
+  };
+  return plan(view, last, duration, options, search);
+}
+
+PlannerResult plan_by_tree(const View& view, const PlannerState& last, double duration,
+                           const Options& options) {
+  const int iterations = options.count("iterations", 100'000);
+  const auto search = [&](const SearchSpace& space, PlannerState& kept) {
+    const double passed = space.first_stage() - last.first_stage;
+    const TreeResult found = search_tree(space, iterations, what_is_left(last.macros, passed));
+    kept.macros = found.macros;
+    kept.first_stage = space.first_stage();
+    return found.path;
+  };
+  return plan(view, last, duration, options, search);
+}
+
+const Registered<Planner> kLattice("lattice", plan_by_lattice), kMcts("mcts", plan_by_tree);
 
 }  // namespace
-
-Proposal plan_by_lattice(const View& view, const Recollection& last, double duration,
-                         const Preferences& preferences, int beam_width) {
-  const auto search = [&](const Situation& situation, Recollection& kept) {
-    const LatticeResult found = search_lattice(situation, beam_width, last.swerve_left);
-    kept.swerve_left = found.swerve_end - waypoint_after(found.course, duration).s;
-    return found.course;
-  };
-  return plan(view, last, duration, preferences, search);
-}
-
-Proposal plan_by_tree(const View& view, const Recollection& last, double duration,
-                      const Preferences& preferences, int iterations) {
-  const auto search = [&](const Situation& situation, Recollection& kept) {
-    const double passed = situation.first_stage() - last.first_stage;
-    const TreeResult found = search_tree(situation, iterations, what_is_left(last.macros, passed));
-    kept.macros = found.macros;
-    kept.first_stage = situation.first_stage();
-    return found.course;
-  };
-  return plan(view, last, duration, preferences, search);
-}
 
 }  // namespace lanewise

@@ -23,11 +23,11 @@ using Clock = std::chrono::steady_clock;
 constexpr int kLargestChunk = 128, kSmallestChunk = 8;
 constexpr auto kUninterrupted = std::chrono::milliseconds(50);
 // Waking a thread can take as long as a small batch's step, and the next step often follows soon.
-constexpr auto kWakeful = std::chrono::microseconds(200);
+constexpr auto kSpinTime = std::chrono::microseconds(200);
 
 template <class Condition>
-void stay_awake_until(Condition holds) {
-  for (const auto end = Clock::now() + kWakeful; !holds() && Clock::now() < end;) {
+void spin_until(Condition holds) {
+  for (const auto end = Clock::now() + kSpinTime; !holds() && Clock::now() < end;) {
     std::this_thread::yield();
   }
 }
@@ -35,48 +35,48 @@ void stay_awake_until(Condition holds) {
 }  // namespace
 
 ThreadPool::ThreadPool(int threads) : process_id_(getpid()) {
-  for (int k = 1; k < threads; ++k) crew_->threads.emplace_back(&Crew::serve, crew_.get());
+  for (int k = 1; k < threads; ++k) workers_->threads.emplace_back(&Workers::serve, workers_.get());
 }
 
 // A forked process inherits the pool without its threads. It works alone and never waits for them.
 bool ThreadPool::forked() const { return getpid() != process_id_; }
 
 ThreadPool::~ThreadPool() {
-  if (forked()) static_cast<void>(crew_.release());
+  if (forked()) static_cast<void>(workers_.release());
 }
 
 void ThreadPool::run(Job job) {
-  Crew& crew = *crew_;
-  const bool is_shared = crew.size() > 1 && job.count > 2 * kSmallestChunk && !forked();
-  crew.job = job;
-  crew.next_index = 0;
+  Workers& workers = *workers_;
+  const bool is_shared = workers.size() > 1 && job.count > 2 * kSmallestChunk && !forked();
+  workers.job = job;
+  workers.next_index = 0;
   if (is_shared) {
-    const std::lock_guard lock(crew.mutex);
-    crew.busy = crew.size() - 1;
-    ++crew.jobs_begun;
-    crew.started.notify_all();
+    const std::lock_guard lock(workers.mutex);
+    workers.busy = workers.size() - 1;
+    ++workers.jobs_begun;
+    workers.started.notify_all();
   }
   std::exception_ptr interruption;
   try {
-    for (auto due = Clock::now() + kUninterrupted; crew.take_chunk();) {
+    for (auto due = Clock::now() + kUninterrupted; workers.take_chunk();) {
       if (Clock::now() < due) continue;
       allow_interruption();
       due = Clock::now() + kUninterrupted;
     }
   } catch (const std::exception&) {
     interruption = std::current_exception();
-    crew.next_index = job.count;
+    workers.next_index = job.count;
   }
   if (is_shared) {
-    const auto is_done = [&] { return crew.busy == 0; };
-    stay_awake_until(is_done);
-    std::unique_lock lock(crew.mutex);
-    crew.finished.wait(lock, is_done);
+    const auto is_done = [&] { return workers.busy == 0; };
+    spin_until(is_done);
+    std::unique_lock lock(workers.mutex);
+    workers.finished.wait(lock, is_done);
   }
   if (interruption) std::rethrow_exception(interruption);
 }
 
-ThreadPool::Crew::~Crew() {
+ThreadPool::Workers::~Workers() {
   {
     const std::lock_guard lock(mutex);
     stopping = true;
@@ -85,9 +85,9 @@ ThreadPool::Crew::~Crew() {
   for (std::thread& thread : threads) thread.join();
 }
 
-void ThreadPool::Crew::serve() {
+void ThreadPool::Workers::serve() {
   for (std::uint64_t jobs_done = 0;; ++jobs_done) {
-    stay_awake_until([&] { return jobs_begun > jobs_done; });
+    spin_until([&] { return jobs_begun > jobs_done; });
     std::unique_lock lock(mutex);
     started.wait(lock, [&] { return stopping || jobs_begun > jobs_done; });
     if (stopping) return;
@@ -99,7 +99,7 @@ void ThreadPool::Crew::serve() {
 }
 
 // False if none was left.
-bool ThreadPool::Crew::take_chunk() {
+bool ThreadPool::Workers::take_chunk() {
   const int share = (job.count - next_index) / (2 * size());
   const int chunk = std::clamp(share, kSmallestChunk, kLargestChunk);
   const int first = next_index.fetch_add(chunk), end = std::min(first + chunk, job.count);

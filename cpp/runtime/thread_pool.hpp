@@ -15,7 +15,7 @@ class ThreadPool {
  public:
   // The calling thread is one of `threads`.
   explicit ThreadPool(int threads);
-  ThreadPool(const ThreadPool& other) : ThreadPool(other.crew_->size()) {}
+  ThreadPool(const ThreadPool& other) : ThreadPool(other.workers_->size()) {}
   ~ThreadPool();
 
   // Calls work(index) for each index below `count`, and returns when all are done.
@@ -33,8 +33,8 @@ class ThreadPool {
     void (*call)(const void* work, int index) = nullptr;
   };
 
-  struct Crew {
-    ~Crew();
+  struct Workers {
+    ~Workers();
     void serve();
     bool take_chunk();
     int size() const { return 1 + static_cast<int>(threads.size()); }  // with the calling thread
@@ -52,7 +52,7 @@ class ThreadPool {
   void run(Job job);
   bool forked() const;
 
-  std::unique_ptr<Crew> crew_ = std::make_unique<Crew>();
+  std::unique_ptr<Workers> workers_ = std::make_unique<Workers>();
   int process_id_;
 };
 

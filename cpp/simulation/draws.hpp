@@ -8,8 +8,9 @@ namespace lanewise {
 class Draws {
  public:
   explicit Draws(World& world, int group = kNone) : random_(world.random) {
-    if (world.pinning && group != kNone && group < std::ssize(world.pinning->groups)) {
-      pinned_ = &world.pinning->groups[group];
+    const std::optional<Pinning>& pinning = world.scene->pinning;
+    if (pinning && group != kNone && group < std::ssize(pinning->groups)) {
+      pinned_ = &pinning->groups[group];
     }
   }
 

@@ -5,6 +5,7 @@
 
 #include "driving/perception.hpp"
 #include "simulation/flow.hpp"
+#include "simulation/handover.hpp"
 #include "simulation/replay.hpp"
 #include "simulation/spawning.hpp"
 #include "world/localisation.hpp"
@@ -25,11 +26,11 @@ bool lies_on(const Map& map, int lane, float from, float to) {
 
 int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int first,
                   const Draws& draws) {
-  const Traffic& traffic = *world.traffic;
-  float* const starts = &world.vehicles.s[0];
+  const Traffic& traffic = world.traffic();
+  float* const starts = &world.users.s[0];
   int end = first;
   // A random start keeps the platoons from standing in rows.
-  const float slack = min(traffic.spacing.low - kCar.length, platoon.to - platoon.from);
+  const float slack = min(traffic.spacing.low - kDefaultCar.length, platoon.to - platoon.from);
   for (float s = platoon.from + slack * draws.unit(kStart);
        s <= platoon.to && end - first < platoon.count; ++end) {
     starts[end] = s;
@@ -53,8 +54,8 @@ int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int firs
     float speed = min(own.within(platoon.speed.value_or(traffic.speed), kSpeed),
                       spawn_speed_limit(*world.map, place));
     if (slot + 1 < end) {
-      const Obstacle leader{starts[slot + 1] - place.s - kCar.length,
-                            world.vehicles.speed[slot + 1]};
+      const Obstacle leader{starts[slot + 1] - place.s - kDefaultCar.length,
+                            world.users.speed[slot + 1]};
       speed = min(speed, safe_speed(leader, kSpawnReaction));
     }
     const std::int64_t id = holds_ego && slot == world.ego ? 0 : world.next_id++;
@@ -70,9 +71,10 @@ int spawn_parking(World& world, const Parking& parking, int first, const Draws& 
     const float side = world.random.below(2) ? kLeft : kRight,
                 offset = side * draws.of(member).within(parking.offset, kOffset);
     const auto [point, tangent] = world.map->pose({parking.lane, s}, offset);
-    world.vehicles.add(first, world.next_id++, kCar, {point.x, point.y, angle_of(tangent), 0});
-    world.vehicles.set_command(first, {Control::kParked});
-    settle(world, first++, {{parking.lane, s}, offset, tangent});
+    world.users.add(first, world.next_id++, {}, {point.x, point.y, angle_of(tangent), 0});
+    world.users.mission[first].goal = world.trip_goal();
+    world.users.set_command(first, {Control::kParked});
+    put_in_lane(world, first++, {{parking.lane, s}, offset, tangent});
     s += draws.of(member).within(parking.spacing, kSpacing);
   }
   return first;
@@ -80,15 +82,14 @@ int spawn_parking(World& world, const Parking& parking, int first, const Draws& 
 
 // Returns the first free slot.
 int spawn_fixed(World& world, const Trip& trip) {
-  const Traffic& traffic = *world.traffic;
+  const Traffic& traffic = world.traffic();
   int filled = 0;
   world.ego = 0;
   if (trip.ego) spawn_placed(world, filled++, *trip.ego);
   if (!trip.starts.empty()) ++filled;
   for (const Placed& placed : traffic.placed) spawn_placed(world, filled++, placed);
   for (int slot = 0; slot < filled; ++slot) {
-    if (world.vehicles.present(slot))
-      world.next_id = max(world.next_id, world.vehicles.id[slot] + 1);
+    if (world.users.present(slot)) world.next_id = max(world.next_id, world.users.id[slot] + 1);
   }
   int group = static_cast<int>(traffic.platoons.size());
   for (const Parking& parking : traffic.parking) {
@@ -101,21 +102,21 @@ int spawn_fixed(World& world, const Trip& trip) {
 void spawn_ego(World& world, const Trip& trip) {
   const int count = static_cast<int>(trip.starts.size()), first = world.random.below(count);
   const std::int64_t next_id = std::exchange(world.next_id, 0);
-  for (int k = 0; k < count && !world.vehicles.present(world.ego); ++k) {
+  for (int k = 0; k < count && !world.users.present(world.ego); ++k) {
     const Place start = trip.starts[(first + k) % count];
-    try_spawn(world, world.ego, start, usual_speeds(world, start), kCar.length);
+    try_spawn(world, world.ego, start, usual_speeds(world, start), kDefaultCar.length);
   }
-  if (!world.vehicles.present(world.ego))
+  if (!world.users.present(world.ego))
     spawn_car(world, world.ego, 0, trip.starts[first], 0, kNone, Draws(world));
   world.next_id = next_id;
 }
 
 // Scattered cars stand where the seed puts them, and only their drivers can be pinned.
 void pin_scattered_drivers(World& world) {
-  const Traffic& traffic = *world.traffic;
+  const Traffic& traffic = world.traffic();
   const Draws draws(world, static_cast<int>(traffic.platoons.size() + traffic.parking.size()));
-  for (int slot = 0, member = 0; slot < world.vehicles.slots; ++slot) {
-    if (world.vehicles.background[slot]) draw_driver(world, slot, draws.of(member++));
+  for (int slot = 0, member = 0; slot < world.users.slots; ++slot) {
+    if (world.users.is_background(slot)) draw_driver(world, slot, draws.of(member++));
   }
 }
 
@@ -125,58 +126,67 @@ int most_parked(const Parking& parking) {
 
 }  // namespace
 
-World make_world(std::shared_ptr<const Map> map, std::shared_ptr<const Traffic> traffic,
-                 double substep) {
-  const bool platoon_holds_ego = std::ranges::any_of(traffic->platoons, &Platoon::may_hold_ego);
-  require(!traffic->trips.empty(), "a scenario needs a trip");
-  for (const Trip& trip : traffic->trips) {
+int capacity_of(const Scene& scene) {
+  const Traffic& traffic = *scene.traffic;
+  const bool platoon_holds_ego = std::ranges::any_of(traffic.platoons, &Platoon::may_hold_ego);
+  require(!traffic.trips.empty(), "a scenario needs a trip");
+  for (const Trip& trip : traffic.trips) {
     require(platoon_holds_ego + trip.ego.has_value() + !trip.starts.empty() == 1,
             "the ego needs one start");
   }
-  require(traffic->spacing.low > kCar.length, "vehicles would overlap");
+  require(traffic.spacing.low > kDefaultCar.length, "vehicles would overlap");
 
-  std::int64_t capacity = !platoon_holds_ego + std::ssize(traffic->placed) + traffic->scatter.count;
-  for (const Platoon& platoon : traffic->platoons) {
-    require(platoon.count > 0 && lies_on(*map, platoon.lane, platoon.from, platoon.to),
+  std::int64_t capacity = !platoon_holds_ego + std::ssize(traffic.placed) + traffic.scatter.count;
+  for (const Platoon& platoon : traffic.platoons) {
+    require(platoon.count > 0 && lies_on(*scene.map, platoon.lane, platoon.from, platoon.to),
             "a platoon must hold a vehicle and lie on a lane");
     capacity += platoon.count;
   }
-  for (const Parking& parking : traffic->parking) {
-    require(
-        parking.spacing.low > kCar.length && lies_on(*map, parking.lane, parking.from, parking.to),
-        "parked cars must fit along a lane");
+  for (const Parking& parking : traffic.parking) {
+    require(parking.spacing.low > kDefaultCar.length &&
+                lies_on(*scene.map, parking.lane, parking.from, parking.to),
+            "parked cars must fit along a lane");
     capacity += most_parked(parking);
   }
-  capacity += slots_needed(traffic->recording);
-  require(capacity <= kMostVehicles, "a world holds at most 4,096 vehicles");
+  capacity += slots_needed(traffic.recording, scene.has_reactive_recording());
+  require(capacity <= kMostRoadUsers, "a world holds at most 4,096 vehicles");
 
-  World world(std::move(map), static_cast<int>(capacity));
-  if (!traffic->recording.vehicles.empty()) world.playbacks.resize(world.vehicles.slots);
-  world.traffic = std::move(traffic);
-  world.substep = substep;
+  return static_cast<int>(capacity);
+}
+
+World make_world(std::shared_ptr<const Scene> scene) {
+  World world(scene->map, capacity_of(*scene));
+  const int slots = world.users.slots;
+  world.substep = scene->substep;
+  world.imperfections = scene->imperfections;
+  if (world.imperfections.affect_actions()) world.pending.resize(slots);
+  if (!scene->traffic->recording.vehicles.empty()) world.playbacks.resize(slots);
+  AgentState& agents = world.agents;
+  for (const TrafficAgent& agent : scene->agents) {
+    agents.memory_size = max<std::size_t>(agents.memory_size, agent.memory_size);
+  }
+  agents.memories.resize(slots * agents.memory_size);
+  agents.next_decisions.resize(scene->agents.size());
+  world.scene = std::move(scene);
   return world;
 }
 
 void reset(World& world, std::uint64_t seed) {
-  const Traffic& traffic = *world.traffic;
-  Vehicles& vehicles = world.vehicles;
+  const Traffic& traffic = world.traffic();
+  RoadUsers& users = world.users;
   world.order.clear();
-  for (int slot = 0; slot < vehicles.slots; ++slot) vehicles.remove(slot);
-  world.seed = world.pinning ? world.pinning->seed : seed;
+  for (int slot = 0; slot < users.slots; ++slot) users.remove(slot);
+  const std::optional<Pinning>& pinning = world.scene->pinning;
+  world.seed = pinning ? pinning->seed : seed;
   world.random = Random(world.seed);
   world.time = 0;
   world.next_id = 1;
-  world.outcome = Outcome::kRunning;
   world.collisions.count = 0;
-  world.pending = {};
-  std::ranges::fill(world.pilots.by_slot, Pilot{});
-  for (TrafficAgent& agent : world.pilots.agents) agent.next_decision = 0;
+  std::ranges::fill(world.agents.next_decisions, 0);
 
   const int trips = static_cast<int>(traffic.trips.size());
   world.trip = trips > 1 ? world.random.below(trips) : 0;
   const Trip& trip = traffic.trips[world.trip];
-  if (world.goal != trip.goal) world.goal = trip.goal;
-  world.time_limit = trip.time_limit;
 
   int filled = spawn_fixed(world, trip);
   const auto candidates = std::ranges::count_if(traffic.platoons, &Platoon::may_hold_ego);
@@ -186,16 +196,15 @@ void reset(World& world, std::uint64_t seed) {
     filled = spawn_platoon(world, platoon, holds_ego, filled, Draws(world, group++));
   }
   if (!trip.starts.empty()) {
-    world.order.refresh(vehicles);
+    world.order.refresh(users);
     spawn_ego(world, trip);
   }
-  vehicles.set_driver(world.ego, {});
-  vehicles.route[world.ego] = kNone;
-  world.pilots.dismiss(world.ego);
+  users.set_driver(world.ego, {});
+  make_player(world, world.ego, {trip.goal.get(), trip.time_limit});
   start_replay(world);
-  world.order.refresh(vehicles);
+  world.order.refresh(users);
   scatter(world);
-  if (world.pinning && traffic.scatter.count > 0) pin_scattered_drivers(world);
+  if (pinning && traffic.scatter.count > 0) pin_scattered_drivers(world);
 }
 
 std::vector<TraitCounts> pinnable(const Traffic& traffic) {

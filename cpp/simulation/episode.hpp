@@ -1,13 +1,15 @@
-// From a scenario's recipe and a seed to the start of an episode.
+// From a scene and a seed to the start of an episode.
 #pragma once
 
 #include "world/world.hpp"
 
 namespace lanewise {
 
-// A world for `traffic`, to be reset before use. Throws if the traffic does not fit the map.
-World make_world(std::shared_ptr<const Map> map, std::shared_ptr<const Traffic> traffic,
-                 double substep);
+// For how many road users a scene's worlds have room. Throws if the traffic does not fit the map.
+int capacity_of(const Scene& scene);
+
+// A world of a scene, to be reset before use.
+World make_world(std::shared_ptr<const Scene> scene);
 
 // Starts the episode of `seed`, whatever ran before. An ego that is not placed gets id 0.
 // Allocates nothing.

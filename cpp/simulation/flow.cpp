@@ -9,7 +9,7 @@ namespace {
 
 constexpr float kWindowMargin = 15;   // m; keeps a new vehicle from leaving the window at once
 constexpr float kScatterGap = 4;      // m, bumper to bumper
-constexpr float kOutOfMind = 100;     // m from the ego at which a car may appear in mid-road
+constexpr float kOutOfSight = 100;    // m from the ego at which a car may appear in mid-road
 constexpr float kEntryDistance = 30;  // m from the ego at which one may come in at the map's rim
 
 // A random one of the lanes that run abreast of `place`.
@@ -25,30 +25,29 @@ Place any_lane_at(World& world, Place place) {
 }
 
 // Flags vehicles with 1 if they are ahead of the window, and -1 if behind it.
-LANEWISE_VECTORISED void flag_strays(Vehicles& vehicles, Map::Pose ego, Window window) {
+LANEWISE_VECTORISED void flag_outside_window(RoadUsers& users, Map::Pose ego, Window window) {
   const float front = square(window.ahead + kWindowMargin),
               back = square(window.behind + kWindowMargin);
-  for_each_slot(vehicles.slots, [=, &vehicles](int slot) {
-    const Vector apart = vehicles.position(slot) - ego.point;
+  for_each_slot(users.slots, [=, &users](int slot) {
+    const Vector apart = users.position(slot) - ego.point;
     const float signed_square = std::copysign(dot(apart, apart), dot(apart, ego.tangent));
-    vehicles.scratch[slot] =
-        vehicles.present(slot) * ((signed_square > front) - (signed_square < -back));
+    users.scratch[slot] = users.present(slot) * ((signed_square > front) - (signed_square < -back));
   });
 }
 
-// Each stray tries one lane at the window's other end. If that has no room, it stays for now.
+// Each car outside the window tries one lane at its other end. If that has no room, it stays.
 void recycle(World& world, Window window) {
-  const Traffic& traffic = *world.traffic;
-  Vehicles& vehicles = world.vehicles;
-  flag_strays(vehicles, world.map->pose(vehicles.place(world.ego)), window);
-  for_each_flagged(vehicles.scratch, vehicles.slots, [&](int slot) {
-    if (!world.is_generated(slot) || world.pilots.is_player(slot)) return;
-    const float distance = vehicles.scratch[slot] > 0 ? -window.behind : window.ahead;
-    const Place abreast = place_along(world, world.ego, vehicles.place(world.ego), distance);
-    if (abreast.s < kCar.length || abreast.s > world.map->lane(abreast.lane).length) return;
+  const Traffic& traffic = world.traffic();
+  RoadUsers& users = world.users;
+  flag_outside_window(users, world.map->pose(users.place(world.ego)), window);
+  for_each_flagged(users.scratch, users.slots, [&](int slot) {
+    if (!world.is_generated(slot) || world.is_player(slot)) return;
+    const float distance = users.scratch[slot] > 0 ? -window.behind : window.ahead;
+    const Place abreast = place_along(world, world.ego, users.place(world.ego), distance);
+    if (abreast.s < kDefaultCar.length || abreast.s > world.map->lane(abreast.lane).length) return;
     if (try_spawn(world, slot, any_lane_at(world, abreast), traffic.speed,
-                  traffic.spacing.low - kCar.length)) {
-      world.order.refresh(vehicles);
+                  traffic.spacing.low - kDefaultCar.length)) {
+      world.order.refresh(users);
     }
   });
 }
@@ -56,30 +55,29 @@ void recycle(World& world, Window window) {
 // The next car appears once there is room for it a spacing behind the last. That spacing is drawn
 // from the last car's id, so there is nothing to remember.
 void let_in(World& world, const Platoon& platoon) {
-  const Traffic& traffic = *world.traffic;
-  const Vehicles& vehicles = world.vehicles;
+  const Traffic& traffic = world.traffic();
+  const RoadUsers& users = world.users;
   const int slot = free_slot(world);
   if (slot == kNone) return;
   Place place{platoon.lane, platoon.from};
   const LaneOrder::Entry& last =
       world.order[world.order.rank_at(world.map->track({platoon.lane, -kInfinity}))];
-  if (last.claim != 0 && vehicles.lane[last.index] == platoon.lane) {
-    const auto id = static_cast<std::uint64_t>(vehicles.id[last.slot]);
-    const float s =
-        vehicles.s[last.index] - Random(scramble(world.seed) + id).within(traffic.spacing);
+  if (last.claim != 0 && users.lane[last.index] == platoon.lane) {
+    const auto id = static_cast<std::uint64_t>(users.id[last.slot]);
+    const float s = users.s[last.index] - Random(scramble(world.seed) + id).within(traffic.spacing);
     if (s < platoon.from) return;
     place.s = min(s, platoon.from + traffic.speed.high * 1.5f);
   }
   const int route = platoon.routes.empty() ? kNone : world.random.among(platoon.routes);
   if (try_spawn(world, slot, place, platoon.speed.value_or(traffic.speed), kScatterGap, route)) {
-    world.order.refresh(vehicles);
+    world.order.refresh(users);
   }
 }
 
 // A destination that can be reached from `place` without a lane change, if a few draws find one.
 int draw_route(World& world, Place place) {
   constexpr int kDraws = 8;
-  const auto& routes = world.traffic->routes;
+  const auto& routes = world.traffic().routes;
   for (int draw = 0; draw < kDraws && !routes.empty(); ++draw) {
     const int route = world.random.below(static_cast<int>(routes.size()));
     if (routes[route]->reachable(place.lane) && routes[route]->lane_changes(place.lane) == 0)
@@ -90,17 +88,17 @@ int draw_route(World& world, Place place) {
 
 // Makes `tries` attempts to bring the scattered traffic up to its count.
 void top_up(World& world, const std::vector<Place>& places, int tries, float ego_distance) {
-  const Vehicles& vehicles = world.vehicles;
-  int missing = world.traffic->scatter.count;
-  for (int slot = 0; slot < vehicles.slots; ++slot) missing -= world.is_generated(slot);
+  const RoadUsers& users = world.users;
+  int missing = world.traffic().scatter.count;
+  for (int slot = 0; slot < users.slots; ++slot) missing -= world.is_generated(slot);
   for (; missing > 0 && tries > 0; --tries) {
     const int slot = free_slot(world);
     const Place place = world.random.among(places);
     if (slot == kNone) return;
-    if (norm(world.map->station(place).point - vehicles.position(world.ego)) >= ego_distance &&
+    if (norm(world.map->station(place).point - users.position(world.ego)) >= ego_distance &&
         try_spawn(world, slot, place, usual_speeds(world, place), kScatterGap,
                   draw_route(world, place))) {
-      world.order.refresh(vehicles);
+      world.order.refresh(users);
       --missing;
     }
   }
@@ -109,7 +107,7 @@ void top_up(World& world, const std::vector<Place>& places, int tries, float ego
 }  // namespace
 
 Range usual_speeds(const World& world, Place place) {
-  const Traffic& traffic = *world.traffic;
+  const Traffic& traffic = world.traffic();
   const float limit = world.map->lane(place.lane).speed_limit;
   const Range shares = traffic.drivers.limit_share;
   const Range wanted =
@@ -120,20 +118,20 @@ Range usual_speeds(const World& world, Place place) {
 
 void scatter(World& world) {
   constexpr int kTriesEach = 30;
-  const Scatter& all = world.traffic->scatter;
+  const Scatter& all = world.traffic().scatter;
   if (all.count > 0) top_up(world, all.places, kTriesEach * all.count, 0);
 }
 
 void replenish(World& world) {
-  if (!world.traffic) return;
-  const Traffic& traffic = *world.traffic;
+  if (!world.scene) return;
+  const Traffic& traffic = world.traffic();
   if (traffic.window) recycle(world, *traffic.window);
   for (const Platoon& platoon : traffic.platoons) {
     if (platoon.has_inflow) let_in(world, platoon);
   }
   if (const auto& [count, places, entries] = traffic.scatter; count > 0) {
     const int tries = 2 + count / 4;
-    entries.empty() ? top_up(world, places, tries, kOutOfMind)
+    entries.empty() ? top_up(world, places, tries, kOutOfSight)
                     : top_up(world, entries, tries, kEntryDistance);
   }
 }

@@ -9,101 +9,107 @@ namespace lanewise {
 
 namespace {
 
-// Off its lane or facing across it, as pedestrians are.
-bool is_stray(const World& world, int slot) {
-  const Vehicles& vehicles = world.vehicles;
-  return std::abs(vehicles.offset[slot]) > vehicles.lane_half_width[slot] + 1 ||
-         vehicles.cos_error[slot] < 0.5f;
+// Whether a road user goes its own way: it walks, is off its lane, or faces across it.
+bool ignores_lanes(const World& world, int slot) {
+  const RoadUsers& users = world.users;
+  return users.kind[slot] == Kind::kPedestrian ||
+         std::abs(users.offset[slot]) > users.lane_half_width[slot] + 1 ||
+         users.cos_error[slot] < 0.5f;
 }
 
 bool is_at_kerb(const World& world, int slot) {
-  return std::abs(world.vehicles.offset[slot]) > kCar.width;
+  return std::abs(world.users.offset[slot]) > kDefaultCar.width;
 }
 
 void assume_driver(World& world, int slot) {
   constexpr float kLeavingSpeed = 0.3f;  // m/s sideways that mark a lane change
-  Vehicles& vehicles = world.vehicles;
-  const float speed = vehicles.speed[slot];
-  const int side = vehicles.side_claim[slot] & kVisible ? vehicles.side[slot] : 0;
-  const bool leaving = static_cast<float>(side) * speed * vehicles.sin_error[slot] > kLeavingSpeed;
-  vehicles.set_driver(slot, {{.desired_speed = max(speed, 1e-3f), .time_headway = 0.5f}, {}},
-                      leaving ? side : 0);
+  RoadUsers& users = world.users;
+  const float speed = users.speed[slot];
+  const int side = users.side_claim[slot] & kVisible ? users.side[slot] : 0;
+  const bool leaving = static_cast<float>(side) * speed * users.sin_error[slot] > kLeavingSpeed;
+  users.set_driver(slot, {{.desired_speed = max(speed, 1e-3f), .time_headway = 0.5f}, {}},
+                   leaving ? side : 0);
   // IDM would not keep a parked car quite still.
-  if (speed < 0.1f) vehicles.set_command(slot, {Control::kTracking, -1});
-  vehicles.route[slot] = kNone;
-  world.outlook.forget(slot);
-  if (slot != world.ego && (is_stray(world, slot) || (speed < 0.1f && is_at_kerb(world, slot)))) {
-    vehicles.set_command(slot, {speed < 0.1f ? Control::kParked : Control::kCoasting});
-    settle(world, slot, world.map->project_from(vehicles.place(slot), vehicles.position(slot)));
+  if (speed < 0.1f) users.set_command(slot, {Control::kTracking, -1});
+  // Nobody's route can be observed, so all are expected to take the ego's.
+  if (slot != world.ego) users.set_controller(slot, Controller::kBehavior, {world.kept_goal.get()});
+  world.junctions.forget(slot);
+  if (slot != world.ego &&
+      (ignores_lanes(world, slot) || (speed < 0.1f && is_at_kerb(world, slot)))) {
+    users.set_command(slot, {speed < 0.1f ? Control::kParked : Control::kCoasting});
+    put_in_lane(world, slot, world.map->project_from(users.place(slot), users.position(slot)));
   }
   claim_side(world, slot);
 }
 
-// A copy with the vehicle in `slot` as its ego, and without what the scenario has in store.
-World without_secrets(const World& world, int slot) {
-  World copy = world;
-  copy.goal = world.goal_of(slot);
-  copy.pilots = {};
-  copy.traffic = nullptr;
-  copy.pinning = nullptr;
-  copy.playbacks.clear();
-  copy.imperfections = {};
-  copy.seed = 0;
-  copy.random = Random();
-  copy.ego = slot;
-  if (slot != world.ego) {
-    copy.outcome = Outcome::kRunning;
-    copy.time_limit = kInfinity;
-  }
-  return copy;
+// Makes the vehicle in `slot` the ego of a world that has no scene.
+void make_ego(World& world, int slot) {
+  const Mission& mission = world.users.mission[slot];
+  world.ego = slot;
+  world.kept_goal = mission.goal ? mission.goal->shared_from_this() : nullptr;
+  const Outcome outcome = world.is_player(slot) ? mission.outcome : Outcome::kRunning;
+  world.users.set_controller(slot, Controller::kPlayer, {mission.goal, mission.deadline, outcome});
 }
 
 }  // namespace
 
 World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
-               std::span<const Sighting> sightings) {
-  if (sightings.empty() || sightings.size() > kMostVehicles) {
+               std::span<const ObservedUser> observed) {
+  if (observed.empty() || observed.size() > kMostRoadUsers) {
     throw std::invalid_argument("a world holds 1 to 4,096 vehicles");
   }
-  World world(std::move(map), static_cast<int>(sightings.size()));
-  world.goal = std::move(goal);
-  world.time = sightings.front().state.time;
-  Vehicles& vehicles = world.vehicles;
-  for (int slot = 0; const auto& [id, state, body] : sightings) {
-    vehicles.add(slot, id, body, checked_motion(*world.map, state, id));
-    settle(world, slot, world.map->locate(vehicles.position(slot), vehicles.direction(slot)));
+  World world(std::move(map), static_cast<int>(observed.size()));
+  world.time = observed.front().state.time;
+  RoadUsers& users = world.users;
+  for (int slot = 0; const auto& [id, state, type] : observed) {
+    users.add(slot, id, type, checked_motion(*world.map, state, id));
+    if (slot == 0) {
+      users.mission[slot].goal = goal.get();
+      make_ego(world, slot);
+    }
+    put_in_lane(world, slot, world.map->locate(users.position(slot), users.direction(slot)));
     assume_driver(world, slot++);
   }
-  vehicles.set_driver(world.ego, {});
-  world.order.refresh(vehicles);
+  users.set_driver(world.ego, {});
+  world.order.refresh(users);
   return world;
 }
 
 World predict(const World& world, int slot) {
-  World copy = without_secrets(world, slot);
-  for (int other = 0; other < copy.vehicles.slots; ++other) {
-    if (copy.vehicles.present(other)) assume_driver(copy, other);
+  World copy = world;
+  make_ego(copy, slot);
+  copy.scene = nullptr;
+  copy.playbacks.clear();
+  copy.imperfections = {};
+  copy.seed = 0;
+  copy.random = Random();
+  for (int other = 0; other < copy.users.slots; ++other) {
+    if (copy.users.present(other)) assume_driver(copy, other);
   }
-  copy.order.refresh(copy.vehicles);
+  copy.order.refresh(copy.users);
   return copy;
 }
 
 std::vector<State> path_under_command(const View& view, double duration, double horizon) {
   constexpr double kCoarseSubstep = 0.25;  // s
-  World alone = without_secrets(view.world, view.slot);
-  for (int slot = 0; slot < alone.vehicles.slots; ++slot) {
-    if (slot != alone.ego) alone.vehicles.remove(slot);
-  }
+  // A world of one row, so that the cost does not grow with the traffic.
+  World alone(view.world.map, 1);
+  alone.time = view.world.time;
+  alone.substep = view.world.substep;
+  alone.users.copy_row(view.world.users, view.slot, 0);
+  alone.order.list(0, 0, alone.users.lane[0], kBody);
+  make_ego(alone, 0);
+  alone.users.is_judged[0] = 0;
   assume_driver(alone, alone.ego);
-  alone.vehicles.set_command(alone.ego, view.command);
-  alone.order.refresh(alone.vehicles);
+  alone.users.set_command(alone.ego, view.command);
+  alone.order.refresh(alone.users);
 
   std::vector<State> path;
   path.reserve(16);
   path.push_back(state_of(alone, alone.ego));
-  trace(alone, duration, path);
+  trace(alone, alone.ego, duration, path);
   alone.substep = kCoarseSubstep;
-  if (horizon > duration + kTimeTolerance) trace(alone, horizon - duration, path);
+  if (horizon > duration + kTimeTolerance) trace(alone, alone.ego, horizon - duration, path);
   return path;
 }
 

@@ -8,8 +8,16 @@
 
 namespace lanewise {
 
-// How many of a recording's vehicles a world has to hold at once.
-int slots_needed(const Recording& recording);
+// The most road users that a recording has at once, or only the most motor vehicles.
+int most_at_once(const Recording& recording, bool counts_all_kinds);
+
+// How many of a recording's road users a world has to have room for.
+int slots_needed(const Recording& recording, bool is_reactive);
+
+// The recording's time at a time of the world.
+inline double recording_time(const World& world, double time) {
+  return world.traffic().trips[world.trip].recording_start + time;
+}
 
 // After each of these, the lane order must be refreshed.
 

@@ -14,15 +14,15 @@ std::vector<Place> free_places(const Map& map);
 // A slot without a vehicle, or kNone.
 int free_slot(const World& world);
 
-// Makes a vehicle a background car with a driver from the traffic's ranges.
+// Gives a car a rule-based driver from the traffic's ranges.
 void draw_driver(World& world, int slot, const Draws& draws);
 
 // After each of these, the lane order must be refreshed.
 
-// Puts a vehicle into a slot, in the lane that it is nearest to.
+// Puts a vehicle into a slot, in the lane that it is nearest to. It heads for the trip's goal.
 void spawn_placed(World& world, int slot, const Placed& placed);
 
-// Puts a background car on a centre line, and draws its driver and any pilot.
+// Puts a background car on a centre line, and draws its driver and any traffic agent.
 void spawn_car(World& world, int slot, std::int64_t id, Place place, float speed, int route,
                const Draws& draws);
 

@@ -1,14 +1,12 @@
 #include "simulation/step.hpp"
 
-#include "driving/guidance.hpp"
-#include "driving/lane_choice.hpp"
-#include "driving/motion.hpp"
+#include "driving/decisions.hpp"
 #include "driving/perception.hpp"
-#include "driving/survey.hpp"
+#include "motion/moving.hpp"
+#include "motion/tracking.hpp"
 #include "runtime/interruption.hpp"
 #include "simulation/flow.hpp"
 #include "simulation/judging.hpp"
-#include "simulation/piloting.hpp"
 #include "simulation/replay.hpp"
 #include "world/contacts.hpp"
 #include "world/localisation.hpp"
@@ -21,30 +19,30 @@ constexpr double kReplenishingPeriod = 1.0;  // s
 // Sub-steps. A scenario's step has fewer, so the threads of a batch are never interrupted.
 constexpr int kUninterrupted = 128;
 
-void substep(World& world, float duration, double end_time, std::span<const Plan> plans) {
-  Vehicles& vehicles = world.vehicles;
-  decide(world, end_time);
-  if (world.map->is_network()) keep_watch(world, duration);
-  if (world.map->has_tight_bends()) guide(world);
-  drive(vehicles, duration);
-  if (!world.playbacks.empty()) replay(world, end_time);
+void move_along_plans(World& world, float duration, double end_time, std::span<const Plan> plans) {
+  RoadUsers& users = world.users;
   for (const auto& [slot, trajectory] : plans) {
-    if (vehicles.control[slot] != Control::kTrajectory) continue;  // it has left the map
-    const float speed = vehicles.speed[slot];
-    vehicles.set_motion(slot, to_motion(*world.map, interpolate(trajectory, end_time)));
-    vehicles.acceleration[slot] = (vehicles.speed[slot] - speed) / duration;
+    if (users.control[slot] != Control::kTrajectory) continue;  // it has left the map
+    const float speed = users.speed[slot];
+    users.set_motion(slot, to_motion(*world.map, interpolate(trajectory, end_time)));
+    users.acceleration[slot] = (users.speed[slot] - speed) / duration;
   }
+}
+
+void substep(World& world, float duration, double end_time, std::span<const Plan> plans) {
+  decide(world, duration, end_time);
+  track(world);
+  move(world.users, duration);
+  if (!world.playbacks.empty()) replay(world, end_time);
+  move_along_plans(world, duration, end_time, plans);
+
   localise(world, duration);
   if (period_ends(kReplenishingPeriod, world.time, end_time)) replenish(world);
   world.time = end_time;
 
-  glance_ahead(world);
-  const bool ego_collides = detect_collisions(world);
-  if (world.outcome == Outcome::kRunning) {
-    world.outcome = ego_collides ? Outcome::kCollision
-                                 : judge(world, world.ego, world.goal.get(), world.time_limit);
-  }
-  if (world.pilots.in_use()) judge_pilots(world);
+  find_leaders(world);
+  detect_collisions(world);
+  judge(world);
 }
 
 template <class AfterSubstep>
@@ -53,7 +51,7 @@ void run(World& world, double duration, std::span<const Plan> plans, AfterSubste
   const double start = world.time;
   for (int k = 1; k <= count;) {
     if (k > 1) allow_interruption();
-    [[maybe_unused]] const FlushingTinyNumbers flushing;
+    [[maybe_unused]] const FlushDenormals flushing;
     for (const int last = min(k + kUninterrupted - 1, count); k <= last; ++k) {
       // Whole nanoseconds keep the clock from drifting: 0.2 s a hundred times is 20 s.
       const double end_time = std::rint((start + duration * k / count) * 1e9) / 1e9;
@@ -69,18 +67,19 @@ void step(World& world, double duration, std::span<const Plan> plans) {
   run(world, duration, plans, [](int, int) {});
 }
 
-void step_before(const World& upcoming, World& world, double duration) {
-  run(world, duration, {},
-      [&](int done, int count) { upcoming.vehicles.store.prefetch(done, count); });
+void step_before(const World& upcoming, World& world, double duration,
+                 std::span<const Plan> plans) {
+  run(world, duration, plans,
+      [&](int done, int count) { upcoming.users.store.prefetch(done, count); });
 }
 
 void step_watched(World& world, double duration, std::span<const Plan> plans,
-                  const std::function<void()>& watch) {
-  run(world, duration, plans, [&](int, int) { watch(); });
+                  const std::function<void()>& heed_constraint) {
+  run(world, duration, plans, [&](int, int) { heed_constraint(); });
 }
 
-void trace(World& world, double duration, std::vector<State>& trajectory) {
-  run(world, duration, {}, [&](int, int) { trajectory.push_back(state_of(world, world.ego)); });
+void trace(World& world, int slot, double duration, std::vector<State>& trajectory) {
+  run(world, duration, {}, [&](int, int) { trajectory.push_back(state_of(world, slot)); });
 }
 
 }  // namespace lanewise

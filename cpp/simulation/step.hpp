@@ -20,13 +20,13 @@ struct Plan {
 void step(World& world, double duration, std::span<const Plan> plans = {});
 
 // Steps `world`, and meanwhile has the processor load `upcoming`, which is to be stepped next.
-void step_before(const World& upcoming, World& world, double duration);
+void step_before(const World& upcoming, World& world, double duration, std::span<const Plan> plans);
 
 // Steps, and calls `watch` after each sub-step.
 void step_watched(World& world, double duration, std::span<const Plan> plans,
-                  const std::function<void()>& watch);
+                  const std::function<void()>& heed_constraint);
 
-// Steps, and appends the ego's state after each sub-step to `trajectory`.
-void trace(World& world, double duration, std::vector<State>& trajectory);
+// Steps, and appends one road user's state after each sub-step to `trajectory`.
+void trace(World& world, int slot, double duration, std::vector<State>& trajectory);
 
 }  // namespace lanewise

@@ -24,8 +24,8 @@ std::string text(const Parts&... parts) {
 }  // namespace
 
 State state_of(const World& world, int slot) {
-  const auto [x, y] = world.map->to_map(world.vehicles.position(slot));
-  return {world.time, x, y, world.vehicles.heading[slot], world.vehicles.speed[slot]};
+  const auto [x, y] = world.map->to_map(world.users.position(slot));
+  return {world.time, x, y, world.users.heading[slot], world.users.speed[slot]};
 }
 
 Motion<float> to_motion(const Map& map, const State& state) {

@@ -1,6 +1,7 @@
-// What Python cannot see: that a batch allocates nothing while it steps and resets. It prints
-// digests of the features, by which builds are compared.
-#include "learning/batch.hpp"
+// What Python cannot see: that a batch allocates nothing while it steps and resets, and that
+// each vehicle keeps to its own limits. It prints digests of the features, by which builds are
+// compared.
+#include "batch/batch.hpp"
 
 #include <atomic>
 #include <cstdio>
@@ -8,8 +9,8 @@
 #include <memory>
 #include <numeric>
 
-#include "learning/self_play.hpp"
 #include "simulation/episode.hpp"
+#include "simulation/self_play.hpp"
 #include "simulation/spawning.hpp"
 
 namespace {
@@ -27,7 +28,7 @@ namespace lanewise {
 namespace {
 
 // Three lanes around a wide bend, with 21 vehicles that stay around the ego.
-World highway() {
+Scene highway() {
   constexpr int kLanes = 3, kLength = 1700;
   constexpr double kRadius = 2000, kWidth = 3.5;
   const auto line = [&](double offset) {
@@ -60,11 +61,11 @@ World highway() {
   ring.push_back(ring.front());
   const auto map = std::make_shared<Map>(lanes, std::vector(1, ring), MapPoint{});
   traffic.trips = {{std::make_shared<Goal>(map, finish, std::vector<Goal::Arrival>(1)), 40}};
-  return make_world(map, std::make_shared<Traffic>(traffic), 0.2);
+  return {map, std::make_shared<Traffic>(traffic), 0.2};
 }
 
 // Two lanes that cross, with scattered cars, a reactive recorded one, and an imperfect ego.
-World crossing() {
+Scene crossing() {
   const auto lane = [](MapPoint from, MapPoint to) {
     return LaneDescription{{from, to}, {4, 4}, {0, 0}, 14, {}, kNone, kNone};
   };
@@ -82,21 +83,33 @@ World crossing() {
   traffic.trips = {
       {std::make_shared<Goal>(map, finish, std::vector<Goal::Arrival>(1)), 20, {}, {{0, 40}}}};
   traffic.scatter = {6, free_places(*map), {{0, 2}, {1, 2}}};
-  traffic.recording = {{{1000, kCar, {{1, {-95, 0, 0, 9}, 0}, {21, {85, 0, 0, 9}, 180}}, kNone}},
+  traffic.recording = {{{1000, {}, {{1, {-95, 0, 0, 9}, 0}, {21, {85, 0, 0, 9}, 180}}, kNone}},
                        true};
-  World world = make_world(map, std::make_shared<Traffic>(traffic), 0.2);
-  world.imperfections = {0.2f, 0.1f, 2};
-  return world;
+  return {map, std::make_shared<Traffic>(traffic), 0.2, {0.2f, 0.1f, 2}};
 }
 
-template <class Kind>
-bool steps_without_allocating(std::shared_ptr<Observer> observer) {
+bool steps_without_allocating(const std::vector<std::string>& blocks, bool is_self_play) {
   constexpr int kWorlds = 64, kSteps = 100;
-  Kind batch({{highway(), {{}, 0.99f}}, {crossing(), {{}, 0.99f}}},
-             {ActionSet::macro(), observer, 1.0}, kWorlds, 2);
+  const Options options(
+      {{"vehicles", 6.0}, {"nodes", 7.0}, {"rays", 32.0}, {"range", 100.0}, {"edge_radius", 40.0}});
+  const auto observer = std::make_shared<Observer>(blocks, options);
+  std::vector<std::shared_ptr<Scene>> scenes;
+  int seats = 1;
+  for (Scene scene : {highway(), crossing()}) {
+    if (is_self_play) {
+      const NearbyGoals goals(scene.map, scene.traffic->scatter.places, 100);
+      scene.self_play = std::make_shared<SelfPlay>(SelfPlay{true, goals, {std::nullopt}});
+      seats = max(seats, seats_needed(*scene.traffic));
+    }
+    scenes.push_back(std::make_shared<Scene>(scene));
+  }
+  const AgentInterface agent{Registered<ActionSetFactory>::find("macro")({}), observer, 1.0};
+  Batch batch({agent, seats, AtEnd::kRestart, 2}, kWorlds);
+  const auto reward = std::make_shared<Reward>(std::vector(reward_term_count(), 1.0), 0.99f);
+  for (int index = 0; index < kWorlds; ++index) batch.set_scene(index, scenes[index % 2], reward);
   const int rows = batch.rows();
   std::vector<float> features(rows * observer->size());
-  std::vector<double> terms(rows * kRewardTermNames.size()), actions(rows);
+  std::vector<double> terms(rows * reward_term_count()), actions(rows);
   const auto mask = std::make_unique<bool[]>(rows * 7);
   std::vector<Outcome> outcomes(rows);
   std::array<bool, kWorlds> everyone{};
@@ -122,16 +135,49 @@ bool steps_without_allocating(std::shared_ptr<Observer> observer) {
   return before > 0 && made == 0 && episodes > kWorlds;
 }
 
+// Three vehicles with different limits are each asked for more than any can do, and each is
+// compared with the closed form of its motion.
+bool keeps_to_each_vehicles_limits() {
+  constexpr float kStartSpeed = 10, kDuration = 2;
+  Scene scene = highway();
+  Traffic traffic = *scene.traffic;
+  traffic.window.reset();
+  const auto add = [&](Limits limits, float acceleration, float steering) {
+    const auto id = 100 + std::ssize(traffic.placed);
+    const auto [point, tangent] = scene.map->pose({1, 1000 + 100.0f * traffic.placed.size()});
+    const Motion<float> start{point.x, point.y, angle_of(tangent), kStartSpeed};
+    traffic.placed.push_back(
+        {id, {Kind::kLorry, {}, limits}, start, {Control::kSteering, acceleration, steering}, {}});
+  };
+  add({.acceleration = 1}, 100, 0);
+  add({.braking = 3}, -100, 0);
+  add({.steering_tangent = 0.01f, .top_speed = 11}, 100, 0.7f);
+  scene.traffic = std::make_shared<Traffic>(traffic);
+  World world = make_world(std::make_shared<Scene>(scene));
+  reset(world, 0);
+  const RoadUsers& users = world.users;
+  const float heading = users.heading[users.find(102)];
+  step(world, kDuration);
+
+  const float way = 11 * kDuration - 0.5f * 1 * (1 / kMaxAcceleration);
+  const auto is_near = [](float value, float wanted) { return std::abs(value - wanted) < 1e-3f; };
+  const bool passed = is_near(users.speed[users.find(100)], kStartSpeed + 1 * kDuration) &&
+                      is_near(users.speed[users.find(101)], kStartSpeed - 3 * kDuration) &&
+                      is_near(users.speed[users.find(102)], 11) &&
+                      is_near(users.heading[users.find(102)] - heading, way * 0.01f / 2.7f);
+  std::printf("limits: %s\n", passed ? "kept" : "broken");
+  return passed;
+}
+
 }  // namespace
 }  // namespace lanewise
 
 int main() {
   using namespace lanewise;
-  bool passed = true;
-  for (const auto& observer : {frenet_observer(), nearest_observer(6, 120),
-                               graph_observer(7, 120, 40), lidar_observer(32, 80)}) {
-    passed &= steps_without_allocating<Batch>(observer);
+  bool passed = keeps_to_each_vehicles_limits();
+  for (const std::string& block : Registered<BlockFactory>::names()) {
+    passed &= steps_without_allocating({block}, false);
   }
-  passed &= steps_without_allocating<SelfPlay>(frenet_observer());
+  passed &= steps_without_allocating({"ego", "lanes", "goal", "lane_traffic"}, true);
   return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

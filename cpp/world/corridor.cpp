@@ -22,11 +22,11 @@ void Corridor::search_back(Place from, int rank, float& range, Neighbour& neares
     while (on_lane(entries[--rank], from.lane)) {
       const LaneOrder::Entry& entry = entries[rank];
       if (!counts(entry)) continue;
-      const float distance = from.s - world_.vehicles.s[entry.index];
+      const float distance = from.s - world_.users.s[entry.index];
       if (distance > range) return;
       range = distance;
-      nearest = {entry.slot,
-                 distance - world_.vehicles.tail[slot_] - world_.vehicles.nose[entry.slot], rank};
+      nearest = {entry.slot, distance - world_.users.tail[slot_] - world_.users.nose[entry.slot],
+                 rank};
       return;
     }
     if (from.s > range || --lanes_left < 0) return;
@@ -63,7 +63,7 @@ Vector to_corridor(const World& world, int slot, Vector point) {
   constexpr int kMostStrides = 200;
   Vector result;
   for (int strides = 0; strides < kMostStrides; ++strides) {
-    const Place place = place_along(world, slot, world.vehicles.place(slot), result.x);
+    const Place place = place_along(world, slot, world.users.place(slot), result.x);
     const Map::Pose pose = world.map->pose(place);
     const Vector local = in_frame(pose.tangent, point - pose.point);
     const float stretch = max(1 - world.map->station(place).curvature * local.y, 0.5f);

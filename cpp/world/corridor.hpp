@@ -29,7 +29,7 @@ class Corridor {
   Corridor(const World& world, int slot, int claims)
       : world_(world),
         slot_(slot),
-        place_(world.vehicles.place(slot)),
+        place_(world.users.place(slot)),
         rank_(world.order.rank_of(slot)),
         claims_(claims) {}
 
@@ -43,9 +43,8 @@ class Corridor {
   // A vehicle mostly looks from where it is listed already, which saves the search.
   static int rank_at(const World& world, int slot, Place place) {
     const Track track = world.map->track(place);
-    if (track == world.vehicles.track[slot]) return world.order.rank_of(slot);
-    if (track == world.vehicles.side_track[slot])
-      return world.order.rank_of(world.vehicles.slots + slot);
+    if (track == world.users.track[slot]) return world.order.rank_of(slot);
+    if (track == world.users.side_track[slot]) return world.order.rank_of(world.users.slots + slot);
     return world.order.rank_at(track);
   }
 
@@ -53,7 +52,7 @@ class Corridor {
     return entry.slot != slot_ && (entry.claim & claims_) != 0;
   }
   bool on_lane(const LaneOrder::Entry& entry, int lane) const {
-    return entry.claim != 0 && world_.vehicles.lane[entry.index] == lane;
+    return entry.claim != 0 && world_.users.lane[entry.index] == lane;
   }
   void search_back(Place from, int rank, float& range, Neighbour& nearest, int& lanes_left) const;
 
@@ -65,16 +64,16 @@ class Corridor {
 
 inline Neighbour Corridor::leader(int skipped, float range) const {
   const LaneOrder& entries = world_.order;
-  const Vehicles& vehicles = world_.vehicles;
+  const RoadUsers& users = world_.users;
   Place from = place_;  // s turns negative in the lanes ahead
   int rank = rank_;
   for (int searched = 0; searched < kMostLanesSearched; ++searched) {
     for (; on_lane(entries[rank], from.lane); ++rank) {
       const LaneOrder::Entry& entry = entries[rank];
       if (!counts(entry) || skipped-- > 0) continue;
-      const float distance = vehicles.s[entry.index] - from.s;
+      const float distance = users.s[entry.index] - from.s;
       if (distance > range) return {};
-      return {entry.slot, distance - vehicles.nose[slot_] - vehicles.tail[entry.slot], rank};
+      return {entry.slot, distance - users.nose[slot_] - users.tail[entry.slot], rank};
     }
     from = {world_.successor(slot_, from.lane), from.s - world_.map->lane(from.lane).length};
     if (!from || -from.s > range) break;

@@ -1,4 +1,4 @@
-// Who or what drives a vehicle.
+// How a road user is driven: commands, and the parameters of the rule-based drivers.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,9 @@
 
 namespace lanewise {
 
+// How a road user's decisions move it.
 enum class Control : std::int32_t {
-  kAbsent,      // the slot holds no vehicle
+  kAbsent,      // the slot holds no road user
   kDriver,      // a rule-based Driver
   kTracking,    // a given acceleration, while the lane tracker steers
   kSteering,    // a given acceleration and steering angle

@@ -1,4 +1,4 @@
-// How the ego's senses and controls fall short.
+// How the players' senses and controls fall short.
 #pragma once
 
 #include <array>
@@ -18,7 +18,7 @@ struct Imperfections {
   bool affect_actions() const { return action_noise > 0 || action_delay > 0; }
 };
 
-// The commands that the ego has given and its vehicle has yet to obey.
+// The commands that a player has given and its vehicle has yet to obey.
 struct PendingCommands {
   // Oldest first. Each lane shift is relative to the one before.
   std::array<Command, kLongestDelay + 1> queue{};

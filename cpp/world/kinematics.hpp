@@ -8,11 +8,18 @@
 
 namespace lanewise {
 
-// The limits of every vehicle.
+// The limits of the default car, which are also the full scale of actions and features.
 inline constexpr float kMaxAcceleration = 4;                          // m/s^2
 inline constexpr float kMaxBraking = 8;                               // m/s^2
 inline constexpr float kMaxSteering = std::numbers::pi_v<float> / 4;  // rad; its tangent is 1
 inline constexpr float kTopSpeed = 50;                                // m/s
+
+// What one vehicle is able to do.
+struct Limits {
+  float acceleration = kMaxAcceleration, braking = kMaxBraking;  // m/s^2
+  float steering_tangent = 1;                                    // of the angle at full lock
+  float top_speed = kTopSpeed;                                   // m/s
+};
 
 template <class Real>
 struct Motion {
@@ -32,10 +39,9 @@ struct Travel {
 };
 
 template <class Real>
-Travel<Real> travel(Real start_speed, Real acceleration, Real duration) {
-  acceleration = clamp<Real>(acceleration, -kMaxBraking, kMaxAcceleration);
+Travel<Real> travel(Real start_speed, Real acceleration, Real duration, Real top_speed) {
   const Real unbounded = start_speed + acceleration * duration;
-  const Real speed = clamp<Real>(unbounded, 0, max<Real>(kTopSpeed, start_speed));
+  const Real speed = clamp<Real>(unbounded, 0, max(top_speed, start_speed));
   // The speed may settle, at zero or at the top, before the time is up.
   const Real changing = speed == unbounded ? duration : (speed - start_speed) / acceleration;
   return {speed, speed * duration - Real(0.5) * (speed - start_speed) * changing};
@@ -50,10 +56,12 @@ Motion<Real> along_arc(Motion<Real> start, Real curvature, Real distance) {
   return {start.x + chord * cos, start.y + chord * sin, start.heading + 2 * half_turn, start.speed};
 }
 
-// Under constant controls the path is a circular arc, so this is exact for any `duration`.
+// The default car's motion. Under constant controls the path is a circular arc, so this is exact
+// for any `duration`.
 template <class Real>
 Motion<Real> advance(Motion<Real> start, Real acceleration, Real curvature, Real duration) {
-  const auto [speed, distance] = travel(start.speed, acceleration, duration);
+  const auto [speed, distance] = travel<Real>(
+      start.speed, clamp<Real>(acceleration, -kMaxBraking, kMaxAcceleration), duration, kTopSpeed);
   return along_arc<Real>({start.x, start.y, start.heading, speed}, curvature, distance);
 }
 

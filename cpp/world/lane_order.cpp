@@ -20,10 +20,10 @@ void LaneOrder::clear() {
   std::ranges::fill(ranks_, kUnlisted);
 }
 
-void LaneOrder::forget_empty_lanes(const Vehicles& vehicles) {
+void LaneOrder::forget_empty_lanes(const RoadUsers& users) {
   occupied_.reset();
   for (int rank = 1; rank < end_; ++rank)
-    occupied_[vehicles.lane[entries_[rank].index] % kLaneBits] = true;
+    occupied_[users.lane[entries_[rank].index] % kLaneBits] = true;
 }
 
 void LaneOrder::move_back(int rank) {
@@ -38,10 +38,10 @@ void LaneOrder::move_back(int rank) {
   ranks_[moved.index] = rank;
 }
 
-void LaneOrder::refresh(const Vehicles& vehicles) {
+void LaneOrder::refresh(const RoadUsers& users) {
   // An insertion sort that updates each entry on the way. Lapsed ones sink to the end.
   Entry* const entries = entries_.data();
-  const Track* const tracks = &vehicles.track[0];
+  const Track* const tracks = &users.track[0];
   Track last = kBeforeAll.track;
   for (Entry *entry = entries + 1, *end = entries + end_; entry != end; ++entry) {
     const Track track = entry->track = tracks[entry->index];

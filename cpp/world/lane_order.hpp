@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "world/vehicles.hpp"
+#include "world/road_users.hpp"
 
 namespace lanewise {
 
@@ -37,7 +37,7 @@ class LaneOrder {
 
   // Brings the entries up to date and drops those that have lapsed. The order rarely changes,
   // so this takes linear time.
-  void refresh(const Vehicles& vehicles);
+  void refresh(const RoadUsers& users);
 
   bool is_aside(int slot) const { return entries_[rank_of(slot)].claim == kAside; }
 
@@ -45,7 +45,7 @@ class LaneOrder {
   bool may_be_occupied(int lane) const {
     return occupied_[static_cast<unsigned>(lane) % kLaneBits];
   }
-  void forget_empty_lanes(const Vehicles& vehicles);
+  void forget_empty_lanes(const RoadUsers& users);
 
   // Ranks start at 1. Just before the first entry and after the last stands one on no lane.
   const Entry& operator[](int rank) const { return entries_[rank]; }

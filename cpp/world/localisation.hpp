@@ -7,7 +7,7 @@ namespace lanewise {
 
 // Records where a vehicle is, and which neighbouring lane it reaches into.
 // The lane order must be refreshed afterwards.
-void settle(World& world, int slot, const LanePosition& position);
+void put_in_lane(World& world, int slot, const LanePosition& position);
 
 // Works out the claim on a neighbouring lane anew, after a driver's decision.
 void claim_side(World& world, int slot);

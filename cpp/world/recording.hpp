@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "map/map.hpp"
-#include "world/kinematics.hpp"
+#include "world/road_user.hpp"
 
 namespace lanewise {
 
@@ -34,7 +34,7 @@ struct Recorded {
   }
 
   std::int64_t id;
-  Body body;
+  RoadUserType type;
   std::vector<Frame> frames;  // at least one, by rising time
   int route;                  // to where it ends, or kNone; tells which branch of a fork it is on
 };

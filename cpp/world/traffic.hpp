@@ -1,4 +1,4 @@
-// A scenario's recipe for its vehicles and the ego's task.
+// A scenario's recipe for its vehicles and the ego's trips.
 #pragma once
 
 #include <memory>
@@ -50,7 +50,7 @@ struct Scatter {
 // A vehicle that starts every episode alike.
 struct Placed {
   std::int64_t id;
-  Body body;
+  RoadUserType type;
   Motion<float> start;
   Command command;  // under Control::kDriver, the driver drives
   Driver driver;
@@ -61,7 +61,7 @@ struct Window {
   float behind, ahead;
 };
 
-// The ego's task. It starts as `ego`, or at one of the `starts`, or else in a platoon.
+// What the ego has to do. It starts as `ego`, or at one of the `starts`, or else in a platoon.
 struct Trip {
   std::shared_ptr<const Goal> goal;  // may be null
   double time_limit;                 // s
@@ -82,6 +82,8 @@ struct Traffic {
   std::vector<Placed> placed = {};
   Recording recording = {};
   std::vector<std::shared_ptr<const Goal>> routes = {};  // the other vehicles' destinations
+
+  const Goal* route(int index) const { return index == kNone ? nullptr : routes[index].get(); }
 };
 
 }  // namespace lanewise

@@ -4,21 +4,18 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
-#include "map/goal.hpp"
-#include "map/map.hpp"
 #include "math/random.hpp"
-#include "world/imperfections.hpp"
+#include "world/junction_state.hpp"
 #include "world/lane_order.hpp"
-#include "world/outlook.hpp"
-#include "world/pilots.hpp"
-#include "world/pinning.hpp"
-#include "world/traffic.hpp"
-#include "world/vehicles.hpp"
+#include "world/road_users.hpp"
+#include "world/scene.hpp"
 
 namespace lanewise {
 
-inline constexpr int kMostVehicles = 4096;
+inline constexpr int kMostRoadUsers = 4096;
 inline constexpr double kTimeTolerance = 1e-6;  // s; times this close are the same time
 
 // Whether a multiple of `period` lies after one time and not after another. What happens by this
@@ -30,83 +27,93 @@ inline bool period_ends(double period, double after, double until) {
   return count(after) != count(until);
 }
 
-// The first collisions of an episode, as pairs of vehicle ids.
+// The first collisions of an episode, as pairs of ids.
 struct Collisions {
   std::array<std::array<std::int64_t, 2>, 16> pairs{};
   int count = 0;
 };
 
+// What the scene's traffic agents keep between their decisions.
+struct AgentState {
+  std::vector<double> next_decisions;  // s, by agent
+  std::vector<float> memories;         // (slots, memory_size)
+  std::size_t memory_size = 0;         // the largest of the agents'
+
+  std::span<float> memory(int slot) {
+    return std::span(memories).subspan(slot * memory_size, memory_size);
+  }
+};
+
 struct World {
   World(std::shared_ptr<const Map> road, int capacity)
       : map(std::move(road)),
-        vehicles(capacity),
-        order(vehicles.slots),
-        outlook(map->is_network() ? vehicles.slots : 0) {}
+        users(capacity),
+        order(users.slots),
+        junctions(map->is_network() ? users.slots : 0) {}
 
   std::shared_ptr<const Map> map;
-  std::shared_ptr<const Goal> goal;        // may be null
-  std::shared_ptr<const Traffic> traffic;  // null unless a scenario made the world
-  std::shared_ptr<const Pinning> pinning;  // if not null, every seed gives its episode
-  double time_limit = kInfinity;           // s
-  double substep = 0.05;                   // s; the longest that a sub-step may be
+  std::shared_ptr<const Scene> scene;     // null in a world that was made from observations
+  std::shared_ptr<const Goal> kept_goal;  // such a world's one goal, which no scene keeps alive
+  double substep = 0.05;                  // s; the longest that a sub-step may be
   Imperfections imperfections;
 
   std::uint64_t seed = 0;
   int trip = 0;  // in the traffic's list
   Random random;
   double time = 0;
-  int ego = 0;  // a slot
+  int ego = 0;  // the slot of the first player, around whom the scene keeps up its traffic
   std::int64_t next_id = 0;
-  Outcome outcome = Outcome::kRunning;
-  Collisions collisions;
-  Vehicles vehicles;
+  RoadUsers users;
   LaneOrder order;
-  Outlook outlook;
-  std::vector<Playback> playbacks;  // by slot, if the traffic has a recording
-  int next_recorded = 0;            // the recording's next vehicle to appear
-  PendingCommands pending;
-  Pilots pilots;
+  JunctionState junctions;
+  Collisions collisions;
 
-  // Whether a vehicle is one of the scenario's generated cars, whichever driver or pilot it has.
+  // Each of these is empty unless the scene needs it.
+  std::vector<Playback> playbacks;       // by slot
+  int next_recorded = 0;                 // the recording's next vehicle to appear
+  std::vector<PendingCommands> pending;  // by slot
+  AgentState agents;
+
+  const Traffic& traffic() const { return *scene->traffic; }
+  const Goal* trip_goal() const { return traffic().trips[trip].goal.get(); }
+
+  bool has_traffic_agents() const { return scene && !scene->agents.empty(); }
+
+  // Null if the road user has none.
+  const Goal* goal_of(int slot) const { return users.mission[slot].goal; }
+
+  // Imperfect conditions touch the players alone.
+  bool sees_noisily(int slot) const { return imperfections.affect_sight() && is_player(slot); }
+  bool acts_imperfectly(int slot) const {
+    return imperfections.affect_actions() && is_player(slot);
+  }
+  bool is_player(int slot) const { return users.controller[slot] == Controller::kPlayer; }
+
+  // Whether a vehicle is one of the scene's generated cars, whoever drives it for the scene.
   bool is_generated(int slot) const {
-    return vehicles.background[slot] || (pilots.has(slot) && slot != ego);
+    return users.controller[slot] != Controller::kBehavior && slot != ego;
   }
 
-  // What a vehicle's behavior is to head for; may be null. Only piloted cars have their own.
-  const std::shared_ptr<const Goal>& goal_of(int slot) const {
-    static const std::shared_ptr<const Goal> kNoGoal;
-    if (!pilots.has(slot) || pilots.by_slot[slot].shares_goal) return goal;
-    return vehicles.route[slot] == kNone ? kNoGoal : traffic->routes[vehicles.route[slot]];
-  }
-
-  // Only the ego and players have one that lasts.
-  Outcome outcome_of(int slot) const {
-    if (pilots.has(slot)) return pilots.by_slot[slot].outcome;
-    return slot == ego ? outcome : Outcome::kRunning;
-  }
-
-  // The lane that a vehicle takes after `lane`, or kNone. Without a route, background traffic
-  // picks a branch by its id, and every other vehicle heads for the goal.
+  // The lane that a road user takes after `lane`, or kNone.
   int successor(int slot, int lane) const {
     const Lane& along = map->lane(lane);
     if (!along.forks) return along.sole_successor;
-    const int route = vehicles.route[slot];
-    const bool roams =
-        pilots.has(slot) ? !pilots.by_slot[slot].shares_goal : vehicles.background[slot] != 0;
-    const Goal* aim = route != kNone ? traffic->routes[route].get() : roams ? nullptr : goal.get();
-    if (aim && aim->successor(lane) != kNone) return aim->successor(lane);
-    if (!roams) return along.ways_on.front();
-    const auto id = static_cast<std::uint64_t>(vehicles.id[slot]);
+    const Mission& mission = users.mission[slot];
+    if (mission.goal) {
+      if (const int best = mission.goal->successor(lane); best != kNone) return best;
+    }
+    if (!mission.is_through_traffic) return along.ways_on.front();
+    const auto id = static_cast<std::uint64_t>(users.id[slot]);
     const std::uint64_t bits = scramble(scramble(seed + id) + static_cast<std::uint64_t>(lane));
     return along.ways_on[(bits >> 32) * along.ways_on.size() >> 32];
   }
 
-  // False if one vehicle is on a bridge above the other. Far apart, a slope may explain the height.
+  // False if one is on a bridge above the other. Far apart, a slope may explain the height.
   bool on_one_level(int slot, int other) const {
     constexpr float kSteepest = 0.1f;
-    const float rise = map->elevation(vehicles.place(slot)) - map->elevation(vehicles.place(other));
+    const float rise = map->elevation(users.place(slot)) - map->elevation(users.place(other));
     return std::abs(rise) < kHeadroom ||
-           std::abs(rise) < kSteepest * norm(vehicles.position(slot) - vehicles.position(other));
+           std::abs(rise) < kSteepest * norm(users.position(slot) - users.position(other));
   }
 };
 
@@ -118,14 +125,13 @@ struct View {
 };
 
 inline View view_of(const World& world, int slot) {
-  Command command = world.vehicles.command(slot);
-  if (slot == world.ego && world.imperfections.affect_actions()) {
-    // What the ego asked for, not what its vehicle is doing.
-    command.steering = world.pending.latest.steering;
-    command.lane_shift += world.pending.lane_shift;
+  Command command = world.users.command(slot);
+  if (world.acts_imperfectly(slot)) {
+    // What the player asked for, not what its vehicle is doing.
+    command.steering = world.pending[slot].latest.steering;
+    command.lane_shift += world.pending[slot].lane_shift;
   }
-  command.lane_shift =
-      world.map->nearest_shift(world.vehicles.place(slot), command.lane_shift).first;
+  command.lane_shift = world.map->nearest_shift(world.users.place(slot), command.lane_shift).first;
   return {world, slot, command};
 }
 

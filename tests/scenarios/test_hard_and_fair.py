@@ -32,7 +32,7 @@ def rule_based_return(scenario, seed):
     """The default reward of `gap-merge`, which no action set can express."""
 
     made = lw.make_scenario(scenario)
-    world, reward, total = made.world(seed), Reward(made.reward_weights()), 0.0
+    world, reward, total = made.world(seed), Reward(made.weights), 0.0
     world.set_behavior(0, lw.load_behavior("gap-merge"))
     while world.outcome is None:
         before = world.observe(0)

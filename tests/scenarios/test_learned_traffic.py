@@ -26,7 +26,7 @@ def with_traffic(name, agent, share=0.5, **fields):
 
 def learned(world):
     return {
-        id for id, is_so in zip(world.vehicle_ids, world.native.piloted(), strict=True) if is_so
+        id for id, is_so in zip(world.vehicle_ids, world.native.learned(), strict=True) if is_so
     }
 
 

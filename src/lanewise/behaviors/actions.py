@@ -1,10 +1,9 @@
 """Action sets: what a policy's output means."""
 
-import abc
 import functools
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import gymnasium
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from lanewise.common.checks import Floats, InputError, float_array
-from lanewise.common.config import BuildingConfig, by_name, make_named
+from lanewise.common.config import BuildingConfig, Registry, make_named
 from lanewise.common.native import core
 from lanewise.world.world import ObservedWorld
 
@@ -21,24 +20,30 @@ SteeringAngle = Annotated[float, Field(ge=-math.pi / 4, le=math.pi / 4)]  # rad
 
 
 class ActionSet(BuildingConfig):
-    @abc.abstractmethod
-    def _build(self) -> core.ActionSet: ...
+    """What a policy's output asks of the vehicle, from `make_actions`. It never changes."""
+
+    # Internal: whether its actions choose a target lane, rather than steer.
+    tracks_lane: ClassVar[bool] = False
 
     @property
     def space(self) -> gymnasium.spaces.Space[Any]:
+        """The Gymnasium space of one action."""
         if choices := self.native.choices:
             return gymnasium.spaces.Discrete(choices)
-        return gymnasium.spaces.Box(-1.0, 1.0, (2,), np.float32)
+        return gymnasium.spaces.Box(-1.0, 1.0, (self.native.width,), np.float32)
 
     @functools.cached_property
     def native(self) -> core.ActionSet:
-        return self._build()
+        """Internal: the core's action set of the same name."""
+        return core.ActionSet(self.name, self.core_options())
 
     def shaped(self, actions: Any, batch: tuple[int, ...] = ()) -> Floats:
-        shape = batch if self.native.choices else (*batch, 2)
+        """Internal: actions as an array, whose shape begins with `batch`."""
+        shape = batch if self.native.choices else (*batch, self.native.width)
         return float_array(f"{self.name} action{'s' if batch else ''}", actions, shape)
 
     def checked(self, actions: Any, batch: tuple[int, ...] = ()) -> Floats:
+        """Internal: like `shaped`, and each of them is one of this set."""
         values = self.shaped(actions, batch)
         try:
             self.native.check(values)
@@ -47,27 +52,36 @@ class ActionSet(BuildingConfig):
         return values
 
     def numbers(self, action: Any) -> list[float]:
-        """One action, checked. A plain choice is spared the detour through an array."""
+        """Internal: one action, checked. A plain choice is spared the detour through an array."""
         if type(action) in (int, np.int64) and 0 <= action < self.native.choices:
             return [float(action)]
         return self.checked(action).reshape(-1).tolist()
 
     def command(self, world: ObservedWorld, action: Any, period: float) -> core.Command:
+        """Internal: what an action asks of a vehicle for `period` seconds."""
         return self.native.command(world.native, self.numbers(action), period)
 
     def mask(self, world: ObservedWorld) -> NDArray[np.bool_]:
+        """Internal: which of its choices are possible."""
         return self.native.mask(world.native)
 
 
+ACTION_SETS = Registry[ActionSet]()
+
+
+@ACTION_SETS.add
 class MacroActions(ActionSet):
-    """0-4: hold the target lane at 0, +1, +4, -1, -5 m/s². 5, 6: move it left, right."""
+    """Seven choices, while the lane tracker steers.
+
+    Actions 0 to 4 hold the target lane at 0, +1, +4, -1 and -5 m/s². Actions 5 and 6 move the target
+    one lane to the left and to the right.
+    """
 
     name = "macro"
-
-    def _build(self) -> core.ActionSet:
-        return core.ActionSet.macro()
+    tracks_lane = True
 
 
+@ACTION_SETS.add
 class ContinuousActions(ActionSet):
     """Acceleration and steering, each from -1 to 1."""
 
@@ -75,10 +89,8 @@ class ContinuousActions(ActionSet):
     max_steering: SteeringAngle = Field(0.2, gt=0)
     steering_rate: float | None = Field(None, gt=0, le=10)  # rad/s; if set, 1 turns this fast
 
-    def _build(self) -> core.ActionSet:
-        return core.ActionSet.continuous(self.max_steering, self.steering_rate or 0.0)
 
-
+@ACTION_SETS.add
 class PrimitiveActions(ActionSet):
     """Action `i * len(steering_angles) + j` holds acceleration `i` and steering angle `j`."""
 
@@ -88,11 +100,7 @@ class PrimitiveActions(ActionSet):
         (-0.1, -0.02, 0, 0.02, 0.1), min_length=1, max_length=64
     )
 
-    def _build(self) -> core.ActionSet:
-        return core.ActionSet.primitives(self.accelerations, self.steering_angles)
 
-
-ACTION_SETS = by_name(MacroActions, ContinuousActions, PrimitiveActions)
 ActionsChoice = str | Mapping[str, Any] | ActionSet
 
 

@@ -10,7 +10,6 @@ from lanewise.behaviors.learned import LearnedBehavior
 from lanewise.common.native import core
 from lanewise.observers.builtin import NativeObserver
 from lanewise.world.plans import RunsInCore
-from lanewise.world.traffic import policies_of
 from lanewise.world.world import Planner, World
 
 
@@ -28,29 +27,30 @@ def drive_batched(
     worlds: Sequence[World],
     dt: float,
     meters: Sequence[core.Meter] = (),
+    threads: int = 1,
 ) -> Iterator[None]:
     """Step each world up to its outcome, and yield after each step.
 
     The egos go on from their target lanes. A recurrent policy starts without a memory.
     """
-    natives = [world.native for world in worlds]
-    lockstep = core.Lockstep(list(itertools.zip_longest(natives, meters)))
-    if not isinstance(behavior, LearnedBehavior):
-        for native in natives:
-            lane_shift = core.Observed(native, native.ego_id).command.lane_shift
-            behavior.install(native, native.ego_id, lane_shift)
-    traffic = policies_of(agent for world in worlds for agent in world._traffic_agents)
+    is_learned = isinstance(behavior, LearnedBehavior)
+    agent = behavior.native if is_learned else core.AgentInterface(None, None, dt)
+    batch = core.Batch(agent, len(worlds), core.AtEnd.STOP, threads=threads)
+    for index, (world, meter) in enumerate(itertools.zip_longest(worlds, meters)):
+        if not is_learned:
+            lane_shift = core.Observed(world.native, world.ego_id).command.lane_shift
+            behavior.install(world.native, world.ego_id, lane_shift)
+        batch.adopt(index, world.native, meter=meter)
+
+    features, *_ = batch.observe()
+    actions = np.zeros((len(worlds), behavior.actions.native.width if is_learned else 0))
     memory = None
-    while (running := lockstep.running()).any():
-        if isinstance(behavior, LearnedBehavior):
-            assert isinstance(behavior.observer, NativeObserver)
+    while (running := batch.running()).any():
+        if is_learned:
             # A memory cannot be cut down to the worlds that go on, since its layout is unknown.
             asked = running if memory is None else np.ones_like(running)
-            features = lockstep.observe(behavior.observer.native)[asked]
-            chosen, memory = behavior.act_on_batch(features, memory)
-            actions = behavior.actions.shaped(chosen, (len(features),))[running[asked]]
-            lockstep.command(behavior.actions.native, actions, dt)
-        if traffic:
-            core.drive_traffic([*itertools.compress(natives, running)], traffic)
-        lockstep.advance(dt)
+            chosen, memory = behavior.act_on_batch(features[asked], memory)
+            chosen = behavior.actions.shaped(chosen, (len(chosen),)).reshape(len(chosen), -1)
+            actions[running] = chosen[running[asked]]
+        features, *_ = batch.step(actions)
         yield

@@ -58,11 +58,19 @@ class LearnedBehavior(PeriodicBehavior):
 
     @property
     def policy(self) -> Policy:
+        """The callable from a batch of features to their actions."""
         return self._policy
 
     @property
     def observer(self) -> Observer:
+        """What turns a view into the policy's features."""
         return self._observer
+
+    @property
+    def native(self) -> core.AgentInterface:
+        """Internal: how the core shows a world to the policy, if the observer is a built-in one."""
+        assert isinstance(self._observer, NativeObserver)
+        return core.AgentInterface(self._actions.native, self._observer.native, self._dt)
 
     def prepare_batch(self, worlds: Sequence[View]) -> None:
         """Internal: choose in one batch for the vehicles that are due for a decision."""

@@ -28,10 +28,12 @@ class PeriodicBehavior(BehaviorModel, BuiltIn):
 
     @property
     def actions(self) -> ActionSet:
+        """What its actions mean."""
         return self._actions
 
     @property
     def dt(self) -> float:
+        """Seconds between its decisions."""
         return self._dt
 
     @abc.abstractmethod

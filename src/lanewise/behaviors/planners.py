@@ -1,14 +1,12 @@
 """The planners that search: a Frenet lattice, and a tree of macro actions."""
 
-import abc
-
 from pydantic import Field
 
 from lanewise.behaviors.memory import Decision, latest_command, recall
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.behaviors.rule_based import Headway, Speed
 from lanewise.common.checks import Floats, duration_in_seconds
-from lanewise.common.config import NamedConfig, by_name
+from lanewise.common.config import NamedConfig, Registry
 from lanewise.common.native import core
 from lanewise.world.plans import BuiltIn
 from lanewise.world.view import View
@@ -18,16 +16,14 @@ _TRACKING_SPEED = 11.0  # m/s
 
 
 class SearchingBehavior(NamedConfig, BehaviorModel, BuiltIn):
-    """Searches anew at each call of `Plan`, in traffic predicted from what can be observed."""
+    """Searches anew at each call of `Plan`, in traffic predicted from what can be observed.
+
+    The search is the core's planner of the same name, which takes the fields as its options.
+    """
 
     desired_speed: Speed | None = None  # the speed limit by default
     time_headway: Headway = 0.02  # tuned for success on highway, from seed 1,000,000 on
     horizon: int = Field(10, ge=3, le=20)  # s
-
-    @abc.abstractmethod
-    def _search(
-        self, view: core.Observed, last: core.Recollection | None, dt: float
-    ) -> core.Proposal: ...
 
     def intended_command(self, world: View) -> core.Command | None:
         return latest_command(self, world)
@@ -35,12 +31,17 @@ class SearchingBehavior(NamedConfig, BehaviorModel, BuiltIn):
     def Plan(self, dt: float, world: ObservedWorld) -> Floats:
         dt = duration_in_seconds("dt", dt)
         decisions, world = recall(self, world)
-        proposal = self._search(world.native, decisions[-1].memory if decisions else None, dt)
-        view = world.native.holding(proposal.command)
-        decisions.append(Decision.of(view, world.time, dt, proposal.recollection))
-        return proposal.trajectory
+        last = decisions[-1].memory if decisions else None
+        result = core.plan(self.name, world.native, last, dt, self.core_options())
+        view = world.native.holding(result.command)
+        decisions.append(Decision.of(view, world.time, dt, result.state))
+        return result.trajectory
 
 
+PLANNERS = Registry[SearchingBehavior]()
+
+
+@PLANNERS.add
 class Lattice(SearchingBehavior):
     """Chains sampled Frenet trajectories, and keeps the `beam_width` best after each second."""
 
@@ -52,26 +53,10 @@ class Lattice(SearchingBehavior):
         # than a steering angle, which noise and delay upset.
         return super().intended_command(world) if world.ego_state[4] > _TRACKING_SPEED else None
 
-    def _search(
-        self, view: core.Observed, last: core.Recollection | None, dt: float
-    ) -> core.Proposal:
-        return core.plan_by_lattice(
-            view, last, dt, self.desired_speed, self.time_headway, self.horizon, self.beam_width
-        )
 
-
+@PLANNERS.add
 class Mcts(SearchingBehavior):
     """Monte Carlo tree search over macro actions of a second each."""
 
     name = "mcts"
     iterations: int = Field(600, ge=1, le=100_000)
-
-    def _search(
-        self, view: core.Observed, last: core.Recollection | None, dt: float
-    ) -> core.Proposal:
-        return core.plan_by_tree(
-            view, last, dt, self.desired_speed, self.time_headway, self.horizon, self.iterations
-        )
-
-
-PLANNERS = by_name(Lattice, Mcts)

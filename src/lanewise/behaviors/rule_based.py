@@ -9,7 +9,7 @@ from lanewise.behaviors.actions import Acceleration
 from lanewise.behaviors.memory import Decision, latest_command, recall
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.common.checks import Floats, duration_in_seconds
-from lanewise.common.config import NamedConfig, by_name
+from lanewise.common.config import NamedConfig, Registry
 from lanewise.common.native import core
 from lanewise.world.plans import RunsInCore
 from lanewise.world.view import View
@@ -27,7 +27,8 @@ class NativeBehavior(NamedConfig, BehaviorModel, RunsInCore):
     """`World.set_behavior` installs it in the core. Elsewhere, `Plan` runs it on a prediction."""
 
     @abc.abstractmethod
-    def control(self) -> core.Driver | core.Command: ...
+    def control(self) -> core.Driver | core.Command:
+        """Internal: the driver or the standing command that it is in the core."""
 
     def install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None:
         control = self.control()
@@ -49,16 +50,10 @@ class NativeBehavior(NamedConfig, BehaviorModel, RunsInCore):
         return trajectory
 
 
-class Constant(NativeBehavior):
-    """Keeps its lane at a constant acceleration, whatever is ahead."""
-
-    name = "constant"
-    acceleration: Acceleration = 0.0
-
-    def control(self) -> core.Command:
-        return core.Command(self.acceleration)
+RULE_BASED = Registry[NativeBehavior]()
 
 
+@RULE_BASED.add
 class Idm(NativeBehavior):
     """Follows the car ahead by the Intelligent Driver Model, and keeps its lane."""
 
@@ -75,6 +70,7 @@ class Idm(NativeBehavior):
         return core.Driver(self.lane_policy, **dict(self))
 
 
+@RULE_BASED.add
 class Mobil(Idm):
     """Also changes lanes when that pays, by MOBIL, and leaves a lane that ends."""
 
@@ -86,6 +82,7 @@ class Mobil(Idm):
     safe_braking: Effort = 4.0
 
 
+@RULE_BASED.add
 class GapMerge(Mobil):
     """Lines up with a gap on the way to its goal lane and takes it. Once there, it overtakes."""
 
@@ -101,4 +98,12 @@ class GapMerge(Mobil):
     safe_braking: Effort = 7.0
 
 
-RULE_BASED = by_name(Idm, Mobil, GapMerge, Constant)
+@RULE_BASED.add
+class Constant(NativeBehavior):
+    """Keeps its lane at a constant acceleration, whatever is ahead."""
+
+    name = "constant"
+    acceleration: Acceleration = 0.0
+
+    def control(self) -> core.Command:
+        return core.Command(self.acceleration)

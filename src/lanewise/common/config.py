@@ -42,6 +42,10 @@ class NamedConfig(Config):
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.name, **super().to_dict()}
 
+    def core_options(self, without: set[str] | None = None) -> dict[str, Any]:
+        """Internal: its fields as the core's part of the same name takes them."""
+        return self.model_dump(exclude=without, exclude_none=True)
+
 
 class BuildingConfig(NamedConfig):
     """Caches what it builds from its fields, which copies with other fields and pickles lack."""
@@ -65,6 +69,15 @@ class BuildingConfig(NamedConfig):
 
 
 Named = TypeVar("Named", bound=NamedConfig)
+Kind = TypeVar("Kind", bound=type[NamedConfig])
+
+
+class Registry(dict[str, type[Named]]):
+    """The kinds of one thing that users choose by name. Decorating a class with `add` lists it."""
+
+    def add(self, kind: Kind) -> Kind:
+        self[kind.name] = kind  # type: ignore[assignment]
+        return kind
 
 
 def by_name(*classes: type[Named]) -> dict[str, type[Named]]:

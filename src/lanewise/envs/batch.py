@@ -9,25 +9,27 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise.common.checks import Floats, whole_number
+from lanewise.common.checks import Floats, InputError, whole_number
 from lanewise.common.native import core
 from lanewise.envs.spec import EnvSpec
-from lanewise.observers.builtin import NativeObserver, features_of
+from lanewise.observers.builtin import features_of
 from lanewise.observers.observer import Features
-from lanewise.world.traffic import policies_of
+from lanewise.rewards.reward import Weights
+from lanewise.scenarios.scene import Scene
 from lanewise.world.world import ObservedWorld, World
 
 Flags = NDArray[np.bool_]
+Seeds = NDArray[np.uint64]
 
 MOST_ENVIRONMENTS = 2**20
-MOST_VEHICLES = 2**24  # in all worlds together; about 4 GB
+MOST_VEHICLES = 2**24  # in all worlds together; about 5 GB
 MOST_FEATURES = 2**29  # of one step; 2 GB
 MOST_THREADS = 256
 TRAINING_SEEDS = range(2**63, 2**63 + 2**62)  # of first episodes; later ones too are above 2**63
 
 
 class Report(NamedTuple):
-    """One entry for each row."""
+    """One entry for each row. The rows of seats without a player are zeros."""
 
     features: Features
     action_mask: Flags
@@ -36,65 +38,64 @@ class Report(NamedTuple):
 
 
 class Batch:
-    """Arrays have a row for each seat of each world, `seat * size + world`. The egos sit alone."""
+    """Worlds that take the scenarios in turn, and start their next episode when one has ended.
 
-    _kind: type[core.Batch | core.SelfPlay] = core.Batch
+    Arrays have a row for each seat of each world: `seat * size + world`. The ego has the first
+    seat, and only self-play has more than one.
+    """
 
-    def __init__(self, spec: EnvSpec, size: int, threads: int) -> None:
+    def __init__(self, spec: EnvSpec, size: int, threads: int, self_play: bool = False) -> None:
+        self.seats = seats_of(spec) if self_play else 1
         slots = max(each.slots for each in spec.scenarios)
-        self.seats = self.seats_of(spec)
         features = self.seats * max(len(spec.observer.feature_names), 1)
         most = min(MOST_ENVIRONMENTS, MOST_VEHICLES // slots, MOST_FEATURES // features)
         self.size = whole_number("num_envs", size, len(spec.scenarios), most)
         self.rows = self.seats * self.size
-        self.env_spec = spec
-        self._observes_natively = isinstance(spec.observer, NativeObserver)
-        self._needs_python = not self._observes_natively or bool(spec.reward.functions)
-        self.native = self._kind(
-            [
-                (scenario.world().native, reward.native)
-                for scenario, reward in zip(spec.scenarios, spec.rewards, strict=True)
-            ],
-            spec.actions.native,
-            spec.observer.native if isinstance(spec.observer, NativeObserver) else None,
-            spec.dt,
-            self.size,
-            whole_number("threads", threads, 1, MOST_THREADS),
-        )
-        self._traffic = policies_of(
-            driver
-            for scenario in spec.scenarios
-            for driver in scenario.scene_for(0).traffic_drivers
-        )
+        threads = whole_number("threads", threads, 1, MOST_THREADS)
+        self.native = core.Batch(spec.native, self.size, core.AtEnd.RESTART, self.seats, threads)
+        self._spec, self._self_play = spec, self_play
+        self._needs_python = spec.has_python_observer or bool(spec.reward.functions)
+        self._rewards: dict[Weights, core.Reward] = {}
+        self._scenes = np.empty(self.size, object)  # of the running episodes
+        self._has_sets = False
+        for first, scenario in enumerate(spec.scenarios):
+            scene = scenario.scene_for(0)
+            self._set_scene(slice(first, None, len(spec.scenarios)), scene)
+            self._has_sets |= scene is not scenario
         # Each row's latest true view, kept only if Python code needs it.
         self._views: dict[int, ObservedWorld] = {}
+        self._has_begun = False
         self._is_torn = False  # an error has cut a call short, so rows may be out of step
-
-    @staticmethod
-    def seats_of(spec: EnvSpec) -> int:
-        return 1
 
     def playing(self) -> Flags:
         """The rows whose actions the next step takes."""
         return self.native.playing()
 
-    def seeds(self) -> NDArray[np.uint64]:
+    def player_ids(self) -> NDArray[np.int64]:
+        """Each row's vehicle, up to the step that ends its drive, and otherwise -1."""
+        return self.native.player_ids()
+
+    def seeds(self) -> Seeds:
         """Those of the running episodes."""
         return self.native.seeds()
 
-    def next_seeds(self) -> NDArray[np.uint64]:
+    def next_seeds(self) -> Seeds:
         return np.asarray(core.next_episode_seed(self.seeds()))
 
     def world(self, index: int) -> World:
         """A copy of one world."""
-        scenarios = self.env_spec.scenarios
-        return scenarios[index % len(scenarios)].scene_for(0).wrap(self.native.world(index))
+        scene: Scene = self._scenes[index]
+        return scene.wrap(self.native.world(index)) if self._has_begun else scene.world()
 
-    def reset(self, chosen: Flags, seeds: NDArray[np.uint64]) -> Report:
+    def reset(self, chosen: Flags, seeds: Seeds) -> Report:
         """Start an episode in the chosen worlds. The other rows of the report mean nothing."""
         with self._moving():
-            features, mask, terms, outcomes = self.native.reset(chosen, seeds)
-            report = Report(self._observe(features, chosen), mask, terms, outcomes)
+            if self._has_sets:
+                self._draw_scenes(chosen, seeds)
+            report = Report(*self.native.reset(chosen, seeds))
+            self._has_begun = True
+            if self._needs_python:
+                report = self._observed_in_python(report, chosen, np.zeros(self.rows, bool))
         self._is_torn = self._is_torn and not chosen.all()
         return report
 
@@ -102,13 +103,18 @@ class Batch:
         """Step every world; one whose episode has ended starts its next instead."""
         if self._is_torn:
             raise gymnasium.error.ResetNeeded("the last call did not finish: call reset()")
-        values = self.env_spec.actions.checked(actions, (self.rows,))
+        values = self._spec.actions.checked(actions, (self.rows,))
         with self._moving():
-            return self._step(actions, values)
+            if self._has_sets and (ended := ~self.native.running()).any():
+                self._draw_scenes(ended, self.next_seeds())
+            if self._needs_python:
+                return self._step_with_python(np.asarray(actions), values)
+            return Report(*self.native.step(values))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = copy.copy(self)  # the spec and the traffic's policies are constant
-        twin.native, twin._views = copy.deepcopy((self.native, self._views), memo)
+        twin = copy.copy(self)  # the spec and the scenes are constant
+        twin.native, twin._views = copy.deepcopy((self.native, self._views), memo)  # noqa: SLF001
+        twin._scenes = self._scenes.copy()  # noqa: SLF001
         return twin
 
     @contextlib.contextmanager
@@ -119,39 +125,55 @@ class Batch:
             self._is_torn |= not isinstance(error, core.InUse)
             raise
 
-    def _step(self, actions: Any, values: Floats) -> Report:
-        acting = np.flatnonzero(self.playing()).tolist() if self.env_spec.reward.functions else []
-        if self._traffic:
-            self.native.drive_traffic(self._traffic)
-        features, mask, terms, outcomes = self.native.step(values)
-        if not self._needs_python:
-            return Report(features, mask, terms, outcomes)
-        reward, previous = self.env_spec.reward, self._views.copy()
-        features = self._observe(features, np.ones(self.size, bool))
-        users, taken = np.zeros((len(reward.functions), self.rows)), np.asarray(actions)
-        for row in acting:
-            users[:, row] = reward.users_terms(previous[row], taken[row], self._views[row])
-        return Report(features, mask, np.concatenate([terms, users]), outcomes)
+    def _draw_scenes(self, chosen: Flags, seeds: Seeds) -> None:
+        scenarios = self._spec.scenarios
+        for index in np.flatnonzero(chosen).tolist():
+            scene = scenarios[index % len(scenarios)].scene_for(seeds.item(index))
+            if scene is not self._scenes[index]:
+                self._set_scene(slice(index, index + 1), scene)
 
-    def _observe(self, native_features: Features, chosen: Flags) -> Features:
-        if not self._needs_python:
-            return native_features
-        rows = []
-        for row, world, id in self._players(chosen):
-            if world.time > 0:
-                world._memories[id] = self._views[row].memory
-            self._views[row] = world._true_view(world.native, id)
-            rows.append(row)
-        if self._observes_natively:
-            return native_features
-        observer = self.env_spec.observer
+    def _set_scene(self, worlds: slice, scene: Scene) -> None:
+        if (reward := self._rewards.get(scene.weights)) is None:
+            reward = self._rewards[scene.weights] = self._spec.reward_in(scene).native
+        native = scene.native_for_self_play if self._self_play else scene.native
+        self.native.set_scene(range(self.size)[worlds], native, reward)
+        self._scenes[worlds].fill(scene)
+
+    def _step_with_python(self, actions: NDArray[Any], values: Floats) -> Report:
+        reward, acting, before = self._spec.reward, self.playing(), self._views.copy()
+        report = Report(*self.native.step(values))
+        report = self._observed_in_python(report, np.ones(self.size, bool), acting)
+        if not reward.functions:
+            return report
+        users = np.zeros((len(reward.functions), self.rows))
+        for row in np.flatnonzero(acting).tolist():
+            users[:, row] = reward.users_terms(before[row], actions[row], self._views[row])
+        return report._replace(terms=np.concatenate([report.terms, users]))
+
+    def _observed_in_python(self, report: Report, chosen: Flags, acted: Flags) -> Report:
+        """Renew the chosen worlds' views. A player that has just `acted` keeps its memory."""
+        ids, rows = self.player_ids().tolist(), []
+        for index in np.flatnonzero(chosen).tolist():
+            world = self.world(index)
+            for row in range(index, self.rows, self.size):
+                if ids[row] >= 0:
+                    memory = self._views[row].memory if acted[row] else {}
+                    self._views[row] = world.live_view(ids[row]).with_memory(memory)
+                    rows.append(row)
+        if not self._spec.has_python_observer:
+            return report
+        observer = self._spec.observer
         features = np.zeros((self.rows, len(observer.feature_names)), np.float32)
         for row in rows:
             features[row] = features_of(observer, self._views[row].as_perceived())
-        return features
+        return report._replace(features=features)
 
-    def _players(self, chosen: Flags) -> Iterator[tuple[int, World, int]]:
-        """The chosen worlds' rows, each with a copy of its world and its vehicle's id."""
-        for index in np.flatnonzero(chosen).tolist():
-            world = self.world(index)
-            yield index, world, world.ego_id
+
+def seats_of(spec: EnvSpec) -> int:
+    """How many seats each world has in self-play."""
+    for scenario, label in zip(spec.scenarios, spec.labels(), strict=True):
+        if scenario.seats == 1:
+            raise InputError(
+                f"{label} has no generated or recorded cars beside the ego, so it has one player"
+            )
+    return max(each.seats for each in spec.scenarios)

@@ -24,11 +24,11 @@ def make_parallel_env(
 ) -> "DrivingParallelEnv":
     """A scenario as a PettingZoo `ParallelEnv`. Other keywords are scenario fields.
 
-    Its agents are the ego, `car_0`, and the generated cars that an episode starts with, but for
-    learned traffic.
+    Its agents are the ego, `car_0`, and the scenario's generated or recorded cars, but for
+    learned traffic. On maps and recordings, cars that appear during an episode join in.
     """
     import_extra("pettingzoo", "pettingzoo")
     from lanewise.envs.pettingzoo_parallel import DrivingParallelEnv
 
-    spec = EnvSpec.of(scenario, actions, observer, reward, fields)
-    return DrivingParallelEnv(spec.unmixed(), render_mode)
+    spec = EnvSpec.of(scenario, actions, observer, reward, fields, num_envs=1)
+    return DrivingParallelEnv(spec, render_mode)

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from lanewise.common.checks import InputError, episode_seed
-from lanewise.envs.batch import Report
-from lanewise.envs.self_play import SelfPlayBatch
+from lanewise.common.native import core
+from lanewise.envs.batch import Batch, Report
 from lanewise.envs.spec import EnvSpec, drawn_seeds, may_render
 from lanewise.fileio.reading import naming
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
+from lanewise.scenarios.scene import Scene
 from lanewise.world.outcome import OUTCOMES, Outcome
 
 Observations = dict[str, Features]
@@ -23,18 +24,25 @@ Infos = dict[str, dict[str, Any]]
 
 
 class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
-    """`reset(seed=k)` starts `scenario.world(seed=k)`, whose cars may not fill all the seats."""
+    """`reset(seed=k)` starts `scenario.world(seed=k)`, whose cars are numbered as they join in."""
 
     def __init__(self, spec: EnvSpec, render_mode: str | None) -> None:
-        self.env_spec, self._batch = spec, SelfPlayBatch(spec, size=1, threads=1)
+        self.env_spec, self._batch = spec, Batch(spec, size=1, threads=1, self_play=True)
         self.metadata = spec.metadata(render_mode) | {"name": "lanewise_v0"}
         self.render_mode = render_mode
-        self._seats = {f"car_{seat}": seat for seat in range(self._batch.seats)}
-        self.possible_agents = list(self._seats)
+        [scenario] = spec.scenarios
+        is_closed = isinstance(scenario, Scene) and not scenario.has_late_players
+        most = self._batch.seats * (1 if is_closed else core.MOST_PLAYERS_PER_SEAT)
+        self.possible_agents = [f"car_{number}" for number in range(most)]
+        self._seats: dict[str, int] = {}  # of all who have played in this episode
         self.agents: list[str] = []
         # Each its own, since a space holds a generator.
-        self.observation_spaces = {each: copy.deepcopy(spec.observer.space) for each in self._seats}
-        self.action_spaces = {each: copy.deepcopy(spec.actions.space) for each in self._seats}
+        self.observation_spaces = {
+            each: copy.deepcopy(spec.observer.space) for each in self.possible_agents
+        }
+        self.action_spaces = {
+            each: copy.deepcopy(spec.actions.space) for each in self.possible_agents
+        }
         self._has_begun = False
 
     def observation_space(self, agent: str) -> gymnasium.Space[Any]:
@@ -54,7 +62,8 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
             seeds = drawn_seeds(np.random.default_rng(), 1)
         report = self._batch.reset(np.ones(1, bool), seeds)
         self._has_begun = True
-        self.agents = self._playing()
+        self.agents, self._seats = [], {}
+        self._admit_newcomers()
         return self._seen(report)
 
     def step(
@@ -63,6 +72,7 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
         if not self.agents:
             raise gymnasium.error.ResetNeeded("call reset() first, and again when no agent is left")
         report = self._batch.step(self._by_seat(actions))
+        self._admit_newcomers()
         observations, infos = self._seen(report)
         rewards, terminations, truncations = {}, {}, {}
         for agent, info in infos.items():
@@ -74,7 +84,7 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
             info["reward_terms"] = dict(zip(self.env_spec.reward.names, terms, strict=True))
             if outcome is not None:
                 info.update(outcome=outcome, is_success=outcome == Outcome.SUCCESS)
-        self.agents = self._playing()
+        self.agents = [each for each in infos if not (terminations[each] or truncations[each])]
         return observations, rewards, terminations, truncations, infos
 
     def render(self) -> NDArray[np.uint8] | None:
@@ -84,18 +94,23 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
             raise gymnasium.error.ResetNeeded("call reset() first")
         return render(self._batch.world(0))
 
-    def _playing(self) -> list[str]:
-        playing = self._batch.playing()
-        return [agent for agent, seat in self._seats.items() if playing[seat]]
+    def _admit_newcomers(self) -> None:
+        taken = {self._seats[agent] for agent in self.agents}
+        newcomers = []
+        for seat in np.flatnonzero(self._batch.playing()).tolist():
+            if seat not in taken:
+                newcomers.append(self.possible_agents[len(self._seats)])
+                self._seats[newcomers[-1]] = seat
+        self.agents = self.agents + newcomers  # a new list, since the caller may hold the old one
 
     def _by_seat(self, actions: Mapping[str, Any]) -> NDArray[Any]:
         """Actions for agents that have finished are ignored."""
         if not isinstance(actions, Mapping):
             raise InputError(f"actions must map each agent to its action, not {actions!r:.80}")
-        if unknown := [agent for agent in actions if agent not in self._seats]:
+        if unknown := [agent for agent in actions if agent not in self.action_spaces]:
             raise InputError(f"there is no agent {unknown[0]!r}")
         space = self.action_spaces["car_0"]
-        rows = np.zeros((len(self._seats), *(space.shape or ())))
+        rows = np.zeros((self._batch.seats, *(space.shape or ())))
         for agent in self.agents:
             if agent not in actions:
                 raise InputError(f"{agent} is still driving, and needs an action")

@@ -36,5 +36,5 @@ def make_sb3_env(
     import_extra("stable_baselines3", "sb3")
     from lanewise.envs.sb3_vector import DrivingVecEnv
 
-    spec = EnvSpec.of(scenario, actions, observer, reward, fields)
+    spec = EnvSpec.of(scenario, actions, observer, reward, fields, num_envs)
     return DrivingVecEnv(spec, num_envs, threads, render_mode, monitor, seed)

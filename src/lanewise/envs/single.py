@@ -12,16 +12,17 @@ from lanewise.behaviors.actions import ActionsChoice
 from lanewise.common.checks import episode_seed
 from lanewise.common.native import core
 from lanewise.envs.spec import RENDER_MODES, EnvSpec, drawn_seeds, may_render
-from lanewise.observers.builtin import NativeObserver, ObserverChoice, features_of
+from lanewise.observers.builtin import ObserverChoice, features_of
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
 from lanewise.rewards.reward import RewardChoice
 from lanewise.scenarios.making import ScenarioChoice
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.outcome import OUTCOMES, Outcome
-from lanewise.world.world import ObservedWorld, World
+from lanewise.world.world import World
 
-Sight = tuple[Features, dict[str, Any]]  # an observation and its info
+# The features, the action mask, the reward's terms, and an index into OUTCOMES.
+StepResult = tuple[Features, NDArray[np.bool_], list[float], int]
 
 
 class DrivingEnv(gymnasium.Env[Features, Any]):
@@ -39,15 +40,18 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         render_mode: str | None = None,
         **fields: Any,
     ) -> None:
-        self.env_spec = EnvSpec.of(scenario, actions, observer, reward, fields).unmixed()
+        self.env_spec = EnvSpec.of(scenario, actions, observer, reward, fields, num_envs=1)
         self.metadata = self.env_spec.metadata(render_mode)
         self.render_mode = render_mode
+        self._needs_python = self.env_spec.has_python_observer or self.env_spec.reward.functions
         self.action_space = self.env_spec.actions.space
         self.observation_space = self.env_spec.observer.space
         self._world: World | None = None
+        self._seed = 0  # of the running episode
 
     @property
     def scenario(self) -> Scenario:
+        """The scenario from which its episodes come."""
         return self.env_spec.scenarios[0]
 
     @property
@@ -64,23 +68,24 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
             seed = episode_seed(seed)
         super().reset(seed=seed)
         if seed is None and self._world:
-            seed = int(core.next_episode_seed(np.uint64(self._world.native.seed)))
+            seed = int(core.next_episode_seed(np.uint64(self._seed)))
         elif seed is None:
             seed = int(drawn_seeds(self.np_random, 1)[0])
-        self._world = self.scenario.world(seed)
-        if self._solo:
-            return _with_info(*self._solo.show(self._world.native))
-        return self._report(self._world.observe(self._world.ego_id))
+        self._world, self._seed = self.scenario.world(seed), seed
+        self._adopt(self._batch)
+        features, action_mask, _, _ = self._batch.observe_one()
+        if self.env_spec.has_python_observer:
+            features = features_of(self.env_spec.observer, self._world.observe(self._world.ego_id))
+        return features, _info(action_mask)
 
     def step(self, action: Any) -> tuple[Features, float, bool, bool, dict[str, Any]]:
         world, spec = self.world, self.env_spec
-        has_ended = world.native.outcome
-        if self._solo and not world._planners:
-            sight, terms, code = self._solo.play(world.native, spec.actions.numbers(action))
-            features, info = _with_info(*sight)
+        has_ended, numbers = world.native.outcome, spec.actions.numbers(action)
+        if self._needs_python or world.has_planners:
+            features, action_mask, terms, code = self._step_with_python(action, numbers)
         else:
-            (features, info), terms = self._step_through_python(world, action)
-            code = world.native.outcome
+            features, action_mask, terms, code = self._batch.step_one(numbers, ())
+        info = _info(action_mask)
         if has_ended:
             gymnasium.logger.warn("step() after the episode's end earns nothing: call reset()")
             terms = [0.0] * len(terms)
@@ -95,33 +100,32 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         return render(self.world) if may_render(self.render_mode) else None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_solo"}
+        return {key: value for key, value in vars(self).items() if key != "_batch"}
 
     @functools.cached_property
-    def _solo(self) -> core.Solo | None:
-        """The core's own step, unless the spec has parts in Python."""
-        (scenario,), actions, observer, (reward,) = self.env_spec
-        if not isinstance(observer, NativeObserver) or reward.functions or scenario.learned_traffic:
-            return None
-        return core.Solo(actions.native, observer.native, scenario.dt, reward.native)
+    def _batch(self) -> core.Batch:
+        """A batch of the one world. A copy of the environment makes its own."""
+        batch = core.Batch(self.env_spec.native, 1, core.AtEnd.CONTINUE)
+        self._adopt(batch)
+        return batch
 
-    def _step_through_python(self, world: World, action: Any) -> tuple[Sight, list[float]]:
-        dt = self.env_spec.dt
-        before = world._true_view(world.native.copy(), world.ego_id)
-        command = self.env_spec.actions.command(before, action, dt)
-        world._planners.pop(world.ego_id, None)
-        plans = world._gather_plans(dt)
-        world.native.command_ego(command)
-        world._move(dt, plans)
-        after = world._true_view(world.native.copy(), world.ego_id)
-        terms = self.env_spec.reward.of_step(before, action, after)
-        return self._report(after.as_perceived()), terms
+    def _adopt(self, batch: core.Batch) -> None:
+        scene = self.scenario.scene_for(self._seed)
+        reward = self.env_spec.reward if scene is self.scenario else self.env_spec.reward_in(scene)
+        batch.adopt(0, self.world.native, reward.native)
 
-    def _report(self, seen: ObservedWorld) -> Sight:
-        return _with_info(
-            features_of(self.env_spec.observer, seen), self.env_spec.actions.mask(seen)
-        )
+    def _step_with_python(self, action: Any, numbers: list[float]) -> StepResult:
+        world, spec = self.world, self.env_spec
+        before = world.true_view(world.ego_id)
+        world.remove_planner(world.ego_id)
+        move = functools.partial(self._batch.step_one, numbers)
+        features, action_mask, terms, code = world.step_by(spec.dt, move)
+        after = world.true_view(world.ego_id)
+        terms += spec.reward.users_terms(before, action, after)
+        if spec.has_python_observer:
+            features = features_of(spec.observer, after.as_perceived())
+        return features, action_mask, terms, code
 
 
-def _with_info(features: Features, action_mask: NDArray[np.bool_]) -> Sight:
-    return features, {"action_mask": action_mask} if action_mask.size else {}
+def _info(action_mask: NDArray[np.bool_]) -> dict[str, Any]:
+    return {"action_mask": action_mask} if action_mask.size else {}

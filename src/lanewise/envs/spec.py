@@ -1,4 +1,4 @@
-"""What the single and the vector environment share."""
+"""What all environments are made from: scenarios, an action set, an observer and a reward."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
-from lanewise.common.checks import InputError, check_known
+from lanewise.common.checks import InputError, check_known, whole_number
 from lanewise.common.native import core
-from lanewise.observers.builtin import ObserverChoice, make_observer
+from lanewise.observers.builtin import NativeObserver, ObserverChoice, make_observer
 from lanewise.observers.observer import Observer
 from lanewise.rewards.reward import Reward, RewardChoice
 from lanewise.scenarios.making import ScenarioChoice, make_with
 from lanewise.scenarios.scenario import Scenario
+from lanewise.scenarios.scene import Scene
 
 RENDER_MODES = ["rgb_array"]
 ScenarioChoices = ScenarioChoice | Sequence[ScenarioChoice]
@@ -36,8 +37,12 @@ class EnvSpec(NamedTuple):
         observer: ObserverChoice,
         reward: RewardChoice,
         fields: Mapping[str, Any],
+        num_envs: int | None = None,
     ) -> Self:
+        """A list is a mix, unless it is longer than `num_envs`, which makes it one set of scenes."""
         choices: Sequence[Any] = scenario if isinstance(scenario, list | tuple) else [scenario]
+        if num_envs is not None and len(choices) > whole_number("num_envs", num_envs, 1, 2**63):
+            choices = [choices]
         keywords = ("scenario", "actions", "observer", "reward")
         scenarios = [make_with(each, fields, keywords) for each in choices]
         if not scenarios:
@@ -45,7 +50,7 @@ class EnvSpec(NamedTuple):
         if len(steps := sorted({each.dt for each in scenarios})) > 1:
             raise InputError(f"one agent has one time step, but the scenarios have {steps}: set dt")
         # One learner has one discount.
-        weights = [each.scene_for(0).reward_weights() for each in scenarios]
+        weights = [each.scene_for(0).weights for each in scenarios]
         shared = {"discount": max(each.discount for each in weights)}
         rewards = [Reward(each.model_copy(update=shared), reward) for each in weights]
         return cls(scenarios, make_actions(actions), make_observer(observer), rewards)
@@ -59,10 +64,19 @@ class EnvSpec(NamedTuple):
         """For what all scenarios' rewards share: the terms, the user's functions, the discount."""
         return self.rewards[0]
 
-    def unmixed(self) -> Self:
-        if len(self.scenarios) > 1:
-            raise InputError("only a vector environment can mix scenarios")
-        return self
+    @property
+    def has_python_observer(self) -> bool:
+        return not isinstance(self.observer, NativeObserver)
+
+    @property
+    def native(self) -> core.AgentInterface:
+        observer = self.observer.native if isinstance(self.observer, NativeObserver) else None
+        return core.AgentInterface(self.actions.native, observer, self.dt)
+
+    def reward_in(self, scene: Scene) -> Reward:
+        """The scenes of a set may differ in their default weights, too."""
+        shared = {"discount": self.reward.weights.discount}
+        return Reward(scene.weights.model_copy(update=shared), self.reward.terms)
 
     def labels(self) -> list[str]:
         """For reports: each scenario's name or file name, numbered where two would be alike."""

@@ -28,7 +28,8 @@ _SUCCESS, _TIMEOUT = OUTCOMES.index(Outcome.SUCCESS), OUTCOMES.index(Outcome.TIM
 class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
     """Gives what a `SyncVectorEnv` of `DrivingEnv`s would, for any number of threads.
 
-    Given a list of scenarios, the environments take them in turn.
+    Given a list of scenarios, the environments take them in turn. If there are fewer
+    environments than scenarios, the list becomes one set, whose scene each episode's seed picks.
     """
 
     metadata = {"render_modes": RENDER_MODES, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -46,7 +47,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         render_mode: str | None = None,
         **fields: Any,
     ) -> None:
-        self.env_spec = spec = EnvSpec.of(scenario, actions, observer, reward, fields)
+        self.env_spec = spec = EnvSpec.of(scenario, actions, observer, reward, fields, num_envs)
         self._batch: Batch | None = Batch(spec, num_envs, threads)
         self.num_envs = self._batch.size
         if not isinstance(autoreset_mode, AutoresetMode):

@@ -81,6 +81,14 @@ class Goal:
         )
 
 
+def goal_from_native(map: Map, native: core.Goal) -> Goal:
+    """A goal that the core has chosen for a vehicle. It equals one with the same sections."""
+    goal = Goal.__new__(Goal)
+    sections = {map.lanes[lane].id: (start, end) for lane, start, end in native.sections()}
+    vars(goal).update(_map=map, _sections=sections, _speed=None, _via=(), native=native)
+    return goal
+
+
 def whole_lane(map: Map, lane: str) -> Goal:
     """Kept with the map, since finding the ways to it takes a search of all lanes."""
     if lane not in map._lane_goals:

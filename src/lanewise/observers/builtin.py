@@ -1,64 +1,110 @@
-"""The observers that run in the core."""
+"""The observers that run in the core. Each is a list of the core's blocks of features."""
 
-import abc
 import functools
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
+import pydantic
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
-from lanewise.common.config import BuildingConfig, by_name, make_named
+from lanewise.common.checks import check_known
+from lanewise.common.config import BuildingConfig, Registry, make_named
 from lanewise.common.native import core
 from lanewise.observers.graph import graph_parts
 from lanewise.observers.observer import Features, Observer, checked_features
 from lanewise.world.world import ObservedWorld
 
 Metres = Annotated[float, Field(gt=0, le=200)]
+Blocks = Annotated[tuple[str, ...], Field(min_length=1)]
 ObserverChoice = str | Mapping[str, Any] | Observer
+
+_EGO_BLOCKS = ("ego", "lanes", "goal")
 
 
 class NativeObserver(BuildingConfig, Observer):
-    @abc.abstractmethod
-    def _build(self) -> core.Observer: ...
+    """A built-in observer, from `make_observer`. It never changes.
+
+    Its option `blocks` names the groups of features that it is made of, in their order.
+    """
+
+    blocks: Blocks
 
     @functools.cached_property
     def native(self) -> core.Observer:
-        return self._build()
+        """Internal: the core's observer."""
+        return core.Observer(self.blocks, self.core_options(without={"blocks"}))
 
     @property
     def feature_names(self) -> list[str]:
-        return self.native.names
+        """The name of each feature, such as "ego.speed"."""
+        return [name for names in self.native.names_by_block() for name in names]
+
+    @property
+    def layout(self) -> dict[str, int]:
+        """How many features each block has, in the order in which the blocks are written."""
+        return dict(zip(self.blocks, map(len, self.native.names_by_block()), strict=True))
 
     def observe(self, world: ObservedWorld) -> Features:
+        """The features of a view, each from -1 to 1."""
         return self.native.observe(world.native)
 
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data from which `make_observer` makes an equal observer."""
+        fields = super().to_dict()
+        if self.has_usual_blocks:
+            del fields["blocks"]
+        return fields
 
+    @property
+    def has_usual_blocks(self) -> bool:
+        """Internal: whether its blocks are those that its name stands for."""
+        return bool(self.blocks == type(self).model_fields["blocks"].default)
+
+    @pydantic.model_validator(mode="after")
+    def _check_blocks(self) -> Self:
+        for block in self.blocks:
+            check_known("block", block, core.Observer.known_blocks())
+            if self.blocks.count(block) > 1:
+                raise ValueError(f"the block {block!r} is named twice")
+            try:
+                core.Observer([block], self.core_options(without={"blocks"}))
+            except ValueError as error:
+                raise ValueError(f"block {block!r} is another observer's: {error}") from None
+        return self
+
+
+OBSERVERS = Registry[NativeObserver]()
+
+
+@OBSERVERS.add
 class FrenetObserver(NativeObserver):
+    """Traffic by lane: two leaders and a follower in three lanes, and who is about to cross."""
+
     name = "frenet"
-
-    def _build(self) -> core.Observer:
-        return core.Observer.frenet()
+    blocks: Blocks = (*_EGO_BLOCKS, "lane_traffic", "crossings")
 
 
+@OBSERVERS.add
 class NearestObserver(NativeObserver):
+    """The nearest `vehicles` within `range` metres, in the ego's frame."""
+
     name = "nearest"
+    blocks: Blocks = (*_EGO_BLOCKS, "nearest")
     vehicles: int = Field(6, ge=1, le=32)
     range: Metres = 120.0
 
-    def _build(self) -> core.Observer:
-        return core.Observer.nearest(self.vehicles, self.range)
 
-
+@OBSERVERS.add
 class GraphObserver(NativeObserver):
+    """The ego and the vehicles nearest to it as `nodes`, joined within `edge_radius` metres."""
+
     name = "graph"
+    blocks: Blocks = (*_EGO_BLOCKS, "graph")
     nodes: int = Field(7, ge=1, le=32)  # the ego's included
     range: Metres = 120.0
     edge_radius: Metres = 40.0
-
-    def _build(self) -> core.Observer:
-        return core.Observer.graph(self.nodes, self.range, self.edge_radius)
 
     def split(self, features: ArrayLike) -> dict[str, NDArray[Any]]:
         """Flat features (..., size) as the parts of a graph, in which node 0 is the ego.
@@ -75,17 +121,21 @@ class GraphObserver(NativeObserver):
             "adjacency": edges[..., 0] > 0,
         }
 
+    @pydantic.model_validator(mode="after")
+    def _check_layout(self) -> Self:
+        if not self.has_usual_blocks:
+            raise ValueError("its blocks cannot be changed, since graph networks rely on them")
+        return self
 
+
+@OBSERVERS.add
 class LidarObserver(NativeObserver):
+    """`rays` all around, each of which finds a vehicle and a road edge within `range` metres."""
+
     name = "lidar"
+    blocks: Blocks = (*_EGO_BLOCKS, "lidar")
     rays: int = Field(32, ge=1, le=256)
     range: Metres = 80.0
-
-    def _build(self) -> core.Observer:
-        return core.Observer.lidar(self.rays, self.range)
-
-
-OBSERVERS = by_name(FrenetObserver, NearestObserver, GraphObserver, LidarObserver)
 
 
 def features_of(observer: Observer, world: ObservedWorld) -> Features:

@@ -12,14 +12,18 @@ from lanewise.observers.observer import Observer
 class Interface(Config):
     observer: dict[str, Any]  # a built-in's name and options, or a marker for one in Python
     feature_names: list[str]
+    # A built-in observer's blocks and their sizes, in order. Files of format 1 have none, and
+    # were made with the blocks that the four observers of that time still have.
+    layout: dict[str, int] | None = None
     actions: dict[str, Any]
     dt: float
 
     @classmethod
     def of(cls, observer: Observer, actions: ActionSet, dt: float) -> Self:
-        is_native = isinstance(observer, NativeObserver)
+        native = observer if isinstance(observer, NativeObserver) else None
         return cls(
-            observer=observer.to_dict() if is_native else python_marker(observer),  # type: ignore[attr-defined]
+            observer=python_marker(observer) if native is None else native.to_dict(),
+            layout=None if native is None else native.layout,
             feature_names=list(observer.feature_names),
             actions=actions.to_dict(),
             dt=dt,
@@ -35,7 +39,8 @@ class Interface(Config):
                 f"it needs the observer {self.observer['python']}, and files never run code: "
                 "pass it as observer=... or --observer, or write FILE(observer='module:Class')"
             )
-        observer = make_observer(self.observer if given is None else given)
+        recorded = self.observer | ({"blocks": [*self.layout]} if self.layout else {})
+        observer = make_observer(recorded if given is None else given)
         options = observer.to_dict() if isinstance(observer, NativeObserver) else {}
         is_graph = any_graph and options.get("name") == "graph"
         if list(observer.feature_names) != self.feature_names and not is_graph:

@@ -37,7 +37,10 @@ def export_onnx(agent: PathLike, path: PathLike, *, cvar: float = 1.0) -> None:
         producer_name="lanewise",
         producer_version=VERSION,
     )
-    described = {"format": 1, **(driving.to_dict() if driving else {})}
+    described = {
+        "format": 1,
+        **(driving.model_dump(mode="json", exclude={"layout"}) if driving else {}),
+    }
     onnx.helper.set_model_props(model, {key: json.dumps(each) for key, each in described.items()})
     onnx.checker.check_model(model, full_check=True)
     with replacing(Path(path)) as temporary:

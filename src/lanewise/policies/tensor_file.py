@@ -22,7 +22,7 @@ _TYPES = ("F32", "F64", "I64", "U64", "U8", "BOOL")
 class TensorFormat(NamedTuple):
     key: str  # of the safetensors metadata
     title: str
-    version: int
+    version: int  # that is written. All earlier ones are read too.
     largest: int  # bytes
 
     def write(self, path: Path, description: Mapping[str, Any], tensors: Tensors) -> None:
@@ -59,16 +59,16 @@ class TensorFormat(NamedTuple):
             version = description.pop("format")
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise InputError("its description is damaged") from None
-        if version != self.version:
+        if type(version) is not int or not 1 <= version <= self.version:
             raise InputError(
-                f"format {version!r:.40}, but this lanewise reads format {self.version}: upgrade it"
+                f"format {version!r:.40}, but this lanewise reads up to format {self.version}: upgrade it"
             )
         return description
 
 
-AGENT = TensorFormat("lanewise", "a lanewise agent", 1, 2 * 10**9)
+AGENT = TensorFormat("lanewise", "a lanewise agent", 2, 2 * 10**9)
 CHECKPOINT = TensorFormat("lanewise-checkpoint", "a run's checkpoint", 1, 20 * 10**9)
-DEMONSTRATIONS = TensorFormat("lanewise-demonstrations", "a file of demonstrations", 1, 3 * 10**9)
+DEMONSTRATIONS = TensorFormat("lanewise-demonstrations", "a file of demonstrations", 2, 3 * 10**9)
 FORMATS = (AGENT, CHECKPOINT, DEMONSTRATIONS)
 
 

@@ -7,7 +7,6 @@ from lanewise.behaviors.learned import LearnedBehavior
 from lanewise.common.checks import Floats, InputError
 from lanewise.common.native import core
 from lanewise.fileio.reading import naming
-from lanewise.observers.builtin import NativeObserver
 from lanewise.observers.observer import Features
 from lanewise.policies.agent_file import AgentFile, agent_path
 
@@ -35,9 +34,7 @@ class TrafficDriver:
         self.key = int.from_bytes(hashlib.sha256(path.read_bytes()).digest()[:8])
 
     def native(self) -> core.TrafficPolicy:
-        observer, actions = self._behavior.observer, self._behavior.actions
-        assert isinstance(observer, NativeObserver)
-        return core.TrafficPolicy(self.key, observer.native, actions.native, self._decide)
+        return core.TrafficPolicy(self.key, self._behavior.native, self._decide)
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self

@@ -3,10 +3,10 @@
 import math
 import numbers
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, create_model
 
 from lanewise.common.checks import InputError
 from lanewise.common.config import Config, python_marker
@@ -22,18 +22,21 @@ class Discount(Config):
     discount: float = Field(0.99, gt=0, le=1)  # the gamma of training and of the shaping term
 
 
-class Weights(Discount):
-    """The built-in terms carry their own sign, so no weight is negative."""
+TERMS = dict(core.reward_terms())  # the built-in ones, with their default weights
 
-    goal: NonNegativeFloat
-    collision: NonNegativeFloat
-    offroad: NonNegativeFloat
-    speed: NonNegativeFloat
-    time: NonNegativeFloat
-    comfort: NonNegativeFloat
-    proximity: NonNegativeFloat
-    lane: NonNegativeFloat
-    shaping: NonNegativeFloat
+if TYPE_CHECKING:
+
+    class Weights(Discount):
+        def __init__(self, **weights: float) -> None: ...
+
+else:
+    # A field for each term. They carry their own sign, so no weight is negative.
+    Weights = create_model(
+        "Weights",
+        __base__=Discount,
+        __module__=__name__,
+        **{name: (NonNegativeFloat, weight) for name, weight in TERMS.items()},
+    )
 
 
 class Reward:
@@ -45,7 +48,7 @@ class Reward:
 
     def __init__(self, defaults: Weights, choice: RewardChoice = None) -> None:
         if callable(choice):
-            choice = {**dict.fromkeys(core.REWARD_TERMS, 0.0), "custom": choice}
+            choice = {**dict.fromkeys(TERMS, 0.0), "custom": choice}
         if not isinstance(choice, Mapping | None):
             raise InputError(f"reward must be a mapping or a function, not {choice!r:.80}")
         terms: dict[str, Any] = dict(choice or {})
@@ -58,7 +61,7 @@ class Reward:
             self.weights = Weights(**defaults.to_dict() | changes)
         except InputError as error:
             raise InputError(f"reward: {error}") from None
-        self.names: list[str] = [*core.REWARD_TERMS, *self.functions]
+        self.names: list[str] = [*TERMS, *self.functions]
 
     def describe(self) -> dict[str, Any]:
         return self.weights.to_dict() | {
@@ -67,13 +70,8 @@ class Reward:
 
     @property
     def native(self) -> core.Reward:
-        weights = [getattr(self.weights, name) for name in core.REWARD_TERMS]
+        weights = [getattr(self.weights, name) for name in TERMS]
         return core.Reward(weights, self.weights.discount)
-
-    def of_step(self, before: ObservedWorld, action: Any, after: ObservedWorld) -> list[float]:
-        """The weighted terms, in the order of `names`."""
-        built_in = self.native.terms(before.snapshot, after.snapshot)
-        return [*built_in, *self.users_terms(before, action, after)]
 
     def users_terms(self, before: ObservedWorld, action: Any, after: ObservedWorld) -> list[float]:
         terms = []

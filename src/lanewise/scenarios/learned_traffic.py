@@ -58,7 +58,7 @@ def load_drivers(
 ) -> tuple[TrafficDriver, ...]:
     """One for each share, in a scenario with this traffic and time step."""
     with naming("learned_traffic"):
-        if shares and traffic.seats() == 1:
+        if shares and not traffic.generated_cars():
             raise InputError(
                 "this scenario generates no cars beside the ego. Recorded, placed and parked "
                 "vehicles take a behavior by World.set_behavior"

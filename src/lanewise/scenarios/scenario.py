@@ -38,6 +38,9 @@ class Scenario(BuildingConfig):
     action_delay: int = Field(0, ge=0, le=10)  # steps
     learned_traffic: LearnedTraffic = ()
     pinned: Pinned | None = None  # if set, every seed gives this episode
+    # Whether cars that appear during an episode become players in self-play. By default they do on
+    # maps and recordings, and do not in the built-in scenarios.
+    late_players: bool | None = None
 
     @property
     @abc.abstractmethod
@@ -72,6 +75,13 @@ class Scenario(BuildingConfig):
     def world(self, seed: int = 0) -> World:
         """The start of an episode. Seeds below 2**63 are never trained on by `train`."""
         return self.scene_for(episode_seed(seed)).world(seed)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data from which `make_scenario` makes an equal scenario."""
+        fields = super().to_dict()
+        if self.late_players is None:
+            del fields["late_players"]
+        return fields
 
     def save(self, path: PathLike) -> None:
         """Write a .json scenario file. It names other files by their path from its own folder."""

@@ -3,7 +3,7 @@
 import abc
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from lanewise.common.checks import episode_seed
 from lanewise.common.native import core
@@ -23,8 +23,18 @@ class Layout(NamedTuple):
     traffic: core.Traffic
 
 
+class PlayerGoals(NamedTuple):
+    """Where the players beside the ego are sent in self-play."""
+
+    distance: float = 0.0  # m; the most from a scattered car to the goal that it draws
+    # By a recorded vehicle's id: its goal, and the start, the end and the time limit of its drive.
+    drives: dict[int, tuple[core.Goal, float, float, float]] = {}  # noqa: RUF012
+
+
 class Scene(Scenario):
     """Every scenario but a set is one scene. A subclass lays out its map, goals and traffic."""
+
+    _USUALLY_HAS_LATE_PLAYERS: ClassVar[bool] = True
 
     @property
     def map(self) -> Map:
@@ -37,7 +47,7 @@ class Scene(Scenario):
 
     @property
     def slots(self) -> int:
-        return self.world().native.slots
+        return self.native.slots()
 
     @property
     def seats(self) -> int:
@@ -47,54 +57,73 @@ class Scene(Scenario):
         return self
 
     def world(self, seed: int = 0) -> World:
-        return self.pinned_world(episode_seed(seed), self.pinned)
+        return self.wrap(self.native.world(episode_seed(seed)))
+
+    def pinned_world(self, seed: int, pinned: Pinned | None) -> World:
+        """Internal: the start of an episode, with `pinned` in place of the scene's own field."""
+        return self.wrap(self._native_with(pinned).world(seed))
+
+    def wrap(self, native: core.World) -> World:
+        """Internal: one of this scene's worlds in the core, as a `World`."""
+        map, goals, _ = self.layout
+        return World(native, map, goals[native.trip], self._label)
+
+    @functools.cached_property
+    def layout(self) -> Layout:
+        """Internal: its map, goals and traffic."""
+        return self._lay_out()
+
+    @functools.cached_property
+    def native(self) -> core.Scene:
+        """Internal: the core's scene, in which the ego is the only player."""
+        return self._native_with(self.pinned)
+
+    @functools.cached_property
+    def native_for_self_play(self) -> core.Scene:
+        """Internal: the core's scene, with goals for the other players."""
+        return self.native.for_self_play(self.has_late_players, *self._player_goals())
+
+    @property
+    def has_late_players(self) -> bool:
+        """Internal: whether cars that appear during an episode become players in self-play."""
+        return self._USUALLY_HAS_LATE_PLAYERS if self.late_players is None else self.late_players
+
+    @functools.cached_property
+    def weights(self) -> Weights:
+        """Internal: the default weights of the reward's terms."""
+        return Weights(**self._reward_weights())
+
+    @functools.cached_property
+    def traffic_drivers(self) -> tuple[TrafficDriver, ...]:
+        """Internal: the agent of each share of `learned_traffic`."""
+        return load_drivers(self.learned_traffic, self.layout.traffic, self.dt)
 
     def __getstate__(self) -> dict[Any, Any]:
         # The agents travel along, so that a cluster's nodes need no agent files.
-        kept = self._field_values() | {"traffic_drivers": self.traffic_drivers}
-        return super().__getstate__() | {"__dict__": kept}
+        drivers = {"traffic_drivers": self.traffic_drivers} if self.learned_traffic else {}
+        return super().__getstate__() | {"__dict__": self._field_values() | drivers}
 
     @abc.abstractmethod
     def _lay_out(self) -> Layout: ...
 
-    @functools.cached_property
-    def layout(self) -> Layout:
-        return self._lay_out()
+    def _reward_weights(self) -> dict[str, float]:
+        """Those that differ from the terms' own defaults."""
+        return {}
+
+    def _player_goals(self) -> PlayerGoals:
+        return PlayerGoals()
 
     @functools.cached_property
-    def traffic_drivers(self) -> tuple[TrafficDriver, ...]:
-        if not self.learned_traffic:
-            return ()
-        return load_drivers(self.learned_traffic, self.layout.traffic, self.dt)
+    def _label(self) -> str:
+        return self.label
 
-    def pinned_world(self, seed: int, pinned: Pinned | None) -> World:
+    def _native_with(self, pinned: Pinned | None) -> core.Scene:
         map, _, traffic = self.layout
         imperfections = self.observation_noise, self.action_noise, self.action_delay
-        pinning = pinned.build(traffic) if pinned else None
-        substep = self.dt / self.substeps
         agents = [
-            core.TrafficAgent(driver.key, each.share, driver.dt, driver.memory_size)
+            core.TrafficAgent(driver.native(), each.share, driver.memory_size)
             for each, driver in zip(self.learned_traffic, self.traffic_drivers, strict=True)
         ]
-        return self.wrap(
-            core.World(map.native, traffic, substep, *imperfections, pinning, agents, seed)
-        )
-
-    def wrap(self, native: core.World) -> World:
-        map, goals, _ = self.layout
-        return World(native, map, goals[native.trip], self.label, self.traffic_drivers)
-
-    def reward_weights(self) -> Weights:
-        # Waiting for ever costs as much as a crash, or a learner would settle for it.
-        return Weights(
-            goal=1,
-            collision=2,
-            offroad=2,
-            speed=0.1,
-            time=0.1,
-            comfort=0.01,
-            proximity=0.05,
-            lane=0,
-            shaping=0.2,
-            discount=0.99,
-        )
+        pinning = pinned.build(traffic) if pinned else None
+        substep = self.dt / self.substeps
+        return core.Scene(map.native, traffic, substep, *imperfections, agents, pinning)

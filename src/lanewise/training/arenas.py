@@ -11,7 +11,7 @@ from pydantic import PositiveFloat
 from lanewise.behaviors.actions import ActionsChoice
 from lanewise.common.checks import InputError, finite_array
 from lanewise.common.config import python_marker
-from lanewise.envs.self_play import check_playable
+from lanewise.envs.batch import seats_of
 from lanewise.envs.spec import EnvSpec
 from lanewise.fileio.reading import naming
 from lanewise.policies.interface import Interface
@@ -65,7 +65,7 @@ class ScenarioSource(EnvSource):
         self._self_play = request.get("self_play", False)
         if self._self_play:
             with naming("self_play"):
-                check_playable(spec)
+                seats_of(spec)
         self.interface = Interface.of(spec.observer, spec.actions, spec.dt)
         for path, interface in interfaces.items():
             for field in ("actions", "dt"):

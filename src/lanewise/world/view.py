@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import itertools
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -45,14 +46,17 @@ class View:
 
     @property
     def time(self) -> float:
+        """Seconds on the world's clock."""
         return self.snapshot.time
 
     @property
     def map(self) -> Map:
+        """The road network."""
         return self._map
 
     @property
     def goal(self) -> Goal | None:
+        """Where this vehicle has to go, which need not be where the world's own ego has to."""
         return self._goal
 
     @property
@@ -69,6 +73,7 @@ class View:
 
     @property
     def ego_id(self) -> int:
+        """The id of the vehicle whose view this is."""
         return self._ego_id
 
     @property
@@ -79,10 +84,11 @@ class View:
     @property
     def ego_body(self) -> Body:
         """Its `length`, `width`, `rear_overhang` and `wheelbase`, in metres."""
-        return Body(*self.snapshot.bodies()[~self._is_other][0].tolist())
+        return Body(*self.native.body())
 
     @property
     def other_ids(self) -> NDArray[np.int64]:
+        """(n,): the ids of all other road users, in rising order."""
         return np.array(self.snapshot.ids())[self._is_other]
 
     @property
@@ -95,19 +101,25 @@ class View:
         """(n, 4): length, width, rear overhang and wheelbase, in the order of `other_ids`."""
         return self.snapshot.bodies()[self._is_other]
 
+    @property
+    def other_kinds(self) -> list[str]:
+        """What each is, as `World.kind` tells it, in the order of `other_ids`."""
+        return list(itertools.compress(self.snapshot.kinds(), self._is_other))
+
     def leader(self, side: int = 0) -> Neighbour | None:
         """The nearest vehicle within 200 m ahead that is in a lane or moving into it."""
         found = self.native.neighbour(_checked(side), ahead=True)
         return Neighbour(*found) if found else None
 
     def follower(self, side: int = 0) -> Neighbour | None:
+        """Like `leader`, but the nearest one behind."""
         found = self.native.neighbour(_checked(side), ahead=False)
         return Neighbour(*found) if found else None
 
     # Lanes
 
     def lane(self, side: int = 0) -> Lane | None:
-        """None where there is no lane wide enough for a car. The ego's own always exists."""
+        """The lane on a side, or None if none is wide enough for a car. The own always exists."""
         index = self.native.lane(_checked(side))
         return self._map.lanes[index] if index >= 0 else None
 
@@ -128,6 +140,7 @@ class View:
 
     @property
     def speed_limit(self) -> float:
+        """That of the ego's lane, in m/s."""
         return self._map.lanes[self.native.lane(0)].speed_limit
 
     def distance_to_lane_end(self, side: int = 0) -> float:
@@ -171,10 +184,10 @@ class View:
 
     def as_perceived(self) -> Self:
         """Internal: this true view, with the observation noise that the vehicle suffers."""
-        if not self.snapshot.sees_noisily or self._ego_id != self.snapshot.ego_id:
+        if not self.native.sees_noisily:
             return self
-        blurred = self.snapshot.blurred()
-        return self.with_native(blurred, core.Observed(blurred, self._ego_id))
+        noisy = self.native.noisy_world()
+        return self.with_native(noisy, core.Observed(noisy, self._ego_id))
 
     @functools.cached_property
     def _is_other(self) -> NDArray[np.bool_]:

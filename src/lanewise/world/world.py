@@ -1,14 +1,14 @@
 """A world, and the view of it on which a behavior plans. Each can make the other."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol, Self
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, Self, TypeVar
 
 import shapely
 from numpy.typing import ArrayLike
 
 from lanewise.common.checks import Floats, duration_in_seconds
 from lanewise.common.native import core
-from lanewise.maps.goal import Goal, whole_lane
+from lanewise.maps.goal import Goal, goal_from_native
 from lanewise.maps.map import Map
 from lanewise.world.outcome import OUTCOMES, Outcome
 from lanewise.world.plans import (
@@ -22,9 +22,11 @@ from lanewise.world.plans import (
     timed_plan,
 )
 from lanewise.world.states import assemble
-from lanewise.world.traffic import TrafficAgent, stretches
-from lanewise.world.vehicle import Body, corners
+from lanewise.world.vehicle import corners
 from lanewise.world.view import View
+
+Moved = TypeVar("Moved")
+Trajectories = list[tuple[int, Floats]]  # each with its vehicle's id
 
 
 class ObservedWorld(View):
@@ -82,13 +84,11 @@ class World:
         map: Map,
         goal: Goal | None,
         scene: str | None = None,
-        traffic_agents: Sequence[TrafficAgent] = (),
     ) -> None:
         self.native = native
         self._map = map
         self._goal = goal
         self._scene = scene
-        self._traffic_agents = traffic_agents
         # All by vehicle id. Behaviors that the core runs by itself are not among them.
         self._planners: dict[int, Planner] = {}
         self._memories: dict[int, dict[Any, Any]] = {}
@@ -104,23 +104,27 @@ class World:
 
     @property
     def map(self) -> Map:
+        """The road network."""
         return self._map
 
     @property
     def goal(self) -> Goal | None:
+        """Where the ego has to go, if anywhere."""
         return self._goal
 
     @property
     def time(self) -> float:
+        """Seconds since the episode began."""
         return self.native.time
 
     @property
     def ego_id(self) -> int:
+        """The id of the vehicle whose episode this is."""
         return self.native.ego_id
 
     @property
     def vehicle_ids(self) -> list[int]:
-        """Those on the road now, in rising order."""
+        """The ids of all road users that are there now, in rising order."""
         return self.native.ids()
 
     @property
@@ -134,13 +138,17 @@ class World:
         return [(first, second) for first, second in self.native.collisions()]
 
     def state(self, vehicle_id: int) -> Floats:
-        """(5,): time, x, y, heading and speed, at the rear axle."""
+        """A road user's time, x, y, heading and speed, as an array (5,), at the rear axle."""
         return self.native.state(vehicle_id)
 
+    def kind(self, vehicle_id: int) -> str:
+        """One of "car", "lorry", "bus", "motorcycle", "bicycle", "pedestrian" and "object"."""
+        return self.native.kind(vehicle_id)
+
     def footprint(self, vehicle_id: int) -> shapely.Polygon:
-        state = self.state(vehicle_id)
-        body = Body(*self.native.bodies()[self.vehicle_ids.index(vehicle_id)])
-        return shapely.Polygon(corners(state, body))
+        """The rectangle that a road user covers, in the map's coordinates."""
+        view = self.live_view(vehicle_id)
+        return shapely.Polygon(corners(view.ego_state, view.ego_body))
 
     def observe(self, vehicle_id: int) -> ObservedWorld:
         """The present moment as one vehicle sees it. Later steps do not change it."""
@@ -181,12 +189,16 @@ class World:
 
     def allows_native_driver(self, vehicle_id: int) -> bool:
         """Internal: false where a driver in the core would be spared the imperfect conditions."""
-        is_imperfect = self.native.sees_noisily or self.native.acts_imperfectly
-        return not (is_imperfect and vehicle_id == self.ego_id)
+        native = self.native
+        return not (native.sees_noisily(vehicle_id) or native.acts_imperfectly(vehicle_id))
 
     def set_planner(self, vehicle_id: int, behavior: Planner) -> None:
         """Internal: drive a vehicle through Plan, even if the core could run the behavior."""
         self._planners[vehicle_id] = behavior
+
+    def remove_planner(self, vehicle_id: int) -> None:
+        """Internal: stop calling Plan for a vehicle, which keeps its memory."""
+        self._planners.pop(vehicle_id, None)
 
     def set_memory(self, vehicle_id: int, memory: dict[Any, Any]) -> None:
         """Internal: let a vehicle's views go on with a memory from another world."""
@@ -194,11 +206,34 @@ class World:
 
     def true_view(self, vehicle_id: int) -> ObservedWorld:
         """Internal: like `observe`, but without observation noise."""
-        return self._true_view(self.native.copy(), vehicle_id)
+        return self._true_view(self.native.copy_for(vehicle_id), vehicle_id)
+
+    def live_view(self, vehicle_id: int) -> ObservedWorld:
+        """Internal: a true view that saves the copy, and so holds only until the next step."""
+        return self._true_view(self.native, vehicle_id)
 
     def step_measured(self, dt: float, meter: core.Meter | None) -> None:
         """Internal: `step`, while a meter takes the ego's metrics."""
-        self._move(dt, self._gather_plans(dt), meter)
+        if meter:
+            self.step_by(dt, lambda trajectories: meter.step(self.native, dt, trajectories))
+        else:
+            self.step_by(dt, lambda trajectories: self.native.step(dt, trajectories))
+
+    def step_by(self, dt: float, move: Callable[[Trajectories], Moved]) -> Moved:
+        """Internal: `step`, in which `move` advances the core's world along the vehicles' plans."""
+        plans = self._gather_plans(dt)
+        trajectories = []
+        for id, (trajectory, _) in plans.items():
+            if self.native.acts_imperfectly(id):
+                self.native.give_command(id, self._command_along(id, trajectory, dt))
+            else:
+                trajectories.append((id, trajectory))
+        moved = move(trajectories)
+        self._plans = plans
+        if self._memories.keys() - {self.ego_id}:
+            for id in self._memories.keys() - self.vehicle_ids:
+                self._forget(id)
+        return moved
 
     def last_plan(self, vehicle_id: int) -> TimedPlan | None:
         """Internal: what a vehicle planned in the last step; None if the core drove it."""
@@ -216,10 +251,12 @@ class World:
         return ObservedWorld(snapshot, view, vehicle_id, self._map, self._goal_of(view), memory)
 
     def _goal_of(self, view: core.Observed) -> Goal | None:
-        index = view.own_destination()
-        if index is None:
+        native = view.goal
+        if native is None:
+            return None
+        if self._goal and native is self._goal.native:
             return self._goal
-        return whole_lane(self._map, self._map.lanes[index].id) if index >= 0 else None
+        return goal_from_native(self._map, native)
 
     def _gather_plans(self, dt: float) -> dict[int, TimedPlan]:
         if not self._planners:
@@ -230,27 +267,9 @@ class World:
             prepare_together([(self._planners[id], view) for id, view in views.items()])
         return {id: timed_plan(self._planners[id], dt, view) for id, view in views.items()}
 
-    def _move(
-        self, dt: float, plans: dict[int, TimedPlan], meter: core.Meter | None = None
-    ) -> None:
-        followed = {id: plan.trajectory for id, plan in plans.items()}
-        if self.native.acts_imperfectly and self.ego_id in plans:
-            self.native.command_ego(self._ego_command(followed.pop(self.ego_id), dt))
-        for duration in stretches(self.native, self._traffic_agents, dt):
-            if followed and self._traffic_agents:  # a vehicle may have left in an earlier stretch
-                followed = {id: followed[id] for id in self.vehicle_ids if id in followed}
-            if meter:
-                meter.step(self.native, duration, list(followed.items()))
-            else:
-                self.native.step(duration, list(followed.items()))
-        self._plans = plans
-        if self._memories.keys() - {self.ego_id}:
-            for id in self._memories.keys() - self.vehicle_ids:
-                self._forget(id)
-
-    def _ego_command(self, plan: Floats, dt: float) -> core.Command:
+    def _command_along(self, vehicle_id: int, plan: Floats, dt: float) -> core.Command:
         """A vehicle that obeys late or noisily cannot be moved along a plan: it needs controls."""
-        view, behavior = self._true_view(self.native, self.ego_id), self._planners[self.ego_id]
+        view, behavior = self.live_view(vehicle_id), self._planners[vehicle_id]
         return core.Command.along(plan, dt, view.ego_body.wheelbase, intent_of(behavior, view))
 
     def _forget(self, vehicle_id: int) -> None:

@@ -3,7 +3,6 @@
 from lanewise.behaviors.rule_based import Speed
 from lanewise.maps.goal import Goal
 from lanewise.maps.roads import exit_road
-from lanewise.rewards.reward import Weights
 from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scene import Layout
@@ -25,10 +24,9 @@ class Exit(GeneratedScenario):
     speed: Range[StartSpeed] = (20.0, 26.0)
     drivers: Drivers = Drivers(desired_speed=(20.0, 26.0), time_headway=(0.8, 1.5))
 
-    def reward_weights(self) -> Weights:
+    def _reward_weights(self) -> dict[str, float]:
         # Without `lane`, a learner stays where it is safe and never finds the exit.
-        changes = {"goal": 2, "collision": 3, "offroad": 3, "proximity": 0.4, "lane": 0.3}
-        return Weights(**super().reward_weights().to_dict() | changes)
+        return {"goal": 2, "collision": 3, "offroad": 3, "proximity": 0.4, "lane": 0.3}
 
     def _lay_out(self) -> Layout:
         road = exit_road(LANES, EXIT_OPENS, EXIT_LEAVES, LENGTH, self.speed_limit)

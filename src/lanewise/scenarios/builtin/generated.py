@@ -26,6 +26,7 @@ class Spacings(NamedTuple):
 
 class GeneratedScenario(Scene):
     spacings: ClassVar[Spacings]
+    _USUALLY_HAS_LATE_PLAYERS = False
 
     speed_limit: Speed
     density: Density = "medium"

@@ -11,7 +11,6 @@ from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.paths import LANE_WIDTH
 from lanewise.maps.roads import winding_road
-from lanewise.rewards.reward import Weights
 from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings
 from lanewise.scenarios.options import Drivers, LaneWidth, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scene import Layout
@@ -53,20 +52,10 @@ class Highway(GeneratedScenario):
         longest_platoon = math.ceil(self.vehicles / self.lanes) * self._spacing[1]
         return self._start + self.distance + max(longest_platoon, self._window[1]) + 100
 
-    def reward_weights(self) -> Weights:
+    def _reward_weights(self) -> dict[str, float]:
         # A crash also forfeits the rest of the way. Without proximity, agents overtake by a hair.
-        return Weights(
-            goal=1,
-            collision=1,
-            offroad=1,
-            speed=0.5,
-            time=0,
-            comfort=0.01,
-            proximity=0.8,
-            lane=0,
-            shaping=0.2,
-            discount=0.98,
-        )
+        crashes = {"collision": 1, "offroad": 1, "proximity": 0.8}
+        return crashes | {"speed": 0.5, "time": 0, "discount": 0.98}
 
     def _lay_out(self) -> Layout:
         road = winding_road(self.lanes, self._road_length, self.speed_limit, self.lane_width)

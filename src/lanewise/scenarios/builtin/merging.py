@@ -7,7 +7,6 @@ from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.paths import LANE_WIDTH
 from lanewise.maps.roads import merging_road
-from lanewise.rewards.reward import Weights
 from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings
 from lanewise.scenarios.options import Density, Drivers, LaneWidth, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scene import Layout
@@ -32,9 +31,9 @@ class Merging(GeneratedScenario):
     lane_width: LaneWidth = LANE_WIDTH
     taper: float = Field(10.0, ge=2, le=40)  # m over which the ending lane narrows away
 
-    def reward_weights(self) -> Weights:
+    def _reward_weights(self) -> dict[str, float]:
         # A large prize, discounted, makes taking a gap worth more than waiting for the last car.
-        return Weights(**super().reward_weights().to_dict() | {"goal": 3})
+        return {"goal": 3}
 
     def _lay_out(self) -> Layout:
         road = merging_road(

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise.behaviors.actions import MacroActions
 from lanewise.behaviors.memory import overrule
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.common.checks import Floats
@@ -25,7 +24,7 @@ class Teacher:
 
     def __call__(self) -> NDArray[Any]:
         worlds = self._worlds
-        actions = np.zeros((worlds.count, 1 if worlds.action_space.choices else 2))
+        actions = np.zeros((worlds.count, worlds.spec.actions.native.width))
         for index in np.flatnonzero(~worlds.resting).tolist():
             if worlds.starting[index] or index not in self._copies:
                 self._copies[index] = own_copy(self._behavior), {}
@@ -34,13 +33,13 @@ class Teacher:
 
     def _advise(self, index: int, behavior: BehaviorModel, memory: dict[Any, Any]) -> Floats:
         spec, world = self._worlds.spec, self._worlds.batch.world(index)
-        seen = world.observe(world.ego_id).with_memory(memory)
+        seen = world.live_view(world.ego_id).as_perceived().with_memory(memory)
         if isinstance(behavior, BuiltIn):
             overrule(behavior, seen)
         plan = timed_plan(behavior, spec.dt, seen).trajectory
 
         intent = intent_of(behavior, seen)
-        has_lanes = isinstance(spec.actions, MacroActions)
+        has_lanes = spec.actions.tracks_lane
         if intent and intent.tracks_lane != has_lanes:
             intent = None
         wanted = core.Command.along(plan, spec.dt, seen.ego_body.wheelbase, intent)

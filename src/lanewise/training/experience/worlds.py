@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise.envs.batch import TRAINING_SEEDS, Batch, Flags
-from lanewise.envs.self_play import SelfPlayBatch
+from lanewise.envs.batch import TRAINING_SEEDS, Batch, Flags, seats_of
 from lanewise.envs.spec import EnvSpec
 from lanewise.observers.observer import Features
 from lanewise.policies.architecture import ActionSpace
@@ -32,9 +31,9 @@ class Worlds(Environments):
 
     def __init__(self, spec: EnvSpec, count: int, threads: int, self_play: bool = False) -> None:
         """`count` is rounded up to whole worlds, of which the scenarios have equal parts."""
-        kind, scenarios = SelfPlayBatch if self_play else Batch, len(spec.scenarios)
-        size = math.ceil(count / (scenarios * kind.seats_of(spec))) * scenarios
-        self.batch = kind(spec, size, threads)
+        scenarios, seats = len(spec.scenarios), seats_of(spec) if self_play else 1
+        size = math.ceil(count / (scenarios * seats)) * scenarios
+        self.batch = Batch(spec, size, threads, self_play)
         space = ActionSpace.of(spec.actions.space)
         super().__init__(self.batch.rows, len(spec.observer.feature_names), space, spec.labels())
         self.spec, self.seats = spec, self.batch.seats
@@ -106,6 +105,6 @@ class Worlds(Environments):
         return self.batch.reset(np.ones(self.worlds, bool), seeds).features
 
     def _take_seats(self, features: Features, may_start: Flags) -> None:
-        """A seat rests from its player's outcome until its world starts again with a car for it."""
+        """A seat rests from its player's outcome until it is given another car."""
         playing = self.batch.playing()
         self._arrive(features, starting=may_start & playing, resting=~playing)

@@ -1,0 +1,119 @@
+// The one loop of action, step and observation, for any number of worlds and players.
+//
+// The vector and single environments, self-play, batched benchmarks and counterfactuals are all
+// uses of it. Worlds share nothing that changes, so no result depends on how many there are or on
+// which thread steps them.
+//
+// Each world has the same number of seats, of which the ego takes the first. Arrays have a row for
+// each seat: row = seat * worlds + world.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "batch/agent.hpp"
+#include "measuring/meter.hpp"
+#include "rewards/reward.hpp"
+#include "runtime/thread_pool.hpp"
+
+namespace lanewise {
+
+// So that an episode's players can be numbered beforehand.
+inline constexpr int kMostPlayersPerSeat = 8;
+
+// The caller's arrays. The rows of seats without a player are zeros.
+struct BatchOutput {
+  float* features;    // (rows, feature_count)
+  bool* action_mask;  // (rows, choices)
+  double* terms;      // (reward terms, rows), so that each term is one array
+  Outcome* outcomes;  // (rows,)
+};
+
+// What a step does with a world whose players have all finished.
+enum class AtEnd { kRestart, kStop, kContinue };
+
+struct BatchSettings {
+  AgentInterface agent;
+  int seats = 1;
+  AtEnd at_end = AtEnd::kRestart;
+  int threads = 1;
+};
+
+class Batch {
+ public:
+  // Before the first step, each world needs `set_scene` and a reset, or `adopt`.
+  Batch(BatchSettings settings, int size);
+  // With copies of the worlds and meters.
+  Batch(const Batch& other);
+
+  const AgentInterface& agent() const { return settings_.agent; }
+  int size() const { return static_cast<int>(entries_.size()); }
+  int rows() const { return static_cast<int>(seats_.size()); }
+  World& world(int index);
+  // The seed that a world's episode was started with.
+  std::uint64_t seed(int index) const { return entries_[index].seed; }
+
+  // Whether a world has a player left, and whether the next step takes a row's action.
+  bool is_running(int index) const;
+  bool is_playing(int row) const { return seats_[row].is_playing(); }
+  // The id of a row's player, up to the step that ends its drive. Otherwise kNone.
+  std::int64_t player_id(int row) const;
+
+  // Chooses where a world's next episode takes place. The world has no players until then.
+  void set_scene(int index, std::shared_ptr<const Scene> scene,
+                 std::shared_ptr<const Reward> reward);
+
+  // Drives the ego of the caller's own world from where it is. `reward` and `meter` may be null.
+  void adopt(int index, std::shared_ptr<World> world, std::shared_ptr<const Reward> reward,
+             std::shared_ptr<Meter> meter);
+
+  // Starts an episode in each chosen world, and writes its rows alone.
+  void reset(const bool* chosen, const std::uint64_t* seeds, BatchOutput out);
+
+  // Writes all rows as they are now, without a reward.
+  void observe(BatchOutput out);
+
+  // Steps each world by its rows of `actions`. A batch of one world also takes `plans` for other
+  // vehicles. Throws, with nothing changed, if an action is unfit. It allocates nothing, unless it
+  // has meters or learned traffic.
+  void step(std::span<const double> actions, BatchOutput out, std::span<const Plan> plans = {});
+
+ private:
+  struct Entry {
+    std::shared_ptr<World> world;
+    std::shared_ptr<const Reward> reward;
+    std::shared_ptr<Meter> meter;
+    std::unique_ptr<World> perceived;  // working space, if the players see noisily
+    std::uint64_t seed = 0;
+  };
+
+  struct Seat {
+    int slot = kNone;
+    int players = 0;  // that have had it in this episode
+    Outcome outcome = Outcome::kRunning;
+    RewardBaseline before;
+
+    bool is_playing() const { return slot != kNone && outcome == Outcome::kRunning; }
+  };
+
+  void put(int index, std::shared_ptr<World> world, std::shared_ptr<const Reward> reward);
+  void check_filled() const;
+  void let_traffic_decide();
+  void start(int index, std::uint64_t seed, BatchOutput out);
+  void advance(int index, std::span<const double> actions, std::span<const Plan> plans,
+               const World& upcoming, BatchOutput out);
+  void seat_ego(int index);
+  void seat_newcomers(int index);
+  void report(int index, BatchOutput out);
+
+  BatchSettings settings_;
+  std::vector<Entry> entries_;
+  std::vector<Seat> seats_;  // by row
+  ThreadPool pool_;
+  int missing_;                      // worlds that have yet to be given
+  bool has_traffic_agents_ = false;  // in any world so far
+  bool backwards_ = false;
+};
+
+}  // namespace lanewise

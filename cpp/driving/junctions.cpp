@@ -1,0 +1,180 @@
+#include "driving/junctions.hpp"
+
+#include <algorithm>
+
+#include "driving/lane_choice.hpp"
+#include "driving/perception.hpp"
+#include "driving/right_of_way.hpp"
+#include "map/guide.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr float kForesightTime = 8, kShortestForesight = 30;  // s, m
+
+// Where a vehicle's way begins: in its lane, or in the one that it is changing to.
+Place start_of_way(const World& world, int slot) {
+  const Place own = world.users.place(slot);
+  const int shift = world.users.lane_shift[slot];
+  const Place target = shift == 0 ? own : world.map->shifted(own, shift).place;
+  return target ? target : own;
+}
+
+// Lists a vehicle on the lanes with conflicts ahead of it, from approach `end` on, and finds
+// the speed for its forks.
+int list_approaches(World& world, int slot, int end) {
+  JunctionState& junctions = world.junctions;
+  const float speed = world.users.speed[slot];
+  float horizon =
+      max(min(kShortestForesight + kForesightTime * speed, kSightRange), junctions.granted[slot]);
+  float& fork_speed = junctions.fork_speed[slot] = kInfinity;
+  const int most = end + kMostApproaches;
+  Place from = start_of_way(world, slot);
+  for (int searched = 0; from && -from.s < horizon && searched < kMostLanesSearched && end < most;
+       ++searched) {
+    const Lane& lane = world.map->lane(from.lane);
+    if (lane.conflicts_from - from.s <= horizon &&
+        lane.conflicts_to + kLongestPlainTail >= from.s) {
+      horizon = max(horizon, lane.conflicts_to - from.s + kWaitingPlace);  // to the junction's end
+      int& bucket = junctions.bucket_of(from.lane);
+      junctions.approaches[end] = {slot, from.lane, from.s, bucket};
+      bucket = end++;
+    }
+    if (lane.length - from.s >= horizon) break;
+    from = {world.successor(slot, from.lane), from.s - lane.length};
+    if (lane.forks) {
+      const float branch_speed = world.map->lane(from.lane).start_speed;
+      fork_speed = min(fork_speed, speed_before(branch_speed, -from.s - kGuideDistance));
+    }
+  }
+  return end;
+}
+
+// Has the nearest background driver who can still stop with ease wait behind a stuck car.
+void let_in(World& world, int stuck, Place beside) {
+  constexpr float kEasyBraking = 3.5f;  // m/s^2
+  constexpr int kMostAsked = 12;
+  const RoadUsers& users = world.users;
+  JunctionState& junctions = world.junctions;
+  float back = 0;  // m from `beside` to where the search goes on
+  for (int asked = 0; asked < kMostAsked; ++asked) {
+    const Neighbour next = Corridor(world, stuck, place_along(world, stuck, beside, -back), kBody)
+                               .follower(kSightRange - back);
+    if (!next) return;
+    const int other = next.slot;
+    const float gap = back + next.gap;
+    if (users.is_background(other) && square(users.speed[other]) < 2 * kEasyBraking * (gap - 1)) {
+      const Following driver = users.following(other);
+      const int followed = junctions.followed[other];
+      const Obstacle known{junctions.followed_gap[other],
+                           followed == kNone ? 0 : users.lane_speed[followed]};
+      const float speed = users.speed[other];
+      if (idm_braking(driver, speed, known) > idm_braking(driver, speed, {gap})) return;
+      junctions.followed[other] = stuck;
+      junctions.followed_gap[other] = gap;
+      return;
+    }
+    back = gap + users.nose[other] + users.tail[stuck] + 1;
+  }
+}
+
+void let_in_stuck_cars(World& world) {
+  const Map& map = *world.map;
+  for (int slot = 0; slot < world.users.slots; ++slot) {
+    if (!is_stuck(world, slot) || (world.junctions.waited[slot] += kRightOfWayPeriod) < kPatience)
+      continue;
+    for (int side : {kLeft, kRight}) {
+      const Place beside = map.shifted(world.users.place(slot), side).place;
+      if (beside && map.room(beside) > 2 * kChangingRoom) let_in(world, slot, beside);
+    }
+  }
+}
+
+// Whether a background car is out of reach of all others until the next update, however they
+// speed up and steer. Vehicles of other kinds look out for collisions themselves.
+LANEWISE_VECTORISED void mark_isolated(JunctionState& junctions, const RoadUsers& users) {
+  constexpr float kTime = kRightOfWayPeriod + 0.25f;  // s; an update may be a sub-step late
+  constexpr float kBodies =
+      2 * (kDefaultCar.nose() + 0.2f) + kMaxAcceleration * square(kTime);  // m
+  for_each_slot(users.slots,
+                [&](int slot) { junctions.is_isolated[slot] = users.is_background(slot); });
+  for (int other = 0; other < users.slots; ++other) {
+    if (!users.is_background(other)) continue;
+    const Vector there = users.position(other);
+    const float reach = kBodies + kTime * users.speed[other];
+    for_each_slot(users.slots, [&](int slot) {
+      const Vector apart = users.position(slot) - there;
+      junctions.is_isolated[slot] &=
+          (dot(apart, apart) > square(reach + kTime * users.speed[slot])) | (slot == other);
+    });
+  }
+}
+
+void settle_right_of_way(World& world) {
+  JunctionState& junctions = world.junctions;
+  const RoadUsers& users = world.users;
+  world.order.forget_empty_lanes(users);
+  std::ranges::fill(junctions.buckets, kNone);
+  for (int slot = 0, end = 0; slot < users.slots; ++slot) {
+    junctions.granted[slot] = users.control[slot] == Control::kDriver
+                                  ? junctions.granted[slot] - junctions.travelled[slot]
+                                  : committed_distance(users.speed[slot]);
+    junctions.travelled[slot] = 0;
+    if (users.present(slot) && !world.order.is_aside(slot)) end = list_approaches(world, slot, end);
+    junctions.first_approach[slot + 1] = end;
+  }
+
+  for (int slot = 0; slot < users.slots; ++slot) {
+    if (users.control[slot] != Control::kDriver) continue;
+    const int claims = heeded_claims(users, slot);
+    const Corridor corridor = users.lane_shift[slot] == 0
+                                  ? Corridor(world, slot, claims)
+                                  : Corridor(world, slot, start_of_way(world, slot), claims);
+    const Neighbour leader = corridor.leader();
+    Constraint constraint{leader.slot, leader.gap};
+    if (junctions.approaches_of(slot).empty()) {
+      junctions.held_at[slot] = kInfinity;
+    } else {
+      constraint = negotiate(world, slot, corridor, leader);
+    }
+    junctions.followed[slot] = constraint.slot;
+    junctions.followed_gap[slot] = constraint.gap;
+  }
+  let_in_stuck_cars(world);
+  mark_isolated(junctions, users);
+}
+
+inline void heed_constraint(const JunctionState& junctions, RoadUsers& users, int slot) {
+  const int followed = junctions.followed[slot], other = max(followed, 0);
+  const float moves = followed == kNone ? 0 : 1;
+  const float gap =
+      junctions.followed_gap[slot] + moves * junctions.travelled[other] - junctions.travelled[slot];
+  const bool is_gone = (followed != kNone) & !users.present(other);
+  const Obstacle ahead{is_gone ? kInfinity : gap, moves * users.lane_speed[other],
+                       -users.acceleration[other]};
+  const float for_forks = slow_for_bend(
+      users.speed[slot], speed_before(junctions.fork_speed[slot], -junctions.travelled[slot]));
+  users.acceleration_cap[slot] =
+      min(min(users.acceleration_cap[slot], for_forks),
+          follow(users.following(slot), users.free_speed(slot), users.speed[slot], ahead));
+}
+
+LANEWISE_VECTORISED void heed_constraints(JunctionState& junctions, RoadUsers& users,
+                                          float duration) {
+  for_each_slot(users.slots, [&](int slot) { heed_constraint(junctions, users, slot); });
+  for_each_slot(users.slots,
+                [&](int slot) { junctions.travelled[slot] += users.lane_speed[slot] * duration; });
+}
+
+}  // namespace
+
+void update_right_of_way(World& world, float duration) {
+  if (world.time >= world.junctions.next_update) {
+    settle_right_of_way(world);
+    world.junctions.next_update = world.time + kRightOfWayPeriod - kTimeTolerance;
+  }
+  heed_constraints(world.junctions, world.users, duration);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,51 @@
+#include "map/nearby_goals.hpp"
+
+#include "runtime/interruption.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr float kSpacing = 40;       // m along a lane from one goal to the next
+constexpr float kGoalLength = 15;    // m, as for the ego's goals
+constexpr float kShortestWay = 20;   // m
+constexpr float kLongEnough = 0.6f;  // of the longest way that there is
+constexpr float kDetour = 1.5f;      // times the farthest way; a car in the wrong lane is not lost
+
+int stretch_of(Place place) { return static_cast<int>(place.s / kSpacing); }
+
+}  // namespace
+
+NearbyGoals::NearbyGoals(std::shared_ptr<const Map> map, std::span<const Place> places,
+                         float farthest)
+    : by_lane_(map->lane_count()), farthest_(farthest) {
+  for (std::size_t k = 0; k < places.size(); ++k) {
+    const Place end = places[k];
+    const bool ends_stretch = k + 1 == places.size() || places[k + 1].lane != end.lane ||
+                              stretch_of(places[k + 1]) != stretch_of(end);
+    if (!ends_stretch || end.s < kGoalLength / 3) continue;
+    allow_interruption();
+    const std::vector<Goal::Section> section{{end.lane, max(end.s - kGoalLength, 0.0f), end.s}};
+    const auto& goal = goals_.emplace_back(std::make_shared<Goal>(
+        map, section, std::vector<Goal::Arrival>(1), std::vector<int>(), kDetour * farthest));
+    for (int lane : goal->lanes_within_horizon()) by_lane_[lane].push_back(goal.get());
+  }
+}
+
+const Goal* NearbyGoals::draw(Place from, float reach, Random random) const {
+  if (goals_.empty()) return nullptr;
+  const auto way_to = [&](const Goal* goal) {
+    const float distance = goal->distance(from);
+    return distance <= min(reach, farthest_) && goal->is_easy(from) ? distance : 0;
+  };
+  float longest = 0;
+  for (const Goal* goal : by_lane_[from.lane]) longest = max(longest, way_to(goal));
+  const float shortest = max(kLongEnough * longest, kShortestWay);
+  const Goal* drawn = nullptr;
+  for (int seen = 0; const Goal* goal : by_lane_[from.lane]) {
+    if (way_to(goal) >= shortest && random.below(++seen) == 0) drawn = goal;
+  }
+  return drawn;
+}
+
+}  // namespace lanewise

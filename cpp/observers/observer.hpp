@@ -1,0 +1,64 @@
+// Observers: from what a vehicle can see to named features in [-1, 1].
+//
+// An observer is a list of blocks. Features are relative to the vehicle and its lanes, and scaled
+// by constants. Agent files depend on their meaning, so a changed block needs a new name.
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "runtime/registry.hpp"
+#include "world/world.hpp"
+
+namespace lanewise {
+
+class FeatureWriter {
+ public:
+  explicit FeatureWriter(float* next) : next_(next) {}
+
+  void flag(bool value) { *next_++ = value; }
+  void scaled(float value, float full_scale) { *next_++ = clamp(value / full_scale, -1.0f, 1.0f); }
+  // Fine near zero yet never cut off: `half_scale` gives 0.5, and infinity 1.
+  void squashed(float value, float half_scale) {
+    *next_++ = value == kInfinity ? 1 : value / (std::abs(value) + half_scale);
+  }
+  void zeros(int count) {
+    for (; count > 0; --count) *next_++ = 0;
+  }
+
+ private:
+  float* next_;
+};
+
+// Features that belong together.
+struct Block {
+  // Writes one feature for each name. It allocates nothing, and any thread may call it.
+  std::function<void(const View& view, FeatureWriter& out)> write;
+  std::vector<std::string> names = {};
+
+  // Adds the names "prefix.feature".
+  Block& name(const std::string& prefix, std::initializer_list<const char*> features);
+};
+
+// Makes a block from its observer's options. Register it under the block's name.
+using BlockFactory = Block(const Options& options);
+
+class Observer {
+ public:
+  // Throws if a block is unknown, or lacks an option.
+  Observer(const std::vector<std::string>& blocks, const Options& options);
+
+  const std::vector<Block>& blocks() const { return blocks_; }
+  int size() const { return size_; }
+
+  // Writes size() features.
+  void observe(const View& view, float* features) const;
+
+ private:
+  std::vector<Block> blocks_;
+  int size_ = 0;
+};
+
+}  // namespace lanewise

@@ -1,0 +1,21 @@
+// What imperfections make of a player's view and of its commands. The noise is drawn from the seed
+// and the time, so it leaves the traffic's own draws as they are.
+#pragma once
+
+#include <memory>
+
+#include "world/world.hpp"
+
+namespace lanewise {
+
+// Adds a player's observation noise to all other road users, in a copy of the true world.
+void add_observation_noise(World& copy, int viewer);
+
+// The world as a road user sees it: `world` itself, or `scratch` once that is its noisy copy.
+// `scratch` is empty, or was last used for a world of the same scene.
+const World& as_perceived(const World& world, int viewer, std::unique_ptr<World>& scratch);
+
+// Gives a vehicle a command for the next step, which takes effect late or noisily if it has to.
+void give_command(World& world, int slot, const Command& command);
+
+}  // namespace lanewise

@@ -1,0 +1,108 @@
+#include "simulation/self_play.hpp"
+
+#include <algorithm>
+
+#include "simulation/handover.hpp"
+#include "simulation/replay.hpp"
+#include "world/contacts.hpp"
+#include "world/corridor.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr std::uint64_t kGoalSalt = 0x676F616C;  // keeps this draw apart from others by id
+// Mean speeds, as shares of the speed limit, that a player may be asked for: through a town with
+// its junctions and queues, and on the open road.
+constexpr float kTownPace = 0.4f, kOpenRoadPace = 0.75f;
+constexpr float kShortestDrive = 5;  // m that a recorded vehicle must have left to go
+
+// Metres along a car's lanes to where the map ends; infinite on a ring road.
+float distance_to_exit(const World& world, int slot) {
+  Place place = world.users.place(slot);
+  for (int searched = 0; searched < kMostLanesSearched; ++searched) {
+    place = {world.successor(slot, place.lane), place.s - world.map->lane(place.lane).length};
+    if (!place) return -place.s;
+  }
+  return kInfinity;
+}
+
+std::optional<Mission> mission_of_generated(World& world, int slot) {
+  RoadUsers& users = world.users;
+  const Place place = users.place(slot);
+  const double time_limit = world.traffic().trips[world.trip].time_limit;
+  const auto reach = static_cast<float>(kTownPace * users.speed_limit[slot] * time_limit);
+  const Random random(scramble(world.seed ^ kGoalSalt) +
+                      static_cast<std::uint64_t>(users.id[slot]));
+  if (const Goal* near = world.scene->self_play->goals.draw(place, reach, random)) {
+    return Mission{near, world.time + time_limit};
+  }
+
+  // It goes where it would have gone anyway, and gets more time if that is far.
+  const Mission as_background = users.mission[slot];
+  choose_goal(world, slot);
+  Mission mission = users.mission[slot];
+  const float way =
+      mission.is_through_traffic ? distance_to_exit(world, slot) : mission.goal->distance(place);
+  users.mission[slot] = as_background;
+  const double needed = way / (kOpenRoadPace * users.speed_limit[slot]);
+  // On a map, a far exit lies beyond junctions, and nobody can tell how long they will take.
+  if (way == kInfinity || (world.traffic().scatter.count > 0 && way > reach)) return {};
+  mission.deadline = world.time + max(time_limit, needed);
+  return mission;
+}
+
+bool touches_another(const RoadUsers& users, int slot) {
+  for (int other = 0; other < users.slots; ++other) {
+    if (other != slot && users.present(other) && overlap(users.box(slot), users.box(other))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::optional<Mission> mission_of_recorded(const World& world, int slot) {
+  const RoadUsers& users = world.users;
+  const auto [vehicle, clock] = world.playbacks[slot];
+  const std::optional<RecordedDrive>& drive = world.scene->self_play->drives[vehicle];
+  if (!drive || clock < drive->start - kTimeTolerance || clock >= drive->end) return {};
+  const float way = drive->goal->distance(users.place(slot));
+  const bool is_in_lane = !world.order.is_aside(slot) && users.cos_error[slot] > 0.5f;
+  if (way < kShortestDrive || way == kInfinity || !is_in_lane || is_off_road(world, slot) ||
+      touches_another(users, slot)) {
+    return {};
+  }
+  const double share_left = (drive->end - clock) / (drive->end - drive->start);
+  return Mission{drive->goal.get(), world.time + share_left * drive->time_limit};
+}
+
+}  // namespace
+
+int generated_cars(const Traffic& traffic) {
+  int cars = traffic.scatter.count - std::ranges::any_of(traffic.platoons, &Platoon::may_hold_ego);
+  for (const Platoon& platoon : traffic.platoons) {
+    // The centimetre allows for rounding in the sum of the spacings.
+    const float length = platoon.to - platoon.from + 0.01f;
+    cars += min(platoon.count, 1 + static_cast<int>(length / traffic.spacing.low));
+  }
+  return cars;
+}
+
+int seats_needed(const Traffic& traffic) {
+  return 1 + generated_cars(traffic) + most_at_once(traffic.recording, false);
+}
+
+bool try_to_join(World& world, int slot) {
+  RoadUsers& users = world.users;
+  std::optional<Mission> mission;
+  if (users.control[slot] == Control::kReplay) {
+    mission = mission_of_recorded(world, slot);
+  } else if (users.controller[slot] == Controller::kBackground &&
+             users.mission[slot].outcome == Outcome::kRunning) {
+    mission = mission_of_generated(world, slot);
+  }
+  if (mission) make_player(world, slot, *mission);
+  return mission.has_value();
+}
+
+}  // namespace lanewise

@@ -1,0 +1,73 @@
+// What drivers on a road network have seen and settled at the last update of the right of way.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "map/map.hpp"
+#include "math/vectors.hpp"
+
+namespace lanewise {
+
+inline constexpr int kMostApproaches = 48;  // for one vehicle
+
+// A lane with conflicts on a vehicle's way.
+struct Approach {
+  int slot, lane;
+  float s;   // of the vehicle, measured on that lane; negative while it has yet to get there
+  int next;  // in the same bucket
+};
+
+struct JunctionState {
+  explicit JunctionState(int count) : slots(count) {}
+  JunctionState(const JunctionState& other) : JunctionState(other.slots) { *this = other; }
+  JunctionState& operator=(const JunctionState& twin) {  // of as many slots
+    store.copy_values(twin.store);
+    next_update = twin.next_update;
+    return *this;
+  }
+
+  const int slots;         // 0 on a map that is no network
+  double next_update = 0;  // s
+
+  ColumnStore store{slots * std::size_t{36}};
+  Column<float> travelled = store.add(slots, 0.0f);  // m since the update
+
+  // What matters most, apart from the leader in the own lane: a vehicle, or a line to stop at.
+  Column<std::int32_t> followed = store.add(slots, kNone);
+  Column<float> followed_gap = store.add(slots, kInfinity);  // m, at the update
+
+  Column<float> fork_speed =
+      store.add(slots, kInfinity);  // m/s, for the branches that it will take
+
+  // The driver may enter conflicts that begin up to `granted` metres ahead. If it has been refused
+  // one, `held_at` is the distance to that.
+  Column<float> granted = store.add(slots, -kInfinity), held_at = store.add(slots, kInfinity);
+  Column<float> waited = store.add(slots, 0.0f);        // s; negative while it stands back
+  Column<std::int32_t> is_ready = store.add(slots, 0);  // only other streams of traffic hold it up
+
+  Column<std::int32_t> is_isolated = store.add(slots, 0);  // cannot touch other background traffic
+
+  // Working space of one update: all approaches, hashed by lane, and each vehicle's range of them.
+  std::unique_ptr<Approach[]> approaches =
+      std::make_unique_for_overwrite<Approach[]>(slots * kMostApproaches);
+  std::vector<int> buckets = std::vector<int>(slots ? std::bit_ceil(8u * slots) : 0);
+  std::vector<int> first_approach = std::vector<int>(slots ? slots + 1 : 0);
+
+  int& bucket_of(int lane) { return buckets[lane & (buckets.size() - 1)]; }
+  std::span<const Approach> approaches_of(int slot) const {
+    return {approaches.get() + first_approach[slot], approaches.get() + first_approach[slot + 1]};
+  }
+
+  void forget(int slot) {
+    if (slots == 0) return;
+    next_update = 0;
+    granted[slot] = -kInfinity;
+    held_at[slot] = kInfinity;
+    travelled[slot] = waited[slot] = 0;
+    is_ready[slot] = is_isolated[slot] = 0;
+  }
+};
+
+}  // namespace lanewise
