@@ -24,7 +24,8 @@ from trainers import our_turn
 
 import lanewise as lw
 from lanewise.policies.agent_file import AgentFile
-from lanewise.training.experiment import Experiment
+from lanewise.training.experiment.experiment import Experiment
+from lanewise.training.experiment.request import TrainingRequest
 
 WORLDS = 1024
 WARM_UP = 50  # steps, after which episodes have all ages, as a fresh batch's have not
@@ -198,7 +199,7 @@ class PoolForSb3(VecEnv):
 
 def training() -> Iterator[str]:
     scenario = {"name": "highway", **fields_of(FAST)}
-    experiment = Experiment.of({"scenario": scenario, "algo": "ppo", "threads": 1})
+    experiment = Experiment.of(TrainingRequest(scenario=scenario, algo="ppo", threads=1))
     settings = experiment.algo
     steps = settings.num_envs * settings.rollout_steps
     model = sb3.PPO(

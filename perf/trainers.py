@@ -18,8 +18,9 @@ from rich.table import Table
 from stable_baselines3.common.env_util import make_vec_env
 
 import lanewise as lw
-from lanewise.training.building import build_trainer, seeded
-from lanewise.training.experiment import Experiment
+from lanewise.training.experiment.experiment import Experiment
+from lanewise.training.experiment.request import TrainingRequest
+from lanewise.training.run.building import build_trainer, seed_iteration
 
 PPO = {"name": "ppo"}
 DQN = {"name": "dqn", "double": False, "n_step": 1, "exploration": 0.02}
@@ -53,7 +54,7 @@ def our_turn(experiment: Experiment, steps: int) -> Work:
     def turn() -> int:
         before = trainer.steps
         while trainer.steps - before < steps:
-            trainer.iterate(0.5, seeded(0, trainer.steps))
+            trainer.iterate(0.5, seed_iteration(0, trainer.steps))
         return trainer.steps - before
 
     return turn
@@ -111,7 +112,7 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     table = Table("", "steps/s", "over SB3 on make_sb3_env", "over SB3 on its make_vec_env")
     for title, (algo, steps) in CASES.items():
-        experiment = Experiment.of({"scenario": "merging", "algo": algo, "threads": 1})
+        experiment = Experiment.of(TrainingRequest(scenario="merging", algo=algo, threads=1))
         works = {"ours": our_turn(experiment, steps)}
         works |= {name: their_turn(experiment.algo, steps, name == "native") for name in PEERS}
         timed = take_turns(works, rounds, seconds=0)

@@ -5,9 +5,10 @@ import numpy as np
 
 import lanewise as lw
 from lanewise.policies.policy import NetworkPolicy
-from lanewise.training.building import build_trainer, seeded
-from lanewise.training.experience.foreign import ForeignEnvironments
-from lanewise.training.experiment import Experiment
+from lanewise.training.experience.gymnasium_envs import GymnasiumEnvironments
+from lanewise.training.experiment.experiment import Experiment
+from lanewise.training.experiment.request import TrainingRequest
+from lanewise.training.run.building import build_trainer, seed_iteration
 
 MODES = list(gym.vector.AutoresetMode)
 SHORT = {"name": "merging", "time_limit": 3}
@@ -43,10 +44,11 @@ def train_briefly(out, variant="ppo", scenario=SHORT, **options):
     return lw.train(scenario, out, **usual | options)
 
 
-def trainer_for(scenario=SHORT, iterations=0, **request):
-    trainer = build_trainer(Experiment.of({"scenario": scenario, "threads": 1, **request}))
+def trainer_for(scenario=SHORT, iterations=0, **options):
+    request = TrainingRequest(**{"scenario": scenario, "threads": 1, **options})
+    trainer = build_trainer(Experiment.of(request))
     for iteration in range(iterations):
-        trainer.iterate(0.0, seeded(0, iteration))
+        trainer.iterate(0.0, seed_iteration(0, iteration))
     return trainer
 
 
@@ -84,6 +86,6 @@ def vectorised(make, count=1, mode=gym.vector.AutoresetMode.NEXT_STEP):
 
 
 def counters(mode=gym.vector.AutoresetMode.NEXT_STEP, count=1):
-    envs = ForeignEnvironments(vectorised(Counter, count, mode))
+    envs = GymnasiumEnvironments(vectorised(Counter, count, mode))
     envs.reset(0)
     return envs

@@ -7,8 +7,9 @@ from learners import MODES, VARIANTS, Counter, counters, policy_of, trainer_for,
 
 import lanewise as lw
 from lanewise.envs.spec import EnvSpec
-from lanewise.training.experience.episodes import EpisodeLog, evaluate
-from lanewise.training.experience.foreign import ForeignEnvironments
+from lanewise.training.experience.episodes import EpisodeLog
+from lanewise.training.experience.evaluation import evaluate
+from lanewise.training.experience.gymnasium_envs import GymnasiumEnvironments
 from lanewise.training.experience.worlds import Worlds
 
 
@@ -18,7 +19,7 @@ def worlds_of(count, scenario="merging", **fields):
 
 def test_our_worlds_step_as_our_gymnasium_environment_does():
     ours = worlds_of(8, time_limit=3)
-    theirs = ForeignEnvironments(gym.make_vec("lanewise/Merging-v0", 8, time_limit=3))
+    theirs = GymnasiumEnvironments(gym.make_vec("lanewise/Merging-v0", 8, time_limit=3))
     for each in (ours, theirs):
         each.reset(5)
     for actions in np.random.default_rng(0).integers(7, size=(50, 8)):

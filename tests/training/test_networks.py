@@ -12,7 +12,7 @@ import lanewise as lw
 from lanewise.observers.graph import graph_parts, node_count
 from lanewise.training.networks.layers import Mlp, Normaliser
 from lanewise.training.networks.optimiser import Optimiser
-from lanewise.training.warm_start import adapted
+from lanewise.training.networks.warm_start import adapt_weights
 
 
 def shaken(**request):
@@ -47,7 +47,9 @@ def test_the_numpy_policy_computes_what_the_torch_network_does(variant):
     features = steps[-1]
     if name == "ppo":
         starting, blank = torch.zeros(3, 32, dtype=torch.bool), torch.zeros(32, 4)
-        expected = network.layers.finish(network.read(steps, starting, blank).embedding)[-32:]
+        expected = network.layers.finish(network.activations(steps, starting, blank).embedding)[
+            -32:
+        ]
     elif name == "iqn":
         fractions = (torch.arange(32)[None] + 0.5) / 32
         expected = network.quantiles(network.embed(features), fractions).mean(1)
@@ -144,7 +146,7 @@ PAIRS = [*itertools.product(DISCRETE[:3], [*DISCRETE, "ppo-recurrent"]), ("iqn",
 def test_a_trainer_that_adopts_an_agents_weights_acts_as_that_agent(first, second):
     source, target = shaken(**VARIANTS[first]), trainer_for(**VARIANTS[second])
     architectures = source.network.architecture, target.network.architecture
-    target.adopt(adapted(source.network.export(), *architectures))
+    target.adopt(adapt_weights(source.network.export(), *architectures))
     target.network.normaliser.update(torch.ones(1000, target.envs.features.shape[1]))
     features = observations(VARIANTS[first].get("observer", "frenet"))[-1]
     outputs = (policy_of(each)._outputs(features, None)[0] for each in (source, target))
@@ -154,7 +156,7 @@ def test_a_trainer_that_adopts_an_agents_weights_acts_as_that_agent(first, secon
 def test_leaving_implicit_quantiles_behind_keeps_most_actions():
     source, target = shaken(**VARIANTS["iqn"]), trainer_for(**VARIANTS["ppo"])
     architectures = source.network.architecture, target.network.architecture
-    target.adopt(adapted(source.network.export(), *architectures))
+    target.adopt(adapt_weights(source.network.export(), *architectures))
     features = observations(count=256)[-1]
     assert np.mean(policy_of(source)(features) == policy_of(target)(features)) > 0.8
 

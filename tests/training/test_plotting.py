@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lanewise.training.plotting import plot_runs
+from lanewise.training.plots.drawing import plot_runs
 
 
 def run(folder, points, scenarios=("all",), **config):

@@ -28,7 +28,7 @@ def test_a_truncation_bootstraps_from_the_final_observation_and_a_termination_do
     algo = {"rollout_steps": 8, "gae_lambda": 1}
     ppo = trainer_for(vectorised(Counter, 1, mode), algo=algo, reward={"discount": 0.5, "scale": 1})
     ppo.network.encode = lambda features: features
-    ppo.network.value = lambda reading: reading.critics_inputs @ torch.tensor([1000.0, 8.0])
+    ppo.network.value = lambda activations: activations.critics_inputs @ torch.tensor([1000.0, 8.0])
     rollout = ppo.collect()
     final = 1000 + 3 * 8  # the value of episode 1 after step 3
     terminated = [1 + 5 + 25, 10 + 50, 100]
@@ -70,8 +70,8 @@ def test_an_update_sees_the_probabilities_that_the_actor_acted_on(variant):
     first_memory, rollout = ppo.memory, ppo.collect()
     assert rollout.starting[1:].any()
     for batch, memory in ppo._minibatches(rollout, first_memory):
-        reading = ppo.network.read(batch.features, batch.starting, memory)
-        outputs = ppo.network.layers.finish(reading.embedding)
+        activations = ppo.network.activations(batch.features, batch.starting, memory)
+        outputs = ppo.network.layers.finish(activations.embedding)
         logs, _ = ppo.network.assess(outputs, batch.actions.flatten())
         torch.testing.assert_close(logs, batch.log_probabilities.flatten(), atol=1e-4, rtol=0)
 

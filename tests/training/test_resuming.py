@@ -194,7 +194,7 @@ def test_a_finished_run_stays_as_it_is_unless_its_budget_grows(tmp_path):
     assert json.loads((tmp_path / "config.json").read_text())["steps"] == 320
 
 
-def test_a_run_on_a_foreign_environment_resumes_with_new_episodes(tmp_path):
+def test_a_run_on_a_gymnasium_environment_resumes_with_new_episodes(tmp_path):
     options = {"variant": "dqn", "scenario": gym.make_vec("CartPole-v1", 4)}
     with pytest.raises(PowerCutError):
         train_briefly(tmp_path, callbacks=[after(100, cut_power)], **options)

@@ -11,7 +11,7 @@ from stored import FORMAT_1
 import lanewise as lw
 from lanewise.envs.spec import EnvSpec
 from lanewise.policies.tensor_file import CHECKPOINT
-from lanewise.training.experience.episodes import evaluate
+from lanewise.training.experience.evaluation import evaluate
 from lanewise.training.experience.worlds import Worlds
 
 RECURRENT = FORMAT_1 / "runs" / "ppo-recurrent"
@@ -77,9 +77,8 @@ def test_a_resumed_run_ends_as_an_uninterrupted_one(variant, options, tmp_path):
 
 @pytest.mark.spawning
 def test_the_command_writes_an_ordinary_agent_and_counts_cars(tmp_path):
-    file = tmp_path / "brief.json"
-    file.write_text(json.dumps({"format": 1, "evaluation_episodes": 3, "steps": 100}))
-    command = ["train", "merging", "--self-play", "--config", file, "--out", tmp_path / "run"]
+    brief = ["--steps", "100", "--evaluation-episodes", "3"]
+    command = ["train", "merging", "--self-play", *brief, "--out", tmp_path / "run"]
     printed = subprocess.check_output([sys.executable, "-m", "lanewise", *command], text=True)
     cars = sum(len(lw.make_scenario("merging").world(2**62 + k).vehicle_ids) for k in range(3))
     assert f"On {cars} cars in unseen episodes" in printed

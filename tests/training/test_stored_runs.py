@@ -9,13 +9,13 @@ import safetensors.numpy
 from stored import FORMAT_1
 
 import lanewise as lw
-from lanewise.training.checkpoints import load_checkpoint, state_of
 from lanewise.training.experience.demonstrations import Demonstrations
-from lanewise.training.experiment import Experiment
-from lanewise.training.folder import RunFolder
-from lanewise.training.plotting import plot_runs
-from lanewise.training.request import read_request
-from lanewise.training.run import Run
+from lanewise.training.experiment.experiment import Experiment
+from lanewise.training.experiment.experiment_file import read_experiment_file
+from lanewise.training.plots.drawing import plot_runs
+from lanewise.training.run.checkpoints import load_checkpoint, state_of
+from lanewise.training.run.folder import RunFolder
+from lanewise.training.run.loop import TrainingRun
 
 RUNS = sorted(each.name for each in (FORMAT_1 / "runs").iterdir())
 
@@ -35,7 +35,7 @@ def test_an_agent_computes_what_it_did_when_it_was_written(name):
 @pytest.mark.parametrize("name", RUNS)
 def test_a_checkpoint_is_restored_whole_and_its_run_goes_on(name, tmp_path):
     folder = RunFolder(shutil.copytree(FORMAT_1, tmp_path / "copy") / "runs" / name)
-    run = Run(Experiment.of(read_request(folder.config)), folder, ())
+    run = TrainingRun(Experiment.of(read_experiment_file(folder.config)), folder, ())
     path, _ = load_checkpoint(folder, run)
     stored, restored = safetensors.numpy.load_file(path), state_of(run)
     driven_again = "trainer.envs.features"

@@ -19,7 +19,7 @@ def plot(
     ] = None,
 ) -> None:
     """Draw learning curves. Runs that differ only in their seed share one."""
-    from lanewise.training.plotting import plot_runs  # imports matplotlib
+    from lanewise.training.plots.drawing import plot_runs  # imports matplotlib
 
     plot_runs(runs, out, metric, x, phase)
     print(f"Wrote {out}")

@@ -11,9 +11,9 @@ from lanewise.cli.options import ACTIONS_HELP, BEHAVIOR_HELP, OBSERVER_HELP, SCE
 from lanewise.cli.rates import print_rates
 from lanewise.policies.agent_file import AGENT_FILE_NAME
 from lanewise.scenarios.builtin import SCENARIOS
-from lanewise.training.folder import RunFolder
-from lanewise.training.request import as_options, read_request
-from lanewise.training.train import carry_out
+from lanewise.training.experiment.request import TrainingRequest, as_options
+from lanewise.training.run.folder import RunFolder
+from lanewise.training.train import run_request
 from lanewise.training.trainers.settings import ALGORITHMS
 
 INTERRUPTED = 130  # the shell's exit status for Ctrl-C
@@ -66,36 +66,46 @@ def train(
     threads: Annotated[
         int | None, Option(help="For the worlds.  [default: one a core, up to 4]")
     ] = None,
+    evaluation_episodes: Annotated[
+        int | None,
+        Option(
+            help="Episodes of each evaluation; in self-play, worlds.  [default: 1000, or fewer "
+            "to keep evaluation within a fifth of the run]"
+        ),
+    ] = None,
     fields: Fields = None,
 ) -> None:
     """Train an agent, and evaluate it on unseen episodes."""
     if resume and out is None and scenario and len(scenario) == 1 and _means_run(scenario[0]):
         out, scenario = Path(scenario[0]), None
     settings = (as_options(parsing.choice(algo)) if algo else {}) | parsing.assignments(hyper)
-    given = {
-        "scenario": scenario or None,
-        "out": out,
-        "algo": settings or None,
-        "actions": actions and parsing.choice(actions),
-        "observer": observer and parsing.observer(observer),
-        "reward": parsing.reward(reward) or None,
-        "self_play": self_play or None,
-        "init": init,
-        "teacher": teacher,
-        "demonstrations": demonstrations,
-        "steps": steps,
-        "seconds": seconds,
-        "seed": seed,
-        "device": device,
-        "threads": threads,
-    }
+    request = TrainingRequest(
+        scenario=scenario or None,
+        out=out,
+        algo=settings or None,
+        actions=actions and parsing.choice(actions),
+        observer=observer and parsing.observer(observer),
+        reward=parsing.reward(reward) or None,
+        self_play=self_play or None,
+        init=init,
+        teacher=teacher,
+        demonstrations=demonstrations,
+        steps=steps,
+        seconds=seconds,
+        seed=seed,
+        device=device,
+        threads=threads,
+        evaluation_episodes=evaluation_episodes,
+    )
     try:
-        folder, result = carry_out(given, parsing.assignments(fields), config, resume, (), True)
+        folder, experiment, result = run_request(
+            request, config, resume, scenario_fields=parsing.assignments(fields)
+        )
     except KeyboardInterrupt as error:
         print("Interrupted.", *getattr(error, "__notes__", ()), file=sys.stderr)
         raise Exit(INTERRUPTED) from None
     print(f"Trained for {result['steps']:,} steps in {result['seconds']:.0f} s.")
-    counted = "cars in unseen" if read_request(folder.config).get("self_play") else "unseen"
+    counted = "cars in unseen" if experiment.env_source.self_play else "unseen"
     print_rates(f"On {result['episodes']:,} {counted} episodes", result)
     print(f"Wrote {folder.agent}")
 

@@ -14,11 +14,11 @@ from lanewise.envs.spec import EnvSpec, ScenarioChoices
 from lanewise.fileio.files import PathLike
 from lanewise.observers.builtin import ObserverChoice
 from lanewise.policies.interface import Interface
-from lanewise.training.experience.demonstrations import Demonstrations, Description
+from lanewise.training.experience.demonstrations import Demonstrations, DemonstrationsDescription
 from lanewise.training.experience.episodes import EpisodeLog
 from lanewise.training.experience.teaching import Teacher
 from lanewise.training.experience.worlds import Worlds
-from lanewise.training.teachers import actions_of, describe_teacher, load_teacher
+from lanewise.training.experiment.teachers import actions_of, describe_teacher, load_teacher
 from lanewise.training.trainers.settings import LARGEST_STORE
 
 MOST_EPISODES = 100_000
@@ -38,12 +38,30 @@ def record_demonstrations(
 ) -> dict[str, Any]:
     """Write what a behavior sees and does into a new file, for "bc" or "dagger" to learn from.
 
-    Each of its plans is turned into the nearest of `actions`, and that action is what drives. They
-    are the behavior's own by default, or else "macro". The episodes are training episodes, which
-    no evaluation uses.
+    Each of the behavior's plans is turned into the nearest of `actions`, and that action is what
+    drives. The episodes are training episodes, which no evaluation or benchmark uses.
+
+    Args:
+        scenario: Anything that `make_scenario` takes, such as a name, a file or a folder of
+            scenes; or a list of these, which are mixed in equal parts.
+        behavior: The driver: a name or an agent file as `load_behavior` takes them, or a
+            `BehaviorModel`.
+        out: The .safetensors file to write. It must not exist yet.
+        episodes: How many episodes to record in all, up to 100,000.
+        actions: The action set, as `make_actions` takes it. The default is the behavior's own if
+            it has one, and else "macro".
+        observer: What the student will see, as `make_observer` takes it, or an `Observer` of your
+            own.
+        seed: Chooses the episodes.
+        progress: Whether to draw a progress bar on standard error.
 
     Returns:
-        The outcome rates and `mean_return`, the same under `scenarios` for each, and the `steps`.
+        A dict of the recorded episodes' figures: their number as `episodes`, the `mean_return`,
+        and a rate for each outcome, such as `success_rate`. `scenarios` holds the same figures for
+        each scenario, and `steps` is the number of steps in the file.
+
+    Raises:
+        ValueError: If an argument is wrong, or if the episodes would not fit into one file.
     """
     episodes = whole_number("episodes", episodes, 1, MOST_EPISODES)
     random = np.random.default_rng(whole_number("seed", seed, 0, 2**63 - 1))
@@ -80,7 +98,7 @@ def record_demonstrations(
     }
     interface = Interface.of(spec.observer, spec.actions, spec.dt)
     Demonstrations(
-        Description(driving=interface, recording=recording),
+        DemonstrationsDescription(driving=interface, recording=recording),
         np.concatenate(features),
         np.concatenate(taken),
         lengths,
@@ -98,7 +116,7 @@ def _drive(worlds: Worlds, count: int, log: EpisodeLog) -> list[tuple[Any, Any, 
         features.append(worlds.features)
         actions.append(worlds.advice)
         step = worlds.step(worlds.advice)
-        log.record(step._replace(ended=step.ended & running))
+        log.record(step, counted=running)
         lengths += running
         outcomes += step.outcomes * running
         running &= ~step.ended

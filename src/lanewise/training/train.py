@@ -1,33 +1,29 @@
-"""`train`: gathers and checks a request, then hands it to the run loop."""
+"""`train`: merges the sources of a request, checks it, and hands it to the run loop."""
 
 import contextlib
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lanewise.behaviors.actions import ActionsChoice
 from lanewise.common.checks import InputError
-from lanewise.envs.spec import EnvSpec, ScenarioChoices
+from lanewise.envs.spec import ScenarioChoices
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import naming
 from lanewise.observers.builtin import ObserverChoice
 from lanewise.rewards.reward import RewardChoice
-from lanewise.scenarios.making import make_scenario
-from lanewise.training.experience.foreign import VectorEnv
-from lanewise.training.experiment import Experiment, RunSettings
-from lanewise.training.folder import RunFolder
-from lanewise.training.request import (
-    KEYS,
-    Request,
-    as_options,
-    check_no_markers,
-    overridden,
-    read_request,
-)
+from lanewise.training.experience.gymnasium_envs import VectorEnv
+from lanewise.training.experiment.experiment import Experiment
+from lanewise.training.experiment.experiment_file import read_experiment_file
+from lanewise.training.experiment.request import TrainingRequest
+from lanewise.training.run.folder import RunFolder
+from lanewise.training.run.resuming import resumed_experiment
 
-# What a resumed run may change. The best agent was chosen on `evaluation_episodes`, so they stay.
-CHANGEABLE = {*RunSettings.model_fields, "algo.learning_rate"} - {"seed", "evaluation_episodes"}
+
+class FinishedRun(NamedTuple):
+    folder: RunFolder
+    experiment: Experiment
+    result: dict[str, Any]  # as `train` returns it
 
 
 def train(
@@ -55,113 +51,117 @@ def train(
     callbacks: Sequence[Callable[[dict[str, Any]], object]] = (),
     progress: bool = True,
 ) -> dict[str, Any]:
-    """Train an agent into the run folder `out`, whose `agent.safetensors` is the best one.
+    """Train an agent, and write it with its logs and checkpoints into the run folder `out`.
 
-    What is left at None comes from `config`, from the run that is resumed, or from the defaults.
+    The policy is evaluated several times during the run, and the best one is kept as
+    `agent.safetensors`. An argument that is left at None takes its value from `config`, from the
+    run that is resumed, or else from the default that is given below.
 
     Args:
-        scenario: one, a list to mix in equal parts, or any Gymnasium vector environment.
-        config: a TOML or JSON experiment file, with these keywords as its keys.
-        resume: go on with the run in `out`, or start it if there is none.
-        algo: "ppo", "sac", "dqn", "qrdqn", "iqn", "fqf", "bc" or "dagger"; or a mapping of `name`
-            and the settings to change.
-        self_play: let the one policy drive every car that an episode starts with, and learn from
-            all. Steps, episodes and rates then count cars.
-        init: an agent file whose weights to start from.
-        teacher, demonstrations: the behavior for "dagger"; the file for "bc" or "dagger".
-        steps, seconds: the budget; one or neither, which means 60 s. Only a budget of steps
+        scenario: What to train on: anything that `make_scenario` takes, such as a name, a file or
+            a folder of scenes; a list of these, which are mixed in equal parts; or any Gymnasium
+            vector environment with flat observations.
+        out: The run's folder. It must not hold a run yet, unless that run is to be resumed.
+        config: A TOML or JSON experiment file, whose keys are these keywords, except for `config`,
+            `resume`, `callbacks` and `progress`. Arguments override it.
+        resume: Go on with the run in `out` from its last checkpoint, or start it if there is none.
+        algo: "ppo" (the default), "sac", "dqn", "qrdqn", "iqn", "fqf", "bc" or "dagger"; or a
+            mapping of `name` and the settings to change.
+        actions: The action set, as `make_actions` takes it. The default is "macro", or
+            "continuous" for "sac", or else that of the `init`, `demonstrations` or `teacher`.
+        observer: What the agent sees, as `make_observer` takes it, or an `Observer` of your own.
+            The default is "frenet", or else that of the `init` or `demonstrations`.
+        reward: A mapping from the names of reward terms to new weights, or to functions
+            `(before, action, after)` for terms of your own; or one such function for the whole
+            reward. For a Gymnasium environment, it is a mapping of `discount` and `scale`.
+        self_play: Let the one policy drive all the cars, and learn from each of them. Steps,
+            returns, rates and the reported `episodes` then count cars.
+        init: An agent file, a run's folder or a pretrained agent whose weights to start from.
+        teacher: The behavior that "dagger" imitates: a name, an agent file or a `BehaviorModel`.
+        demonstrations: A file from `record_demonstrations`, for "bc" or "dagger".
+        steps: The budget in steps, which is rounded up to a whole rollout. Only a budget of steps
             gives the same agent again.
-        device, threads: torch's name of the networks' device; how many threads step the worlds.
-        evaluation_episodes: how many unseen episodes each evaluation drives.
-        checkpoint_seconds, checkpoints: the longest time between two; how many are kept.
-        callbacks: each is given every report, as a dict. One that returns True ends the run.
+        seconds: The budget in seconds, instead of `steps`. Without either, it is 60 s.
+        seed: The seed of the network and of the training episodes. The default is 0.
+        device: torch's name of the device for the networks. The default is "cpu".
+        threads: How many threads step the worlds. The default is one for each core, up to 4.
+        evaluation_episodes: How many unseen episodes each evaluation drives, in all scenarios
+            together; in self-play, how many worlds. The default is 1,000, or as many fewer as
+            keep all evaluations within a fifth of the run. For a Gymnasium environment it is 100.
+        checkpoint_seconds: The longest time between two checkpoints. The default is 60 s.
+        checkpoints: How many checkpoints are kept. The default is 3.
+        callbacks: Functions that are given every progress report, as a dict. One that returns True
+            ends the run, after an evaluation and a checkpoint.
+        progress: Whether to draw a progress bar on standard error.
 
     Returns:
-        The saved agent's outcome rates and `mean_return` on episodes that played no part in
-        training or choosing it, the same under `scenarios` for each, and the `steps` and `seconds`.
+        A dict of the saved agent's figures on episodes that played no part in training or choosing
+        it: their number as `episodes`, the `mean_return`, and a rate for each outcome, such as
+        `success_rate`. `scenarios` holds the same figures for each scenario, by its name or that
+        of its file or folder. `steps` and `seconds` say how long the run was.
+
+    Raises:
+        ValueError: If an argument or a file is wrong, or if training diverges.
     """
-    arguments = locals()
-    given = {key: arguments[key] for key in KEYS}
-    return carry_out(given, {}, config, resume, callbacks, progress)[1]
+    request = TrainingRequest(
+        scenario=scenario,
+        out=out,
+        algo=algo,
+        actions=actions,
+        observer=observer,
+        reward=reward,
+        self_play=self_play,
+        init=init,
+        teacher=teacher,
+        demonstrations=demonstrations,
+        steps=steps,
+        seconds=seconds,
+        seed=seed,
+        device=device,
+        threads=threads,
+        evaluation_episodes=evaluation_episodes,
+        checkpoint_seconds=checkpoint_seconds,
+        checkpoints=checkpoints,
+    )
+    return run_request(request, config, resume, callbacks=callbacks, progress=progress).result
 
 
-def carry_out(
-    given: Mapping[str, Any],
-    fields: Mapping[str, Any],
+def run_request(
+    arguments: TrainingRequest,
     config: PathLike | None,
     resume: bool,
-    callbacks: Sequence[Any],
-    progress: bool,
-) -> tuple[RunFolder, dict[str, Any]]:
-    """`given` has the keywords of `train`, and `fields` changes to every scenario."""
+    *,
+    scenario_fields: Mapping[str, Any] | None = None,
+    callbacks: Sequence[Callable[[dict[str, Any]], object]] = (),
+    progress: bool = True,
+) -> FinishedRun:
+    """Train as `arguments` ask, on top of the experiment file `config` and of a resumed run.
+
+    `scenario_fields` are changed in every scenario. The other arguments are those of `train`.
+    """
     if not isinstance(resume, bool):
         raise InputError("resume is True or False: name the run's folder with `out`")
     if not isinstance(callbacks, Sequence) or not all(map(callable, callbacks)):
         raise InputError(f"callbacks must be a list of functions, not {callbacks!r:.80}")
-    request = _gathered(given, fields, config)
-    if "out" not in request:
+    from_file = TrainingRequest() if config is None else read_experiment_file(Path(config))
+    request = from_file.overridden_by(arguments)
+    request = request.with_scenario_fields(scenario_fields or {}).with_own_env_unpacked()
+    if request.out is None:
         raise InputError("name the run's folder with `out`")
-    folder = RunFolder(Path(request["out"]))
-    if resume and not folder.holds_run and "scenario" not in request:
+    folder = RunFolder(Path(request.out))
+    if resume and not folder.holds_run and request.scenario is None:
         raise InputError(f"{folder.path} holds no run to resume")
     resume = resume and folder.holds_run
     if resume:
-        experiment = _resumed(folder, request)
+        experiment = resumed_experiment(folder, request)
     else:
-        is_changed = any(value is not None for key, value in given.items() if key != "out")
-        source = f"{config} or what overrides it" if is_changed else config
+        is_overridden = bool(arguments.given().keys() - {"out"})
+        source = f"{config} or what overrides it" if is_overridden else config
         with naming(source) if config else contextlib.nullcontext():
             experiment = Experiment.of(request)
         folder.check_free()
 
-    from lanewise.training.run import run_experiment  # imports torch
+    from lanewise.training.run.loop import run_experiment  # imports torch
 
-    return folder, run_experiment(experiment, folder, resume, callbacks, progress)
-
-
-def _gathered(
-    given: Mapping[str, Any], fields: Mapping[str, Any], config: PathLike | None
-) -> Request:
-    request = overridden({} if config is None else read_request(Path(config)), given)
-    if fields:
-        if "scenario" not in request:
-            raise InputError("name the scenario whose fields are to be set")
-        check_no_markers(request)
-        request["scenario"] = [make_scenario(each, **fields) for each in request["scenario"]]
-    # One of our own vector environments stands for its spec, so that the agent can drive.
-    if isinstance(spec := getattr(request.get("scenario"), "env_spec", None), EnvSpec):
-        own = {"actions": spec.actions, "observer": spec.observer, "reward": spec.reward.terms}
-        algo = {"num_envs": request["scenario"].num_envs} | as_options(request.get("algo", {}))
-        request = overridden(own, request | {"scenario": spec.scenarios, "algo": algo})
-    return request
-
-
-def _resumed(folder: RunFolder, request: Request) -> Experiment:
-    stored, checkpoints = read_request(folder.config), folder.checkpoints()
-    is_finished = folder.read_record().get("result")
-    with naming(folder.path):
-        if is_finished and not checkpoints:
-            raise InputError("its checkpoints are gone: start a new run from its agent, with init")
-        experiment = Experiment.of(overridden(stored, request), bool(checkpoints))
-        for name, before, now in _differences(stored, experiment.to_dict()):
-            if name not in CHANGEABLE:
-                has = f"{name} at its default" if before is None else f"{name} {before}"
-                raise InputError(f"the run has {has}, and cannot be resumed with {now}")
-            if name == "steps" and now and checkpoints and now < int(checkpoints[0].stem):
-                raise InputError(f"the run is past {now:,} steps, which count from its start")
-    if folder.progress.exists() and not checkpoints:
-        warnings.warn(f"{folder.path} has no checkpoint, so it starts again", stacklevel=1)
-    return experiment
-
-
-def _differences(before: Any, now: Any, name: str = "") -> Iterator[tuple[str, Any, Any]]:
-    """An option that a later release has added is no difference."""
-    if isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
-        for old, new in zip(before, now, strict=True):
-            yield from _differences(old, new, name)
-    elif isinstance(before, dict) and isinstance(now, dict):
-        added = [key for key in now if key not in before and name in ("", "reward")]
-        for key in (*before, *added):
-            yield from _differences(before.get(key), now.get(key), f"{name}.{key}".lstrip("."))
-    elif (str(before.resolve()) if isinstance(before, Path) else before) != now:
-        yield name, before, now
+    result = run_experiment(experiment, folder, resume, callbacks, progress)
+    return FinishedRun(folder, experiment, result)

@@ -20,7 +20,7 @@ from lanewise.world.outcome import OUTCOMES, Outcome
 _CRASHES = [OUTCOMES.index(Outcome.COLLISION), OUTCOMES.index(Outcome.OFFROAD)]
 
 
-class Description(Config):
+class DemonstrationsDescription(Config):
     driving: Interface
     recording: dict[str, Any]  # how they came about
 
@@ -29,7 +29,7 @@ class Description(Config):
 class Demonstrations:
     """Whole episodes, one after another."""
 
-    description: Description
+    description: DemonstrationsDescription
     features: Features  # (steps, size)
     actions: NDArray[Any]  # (steps,) or (steps, 2)
     lengths: NDArray[np.int64]  # (episodes,)
@@ -41,7 +41,7 @@ class Demonstrations:
             raise MissingFile(f"{path}: there is no such file of demonstrations")
         with naming(path):
             fields, tensors = DEMONSTRATIONS.read(path)
-            description = Description(**fields)
+            description = DemonstrationsDescription(**fields)
             space = ActionSpace.of(make_actions(description.driving.actions).space)
             lengths = take(tensors, "lengths", (np.size(tensors.get("lengths", ())),), np.int64)
             outcomes = take(tensors, "outcomes", lengths.shape, np.uint8)

@@ -36,6 +36,13 @@ class Seeds(NamedTuple):
 
 
 class Environments(abc.ABC):
+    """Arrays have a row for each environment, which is a seat of a world.
+
+    Only in self-play has a world more than one seat. Its episode then lasts until none of its rows
+    is playing. Until then, a resting row may start again with a new player, though never in the
+    step in which its last player ended.
+    """
+
     seeds: Seeds
 
     def __init__(
@@ -46,7 +53,7 @@ class Environments(abc.ABC):
         self.labels = labels  # of the scenarios, which the environments take in turn
         self.features: Features = np.zeros((count, feature_count), np.float32)  # to act on next
         self.starting: Flags = np.ones(count, bool)
-        self.resting: Flags = np.zeros(count, bool)  # ended; the next step will at most reset them
+        self.resting: Flags = np.zeros(count, bool)  # has no player, so its action is ignored
         # Asked after every step and reset, since it may remember what it has seen.
         self.teacher: Callable[[], NDArray[Any]] | None = None
         self.advice = action_space.zeros(count)
@@ -74,7 +81,7 @@ class Environments(abc.ABC):
 
     @abc.abstractmethod
     def for_evaluation(self, episodes: int) -> "Environments":
-        """Others like these, or these themselves if no more can be made."""
+        """Others like these for `episodes` of each scenario, or these if no more can be made."""
 
     @abc.abstractmethod
     def state_dict(self) -> Tensors: ...

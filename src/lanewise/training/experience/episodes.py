@@ -1,21 +1,21 @@
-"""Statistics of whole episodes: those met in training, and those of a fixed evaluation."""
+"""Statistics of whole episodes, in training, evaluation and recording."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from lanewise.common.checks import Floats, InputError
-from lanewise.policies.policy import NetworkPolicy
-from lanewise.training.experience.environments import Environments, Step
+from lanewise.common.checks import Floats
+from lanewise.envs.batch import Flags
+from lanewise.training.experience.environments import Step
 from lanewise.world.outcome import OUTCOMES
-
-LONGEST_EPISODE = 100_000  # steps
 
 
 class EpisodeLog:
-    """Sums each environment's rewards, and counts the episodes that have ended."""
+    """Sums each row's rewards, and counts the episodes that have ended.
+
+    In self-play, the drive of each player is an episode, and a row may have several in turn.
+    """
 
     saved = ("running", "returns", "outcomes")
 
@@ -27,9 +27,10 @@ class EpisodeLog:
         self.returns = np.zeros(scenarios)
         self.outcomes = np.zeros((scenarios, len(OUTCOMES)))
 
-    def record(self, step: Step) -> None:
+    def record(self, step: Step, counted: Flags | bool = True) -> None:
+        """Add a step. Only episodes that end in the `counted` rows enter the figures."""
         self.running = self.running * ~step.starting + step.rewards
-        if (ended := step.ended.nonzero()[0]).size:
+        if (ended := (step.ended & step.acted & counted).nonzero()[0]).size:
             scenarios = self._scenario_of[ended]
             np.add.at(self.returns, scenarios, self.running[ended])
             np.add.at(self.outcomes, (scenarios, step.outcomes[ended]), 1)
@@ -53,32 +54,3 @@ def _figures(returns: float, outcomes: Floats) -> dict[str, Any]:
         named = zip(OUTCOMES[1:], outcomes[1:].tolist(), strict=True)
         figures |= {f"{outcome}_rate": times / count for outcome, times in named}
     return figures
-
-
-def evaluate(
-    policy: NetworkPolicy, envs: Environments, first_seed: int, episodes: int
-) -> dict[str, Any]:
-    """`episodes` of each scenario, on consecutive seeds, however many environments there are.
-
-    Taking episodes as they finish instead would favour the short ones. In self-play, the figures
-    count each car of each episode.
-    """
-    log, total = EpisodeLog(envs.count, envs.labels), episodes * max(len(envs.labels), 1)
-    actions = envs.action_space.scaled(envs.action_space.zeros(envs.count))
-    for batch in range(math.ceil(total / envs.worlds)):
-        envs.reset(first_seed + batch * envs.worlds)
-        is_wanted = np.arange(envs.count) % envs.worlds < total - batch * envs.worlds
-        running, memory = is_wanted & ~envs.resting, None
-        for _ in range(LONGEST_EPISODE):
-            actions[running], memory = policy.step(envs.features[running], memory)
-            step = envs.step(actions)
-            log.record(step._replace(ended=step.ended & running))
-            memory = None if memory is None else memory[~step.ended[running]]
-            running &= ~step.ended
-            if not running.any():
-                break
-        else:
-            raise InputError(
-                f"an episode outlasted {LONGEST_EPISODE:,} steps: give it a time limit"
-            )
-    return log.drain()

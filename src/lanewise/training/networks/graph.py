@@ -7,7 +7,7 @@ from lanewise.observers.graph import EDGE_SIZE, EGO_SIZE, NODE_SIZE, graph_parts
 from lanewise.policies.architecture import ABSENT, GRAPH_GAIN
 
 
-class Round(nn.Module):
+class MessagePassingRound(nn.Module):
     """Each node takes the largest of its incoming messages, channel by channel.
 
     A maximum, unlike a sum, keeps its size when traffic is denser than it was in training.
@@ -39,7 +39,7 @@ class GraphEncoder(nn.Module):
         super().__init__()
         self.node = nn.Linear(NODE_SIZE, width)
         self.ego = nn.Linear(EGO_SIZE, width)
-        self.rounds = nn.ModuleList(Round(width) for _ in range(rounds))
+        self.rounds = nn.ModuleList(MessagePassingRound(width) for _ in range(rounds))
         for layer in (self.node, *self.rounds.modules()):
             if isinstance(layer, nn.Linear):
                 nn.init.orthogonal_(layer.weight)

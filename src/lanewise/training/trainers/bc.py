@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from lanewise.training.networks.network import Network
 from lanewise.training.trainers.settings import BcSettings
-from lanewise.training.trainers.trainer import Setup, Trainer
+from lanewise.training.trainers.trainer import Trainer, TrainerContext
 
 OwnSettings = TypeVar("OwnSettings", bound=BcSettings)
 
@@ -17,9 +17,9 @@ SMALL_ERROR = 0.05
 
 
 class Imitation(Trainer[OwnSettings]):
-    def __init__(self, setup: Setup, settings: OwnSettings) -> None:
-        super().__init__(setup, settings)
-        self.network = Network(setup.architecture, output_gain=0.01).to(self.device)
+    def __init__(self, context: TrainerContext, settings: OwnSettings) -> None:
+        super().__init__(context, settings)
+        self.network = Network(context.architecture, output_gain=0.01).to(self.device)
         self.optimiser = self.optimiser_of(self.network.parameters())
 
     def outputs(self, features: np.ndarray) -> Tensor:
@@ -47,10 +47,10 @@ class Imitation(Trainer[OwnSettings]):
 class Bc(Imitation[BcSettings]):
     """It never acts, so its steps are the examples that it has learned from."""
 
-    def __init__(self, setup: Setup, settings: BcSettings) -> None:
-        super().__init__(setup, settings)
-        assert setup.examples
-        self._features, self._actions = setup.examples
+    def __init__(self, context: TrainerContext, settings: BcSettings) -> None:
+        super().__init__(context, settings)
+        assert context.examples
+        self._features, self._actions = context.examples
         self.network.normaliser.update(self.tensor(self._features))
 
     def iterate(self, progress: float, random: np.random.Generator) -> dict[str, Tensor]:

@@ -8,21 +8,21 @@ from torch import Tensor
 from lanewise.common.checks import InputError
 from lanewise.training.trainers.bc import Imitation
 from lanewise.training.trainers.settings import DaggerSettings
-from lanewise.training.trainers.trainer import Setup
+from lanewise.training.trainers.trainer import TrainerContext
 
 
 class Dagger(Imitation[DaggerSettings]):
     saved = (*Imitation.saved, "features", "actions", "written")
 
-    def __init__(self, setup: Setup, settings: DaggerSettings) -> None:
-        super().__init__(setup, settings)
+    def __init__(self, context: TrainerContext, settings: DaggerSettings) -> None:
+        super().__init__(context, settings)
         self.features = np.zeros((settings.capacity, self.envs.features.shape[1]), np.float32)
         self.actions = self.envs.action_space.zeros(settings.capacity)
         self.written = 0  # examples, in all
-        if setup.examples:
-            if (count := len(setup.examples[0])) > settings.capacity:
+        if context.examples:
+            if (count := len(context.examples[0])) > settings.capacity:
                 raise InputError(f"the demonstrations have {count:,} steps: raise capacity to that")
-            self._keep(*setup.examples)
+            self._keep(*context.examples)
 
     def iterate(self, progress: float, random: np.random.Generator) -> dict[str, Tensor]:
         envs, settings = self.envs, self.settings

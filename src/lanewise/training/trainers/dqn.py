@@ -4,12 +4,12 @@ from torch import Tensor, nn
 
 from lanewise.training.trainers.q_learning import QLearning, QNetwork, Returns
 from lanewise.training.trainers.settings import DqnSettings
-from lanewise.training.trainers.trainer import Setup
+from lanewise.training.trainers.trainer import TrainerContext
 
 
 class Dqn(QLearning[DqnSettings]):
-    def __init__(self, setup: Setup, settings: DqnSettings) -> None:
-        super().__init__(setup, settings, QNetwork(setup.architecture, settings))
+    def __init__(self, context: TrainerContext, settings: DqnSettings) -> None:
+        super().__init__(context, settings, QNetwork(context.architecture, settings))
 
     def losses(
         self, predicted: Returns, actions: Tensor, targets: Tensor, masses: Tensor

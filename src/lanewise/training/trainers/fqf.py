@@ -10,7 +10,7 @@ from lanewise.training.trainers.iqn import ImplicitNetwork
 from lanewise.training.trainers.q_learning import Returns, of_actions
 from lanewise.training.trainers.qrdqn import QuantileLearning
 from lanewise.training.trainers.settings import FqfSettings
-from lanewise.training.trainers.trainer import Setup
+from lanewise.training.trainers.trainer import TrainerContext
 
 
 def fraction_losses(borders: Tensor, at_borders: Tensor, at_middles: Tensor) -> Tensor:
@@ -46,8 +46,8 @@ class Fqf(QuantileLearning[FqfSettings]):
     saved = (*QuantileLearning.saved, "fractions_optimiser")
     network: ProposingNetwork
 
-    def __init__(self, setup: Setup, settings: FqfSettings) -> None:
-        super().__init__(setup, settings, ProposingNetwork(setup.architecture, settings))
+    def __init__(self, context: TrainerContext, settings: FqfSettings) -> None:
+        super().__init__(context, settings, ProposingNetwork(context.architecture, settings))
         self.fractions_optimiser = self.optimiser_of(
             self.network.fractions.parameters(), settings.fraction_learning_rate
         )

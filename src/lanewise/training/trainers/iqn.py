@@ -7,7 +7,7 @@ from lanewise.policies.architecture import Architecture
 from lanewise.training.trainers.q_learning import QNetwork, Returns
 from lanewise.training.trainers.qrdqn import QuantileLearning
 from lanewise.training.trainers.settings import FqfSettings, IqnSettings
-from lanewise.training.trainers.trainer import Setup
+from lanewise.training.trainers.trainer import TrainerContext
 
 
 class ImplicitNetwork(QNetwork):
@@ -37,7 +37,7 @@ class SamplingNetwork(ImplicitNetwork):
 
 
 class Iqn(QuantileLearning[IqnSettings]):
-    def __init__(self, setup: Setup, settings: IqnSettings) -> None:
+    def __init__(self, context: TrainerContext, settings: IqnSettings) -> None:
         super().__init__(
-            setup, settings, SamplingNetwork(setup.architecture, settings, settings.samples)
+            context, settings, SamplingNetwork(context.architecture, settings, settings.samples)
         )

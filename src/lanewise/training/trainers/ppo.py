@@ -12,10 +12,10 @@ from lanewise.policies.architecture import Architecture
 from lanewise.training.networks.layers import Mlp
 from lanewise.training.networks.network import Memory, Network
 from lanewise.training.trainers.settings import PpoSettings
-from lanewise.training.trainers.trainer import Setup, Trainer
+from lanewise.training.trainers.trainer import Trainer, TrainerContext
 
 
-class Reading(NamedTuple):
+class Activations(NamedTuple):
     """What the actor and the critic go on, for features (steps, environments, size)."""
 
     embedding: Tensor
@@ -39,20 +39,20 @@ class ActorCritic(Network):
             start = torch.full((architecture.action_space.size,), math.log(initial_deviation))
             self.log_deviation = nn.Parameter(start)
 
-    def read(self, features: Tensor, starting: Tensor, memory: Tensor) -> Reading:
+    def activations(self, features: Tensor, starting: Tensor, memory: Tensor) -> Activations:
         """The results have one row for each step of each environment."""
         encoded = self.encode(features.flatten(0, 1))
         embedding = self.layers.embed(encoded)
         if self.memory is None:
-            return Reading(embedding, encoded, memory)
+            return Activations(embedding, encoded, memory)
         states = self.memory(embedding.reshape(*starting.shape, -1), starting, memory)
         rows = states.flatten(0, 1)
-        return Reading(
+        return Activations(
             embedding + self.memory.output(rows), torch.cat([encoded, rows], -1), states[-1]
         )
 
-    def value(self, reading: Reading) -> Tensor:
-        values: Tensor = self.critic(reading.critics_inputs)[:, 0]
+    def value(self, activations: Activations) -> Tensor:
+        values: Tensor = self.critic(activations.critics_inputs)[:, 0]
         return values
 
     def sample(self, outputs: Tensor) -> Tensor:
@@ -107,12 +107,12 @@ class Ppo(Trainer[PpoSettings]):
     saved = (*Trainer.saved, "memory")
     network: ActorCritic
 
-    def __init__(self, setup: Setup, settings: PpoSettings) -> None:
-        super().__init__(setup, settings)
-        self.network = ActorCritic(setup.architecture, settings.initial_deviation).to(self.device)
+    def __init__(self, context: TrainerContext, settings: PpoSettings) -> None:
+        super().__init__(context, settings)
+        self.network = ActorCritic(context.architecture, settings.initial_deviation).to(self.device)
         self.network.normaliser.update(self.tensor(self.envs.typical_features()))
         self.optimiser = self.optimiser_of(self.network.parameters())
-        size = setup.architecture.memory_size or 0
+        size = context.architecture.memory_size or 0
         self.memory = torch.zeros(self.envs.count, size, device=self.device)
 
     def iterate(self, progress: float, random: np.random.Generator) -> dict[str, Tensor]:
@@ -132,16 +132,18 @@ class Ppo(Trainer[PpoSettings]):
         steps, outputs, actions, values = [], [], [], []
         final_values = torch.zeros(length, envs.count, device=self.device)
         for index in range(length + 1):
-            reading = self._read(envs.features, envs.starting, self.memory)
-            values.append(network.value(reading))
+            activations = self._activations(envs.features, envs.starting, self.memory)
+            values.append(network.value(activations))
             if index == length:
                 break
-            self.memory = reading.memory
-            outputs.append(network.layers.finish(reading.embedding))
+            self.memory = activations.memory
+            outputs.append(network.layers.finish(activations.embedding))
             actions.append(network.sample(outputs[-1]))
             steps.append(step := self.act(actions[-1].cpu().numpy()))
             if (cut := (step.ended & ~step.terminated).nonzero()[0]).size:
-                last = self._read(step.following[cut], np.zeros(len(cut), bool), self.memory[cut])
+                last = self._activations(
+                    step.following[cut], np.zeros(len(cut), bool), self.memory[cut]
+                )
                 final_values[index, cut] = network.value(last)
 
         def stacked(name: str) -> Tensor:
@@ -170,13 +172,13 @@ class Ppo(Trainer[PpoSettings]):
 
     def update(self, batch: Rollout, memory: Tensor, progress: float) -> dict[str, Tensor]:
         network, settings = self.network, self.settings
-        reading = network.read(batch.features, batch.starting, memory)
+        activations = network.activations(batch.features, batch.starting, memory)
         rows = Rollout(*(column.flatten(0, 1) for column in batch))
-        logs, entropies = network.assess(network.layers.finish(reading.embedding), rows.actions)
+        logs, entropies = network.assess(network.layers.finish(activations.embedding), rows.actions)
         ratios = (logs - rows.log_probabilities).exp()
         clipped = ratios.clamp(1 - settings.clip_range, 1 + settings.clip_range)
         policy_losses = -torch.min(ratios * rows.advantages, clipped * rows.advantages)
-        value_losses = (network.value(reading) - rows.returns) ** 2
+        value_losses = (network.value(activations) - rows.returns) ** 2
         parts = torch.stack([policy_losses, value_losses, entropies, ratios != clipped])
         policy_loss, value_loss, entropy, clipped_share = _mean(parts, rows.acted)
 
@@ -190,8 +192,12 @@ class Ppo(Trainer[PpoSettings]):
             "clipped_share": clipped_share,
         }
 
-    def _read(self, features: np.ndarray, starting: np.ndarray, memory: Tensor) -> Reading:
-        return self.network.read(self.tensor(features[None]), self.tensor(starting[None]), memory)
+    def _activations(
+        self, features: np.ndarray, starting: np.ndarray, memory: Tensor
+    ) -> Activations:
+        return self.network.activations(
+            self.tensor(features[None]), self.tensor(starting[None]), memory
+        )
 
     def _minibatches(self, rollout: Rollout, memory: Tensor) -> Iterator[tuple[Rollout, Tensor]]:
         """Whole sequences for a recurrent network, and else single steps, as sequences of one."""

@@ -17,7 +17,7 @@ from lanewise.training.networks.network import Network
 from lanewise.training.trainers.exploration import epsilons
 from lanewise.training.trainers.off_policy import OffPolicy
 from lanewise.training.trainers.settings import QSettings
-from lanewise.training.trainers.trainer import Setup
+from lanewise.training.trainers.trainer import TrainerContext
 
 OwnSettings = TypeVar("OwnSettings", bound=QSettings)
 
@@ -82,8 +82,8 @@ class QLearning(OffPolicy[OwnSettings]):
     saved: tuple[str, ...] = (*OffPolicy.saved, "target", "updates")
     network: QNetwork
 
-    def __init__(self, setup: Setup, settings: OwnSettings, network: QNetwork) -> None:
-        super().__init__(setup, settings)
+    def __init__(self, context: TrainerContext, settings: OwnSettings, network: QNetwork) -> None:
+        super().__init__(context, settings)
         self.network = network.to(self.device)
         self.target = copy.deepcopy(self.network)
         self.optimiser = self.optimiser_of(self.learned_parameters())

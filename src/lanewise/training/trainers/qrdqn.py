@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from lanewise.training.trainers.q_learning import OwnSettings, QLearning, QNetwork, Returns
 from lanewise.training.trainers.settings import QrdqnSettings
-from lanewise.training.trainers.trainer import Setup
+from lanewise.training.trainers.trainer import TrainerContext
 
 
 def quantile_huber_losses(
@@ -36,7 +36,7 @@ class QuantileLearning(QLearning[OwnSettings]):
 
 
 class Qrdqn(QuantileLearning[QrdqnSettings]):
-    def __init__(self, setup: Setup, settings: QrdqnSettings) -> None:
+    def __init__(self, context: TrainerContext, settings: QrdqnSettings) -> None:
         super().__init__(
-            setup, settings, QNetwork(setup.architecture, settings, settings.quantiles)
+            context, settings, QNetwork(context.architecture, settings, settings.quantiles)
         )

@@ -16,7 +16,7 @@ from lanewise.training.networks.layers import Mlp, Normaliser
 from lanewise.training.networks.network import Encoder, Network
 from lanewise.training.trainers.off_policy import OffPolicy
 from lanewise.training.trainers.settings import SacSettings
-from lanewise.training.trainers.trainer import Setup
+from lanewise.training.trainers.trainer import TrainerContext
 
 LOG_DEVIATIONS = (-8.0, 1.0)
 INITIAL_LOG_DEVIATION = -1.0
@@ -86,10 +86,10 @@ class Sac(OffPolicy[SacSettings]):
     saved = (*OffPolicy.saved, "critics", "targets", "critics_optimiser", "noise", "patience")
     network: Actor
 
-    def __init__(self, setup: Setup, settings: SacSettings) -> None:
-        super().__init__(setup, settings)
-        self.network = Actor(setup.architecture, settings.initial_temperature).to(self.device)
-        self.critics = Critics(setup.architecture, self.network.normaliser).to(self.device)
+    def __init__(self, context: TrainerContext, settings: SacSettings) -> None:
+        super().__init__(context, settings)
+        self.network = Actor(context.architecture, settings.initial_temperature).to(self.device)
+        self.critics = Critics(context.architecture, self.network.normaliser).to(self.device)
         self.targets = copy.deepcopy(self.critics)
         self.targets.normaliser = self.network.normaliser
         self.optimiser = self.optimiser_of(self.network.parameters())

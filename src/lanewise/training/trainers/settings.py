@@ -31,7 +31,7 @@ BatchSize = Annotated[int, Field(ge=2, le=65536)]
 Capacity = Annotated[int, Field(ge=1)]
 
 
-class Settings(NamedConfig):
+class AlgorithmSettings(NamedConfig):
     needs_actions: ClassVar[Literal["discrete", "continuous"] | None] = None
 
     num_envs: EnvironmentCount
@@ -79,7 +79,7 @@ class Settings(NamedConfig):
         return self
 
 
-class PpoSettings(Settings):
+class PpoSettings(AlgorithmSettings):
     name = "ppo"
 
     num_envs: EnvironmentCount = 512
@@ -108,7 +108,7 @@ class PpoSettings(Settings):
         return {"num_envs": 256, "rollout_steps": 16, "minibatch_size": 512, **options}
 
 
-class OffPolicySettings(Settings):
+class OffPolicySettings(AlgorithmSettings):
     num_envs: EnvironmentCount = 256
     rollout_steps: RolloutSteps = 8
     minibatch_size: BatchSize = 512
@@ -204,7 +204,7 @@ class FqfSettings(QSettings):
         return {"head": "fractions", "quantiles": self.quantiles, "cosines": self.cosines}
 
 
-class BcSettings(Settings):
+class BcSettings(AlgorithmSettings):
     name = "bc"
 
     num_envs: EnvironmentCount = 1  # it drives only to be evaluated

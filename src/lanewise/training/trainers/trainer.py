@@ -16,12 +16,14 @@ from lanewise.training.experience.environments import Environments, Step
 from lanewise.training.experience.episodes import EpisodeLog
 from lanewise.training.networks.network import Network
 from lanewise.training.networks.optimiser import Optimiser
-from lanewise.training.trainers.settings import Settings
+from lanewise.training.trainers.settings import AlgorithmSettings
 
-OwnSettings = TypeVar("OwnSettings", bound=Settings)
+OwnSettings = TypeVar("OwnSettings", bound=AlgorithmSettings)
 
 
-class Setup(NamedTuple):
+class TrainerContext(NamedTuple):
+    """What every trainer is built from, beside its algorithm's settings."""
+
     envs: Environments  # already reset
     architecture: Architecture
     discount: float
@@ -39,9 +41,9 @@ class Trainer(abc.ABC, Generic[OwnSettings]):
     saved: tuple[str, ...] = ("envs", "episodes", "steps", "network", "optimiser")
     network: Network
 
-    def __init__(self, setup: Setup, settings: OwnSettings) -> None:
-        self.envs, self.discount, self.device = setup.envs, setup.discount, setup.device
-        self.settings, self._reward_scale = settings, setup.reward_scale
+    def __init__(self, context: TrainerContext, settings: OwnSettings) -> None:
+        self.envs, self.discount, self.device = context.envs, context.discount, context.device
+        self.settings, self._reward_scale = settings, context.reward_scale
         self.episodes = EpisodeLog(self.envs.count, self.envs.labels)
         self.steps = 0
 

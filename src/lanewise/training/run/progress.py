@@ -11,7 +11,7 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from lanewise.fileio.files import replacing, spreadsheet_text
-from lanewise.training.folder import RunFolder
+from lanewise.training.run.folder import RunFolder
 from lanewise.world.outcome import Outcome
 
 FIGURES = ("episodes", "mean_return", *(f"{each}_rate" for each in Outcome))
@@ -22,7 +22,7 @@ POOLED = "all"  # stands for the scenario in rows that count the episodes of sev
 Report = Mapping[str, Any]
 
 
-class Progress:
+class ProgressLog:
     def __init__(self, folder: RunFolder, reports: list[Report], steps: int) -> None:
         """Goes on after `reports`, and drops what an interrupted run logged past `steps`."""
         self.reports = reports

@@ -28,7 +28,7 @@ def feature_count(envs: VectorEnv) -> int:
     return space.shape[0]
 
 
-class ForeignEnvironments(Environments):
+class GymnasiumEnvironments(Environments):
     seeds = Seeds(range(2**30, 2**31), 2**28, 2**29)  # many simulators take no more than 31 bits
 
     def __init__(self, envs: VectorEnv) -> None:
@@ -84,7 +84,7 @@ class ForeignEnvironments(Environments):
 
 def fitting_reward_scale(envs: VectorEnv, discount: float) -> float:
     """Shrinks returns to the size that the trainers' defaults suit, going by random actions."""
-    trial, random = ForeignEnvironments(envs), np.random.default_rng(0)
+    trial, random = GymnasiumEnvironments(envs), np.random.default_rng(0)
     trial.reset_for_training(random)
     space, sizes = trial.action_space, []
     for _ in range(TRIAL_STEPS):

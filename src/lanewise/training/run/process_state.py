@@ -1,4 +1,4 @@
-"""What a run borrows from its process, and gives back: torch's state, and the signals."""
+"""The state of the process that a run changes and then restores: torch's, and the signals."""
 
 import contextlib
 import signal
@@ -12,7 +12,8 @@ from lanewise.common.checks import InputError
 
 
 @contextlib.contextmanager
-def borrowing_torch(threads: int) -> Iterator[None]:
+def isolated_torch_state(threads: int) -> Iterator[None]:
+    """Give torch `threads` and gradients for the block; restore both, and its generator, after."""
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:

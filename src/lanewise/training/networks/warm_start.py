@@ -24,7 +24,7 @@ def check_adaptable(source: Architecture, target: Architecture) -> None:
             raise InputError(f"its network has {field} {has!r}, but this run's has {wanted!r}")
 
 
-def adapted(
+def adapt_weights(
     weights: dict[str, Weights], source: Architecture, target: Architecture, gain: float = 1.0
 ) -> dict[str, Weights]:
     """Those of the target's tensors that the source determines, so that both act alike.

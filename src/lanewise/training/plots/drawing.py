@@ -13,8 +13,8 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from lanewise.common.checks import InputError, check_known
 from lanewise.fileio.files import replacing
-from lanewise.training.curves import Run, band_of, find_runs, grouped, read_run
-from lanewise.training.progress import FIGURES, LOSSES, POOLED
+from lanewise.training.plots.curves import RunCurves, band_of, find_runs, group_runs, read_run
+from lanewise.training.run.progress import FIGURES, LOSSES, POOLED
 
 SUFFIXES = (".png", ".svg", ".pdf")
 PHASES = ("training", "evaluation")
@@ -48,13 +48,13 @@ def plot_runs(
 
     # Names are the user's text, not formulas.
     with matplotlib.rc_context({"text.parse_math": False, "font.size": 9}):
-        figure = _draw(grouped(runs), x, y, shown)
+        figure = _draw(group_runs(runs), x, y, shown)
         with replacing(out) as temporary:
             figure.savefig(temporary, dpi=150)
     return figure
 
 
-def _draw(groups: dict[str, list[Run]], x: str, y: str, phase: str) -> Figure:
+def _draw(groups: dict[str, list[RunCurves]], x: str, y: str, phase: str) -> Figure:
     panels = list({name: None for runs in groups.values() for run in runs for name in run.curves})
     columns = min(len(panels), 2 if len(panels) == 4 else MOST_COLUMNS)
     rows = math.ceil(len(panels) / columns)

@@ -1,6 +1,7 @@
 """The run loop: spends the budget, reports, keeps the best agent, and writes checkpoints."""
 
 import copy
+import dataclasses
 import math
 import signal
 import time
@@ -16,18 +17,18 @@ from lanewise.common.progress import progress_bar
 from lanewise.common.version import VERSION
 from lanewise.policies.agent_file import AgentFile, Description, Training
 from lanewise.policies.policy import NetworkPolicy
-from lanewise.training.building import build_trainer, seeded
-from lanewise.training.checkpoints import load_checkpoint, save_checkpoint, state_of
-from lanewise.training.experience.episodes import evaluate
-from lanewise.training.experiment import Experiment
-from lanewise.training.folder import RunFolder
-from lanewise.training.process_state import borrowing_torch, deferring_signals
-from lanewise.training.progress import FIGURES, Progress
+from lanewise.training.experience.evaluation import evaluate, evaluation_envs
+from lanewise.training.experiment.experiment import Experiment
+from lanewise.training.run.building import build_trainer, seed_iteration
+from lanewise.training.run.checkpoints import load_checkpoint, save_checkpoint, state_of
+from lanewise.training.run.evaluation_plan import plan_evaluations
+from lanewise.training.run.folder import RunFolder
+from lanewise.training.run.process_state import deferring_signals, isolated_torch_state
+from lanewise.training.run.progress import FIGURES, ProgressLog
 
 Callback = Callable[[dict[str, Any]], object]
 
-# Shares of the budget. At an evaluation, the policy is saved if it is the best so far.
-EVALUATIONS = (0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
+# The shares of the budget at which training is reported.
 REPORTS = tuple(percent / 100 for percent in range(1, 101))
 # A narrow network gains nothing from more threads, which spin on the cores that worlds need.
 WIDEST_ON_ONE_THREAD = 128
@@ -40,10 +41,11 @@ def run_experiment(
     callbacks: Sequence[Callback],
     show_progress: bool,
 ) -> dict[str, Any]:
+    """Train into `folder`, and return the result. An error says where the run had got to."""
     is_wide = max(experiment.algo.hidden_sizes) > WIDEST_ON_ONE_THREAD
-    with borrowing_torch(experiment.run.threads if is_wide else 1):
-        run = Run(experiment, folder, callbacks)
-        with folder.claimed():
+    with isolated_torch_state(experiment.run.threads if is_wide else 1):
+        run = TrainingRun(experiment, folder, callbacks)
+        with folder.locked():
             run.begin(resume)
             try:
                 with (
@@ -53,26 +55,34 @@ def run_experiment(
                     run.train(signals, show)
                 return run.finish()
             except BaseException as error:
-                error.add_note(run.whereabouts())
+                error.add_note(run.describe_stop())
                 raise
 
 
-class Run:
+class TrainingRun:
+    """One run of an experiment. Call `begin`, `train` and `finish` in turn."""
+
     saved = ("trainer", "iteration")
 
     def __init__(
         self, experiment: Experiment, folder: RunFolder, callbacks: Sequence[Callback]
     ) -> None:
         self._started = self._last_saved = time.monotonic()
-        self._experiment, self._settings = experiment, experiment.run
         self._folder, self._callbacks = folder, callbacks
         self.trainer = build_trainer(experiment)
         self.iteration = 0
-        envs = self.trainer.envs
-        self._episodes = math.ceil(self._settings.evaluation_episodes / max(len(envs.labels), 1))
-        self._evaluation_envs = envs.for_evaluation(self._episodes)
+
+        envs, network = self.trainer.envs, self.trainer.network
+        policy = NetworkPolicy(network.architecture, network.export())
+        self._plan = plan_evaluations(experiment, envs, policy)
+        self._settings = experiment.run.model_copy(
+            update={"evaluation_episodes": self._plan.episodes}
+        )
+        self._experiment = dataclasses.replace(experiment, run=self._settings)
+        self._episodes = math.ceil(self._plan.episodes / max(len(envs.labels), 1))  # by scenario
+        self._evaluation_envs = evaluation_envs(envs, self._episodes)
         self._checkpoint: Path | None = None
-        self._best, self._status, self._is_called_off = -math.inf, "", False
+        self._best, self._status, self._is_stopped = -math.inf, "", False
 
     @property
     def seconds(self) -> float:
@@ -89,17 +99,20 @@ class Run:
         # The agent file may be newer than the checkpoint, so it keeps its own score.
         if folder.agent.exists() and (past := AgentFile.read(folder.agent).description.training):
             self._best = past.evaluation.get("mean_return", -math.inf)
-        folder.begin(self._experiment.to_dict(), self._experiment.arena.rewards, resume)
-        self._progress = Progress(folder, reports, self.trainer.steps)
+        folder.begin(self._experiment.to_dict(), self._experiment.env_source.rewards, resume)
+        self._progress = ProgressLog(folder, reports, self.trainer.steps)
 
     def train(self, signals: list[int], show: Callable[[float, str], None]) -> None:
+        """Iterate until the budget is spent, a callback ends the run, or a signal has come."""
         trainer, settings = self.trainer, self._settings
         if self._experiment.init:  # so that the best agent is never worse than the first
-            self._choose()
+            self._evaluate_and_keep_best()
         done = settings.share_spent(trainer.steps, self.seconds) if self.iteration else 0.0
-        while done < 1 and not self._is_called_off:
+        while done < 1 and not self._is_stopped:
             self.iteration += 1
-            results = trainer.iterate(done, seeded(settings.seed, self.iteration, settings.device))
+            results = trainer.iterate(
+                done, seed_iteration(settings.seed, self.iteration, settings.device)
+            )
             losses = {name: each.item() for name, each in results.items()}
             weights = (each.detach().sum().item() for each in trainer.network.parameters())
             self._check_finite([*losses.values(), *weights])
@@ -107,9 +120,10 @@ class Run:
             before, done = done, settings.share_spent(trainer.steps, self.seconds)
             if any(before < share <= done for share in REPORTS):
                 self._report("training", trainer.episodes.drain() | losses)
-            evaluates = self._is_called_off or any(before < share <= done for share in EVALUATIONS)
+            is_moment = any(before < share <= done for share in self._plan.moments)
+            evaluates = is_moment or self._is_stopped
             if evaluates:
-                self._choose()
+                self._evaluate_and_keep_best()
             is_due = time.monotonic() - self._last_saved >= settings.checkpoint_seconds
             is_interrupted = bool(signals)
             if evaluates or is_due or is_interrupted:
@@ -117,24 +131,26 @@ class Run:
             show(done, f"{trainer.steps:,} steps{self._status}")
             if is_interrupted:
                 if signals != [signal.SIGINT]:  # which raises an error that can say so itself
-                    warnings.warn(self.whereabouts(), stacklevel=1)
+                    warnings.warn(self.describe_stop(), stacklevel=1)
                 return
 
     def finish(self) -> dict[str, Any]:
+        """Evaluate the saved agent on further episodes, and record and return the result."""
         if not self._folder.agent.exists():
-            self._choose()
+            self._evaluate_and_keep_best()
         policy = AgentFile.read(self._folder.agent).policy()
         result = self._evaluate(policy, self._evaluation_envs.seeds.reporting)
         result |= {"steps": self.trainer.steps, "seconds": self.seconds}
         self._folder.finish(result)
         return result
 
-    def whereabouts(self) -> str:
+    def describe_stop(self) -> str:
+        """For the user: how far the run has come, and whether it can be resumed."""
         kept = f"Its last good checkpoint is {self._checkpoint}, from which it can be resumed."
         stopped = f"The run stopped after {self.trainer.steps:,} steps."
         return f"{stopped} {kept if self._checkpoint else 'It had no checkpoint yet.'}"
 
-    def _choose(self) -> None:
+    def _evaluate_and_keep_best(self) -> None:
         """Evaluate the policy, and save it if it is the best: by return, so the reward decides."""
         network = self.trainer.network
         weights = network.export()
@@ -149,19 +165,19 @@ class Run:
         self._report("evaluation", result)
 
     def _description(self, result: dict[str, Any]) -> Description:
-        arena, algo = self._experiment.arena, self._experiment.algo
+        env_source, algo = self._experiment.env_source, self._experiment.algo
         training = Training(
             lanewise=VERSION,
             algo=algo.name,
             settings=algo.to_dict(),
-            scenarios=arena.to_dict()["scenario"],
-            rewards=arena.rewards,
+            scenarios=env_source.to_dict()["scenario"],
+            rewards=env_source.rewards,
             seed=self._settings.seed,
             steps=self.trainer.steps,
             evaluation={name: result[name] for name in FIGURES if name in result},
         )
         network = self.trainer.network.architecture
-        return Description(network=network, driving=arena.interface, training=training)
+        return Description(network=network, driving=env_source.interface, training=training)
 
     def _evaluate(self, policy: NetworkPolicy, first_seed: int) -> dict[str, Any]:
         envs = self._evaluation_envs
@@ -175,7 +191,7 @@ class Run:
         self._progress.add(report)
         for callback in self._callbacks:
             answer = callback(copy.deepcopy(report))
-            self._is_called_off |= isinstance(answer, bool | np.bool_) and bool(answer)
+            self._is_stopped |= isinstance(answer, bool | np.bool_) and bool(answer)
 
     def _save(self) -> None:
         state = state_of(self)

@@ -12,8 +12,9 @@ from lanewise.fileio.reading import naming
 from lanewise.policies.agent_file import Training
 from lanewise.policies.architecture import ActionSpace
 from lanewise.training.experience.environments import Environments
-from lanewise.training.experiment import Experiment
-from lanewise.training.process_state import usable_device
+from lanewise.training.experiment.experiment import Experiment
+from lanewise.training.networks.warm_start import LOGITS_PER_RETURN, adapt_weights, check_adaptable
+from lanewise.training.run.process_state import usable_device
 from lanewise.training.trainers.bc import Bc
 from lanewise.training.trainers.dagger import Dagger
 from lanewise.training.trainers.dqn import Dqn
@@ -22,17 +23,19 @@ from lanewise.training.trainers.iqn import Iqn
 from lanewise.training.trainers.ppo import Ppo
 from lanewise.training.trainers.qrdqn import Qrdqn
 from lanewise.training.trainers.sac import Sac
-from lanewise.training.trainers.settings import ALGORITHMS, BcSettings, QSettings, Settings
-from lanewise.training.trainers.trainer import Setup, Trainer
-from lanewise.training.warm_start import LOGITS_PER_RETURN, adapted, check_adaptable
+from lanewise.training.trainers.settings import ALGORITHMS, AlgorithmSettings, BcSettings, QSettings
+from lanewise.training.trainers.trainer import Trainer, TrainerContext
 
-TRAINERS: dict[str, Callable[[Setup, Any], Trainer[Any]]] = {
+TRAINERS: dict[str, Callable[[TrainerContext, Any], Trainer[Any]]] = {
     each.__name__.lower(): each for each in (Ppo, Sac, Dqn, Qrdqn, Iqn, Fqf, Bc, Dagger)
 }
 
 
-def seeded(seed: int, iteration: int, device: str = "cpu") -> np.random.Generator:
-    """Seeds torch too. Each iteration starts afresh, so a checkpoint needs no generator's state."""
+def seed_iteration(seed: int, iteration: int, device: str = "cpu") -> np.random.Generator:
+    """Seed torch for an iteration, and return NumPy's generator for it.
+
+    Each iteration starts afresh, so a checkpoint needs no generator's state.
+    """
     random = np.random.default_rng([seed, iteration])
     # Seeding every kind of device takes as long as a small update.
     seed_torch = torch.default_generator.manual_seed if device == "cpu" else torch.manual_seed
@@ -41,25 +44,27 @@ def seeded(seed: int, iteration: int, device: str = "cpu") -> np.random.Generato
 
 
 def build_trainer(experiment: Experiment) -> Trainer[Any]:
-    arena, algo, run = experiment.arena, experiment.algo, experiment.run
+    env_source, algo, run = experiment.env_source, experiment.algo, experiment.run
     device = usable_device(run.device)
-    envs = arena.open(algo.num_envs, run.threads, experiment.teacher)
+    envs = env_source.open(algo.num_envs, run.threads, experiment.teacher)
     architecture = algo.architecture(envs.features.shape[1], envs.action_space)
     examples = _examples(experiment, envs)
-    envs.reset_for_training(seeded(run.seed, 0, run.device))
-    setup = Setup(envs, architecture, arena.discount, arena.reward_scale, device, examples)
-    trainer = TRAINERS[algo.name](setup, algo)
+    envs.reset_for_training(seed_iteration(run.seed, 0, run.device))
+    context = TrainerContext(
+        envs, architecture, env_source.discount, env_source.reward_scale, device, examples
+    )
+    trainer = TRAINERS[algo.name](context, algo)
     if init := experiment.init:
-        with naming(experiment.sources["init"]):
+        with naming(experiment.input_names.init):
             check_adaptable(init.description.network, architecture)
         gain = _output_gain(init.description.training, algo)
-        trainer.adopt(adapted(init.weights, init.description.network, architecture, gain))
+        trainer.adopt(adapt_weights(init.weights, init.description.network, architecture, gain))
     return trainer
 
 
-def _output_gain(source: Training | None, target: Settings) -> float:
+def _output_gain(source: Training | None, target: AlgorithmSettings) -> float:
     """A Q-learner's outputs are returns, and the other algorithms' are logits."""
-    has_returns = source and issubclass(ALGORITHMS.get(source.algo, Settings), QSettings)
+    has_returns = source and issubclass(ALGORITHMS.get(source.algo, AlgorithmSettings), QSettings)
     if isinstance(target, QSettings):
         return 1.0 if has_returns else 1 / LOGITS_PER_RETURN
     return LOGITS_PER_RETURN if has_returns else 1.0
@@ -69,7 +74,7 @@ def _examples(experiment: Experiment, envs: Environments) -> Any:
     if not (demonstrations := experiment.demonstrations):
         return None
     assert isinstance(experiment.algo, BcSettings)
-    with naming(experiment.sources["demonstrations"]):
+    with naming(experiment.input_names.demonstrations):
         space = ActionSpace.of(make_actions(demonstrations.description.driving.actions).space)
         if (demonstrations.features.shape[1], space) != (envs.features.shape[1], envs.action_space):
             raise InputError("its features or actions are not those of this run")

@@ -16,13 +16,15 @@ from lanewise.fileio.documents import LARGEST_DOCUMENT, read_document, write_doc
 from lanewise.fileio.files import remove_leftovers
 from lanewise.fileio.reading import check_file, naming
 from lanewise.policies.agent_file import AGENT_FILE_NAME
-from lanewise.training import request
+from lanewise.training.experiment.experiment_file import EXPERIMENT_FORMAT
 
 FORMAT: Final = 1  # of run.json and progress.csv
 _PACKAGES = ("lanewise", "torch", "numpy", "gymnasium")
 
 
 class RunFolder:
+    """The paths of a run's files, and the writing of its config.json and run.json."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config = path / "config.json"
@@ -47,7 +49,8 @@ class RunFolder:
             raise InputError(f"{found[0]} exists already: remove it, or train into another folder")
 
     @contextlib.contextmanager
-    def claimed(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out of the folder, and remove what a killed one left half written."""
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = filelock.FileLock(self.path / ".lock").acquire(timeout=0)
@@ -79,7 +82,7 @@ class RunFolder:
             )
         record = {"versions": versions, "seed": config["seed"], "rewards": rewards, "result": None}
         write_document(self.record, FORMAT, record)
-        write_document(self.config, request.FORMAT, config)
+        write_document(self.config, EXPERIMENT_FORMAT, config)
 
     def finish(self, result: Mapping[str, Any]) -> None:
         write_document(self.record, FORMAT, self.read_record() | {"result": result})

@@ -10,15 +10,18 @@ import numpy as np
 from lanewise.common.checks import Floats, InputError, check_known
 from lanewise.fileio.documents import read_document
 from lanewise.fileio.reading import check_file, naming, parse_number
-from lanewise.training import request
-from lanewise.training.folder import RunFolder
+from lanewise.training.experiment.experiment_file import EXPERIMENT_FORMAT
+from lanewise.training.run.folder import RunFolder
 
 # Runs that differ only in these are repetitions of one experiment.
-_INCIDENTAL = ("seed", "threads", "device", "checkpoint_seconds", "checkpoints")
+_INCIDENTAL = (
+    *("seed", "threads", "device"),
+    *("evaluation_episodes", "checkpoint_seconds", "checkpoints"),
+)
 _TASK = ("scenario", "reward", "observer", "actions")
 
 
-class Run(NamedTuple):
+class RunCurves(NamedTuple):
     config: dict[str, Any]
     curves: dict[str, Floats]  # by scenario: (points, 2) of x and y
 
@@ -44,10 +47,10 @@ def find_runs(paths: Sequence[Path]) -> list[RunFolder]:
     return list(found.values())
 
 
-def read_run(folder: RunFolder, phase: str, x: str, y: str) -> Run:
+def read_run(folder: RunFolder, phase: str, x: str, y: str) -> RunCurves:
     folder.read_record()  # which has the version of the table's format
     with naming(folder.config):
-        config = read_document(folder.config, "an experiment file", request.FORMAT)
+        config = read_document(folder.config, "an experiment file", EXPERIMENT_FORMAT)
     points: dict[str, list[tuple[float, float]]] = {}
     with naming(folder.progress):
         for line, row in _rows(folder.progress, ("phase", "scenario", x, y)):
@@ -55,19 +58,21 @@ def read_run(folder: RunFolder, phase: str, x: str, y: str) -> Run:
                 with naming(f"line {line}"):
                     point = parse_number(row[x], x), parse_number(row[y], y)
                 points.setdefault(row["scenario"].removeprefix("'"), []).append(point)
-    return Run(config, {scenario: np.array(sorted(each)) for scenario, each in points.items()})
+    return RunCurves(
+        config, {scenario: np.array(sorted(each)) for scenario, each in points.items()}
+    )
 
 
-def grouped(runs: Sequence[Run]) -> dict[str, list[Run]]:
+def group_runs(runs: Sequence[RunCurves]) -> dict[str, list[RunCurves]]:
     """By a label that names the algorithm, and whatever else tells the groups apart."""
-    groups: list[tuple[dict[str, Any], list[Run]]] = []
+    groups: list[tuple[dict[str, Any], list[RunCurves]]] = []
     for run in runs:
         settings = dict(_leaves({k: v for k, v in run.config.items() if k not in _INCIDENTAL}))
         if not (same := [members for known, members in groups if known == settings]):
             groups.append((settings, []))
         (same[0] if same else groups[-1][1]).append(run)
 
-    labelled: dict[str, list[Run]] = {}
+    labelled: dict[str, list[RunCurves]] = {}
     for settings, members in groups:
         label = _label(settings, [each for each, _ in groups])
         labelled[label if label not in labelled else f"{label} ({len(labelled) + 1})"] = members

@@ -14,7 +14,7 @@ from torch import nn
 from lanewise.common.checks import InputError
 from lanewise.fileio.reading import naming
 from lanewise.policies.tensor_file import CHECKPOINT, Tensors, take
-from lanewise.training.folder import RunFolder
+from lanewise.training.run.folder import RunFolder
 
 
 def state_of(part: Any) -> Tensors:

@@ -1,0 +1,127 @@
+"""How many episodes a run's evaluations drive, and when, so that they fit into its budget.
+
+The plan is made once, before training, and its number of episodes goes into the run's config. So
+all evaluations that choose the best agent drive the same episodes, in a resumed run too.
+"""
+
+import math
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from lanewise.policies.policy import NetworkPolicy
+from lanewise.training.experience.environments import Environments
+from lanewise.training.experience.evaluation import evaluation_envs
+from lanewise.training.experiment.env_sources import ScenarioSource
+from lanewise.training.experiment.experiment import Experiment
+
+# The shares of the budget at which the policy is evaluated, and saved if it is the best so far.
+MOMENTS = (0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
+# Of a run, for all its evaluations. A fifth is promised, and the rest allows for a poor estimate.
+EVALUATION_SHARE = 1 / 6
+
+# However small the budget is, one evaluation may cost this much.
+LEAST_STEPS = 3000
+LEAST_SECONDS = 0.05
+
+# What an evaluation costs at most under a budget of steps, in steps of training.
+BATCH_STEP_COST = 8.0  # of each step of a batch, however few worlds it has
+SEAT_STEP_COST = 1 / 3  # of a seat's step in native self-play, where all seats share one simulation
+SLOTS_PER_EXAMPLE = 4  # moving this many road users takes as long as bc learns from one example
+
+TIMED_EPISODES = (1, 8, 64)  # of each scenario, in the batches that are timed
+TIMING_SHARE = 0.1  # of one evaluation's time, for timing one batch
+
+
+class EvaluationPlan(NamedTuple):
+    episodes: int  # of one evaluation, in all scenarios together
+    moments: tuple[float, ...]  # the last few of MOMENTS
+
+
+def plan_evaluations(
+    experiment: Experiment, envs: Environments, policy: NetworkPolicy
+) -> EvaluationPlan:
+    """The episodes that were asked for, or else as many as fit, up to the usual number.
+
+    If not even one episode of each scenario fits, the earliest evaluations are left out. A budget
+    of steps always gives the same plan. `envs` are those of training, and are left as they are.
+    """
+    source, settings = experiment.env_source, experiment.run
+    asked, usual = settings.evaluation_episodes, source.usual_evaluation_episodes
+    scenarios = len(envs.labels)
+    # Another Gymnasium environment has a fixed size, and does not say how long its episodes last.
+    if not isinstance(source, ScenarioSource) or (asked and asked > scenarios):
+        return EvaluationPlan(asked or usual, MOMENTS)
+
+    # The saved agent is evaluated at the end, and an agent that the run starts from at the start.
+    others = 1 + (experiment.input_names.init is not None)
+    count, length = len(MOMENTS) + others, source.longest_episode(envs.seeds.choosing)
+    if settings.seconds:
+        seconds = max(settings.seconds * EVALUATION_SHARE / count, LEAST_SECONDS)
+        most = math.ceil((asked or usual) / scenarios)
+        fitting = _episodes_in_seconds(seconds, length, most, envs, policy)
+    else:
+        steps = _budget_in_training_steps(experiment, source)
+        steps = max(steps * EVALUATION_SHARE / (1 - EVALUATION_SHARE) / count, LEAST_STEPS)
+        fitting = _episodes_in_steps(steps, length, source, envs)
+
+    episodes = asked or min(max(int(fitting), 1) * scenarios, usual)
+    kept = max(int(min(fitting, 1) * count) - others, 1)
+    return EvaluationPlan(episodes, MOMENTS[-kept:])
+
+
+def _budget_in_training_steps(experiment: Experiment, source: ScenarioSource) -> float:
+    """Behavioral cloning counts examples as its steps, which cost far less than driving."""
+    assert experiment.run.steps
+    if experiment.algo.name != "bc":
+        return experiment.run.steps
+    slots = max(each.slots for each in source.env_spec.scenarios)
+    return experiment.run.steps / (1 + slots / SLOTS_PER_EXAMPLE)
+
+
+def _episodes_in_steps(
+    steps: float, length: int, source: ScenarioSource, envs: Environments
+) -> float:
+    """How many episodes of each scenario, of `length` steps, cost as much as `steps` of training.
+
+    A step of training is a step of evaluation and some learning, so it never costs less.
+    """
+    is_shared = envs.seats > 1 and source.is_native
+    cost = len(envs.labels) * (max(envs.seats * SEAT_STEP_COST, 1) if is_shared else envs.seats)
+    share_of_one = steps / length / (BATCH_STEP_COST + cost)
+    return share_of_one if share_of_one < 1 else (steps / length - BATCH_STEP_COST) / cost
+
+
+def _episodes_in_seconds(
+    seconds: float, length: int, most: int, envs: Environments, policy: NetworkPolicy
+) -> float:
+    """How many episodes of each scenario, of `length` steps, this machine drives in `seconds`.
+
+    A larger batch costs less for each episode, so an estimate from a smaller one is on the safe
+    side. Larger batches are timed only while they fit and could raise the estimate.
+    """
+    fitting = 0.0
+    for episodes in TIMED_EPISODES:
+        if episodes > 1 and not episodes <= fitting < most:
+            break
+        batch = evaluation_envs(envs, episodes)
+        taken = _time_episode(batch, policy, length, TIMING_SHARE * seconds)
+        fitting = batch.worlds / len(batch.labels) * seconds / taken
+        if batch.worlds < episodes * len(batch.labels):
+            break  # no evaluation's batch is any larger
+    return fitting
+
+
+def _time_episode(envs: Environments, policy: NetworkPolicy, length: int, seconds: float) -> float:
+    """The seconds that a reset and `length` steps take, estimated within about `seconds`."""
+    started = time.perf_counter()
+    envs.reset(envs.seeds.choosing)
+    stepping, steps = time.perf_counter(), 0
+    while steps == 0 or (steps < length and time.perf_counter() - stepping < seconds):
+        actions = envs.action_space.scaled(envs.action_space.zeros(envs.count))
+        if (playing := np.flatnonzero(~envs.resting)).size:
+            actions[playing] = policy.step(envs.features[playing])[0]
+        envs.step(actions)
+        steps += 1
+    return stepping - started + (time.perf_counter() - stepping) * length / steps
