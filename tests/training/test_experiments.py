@@ -1,4 +1,5 @@
 import csv
+import inspect
 import json
 
 import numpy as np
@@ -9,6 +10,8 @@ from scenes import finish
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import lanewise as lw
+from lanewise.training.experiment.experiment_file import read_experiment_file
+from lanewise.training.experiment.request import TrainingRequest
 
 EXPERIMENT = """
 format = 1
@@ -165,3 +168,16 @@ def test_a_graph_agent_loads_with_more_nodes_and_no_other_does(tmp_path):
     )
     with pytest.raises(ValueError, match="lacks the features"):
         lw.load_behavior(tmp_path / "flat", observer=wider)
+
+
+def test_a_request_has_the_keywords_of_train_that_describe_the_experiment():
+    keywords = inspect.signature(lw.train).parameters.keys()
+    assert keywords - {"config", "resume", "callbacks", "progress"} == {*TrainingRequest.all_keys()}
+
+
+def test_folders_and_lists_of_scenes_start_at_the_files_folder(tmp_path, write):
+    (tmp_path / "scenes").mkdir()
+    (tmp_path / "merging").mkdir()
+    path = write('format = 1\nscenario = ["scenes", "b/", ["c.xml"], "merging", "typo"]', "a.toml")
+    paths = [tmp_path / "scenes", tmp_path / "b", [tmp_path / "c.xml"]]
+    assert read_experiment_file(path).scenario == [*paths, "merging", "typo"]

@@ -79,5 +79,8 @@ def _named(options: Mapping[str, Any]) -> str:
 
 
 def _source(scenario: Mapping[str, Any]) -> str:
+    if isinstance(scenes := scenario.get("scenes"), list):  # a scene set
+        named = (each if isinstance(each, Mapping) else {"name": each} for each in scenes[:3])
+        return "+".join(map(_source, named)) + ("+..." if len(scenes) > 3 else "")
     found = (scenario.get(key) for key in ("python", "file", "map", "name"))
     return next((Path(each).name for each in found if isinstance(each, str)), "?")

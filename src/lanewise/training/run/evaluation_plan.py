@@ -30,7 +30,9 @@ BATCH_STEP_COST = 8.0  # of each step of a batch, however few worlds it has
 SEAT_STEP_COST = 1 / 3  # of a seat's step in native self-play, where all seats share one simulation
 SLOTS_PER_EXAMPLE = 4  # moving this many road users takes as long as bc learns from one example
 
-TIMED_EPISODES = (1, 8, 64)  # of each scenario, in the batches that are timed
+# Under a budget of seconds, a few batches are timed, each larger than the one before.
+TIMED_BATCHES = 4
+LARGEST_GROWTH = 8
 TIMING_SHARE = 0.1  # of one evaluation's time, for timing one batch
 
 
@@ -101,15 +103,15 @@ def _episodes_in_seconds(
     A larger batch costs less for each episode, so an estimate from a smaller one is on the safe
     side. Larger batches are timed only while they fit and could raise the estimate.
     """
-    fitting = 0.0
-    for episodes in TIMED_EPISODES:
-        if episodes > 1 and not episodes <= fitting < most:
-            break
+    episodes = 1
+    for _ in range(TIMED_BATCHES):
         batch = evaluation_envs(envs, episodes)
         taken = _time_episode(batch, policy, length, TIMING_SHARE * seconds)
-        fitting = batch.worlds / len(batch.labels) * seconds / taken
-        if batch.worlds < episodes * len(batch.labels):
-            break  # no evaluation's batch is any larger
+        timed = batch.worlds // len(batch.labels)  # fewer than `episodes` if they take two rounds
+        fitting = timed * seconds / taken
+        if timed < episodes or not 2 * episodes <= fitting < most:
+            break
+        episodes = min(int(fitting), LARGEST_GROWTH * episodes)
     return fitting
 
 
