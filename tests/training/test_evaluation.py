@@ -141,15 +141,21 @@ def test_a_run_evaluates_in_a_fifth_of_its_steps_and_keeps_its_episodes_when_res
 ):
     reports = []
     options = {"out": tmp_path, "callbacks": [reports.append], "progress": False}
-    algo = {"epochs": 1, "hidden_sizes": [8, 8], "minibatch_size": 4096, "rollout_steps": 16}
-    result = lw.train(SHORT, algo=algo, steps=100_000, **options)
+    algo = {
+        "epochs": 1,
+        "hidden_sizes": [8, 8],
+        "minibatch_size": 4096,
+        "rollout_steps": 16,
+        "num_envs": 1024,
+    }
+    result = lw.train(SHORT, algo=algo, steps=250_000, **options)
     assert result["steps"] / stepped["worlds"] > 0.75  # a sixteenth of the steps are resets
     assert 100 < result["episodes"] < 1000
     config = json.loads((tmp_path / "config.json").read_text())
     assert config["evaluation_episodes"] == result["episodes"]
     before = sum(each["phase"] == "evaluation" for each in reports)
     assert before == 6
-    lw.train(resume=True, steps=115_000, **options)
+    lw.train(resume=True, steps=280_000, **options)
     evaluated = [each["episodes"] for each in reports if each["phase"] == "evaluation"]
     assert len(evaluated) > before
     assert set(evaluated) == {result["episodes"]}
@@ -157,7 +163,7 @@ def test_a_run_evaluates_in_a_fifth_of_its_steps_and_keeps_its_episodes_when_res
 
 def test_a_tiny_budget_still_evaluates_some_episodes(tmp_path):
     assert (
-        20 <= train_briefly(tmp_path, "ppo", "merging", evaluation_episodes=None)["episodes"] < 50
+        20 <= train_briefly(tmp_path, "ppo", "merging", evaluation_episodes=None)["episodes"] < 100
     )
 
 

@@ -21,9 +21,9 @@ MOMENTS = (0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
 # Of a run, for all its evaluations. A fifth is promised, and the rest allows for a poor estimate.
 EVALUATION_SHARE = 1 / 6
 
-# However small the budget is, one evaluation may cost this much.
-LEAST_STEPS = 3000
+# However small the budget is, one evaluation may cost this much. The two are about equal.
 LEAST_SECONDS = 0.05
+LEAST_ROAD_USER_STEPS = 100_000
 
 # What an evaluation costs at most under a budget of steps, in steps of training.
 BATCH_STEP_COST = 8.0  # of each step of a batch, however few worlds it has
@@ -64,8 +64,7 @@ def plan_evaluations(
         most = math.ceil((asked or usual) / scenarios)
         fitting = _episodes_in_seconds(seconds, length, most, envs, policy)
     else:
-        steps = _budget_in_training_steps(experiment, source)
-        steps = max(steps * EVALUATION_SHARE / (1 - EVALUATION_SHARE) / count, LEAST_STEPS)
+        steps = _steps_for_one_evaluation(experiment, source, count)
         fitting = _episodes_in_steps(steps, length, source, envs)
 
     episodes = asked or min(max(int(fitting), 1) * scenarios, usual)
@@ -73,13 +72,14 @@ def plan_evaluations(
     return EvaluationPlan(episodes, MOMENTS[-kept:])
 
 
-def _budget_in_training_steps(experiment: Experiment, source: ScenarioSource) -> float:
-    """Behavioral cloning counts examples as its steps, which cost far less than driving."""
-    assert experiment.run.steps
-    if experiment.algo.name != "bc":
-        return experiment.run.steps
+def _steps_for_one_evaluation(experiment: Experiment, source: ScenarioSource, count: int) -> float:
+    """What each of `count` evaluations may cost, in steps of training."""
+    steps = float(experiment.run.steps or 0)
     slots = max(each.slots for each in source.env_spec.scenarios)
-    return experiment.run.steps / (1 + slots / SLOTS_PER_EXAMPLE)
+    if experiment.algo.name == "bc":  # its steps are examples, which cost far less than driving
+        steps /= 1 + slots / SLOTS_PER_EXAMPLE
+    fair = steps * EVALUATION_SHARE / (1 - EVALUATION_SHARE) / count
+    return max(fair, LEAST_ROAD_USER_STEPS / slots)
 
 
 def _episodes_in_steps(
