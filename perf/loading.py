@@ -7,6 +7,7 @@ round, because a machine's speed drifts; each ratio is the median of the rounds'
 import argparse
 import copy
 import gc
+import os
 import statistics
 import tempfile
 import time
@@ -59,6 +60,7 @@ def main() -> None:
     parser.add_argument("map", type=Path)
     parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
+    os.environ["LANEWISE_CACHE"] = "off"
     warnings.simplefilter("ignore")  # of what the map holds and we leave out
 
     with tempfile.TemporaryDirectory() as folder:

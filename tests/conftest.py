@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import tempfile
 from pathlib import Path
 
 import hypothesis
@@ -18,6 +19,20 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_addoption(parser):
     parser.addoption("--thorough", action="store_true", help="fuzz and soak at full length")
+
+
+def pytest_configure(config):
+    """No test, nor any process that one starts, uses the user's own cache."""
+    folder = tempfile.TemporaryDirectory(prefix="lanewise-cache-", ignore_cleanup_errors=True)
+    config.add_cleanup(folder.cleanup)
+    os.environ["LANEWISE_CACHE"] = folder.name
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty cache for one test."""
+    monkeypatch.setenv("LANEWISE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
 
 
 @pytest.fixture(scope="session")

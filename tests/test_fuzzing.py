@@ -23,6 +23,11 @@ pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning"
 MERGE = "opendrive/DR_DEU_Merging_MT_v01_shifted.xodr"
 
 
+@pytest.fixture(autouse=True)
+def empty_cache(cache):
+    """So that every damaged file reaches its reader."""
+
+
 @pytest.fixture
 def generators(is_thorough):
     return map(random.Random, range(600 if is_thorough else 25))

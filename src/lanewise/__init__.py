@@ -17,6 +17,7 @@ from lanewise.envs.pettingzoo import make_parallel_env
 from lanewise.envs.sb3 import make_sb3_env
 from lanewise.hosts.highway_env import HighwayEnvHost
 from lanewise.hosts.host import Host
+from lanewise.hosts.host_scenario import HostScenario
 from lanewise.hosts.sumo import SumoHost
 from lanewise.loading import load_behavior
 from lanewise.maps.goal import Goal
@@ -43,6 +44,7 @@ __all__ = [
     "Goal",
     "HighwayEnvHost",
     "Host",
+    "HostScenario",
     "Lane",
     "LearnedBehavior",
     "Map",

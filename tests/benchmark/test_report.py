@@ -47,7 +47,7 @@ def page(results):
 
 def test_the_leaderboard_shows_the_summary_and_names_as_text(page, results):
     page.click("#tabs button:text-is('merging')")
-    rows = page.locator(".standings:visible tr.standing")
+    rows = page.locator(".ranking:visible tr.leaderboard-row")
     assert rows.first.locator("bdi").inner_text() == "<script>"
     expected = {row["behavior"]: row for row in results[2]["results"][:3]}
     for row in rows.all():
@@ -57,7 +57,7 @@ def test_the_leaderboard_shows_the_summary_and_names_as_text(page, results):
         assert [float(each) / 100 for each in shown] == pytest.approx(wanted, abs=6e-4)
     assert not expected
     assert page.locator("#tabs button").last.inner_text() == SCENARIO
-    assert "=no way" in page.locator(".standings:visible .errors").inner_text()
+    assert "=no way" in page.locator(".ranking:visible .errors").inner_text()
     rows.first.locator("[data-reveal]").click()
     assert (
         page.locator(".revealed:visible code").inner_text() == results[2]["results"][0]["command"]
@@ -66,7 +66,7 @@ def test_the_leaderboard_shows_the_summary_and_names_as_text(page, results):
 
 def test_a_replay_can_be_scrubbed_beside_another_planner(page):
     page.click("#tabs button:text-is('merging')")
-    page.locator(".standings:visible tr.standing", has_text="onerror").locator(
+    page.locator(".ranking:visible tr.leaderboard-row", has_text="onerror").locator(
         "[data-watch]"
     ).click()
     page.wait_for_selector("#stage[aria-busy=false] .side:first-child:has-text('onerror')")

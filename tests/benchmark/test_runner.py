@@ -11,7 +11,9 @@ from benchmarks import benchmark, read, untimed
 from scenes import ALL_SCENARIOS, finish, run
 
 import lanewise as lw
+from lanewise.benchmark.metrics import METRICS, Metric
 from lanewise.benchmark.suites import SUITES
+from lanewise.cli.tables import print_benchmark
 
 
 def test_rows_are_the_episodes_of_consecutive_seeds(tmp_path, agent_path):
@@ -95,6 +97,32 @@ def test_a_metric_of_ones_own_gets_every_step(tmp_path):
     assert result["top"] == pytest.approx(np.mean([float(row["top"]) for row in rows]))
     assert result["never"] is None
     assert summary["metrics"]["top"]["meaning"] == "The ego's highest speed."
+
+
+def test_a_metric_of_ones_own_may_be_called_scene(tmp_path):
+    [row], _ = benchmark(["merging"], ["idm"], tmp_path, episodes=1, metrics={"scene": len})
+    assert float(row["scene"]) == int(row["steps"]) + 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "key"), [("mean", "min_minded_gap"), ("flag", "min_minded_gap_rate")]
+)
+def test_one_entry_shows_a_value_of_the_core_everywhere(tmp_path, capsys, kind, key):
+    """The core reports this one for `falsify`, and the table does not list it."""
+    places = {"in_leaderboard": True, "in_terminal": (99, "minded")}
+    METRICS.append(Metric("min_minded_gap", "Minded", "m", None, "Its sense.", kind, **places))
+    try:
+        rows, summary = benchmark(["merging"], ["mobil"], tmp_path, episodes=7)
+        print_benchmark(summary)
+    finally:
+        METRICS.pop()
+    values = [float(row["min_minded_gap"]) for row in rows if row["min_minded_gap"]]
+    [result] = summary["results"]
+    assert 0 < result[key] == pytest.approx(np.mean(values))
+    assert result["intervals"][key][0] <= result[key]
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert 'title="Its sense.">Minded</th>' in page and "<h3>Minded</h3>" in page
+    assert "minded" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -3,18 +3,18 @@ import pytest
 from benchmarks import benchmark
 from scipy import stats
 
-from lanewise.benchmark import statistics
-from lanewise.benchmark.episodes import Episode, time_quantiles
+from lanewise.benchmark.episode_result import EpisodeResult, time_quantiles
+from lanewise.benchmark.statistics import inference
 
 
 @pytest.mark.parametrize(("count", "total"), [(0, 1), (0, 300), (3, 10), (990, 1000), (50, 50)])
 def test_a_rates_interval_is_the_exact_one(count, total):
     expected = stats.binomtest(count, total).proportion_ci(method="exact")
-    assert statistics.rate_interval(count, total) == pytest.approx(tuple(expected), abs=1e-9)
+    assert inference.rate_interval(count, total) == pytest.approx(tuple(expected), abs=1e-9)
 
 
 def test_a_means_interval_is_students():
-    values, mean = 1e9 + np.random.default_rng(0).normal(size=12), statistics.Mean()
+    values, mean = 1e9 + np.random.default_rng(0).normal(size=12), inference.RunningMean()
     for value in values:
         mean.add(value)
     expected = stats.ttest_1samp(values - 1e9, 0).confidence_interval()
@@ -22,15 +22,17 @@ def test_a_means_interval_is_students():
 
 
 def test_the_paired_test_and_its_correction_by_hand():
-    assert statistics.paired_p_value(0, 0) == statistics.paired_p_value(4, 4) == 1
-    assert statistics.paired_p_value(9, 1) == pytest.approx(2 * (1 + 10) / 1024)
-    assert statistics.adjusted([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+    assert inference.paired_p_value(0, 0) == inference.paired_p_value(4, 4) == 1
+    assert inference.paired_p_value(9, 1) == pytest.approx(2 * (1 + 10) / 1024)
+    assert inference.holm_adjusted([0.04, 0.01, 0.03, 0.6]) == pytest.approx(
+        [0.09, 0.04, 0.09, 0.6]
+    )
 
 
 @pytest.mark.parametrize("shares", [(0.1, 0.05), (0.02, 0.0), (0.4, 0.4)])
 def test_the_interval_of_a_difference_covers_the_truth(shares):
     draws = np.random.default_rng(0).multinomial(100, [*shares, 1 - sum(shares)], 2000)
-    intervals = np.array([statistics.difference_interval(*each[:2], 100) for each in draws])
+    intervals = np.array([inference.difference_interval(*each[:2], 100) for each in draws])
     truth = shares[0] - shares[1]
     assert np.mean((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])) > 0.935
     assert np.diff(intervals).mean() < 2 * 1.96 * np.sqrt((sum(shares) + 0.02) / 100)
@@ -38,7 +40,7 @@ def test_the_interval_of_a_difference_covers_the_truth(shares):
 
 def test_time_quantiles_are_within_a_percent():
     seconds = np.random.default_rng(0).lognormal(-7, 1, 5000)
-    found = time_quantiles(dict(Episode("success", 1, {}).timed(seconds).plan_times))
+    found = time_quantiles(dict(EpisodeResult("success", 1, {}).timed(seconds).plan_times))
     expected = np.quantile(seconds, [0.5, 0.99], method="inverted_cdf")
     assert [*found.values()] == pytest.approx(expected, rel=0.015)
 

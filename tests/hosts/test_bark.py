@@ -10,7 +10,7 @@ from benchmarks import benchmark, untimed
 from scenes import Steady, features
 
 import lanewise as lw
-from lanewise.hosts.bark_task import INTERPRETER, PLUG_IN, BarkTask
+from lanewise.hosts.bark_scenario import INTERPRETER, PLUG_IN, BarkScenario
 
 
 @pytest.fixture
@@ -49,7 +49,8 @@ def test_the_plug_in_drives_in_a_users_own_loop(python, dt):
 @pytest.mark.slow
 def test_a_scene_there_has_the_features_of_that_scene_here(python, data):
     """Here, the road comes from the OpenDRIVE file through our own reader."""
-    there = next(BarkTask("merging-v0").episode(Steady(), 0)).view
+    host, ego = BarkScenario("merging-v0").reset(0, own_driver=False)
+    there = host.observe(ego)
     road = lw.load_map(
         data / "opendrive" / "DR_DEU_Merging_MT_v01_centered.xodr", header_offset=True
     )

@@ -202,6 +202,7 @@ def test_a_bad_lanelet2_file(write, text, words):
 
 
 def test_without_the_library_the_error_names_the_remedy(write, monkeypatch):
+    monkeypatch.setenv("LANEWISE_CACHE", "off")
     monkeypatch.setitem(sys.modules, "lanelet2", None)
     with pytest.raises(ImportError, match=r"pip install '\.\[lanelet2\]'"):
         lw.load_map(write(osm()))

@@ -131,7 +131,7 @@ def test_shapes_become_boxes(read, shape, size, center):
     [vehicle] = read(obstacle(shape=shape, type="pedestrian")).vehicles
     assert (vehicle.length, vehicle.width) == pytest.approx(size)
     np.testing.assert_allclose(vehicle.states, [[0, *center, math.pi / 2, 3]], atol=1e-9)
-    assert not vehicle.is_car
+    assert not vehicle.is_motor_vehicle
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,9 @@ def test_real_files_match_their_expected_values(data):
         vehicles = {each.id: each for each in read_tracks(path, MAP).vehicles}
         times = np.concatenate([each.states[:, 0] for each in vehicles.values()]) * 1000
         assert len(vehicles) == expected["num_tracks"]
-        kinds = collections.Counter("car" if each.is_car else "other" for each in vehicles.values())
+        kinds = collections.Counter(
+            "car" if each.is_motor_vehicle else "other" for each in vehicles.values()
+        )
         assert kinds == expected["tracks_by_type"]
         assert len(times) == expected["num_rows"] - expected["num_duplicate_rows"]
         assert times.min() == pytest.approx(expected["first_timestamp_ms"])
@@ -65,7 +67,7 @@ SPELLINGS = {
 def test_a_file_however_it_is_saved(read, spelling):
     map, dt, (car, truck), problems = read(SPELLINGS[spelling])
     assert (map, dt, problems) == (MAP, 0.1, ())
-    assert (car[:3], truck[:3], truck.is_car) == ((7, 4.5, 1.8), (9, 12, 2.5), True)
+    assert (car[:3], truck[:3], truck.is_motor_vehicle) == ((7, 4.5, 1.8), (9, 12, 2.5), True)
     assert car.states.tolist() == [[0.5, 1.5, 0.25, 0.1, 5], [0.7, 2.5, 0.25, 0.2, 6]]
 
 
@@ -79,13 +81,17 @@ def test_pedestrians_keep_their_heading_while_they_stand(read):
     assert recording.dt == 0.04
     assert [(each.id, each.states[1, 4]) for each in recording.vehicles] == [(1, 2), (2, 10)]
     for each in recording.vehicles:
-        assert (each.length, each.width, each.is_car) == (0.6, 0.6, False)
+        assert (each.length, each.width, each.is_motor_vehicle) == (0.6, 0.6, False)
         np.testing.assert_allclose(each.states[:, 3], math.pi / 2)
 
 
 def test_named_tracks_are_numbered_after_the_others(read):
     vehicles = read(PLAIN + "P7,5,500,pedestrian/bicycle,1,2,0,1,,,").vehicles
-    assert [(each.id, each.is_car) for each in vehicles] == [(7, True), (9, True), (10, False)]
+    assert [(each.id, each.is_motor_vehicle) for each in vehicles] == [
+        (7, True),
+        (9, True),
+        (10, False),
+    ]
 
 
 def test_one_of_several_cases_must_be_chosen(read):
@@ -130,6 +136,7 @@ def test_another_encoding_is_named(tmp_path):
 @pytest.mark.parametrize("separator", [",", " ", "    "])
 def test_cells_are_counted_whatever_separates_them(read, monkeypatch, separator):
     text = PLAIN.replace(",", separator)
+    monkeypatch.setenv("LANEWISE_CACHE", "off")
     monkeypatch.setattr("lanewise.recordings.table.MOST_CELLS", 44)
     read(text)
     monkeypatch.setattr("lanewise.recordings.table.MOST_CELLS", 43)

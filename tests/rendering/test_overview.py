@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 import shapely
 from PIL import Image, ImageColor
+from recording_files import recording
 from scenes import straight_road, world_of
 
 import lanewise as lw
+from lanewise.cli.show import show
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import View
 from lanewise.rendering.labels import Labels
@@ -105,3 +107,14 @@ def test_routes_on_real_maps_reach_their_goals(data, name):
         # A goal on a lane that is only opening may be entered at its very end.
         assert world.goal.polygon.distance(shapely.Point(route[-1])) < 1
         assert np.hypot(*np.diff(route, axis=0).T).max() < 3
+
+
+def test_show_draws_the_scene_of_a_folder_that_the_seed_picks(write, tmp_path, monkeypatch, capsys):
+    write(recording(10, length=100), "a.xml")
+    write(recording(10, 30, length=120), "b.xml")
+    monkeypatch.chdir(tmp_path)
+    show(".", seed=3)
+    show("b.xml", seed=3)
+    first, _ = capsys.readouterr().out.splitlines()
+    assert first == f"1 lane, 2 vehicles, 2 recorded paths, 120 x 4 m. Wrote {tmp_path.name}.png"
+    assert (tmp_path / f"{tmp_path.name}.png").read_bytes() == (tmp_path / "b.png").read_bytes()

@@ -1,4 +1,4 @@
-"""What a benchmark has to do, and its division into tasks."""
+"""What a benchmark has to do, and its division into chunks of episodes."""
 
 import dataclasses
 import itertools
@@ -7,12 +7,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from lanewise.behaviors.batched import can_be_batched
-from lanewise.benchmark.entrants import BehaviorSpec
-from lanewise.benchmark.metrics import OwnMetric, Rss
+from lanewise.benchmark.behavior_spec import BehaviorSpec
+from lanewise.benchmark.custom_metrics import CustomMetric
+from lanewise.benchmark.host_spec import HostSpec
+from lanewise.benchmark.rss import Rss
 from lanewise.common.checks import duration_in_seconds
-from lanewise.hosts.tasks import HostTask
 from lanewise.scenarios.pinning import Pinned
 from lanewise.scenarios.scenario import Scenario
+from lanewise.scenarios.scene import Scene
 from lanewise.world.world import World
 
 TIMEOUT = 10.0  # s for one call of Plan
@@ -32,53 +34,73 @@ class EpisodeChunk(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Job:
-    scenarios: Mapping[str, Scenario | HostTask]
-    entrants: dict[str, BehaviorSpec]
+    """Scenarios and behaviors, by their labels, and all else that the results depend on."""
+
+    scenarios: Mapping[str, Scenario | HostSpec]
+    behaviors: dict[str, BehaviorSpec]
     seeds: range = range(0)
     rss: Rss = dataclasses.field(default_factory=Rss)
-    metrics: dict[str, OwnMetric] = dataclasses.field(default_factory=dict)
+    metrics: dict[str, CustomMetric] = dataclasses.field(default_factory=dict)
     timeout: float = TIMEOUT
 
     def __post_init__(self) -> None:
         duration_in_seconds("timeout", self.timeout)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A worker reads the maps at once, so that a missing one is not blamed on a planner."""
+        """A worker reads a map at once, so that a missing one is not blamed on a planner."""
         self.__dict__.update(state)
         with warnings.catch_warnings(action="ignore"):  # the caller has had them
-            for scenario in self.scenarios.values():
-                assert scenario.map
+            for label in self.scenarios:
+                self.scene_label(label, self.seeds.start)
 
     @property
-    def host(self) -> str | None:
-        """The simulator of all its scenarios, unless that is ours."""
-        return getattr(next(iter(self.scenarios.values())), "host", None)
+    def host(self) -> HostSpec | None:
+        """That of its first scenario, if they are another simulator's."""
+        first = next(iter(self.scenarios.values()))
+        return first if isinstance(first, HostSpec) else None
 
     @property
     def size(self) -> int:
         """In episodes."""
-        return len(self.scenarios) * len(self.entrants) * len(self.seeds)
+        return len(self.scenarios) * len(self.behaviors) * len(self.seeds)
 
-    def world(self, scenario: str, start: Start) -> World:
+    def dt(self, scenario: str) -> float:
+        """The seconds of one step."""
+        made = self.scenarios[scenario]
+        return made.scenario.dt if isinstance(made, HostSpec) else made.dt
+
+    def is_scene_set(self, scenario: str) -> bool:
+        return not isinstance(self.scenarios[scenario], Scene | HostSpec)
+
+    def scene(self, scenario: str, start: Start) -> Scene:
+        """The scene of one episode in our own simulator. A set loads only that one."""
         made = self.scenarios[scenario]
         assert isinstance(made, Scenario)
-        return (
-            made.scene_for(0).pinned_world(0, start)
-            if isinstance(start, Pinned)
-            else made.world(start)
-        )
+        return made.scene_for(start.seed if isinstance(start, Pinned) else start)
+
+    def scene_label(self, scenario: str, start: Start) -> str:
+        """How results name an episode's scene. It raises if the scene's files cannot be read."""
+        if isinstance(made := self.scenarios[scenario], HostSpec):
+            return made.label
+        scene = self.scene(scenario, start)
+        assert scene.map
+        return scene.label
+
+    def world(self, scenario: str, start: Start) -> World:
+        scene = self.scene(scenario, start)
+        return scene.pinned_world(0, start) if isinstance(start, Pinned) else scene.world(start)
 
     def is_batched(self, scenario: str, behavior: str) -> bool:
         """Users' metrics need every step's view, which a batch does not make."""
-        made, kept = self.scenarios[scenario], self.entrants[behavior].behavior
-        if self.metrics or kept is None or isinstance(made, HostTask):
+        made, kept = self.scenarios[scenario], self.behaviors[behavior].behavior
+        if self.metrics or kept is None or isinstance(made, HostSpec):
             return False
-        return can_be_batched(kept, made.world(), made.dt)
+        return can_be_batched(kept, made.world(self.seeds.start), made.dt)
 
-    def heats(self) -> Iterator[EpisodeChunk]:
+    def chunks(self) -> Iterator[EpisodeChunk]:
         """The same whoever drives them, so that results do not depend on the workers."""
         count = len(self.seeds)
-        for pair in itertools.product(self.scenarios, self.entrants):
+        for pair in itertools.product(self.scenarios, self.behaviors):
             singles = min(TIMED_EPISODES, count) if self.is_batched(*pair) else count
             for first in range(singles):
                 yield EpisodeChunk(*pair, self.seeds[first : first + 1])

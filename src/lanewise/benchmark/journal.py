@@ -14,13 +14,12 @@ import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lanewise.benchmark.episodes import Episode
+from lanewise.benchmark.episode_result import EpisodeResult
+from lanewise.benchmark.execution.local_modules import local_modules
+from lanewise.benchmark.execution.workers import serialize
 from lanewise.benchmark.job import EpisodeChunk, Job
-from lanewise.benchmark.sources import local_modules
-from lanewise.benchmark.workers import packed
 from lanewise.common.checks import InputError
 from lanewise.common.version import VERSION
-from lanewise.hosts.tasks import HostTask
 from lanewise.policies.agent_file import agent_path
 from lanewise.scenarios.scenario import Scenario
 
@@ -33,31 +32,33 @@ _CLASS_ID = re.compile(rb"\x8c [0-9a-f]{32}")  # which cloudpickle draws for a s
 
 
 class Journal:
+    """The finished episodes of a job, by scenario, behavior and seed."""
+
     def __init__(self, database: sqlite3.Connection, job: Job) -> None:
         self._database, self._job = database, job
-        pairs = ((scenario, behavior) for scenario in job.scenarios for behavior in job.entrants)
+        pairs = ((scenario, behavior) for scenario in job.scenarios for behavior in job.behaviors)
         self._pairs = {pair: number for number, pair in enumerate(pairs)}
 
     def __len__(self) -> int:
         return int(self._database.execute("SELECT COUNT(*) FROM episodes").fetchone()[0])
 
-    def add(self, heat: EpisodeChunk, episodes: Sequence[Episode]) -> None:
+    def add(self, chunk: EpisodeChunk, episodes: Sequence[EpisodeResult]) -> None:
         """All or none."""
-        pair, first = self._key(heat.scenario, heat.behavior, heat.starts[0])
+        pair, first = self._key(chunk.scenario, chunk.behavior, chunk.starts[0])
         rows = [(pair, first + k, json.dumps(each)) for k, each in enumerate(episodes)]
         with self._database:
             self._database.executemany("INSERT INTO episodes VALUES (?, ?, ?)", rows)
 
-    def find(self, scenario: str, behavior: str, seed: object) -> Episode | None:
+    def find(self, scenario: str, behavior: str, seed: object) -> EpisodeResult | None:
         query = "SELECT episode FROM episodes WHERE pair = ? AND number = ?"
         found = self._database.execute(query, self._key(scenario, behavior, seed)).fetchone()
-        return Episode(*json.loads(found[0])) if found else None
+        return EpisodeResult(*json.loads(found[0])) if found else None
 
-    def episodes(self, scenario: str, behavior: str) -> Iterator[tuple[int, Episode]]:
+    def episodes(self, scenario: str, behavior: str) -> Iterator[tuple[int, EpisodeResult]]:
         """With their seeds, in order."""
         query = "SELECT number, episode FROM episodes WHERE pair = ? ORDER BY number"
         for number, text in self._database.execute(query, [self._pairs[scenario, behavior]]):
-            yield self._job.seeds[number], Episode(*json.loads(text))
+            yield self._job.seeds[number], EpisodeResult(*json.loads(text))
 
     def _key(self, scenario: str, behavior: str, seed: object) -> tuple[int, int]:
         assert isinstance(seed, int)
@@ -84,16 +85,16 @@ def _fingerprint(job: Job) -> str:
     digest = hashlib.sha256(VERSION.encode())
     scenarios = {label: each.to_dict() for label, each in job.scenarios.items()}
     digest.update(repr((scenarios, job.seeds, job.rss, job.timeout)).encode())
-    for scenario in job.scenarios.values():
+    digest.update(repr(EpisodeResult._fields).encode())
+    for label, scenario in job.scenarios.items():
         if isinstance(scenario, Scenario):
-            digest.update(
-                repr([each.key for each in scenario.scene_for(0).traffic_drivers]).encode()
-            )
-    for label, entrant in job.entrants.items():
-        digest.update(repr((label, entrant.text)).encode())
+            drivers = job.scene(label, job.seeds.start).traffic_drivers
+            digest.update(repr([each.key for each in drivers]).encode())
+    for label, spec in job.behaviors.items():
+        digest.update(repr((label, spec.text)).encode())
     try:
-        objects = [each.behavior for each in job.entrants.values() if each.text is None]
-        digest.update(_CLASS_ID.sub(b"", packed((objects, job.metrics))))
+        objects = [each.behavior for each in job.behaviors.values() if each.text is None]
+        digest.update(_CLASS_ID.sub(b"", serialize((objects, job.metrics, job.host))))
     except InputError:  # nothing can tell whether it has changed
         digest.update(uuid.uuid4().bytes)
     for path in sorted(_files_of(job)):
@@ -105,12 +106,9 @@ def _fingerprint(job: Job) -> str:
 def _files_of(job: Job) -> set[Path]:
     files = {*local_modules().values()}
     for scenario in job.scenarios.values():
-        if isinstance(scenario, HostTask):
-            files |= scenario.files
-        else:
-            files |= {Path(scenario.to_dict()[key]) for key in scenario.file_options()}
-    for entrant in job.entrants.values():
-        files |= {agent_path(each) for each in entrant.files}
-        if file := getattr(sys.modules.get(entrant.module), "__file__", None):
+        files.update(scenario.files())
+    for spec in job.behaviors.values():
+        files |= {agent_path(each) for each in spec.files}
+        if file := getattr(sys.modules.get(spec.module), "__file__", None):
             files.add(Path(file))
     return {each for each in files if each.is_file()}

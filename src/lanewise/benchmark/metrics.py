@@ -1,138 +1,192 @@
-"""What is measured. `cpp/measuring/` does the measuring, and users' functions."""
+"""The table of all built-in metrics. `cpp/measuring/` does the measuring.
 
-import math
-import numbers
-import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+A value that the core's `Meter::metrics()` reports needs one entry in `METRICS`, under the same
+name. It is then in episodes.csv, summary.json and the report.
+"""
 
-from pydantic import Field
+import dataclasses
+from typing import Literal
 
-from lanewise.common.checks import InputError
-from lanewise.common.config import Config
-from lanewise.common.native import core
-from lanewise.common.references import import_object, is_reference
-from lanewise.world.outcome import Outcome
-from lanewise.world.world import ObservedWorld
+ERROR = "error"  # the outcome of an episode that broke off
+SHARE = "share"  # the unit of a value from 0 to 1, which is shown as a percentage
 
-ERROR = "error"
-OUTCOMES = (*map(str, Outcome), ERROR)
-
-OwnMetric = Callable[[Sequence[ObservedWorld]], float | None]
-_Seconds = Annotated[float, Field(ge=0, le=10)]
-_Effort = Annotated[float, Field(gt=0, le=100)]  # m/s²
+# How episodes are summed up:
+#   outcome   the share of episodes that end so
+#   flag      the share of episodes whose value is 1, and not 0
+#   mean      the mean over the episodes that define a value
+#   quantile  a quantile of the times of all timed calls of Plan
+Kind = Literal["outcome", "flag", "mean", "quantile"]
 
 
-class Rss(Config):
-    """The parameters of Responsibility-Sensitive Safety. The defaults are BARK's."""
+@dataclasses.dataclass(frozen=True)
+class Metric:
+    """What a metric means, how it is summed up, and where it is shown."""
 
-    response_time: _Seconds = 0.2
-    others_response_time: _Seconds = 0.2
-    max_acceleration: _Effort = 1.7
-    min_braking: _Effort = 1.69
-    max_braking: _Effort = 1.7
-    min_correct_braking: _Effort = 1.67
-    lateral_acceleration: _Effort = 0.2
-    lateral_braking: _Effort = 0.8
-    lateral_margin: float = Field(default=0.1, ge=0, le=10)  # m
-
-    @property
-    def native(self) -> core.Rss:
-        return core.Rss(**self.__dict__)
-
-
-class Metric(NamedTuple):
+    name: str  # its column in episodes.csv, unless it is an outcome
     title: str
     unit: str
     better: Literal["higher", "lower"] | None
     meaning: str
+    kind: Kind = "mean"
+    quantile: float = 0.0  # from 0 to 1, for that kind
+    after_error: float | None = None  # the value of an episode that broke off; a flag's is 0
+    in_hosts: bool = True  # false for a mean that cannot be measured in another simulator
+    in_leaderboard: bool = False  # whether the report's first table has a column for it
+    in_terminal: tuple[int, str] | None = None  # its column's position and heading there
+
+    @property
+    def is_rate(self) -> bool:
+        return self.kind in ("outcome", "flag")
+
+    @property
+    def key(self) -> str:
+        """Its key in the rows of summary.json."""
+        return f"{self.name}_rate" if self.is_rate else self.name
+
+    def to_dict(self) -> dict[str, str | None]:
+        """Its description in summary.json."""
+        return {key: getattr(self, key) for key in ("title", "unit", "better", "meaning")}
 
 
-def _share(title: str, better: Any, meaning: str) -> Metric:
-    return Metric(title, "share", better, meaning)
+def _peak(name: str, title: str, unit: str) -> Metric:
+    return Metric(name, title, unit, "lower", f"An episode's highest {title.lower()}, filtered.")
 
 
-def _peak(title: str, unit: str) -> Metric:
-    return Metric(title, unit, "lower", f"An episode's highest {title.lower()}, filtered.")
-
-
-# Shares of the episodes, each under its name with "_rate".
-RATES = {
-    "success": _share("Success", "higher", "The goal was reached in time."),
-    "collision": _share("Collision", "lower", "The ego touched a vehicle, whoever's fault it was."),
-    "offroad": _share("Off road", "lower", "A part of the ego left the road."),
-    "timeout": _share("Timeout", "lower", "The time ran out."),
-    ERROR: _share("Error", "lower", "The planner raised, hung, crashed or gave a bad trajectory."),
-    "at_fault": _share("At fault", "lower", "A collision that nuPlan's rules blame on the ego."),
-    "comfortable": _share("Comfortable", "higher", "The ride kept within all of nuPlan's bounds."),
-}
-# Means over the episodes that define them.
-MEANS = {
-    "mean_speed": Metric("Speed", "m/s", None, "The mean of the ego's speed after each step."),
-    "progress": _share("Progress", "higher", "How much of the way to the goal was covered."),
-    "min_ttc": Metric(
-        "Time to collision", "s", "higher", "An episode's lowest at constant velocities, up to 3 s."
+# In the order in which results list them.
+METRICS = [
+    Metric("success", "Success", SHARE, "higher", "The goal was reached in time.", kind="outcome"),
+    Metric(
+        "collision",
+        "Collision",
+        SHARE,
+        "lower",
+        "The ego touched a vehicle, whoever's fault it was.",
+        kind="outcome",
+        in_terminal=(1, "collision"),
     ),
-    "min_gap": Metric("Closest gap", "m", "higher", "An episode's least distance between bodies."),
-    "rss_violation": _share(
-        "RSS violation", "lower", "Of the time, too near a vehicle both along and across the lane."
+    Metric(
+        "offroad",
+        "Off road",
+        SHARE,
+        "lower",
+        "A part of the ego left the road.",
+        kind="outcome",
+        in_terminal=(3, "offroad"),
     ),
-    "max_acceleration": _peak("Acceleration", "m/s²"),
-    "max_braking": _peak("Braking", "m/s²"),
-    "max_lateral_acceleration": _peak("Lateral acceleration", "m/s²"),
-    "max_jerk": _peak("Jerk", "m/s³"),
-    "speeding": Metric("Speeding", "m/s", "lower", "The mean speed above the limit."),
-    "forced_braking": Metric(
-        "Forced braking", "m/s²", "lower", "The hardest braking that the ego caused another driver."
+    Metric(
+        "timeout",
+        "Timeout",
+        SHARE,
+        "lower",
+        "The time ran out.",
+        kind="outcome",
+        in_terminal=(4, "timeout"),
     ),
-    "infeasible": _share("Infeasible", "lower", "Of the plans, those that no car could follow."),
-}
-# Quantiles of all timed calls.
-TIMES = {
-    "plan_time_median": Metric("Plan time", "s", "lower", "The median time of a call of Plan."),
-    "plan_time_p99": Metric("Plan time, p99", "s", "lower", "One call in 100 takes longer."),
-}
-QUANTILES = dict(zip(TIMES, (0.5, 0.99), strict=True))
-COLUMNS = (
-    *("scenario", "behavior", "seed", "outcome", "steps", "at_fault", "comfortable"),
-    *(*MEANS, *TIMES, "cause"),
-)
-_TAKEN = {*COLUMNS, *RATES, *(f"{name}_rate" for name in RATES)}
-_TAKEN |= {"episodes", "intervals", "errors", "command"}
+    Metric(
+        ERROR,
+        "Error",
+        SHARE,
+        "lower",
+        "The planner raised, hung, crashed or gave a bad trajectory.",
+        kind="outcome",
+        in_terminal=(5, "error"),
+    ),
+    Metric(
+        "at_fault",
+        "At fault",
+        SHARE,
+        "lower",
+        "A collision that nuPlan's rules blame on the ego.",
+        kind="flag",
+        in_leaderboard=True,
+        in_terminal=(2, "at fault"),
+    ),
+    Metric(
+        "comfortable",
+        "Comfortable",
+        SHARE,
+        "higher",
+        "The ride kept within all of nuPlan's bounds.",
+        kind="flag",
+    ),
+    Metric(
+        "mean_speed",
+        "Speed",
+        "m/s",
+        None,
+        "The mean of the ego's speed after each step.",
+        in_leaderboard=True,
+        in_terminal=(6, "m/s"),
+    ),
+    Metric(
+        "progress",
+        "Progress",
+        SHARE,
+        "higher",
+        "How much of the way to the goal was covered.",
+        after_error=0.0,
+        in_hosts=False,  # a host judges by a goal of its own
+    ),
+    Metric(
+        "min_ttc",
+        "Time to collision",
+        "s",
+        "higher",
+        "An episode's lowest at constant velocities, up to 3 s.",
+        in_leaderboard=True,
+    ),
+    Metric("min_gap", "Closest gap", "m", "higher", "An episode's least distance between bodies."),
+    Metric(
+        "rss_violation",
+        "RSS violation",
+        SHARE,
+        "lower",
+        "Of the time, too near a vehicle both along and across the lane.",
+    ),
+    _peak("max_acceleration", "Acceleration", "m/s²"),
+    _peak("max_braking", "Braking", "m/s²"),
+    _peak("max_lateral_acceleration", "Lateral acceleration", "m/s²"),
+    _peak("max_jerk", "Jerk", "m/s³"),
+    Metric("speeding", "Speeding", "m/s", "lower", "The mean speed above the limit."),
+    Metric(
+        "forced_braking",
+        "Forced braking",
+        "m/s²",
+        "lower",
+        "The hardest braking that the ego caused another driver.",
+        in_hosts=False,  # a host does not tell its drivers' controls
+    ),
+    Metric(
+        "infeasible", "Infeasible", SHARE, "lower", "Of the plans, those that no car could follow."
+    ),
+    Metric(
+        "plan_time_median",
+        "Plan time",
+        "s",
+        "lower",
+        "The median time of a call of Plan.",
+        kind="quantile",
+        quantile=0.5,
+        in_leaderboard=True,
+        in_terminal=(7, "plan ms"),
+    ),
+    Metric(
+        "plan_time_p99",
+        "Plan time, p99",
+        "s",
+        "lower",
+        "One call in 100 takes longer.",
+        kind="quantile",
+        quantile=0.99,
+    ),
+]
 
 
-def own_metrics(given: Mapping[str, OwnMetric | str]) -> dict[str, OwnMetric]:
-    """Checked, and imported where they are named as "module:function"."""
-    metrics = {}
-    for name, choice in given.items():
-        if not re.fullmatch(r"[^\W\d]\w*", str(name)):
-            raise InputError(f"a metric's name is made of letters, digits and _, not {name!r}")
-        if name in _TAKEN:
-            raise InputError(f"the results have a {name!r} already: name your metric otherwise")
-        found = (
-            import_object(choice) if isinstance(choice, str) and is_reference(choice) else choice
-        )
-        if not callable(found):
-            raise InputError(f"metric {name!r} must be a function or 'module:name', not {choice!r}")
-        metrics[name] = found
-    return metrics
+def metrics_of(*kinds: Kind) -> list[Metric]:
+    return [metric for metric in METRICS if metric.kind in kinds]
 
 
-def own_value(name: str, metric: OwnMetric, views: Sequence[ObservedWorld]) -> float | None:
-    value = metric(views)
-    if value is None:
-        return None
-    if getattr(value, "shape", None) == ():
-        value = value.item()  # type: ignore[attr-defined]
-    if not isinstance(value, numbers.Real) or math.isinf(value):
-        raise InputError(f"metric {name!r} must give a finite number or None, not {value!r:.80}")
-    return None if math.isnan(value) else float(value)
-
-
-def described(own: Mapping[str, OwnMetric]) -> dict[str, dict[str, Any]]:
-    """All metrics, by their keys in the summary's rows."""
-    metrics = {f"{name}_rate": each for name, each in RATES.items()} | MEANS | TIMES
-    for name, function in own.items():
-        first_line = (function.__doc__ or "Your own.").strip().partition("\n")[0]
-        metrics[name] = Metric(name, "", None, first_line)
-    return {key: each._asdict() for key, each in metrics.items()}
+def episode_columns() -> list[str]:
+    """The columns of episodes.csv that come before those of custom metrics."""
+    measured = [metric.name for metric in metrics_of("flag", "mean", "quantile")]
+    return ["scenario", "behavior", "seed", "outcome", "steps", *measured, "cause"]

@@ -5,23 +5,25 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from lanewise.benchmark.cases import worst_cases
-from lanewise.benchmark.cluster import open_cluster
-from lanewise.benchmark.commands import Commands
-from lanewise.benchmark.driving import drive_heat
-from lanewise.benchmark.entrants import HOSTS_OWN_DRIVER, BehaviorChoice, BehaviorSpec
+from lanewise.benchmark.behavior_spec import HOSTS_OWN_DRIVER, BehaviorChoice, BehaviorSpec
+from lanewise.benchmark.commands import RepeatCommands
+from lanewise.benchmark.custom_metrics import CustomMetric, load_custom_metrics
+from lanewise.benchmark.execution.cluster import open_cluster
+from lanewise.benchmark.execution.driving import run_chunk
+from lanewise.benchmark.execution.pools import Pool, open_pool
+from lanewise.benchmark.host_spec import HostSpec
 from lanewise.benchmark.job import TIMEOUT, Job
 from lanewise.benchmark.journal import Journal, open_journal
-from lanewise.benchmark.metrics import OwnMetric, Rss, own_metrics
-from lanewise.benchmark.pools import Pool, open_pool
 from lanewise.benchmark.report.page import write_report
+from lanewise.benchmark.report.worst_cases import worst_cases
 from lanewise.benchmark.results import write_results
+from lanewise.benchmark.rss import Rss
 from lanewise.benchmark.suites import SUITES, Suite
 from lanewise.common.checks import InputError, check_known, episode_seed, whole_number
 from lanewise.common.progress import progress_bar
 from lanewise.fileio.files import PathLike, remove_leftovers
 from lanewise.fileio.reading import naming
-from lanewise.hosts.making import make_task
+from lanewise.hosts.registry import HostChoice
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.making import ScenarioChoice, make_scenario
 
@@ -29,40 +31,51 @@ EPISODES, MOST_EPISODES = 100, 1_000_000
 
 
 def run_benchmark(
-    scenarios: str | Sequence[PathLike] | Mapping[str, ScenarioChoice],
+    scenarios: str | Sequence[PathLike] | Mapping[str, ScenarioChoice | Sequence[ScenarioChoice]],
     behaviors: Sequence[PathLike] | Mapping[str, BehaviorChoice],
     out: PathLike,
     *,
-    host: str | None = None,
+    host: HostChoice | None = None,
     episodes: int | None = None,
     seed: int = 0,
     workers: int = 1,
     ray: str | None = None,
     timeout: float = TIMEOUT,
-    metrics: Mapping[str, OwnMetric | str] | None = None,
+    metrics: Mapping[str, CustomMetric | str] | None = None,
     rss: Mapping[str, float] | None = None,
     progress: bool = True,
 ) -> list[dict[str, Any]]:
-    """Write `episodes.csv`, `summary.json` and `report.html` into `out`; return the summary's rows.
+    """Drive every behavior through the same episodes of every scenario, and compare them.
 
     Episode `i` is `scenario.world(seed=seed + i)`, its ego driven by a fresh copy of the behavior.
-    The same call goes on from where an interrupted one stopped.
+    If a run is interrupted, the same call goes on from where it stopped.
 
     Args:
-        scenarios: a suite's name, a list of names, or a mapping from labels to names or objects.
-        behaviors: such a list or mapping.
-        host: sumo, highway-env or bark. The scenarios are then its tasks, and the behavior "host"
-            is its own rule-based driver.
-        episodes: for each scenario and behavior; the suite's, or 100.
+        scenarios: a suite's name, a list of names or files, or a mapping from labels to anything
+            that `make_scenario` takes. A scene set counts as one scenario.
+        behaviors: a list of names or files that `load_behavior` takes, or a mapping from labels to
+            those or to objects with a method `Plan`.
+        out: the folder for `episodes.csv`, `summary.json` and `report.html`.
+        host: another simulator to drive in: "sumo", "highway-env", "bark", or a subclass of
+            `HostScenario`, which may be named as "module:Class". The scenarios are then names that
+            it knows, and the behavior "host" is its own driver.
+        episodes: how many for each scenario and behavior; by default the suite's, or 100.
+        seed: that of the first episode.
         workers: processes to drive in. With 0 it is this one, and nothing stops a planner's hang.
         ray: the address of a Ray cluster to drive on instead.
-        timeout: seconds that one call of `Plan` may take.
+        timeout: seconds that one call of `Plan`, or one step of a host, may take.
         metrics: by name, functions from the ego's views at all steps of an episode to a number.
         rss: changes to the parameters of the safe distances.
+        progress: whether to show a progress bar.
+
+    Returns:
+        The `results` of summary.json: for each scenario and behavior a dict with `scenario`,
+        `behavior`, `episodes`, rates such as `success_rate`, the other metrics, their 95%
+        `intervals`, the commonest `errors`, and the `command` that repeats it.
     """
     if isinstance(scenarios, str):
         if host is not None:
-            raise InputError("a suite runs in lanewise's own simulator: give the host's tasks")
+            raise InputError("a suite runs in lanewise's own simulator: give the host's scenarios")
         if scenarios in SCENARIOS:
             raise InputError(f"scenarios must be a suite's name or a list, such as [{scenarios!r}]")
         check_known("suite", scenarios, SUITES)
@@ -78,13 +91,16 @@ def run_benchmark(
         parameters = Rss(**rss or {})
     job = Job(
         {
-            label: make_scenario(each) if host is None else make_task(host, each)
+            label: make_scenario(each) if host is None else HostSpec(host, each)
             for label, each in suite.scenarios.items()
         },
-        {label: _entrant(each, host) for label, each in _labelled("behavior", behaviors).items()},
+        {
+            label: _behavior_spec(each, host)
+            for label, each in _labelled("behavior", behaviors).items()
+        },
         seeds,
         parameters,
-        own_metrics(metrics or {}),
+        load_custom_metrics(metrics or {}),
         timeout,
     )
     folder = Path(out)
@@ -92,17 +108,16 @@ def run_benchmark(
         folder.mkdir(parents=True, exist_ok=True)
         with open_journal(folder, job) as journal:
             remove_leftovers(folder)
-            _drive_the_rest(job, journal, pool, progress)
-            commands = Commands(job, suite.scenarios, metrics or {}, folder)
+            _run_missing_episodes(job, journal, pool, progress)
+            commands = RepeatCommands(job, suite.scenarios, metrics or {}, folder)
             name = str(scenarios) if is_whole_suite else None
             summary = write_results(folder, job, journal, commands, name)
             cases = worst_cases(job, journal, summary["results"], pool, commands)
-            maps = {label: each.map for label, each in job.scenarios.items()}
-            write_report(folder / "report.html", summary, cases, maps)
+            write_report(folder / "report.html", summary, cases)
     return summary["results"]  # type: ignore[no-any-return]
 
 
-def _entrant(choice: BehaviorChoice, host: str | None) -> BehaviorSpec:
+def _behavior_spec(choice: BehaviorChoice, host: HostChoice | None) -> BehaviorSpec:
     if choice != HOSTS_OWN_DRIVER.text:
         return BehaviorSpec.of(choice)
     if host is None:
@@ -110,16 +125,16 @@ def _entrant(choice: BehaviorChoice, host: str | None) -> BehaviorSpec:
     return HOSTS_OWN_DRIVER
 
 
-def _drive_the_rest(job: Job, journal: Journal, pool: Pool, progress: bool) -> None:
+def _run_missing_episodes(job: Job, journal: Journal, pool: Pool, progress: bool) -> None:
     done, errors = len(journal), 0
-    heats = (each for each in job.heats() if not journal.find(*each[:2], each.starts[0]))
+    chunks = (each for each in job.chunks() if not journal.find(*each[:2], each.starts[0]))
     with progress_bar(f"Resuming after {done:,}" if done else "Benchmarking", progress) as show:
         show(done / job.size, "")
-        for heat, episodes in pool.map(drive_heat, heats):
-            journal.add(heat, episodes)
+        for chunk, episodes in pool.map(run_chunk, chunks):
+            journal.add(chunk, episodes)
             done += len(episodes)
             errors += sum(bool(each.cause) for each in episodes)
-            status = f"{heat.behavior} on {heat.scenario}" if done < job.size else ""
+            status = f"{chunk.behavior} on {chunk.scenario}" if done < job.size else ""
             show(done / job.size, f"{status} (errors: {errors:,})" if errors else status)
 
 

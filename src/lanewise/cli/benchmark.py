@@ -21,7 +21,7 @@ from lanewise.cli.options import (
     Workers,
 )
 from lanewise.common.checks import InputError
-from lanewise.hosts.making import HOSTS
+from lanewise.hosts.registry import HOSTS
 from lanewise.scenarios.making import make_scenario
 
 
@@ -35,8 +35,8 @@ def benchmark(
     host: Annotated[
         str | None,
         Option(
-            help=f"Drive in {', '.join(HOSTS)}. Scenarios are then its own tasks, and the "
-            "behavior 'host' is its own driver."
+            help=f"Drive in {', '.join(HOSTS)}, or in your own simulator as module:Class. "
+            "Scenarios are then names that it knows, and the behavior 'host' is its own driver."
         ),
     ] = None,
     episodes: Annotated[
@@ -66,7 +66,7 @@ def benchmark(
     if bool(suite) == bool(scenario):
         raise InputError("give either --scenario or --suite")
     if fields and (suite or host):
-        raise InputError("suites and hosts' tasks are fixed, so --set does not apply")
+        raise InputError("suites and hosts' scenarios are fixed, so --set does not apply")
     changes = parsing.assignments(fields)
     try:
         run_benchmark(

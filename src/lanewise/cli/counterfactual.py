@@ -6,7 +6,7 @@ from rich.console import Console
 from typer import Option
 
 from lanewise.behaviors.counterfactual import HORIZON, VEHICLES, counterfactual_risk
-from lanewise.benchmark.entrants import BehaviorSpec
+from lanewise.benchmark.behavior_spec import BehaviorSpec
 from lanewise.cli import parsing, tables
 from lanewise.cli.options import (
     BehaviorName,

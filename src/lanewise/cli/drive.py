@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from lanewise.benchmark.entrants import BehaviorSpec
+from lanewise.benchmark.behavior_spec import BehaviorSpec
 from lanewise.cli import parsing
 from lanewise.cli.options import (
     BEHAVIOR_HELP,
@@ -17,6 +17,7 @@ from lanewise.cli.options import (
 )
 from lanewise.rendering.video import record_video
 from lanewise.scenarios.making import make_scenario
+from lanewise.scenarios.scene import Scene
 
 
 def drive(
@@ -35,4 +36,5 @@ def drive(
     driver = BehaviorSpec.of(text).seeded(world.native.seed)  # as in a benchmark
     world.set_behavior(world.ego_id, driver)
     record_video(world, video, made.dt)
-    print(f"Outcome: {world.outcome} after {world.time:g} s. Wrote {video}")
+    where = "" if isinstance(made, Scene) else f" in {world.scene}"
+    print(f"Outcome: {world.outcome} after {world.time:g} s{where}. Wrote {video}")

@@ -8,7 +8,7 @@ from lanewise.loading import BEHAVIORS
 from lanewise.policies.agent_file import PRETRAINED
 from lanewise.scenarios.builtin import SCENARIOS
 
-SCENARIO_HELP = f"{', '.join(SCENARIOS)}, or a map, recording or scenario file."
+SCENARIO_HELP = f"{', '.join(SCENARIOS)}, a map, recording or scenario file, or a folder of them."
 BEHAVIOR_HELP = (
     f"{', '.join([*BEHAVIORS, *PRETRAINED])}, a plug-in, an agent file, or module:Class; "
     "with parameters as in 'idm(minimum_gap=3)'."

@@ -1,5 +1,6 @@
 """The command `lanewise show`."""
 
+import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,6 +20,7 @@ from lanewise.rendering.overview import Overview
 from lanewise.rendering.page import save_overview
 from lanewise.scenarios.making import make_scenario
 from lanewise.scenarios.mapped import MapScenario
+from lanewise.scenarios.scene_set import SceneSet
 
 _MAP_OPTIONS = {"header_offset", "origin"}
 
@@ -32,17 +34,19 @@ def show(
     lane_ids: Annotated[bool, Option("--lane-ids", help="Write each lane's id on it.")] = False,
     fields: Fields = None,
 ) -> None:
-    """Draw the whole map, with the start of one episode."""
-    overview, note = _overview_of(scenario, parsing.assignments(fields), seed)
-    out, title = out or Path(f"{Path(scenario).stem}.png"), Path(scenario).name
-    save_overview(overview, out, title if note else f"{title}, seed {seed}", lane_ids)
+    """Draw the whole map, with the start of one episode. Of a set, draw the seed's scene."""
+    overview, title, note = _overview_of(scenario, parsing.assignments(fields), seed)
+    out = out or Path(f"{Path(os.path.abspath(scenario)).stem}.png")  # noqa: PTH100 ("." has a name too)
+    save_overview(overview, out, title, lane_ids)
     if note:
         print("note:", note, file=sys.stderr)
     print(f"{_summary_of(overview)}. Wrote {out}")
 
 
-def _overview_of(name: str, fields: Mapping[str, Any], seed: int) -> tuple[Overview, str | None]:
-    """With a note of the reason, if a file gives a map but no episode."""
+def _overview_of(
+    name: str, fields: Mapping[str, Any], seed: int
+) -> tuple[Overview, str, str | None]:
+    """With its title, and with a note of the reason if a file gives a map but no episode."""
     try:
         scenario = make_scenario(name, **fields)
     except InputError as error:
@@ -53,15 +57,16 @@ def _overview_of(name: str, fields: Mapping[str, Any], seed: int) -> tuple[Overv
             map = MapScenario(map=Path(name), **fields).build_map()
         except InputError:
             raise error from None
-        return Overview(map), f"only the map is drawn. {error}"
-    return Overview.of(scenario, seed), None
+        return Overview(map), Path(name).name, f"only the map is drawn. {error}"
+    title = scenario.world(seed).scene if isinstance(scenario, SceneSet) else Path(name).name
+    return Overview.of(scenario, seed), f"{title}, seed {seed}", None
 
 
 def _summary_of(overview: Overview) -> str:
     width, height = np.ptp(np.reshape(overview.map.drivable_area.bounds, (2, 2)), axis=0)
     parts = [
         _counted(len(overview.map.lanes), "lane"),
-        _counted(len(overview.scene.figures) if overview.scene else 0, "vehicle"),
+        _counted(len(overview.snapshot.figures) if overview.snapshot else 0, "vehicle"),
     ]
     if paths := len(overview.recorded_paths.geoms):
         parts.append(_counted(paths, "recorded path"))

@@ -11,26 +11,21 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from lanewise.behaviors.counterfactual import Risk
-from lanewise.benchmark.report.boards import Board, Results
+from lanewise.benchmark.metrics import METRICS
+from lanewise.benchmark.report.leaderboards import Leaderboard, ReportData
 from lanewise.world.world import ObservedWorld
 
 _NAME_WIDTH = 20  # characters, beyond which a name may be folded
-_RATES = {
-    "collision": "collision",
-    "at_fault": "at fault",
-    "offroad": "offroad",
-    "timeout": "timeout",
-}
 
 
 def print_benchmark(summary: Mapping[str, Any]) -> None:
-    console, results = Console(), Results(summary)
-    own = [key for key, metric in results.metrics.items() if metric.title == key]
+    console, results = Console(), ReportData(summary)
+    custom = [key for key, metric in results.metrics.items() if metric.title == key]
     for board in sorted(results.boards, key=lambda each: each.scenario is None):
-        table = _leaderboard(board, own)
+        table = _leaderboard(board, custom)
         # A narrow terminal should wrap lines rather than have figures cut off.
         least = Measurement.get(console, console.options.update_width(10_000), table).maximum
-        longest = max(len(each.label) for each in board.standings)
+        longest = max(len(each.label) for each in board.entries)
         console.width = max(console.width, least - max(longest - _NAME_WIDTH, 0))
         console.print(table)
         console.print(_verdict(board), markup=False, highlight=False, soft_wrap=True)
@@ -40,36 +35,36 @@ def print_benchmark(summary: Mapping[str, Any]) -> None:
             print(f"{row['behavior']}: {count}: {error['cause']}")
 
 
-def _leaderboard(board: Board, own_metrics: list[str]) -> Table:
-    standings = [*board.standings.values()]
-    columns = {f"{key}_rate": title for key, title in _RATES.items()}
-    if any(each.row["error_rate"] for each in standings):
-        columns["error_rate"] = "error"
-    columns |= {"mean_speed": "m/s", "plan_time_median": "plan ms"}
-    columns |= {name: name for name in own_metrics}
+def _leaderboard(board: Leaderboard, custom_metrics: list[str]) -> Table:
+    entries = [*board.entries.values()]
+    shown = sorted((*metric.in_terminal, metric.key) for metric in METRICS if metric.in_terminal)
+    columns = {key: heading for _, heading, key in shown}
+    if not any(each.row["error_rate"] for each in entries):
+        del columns["error_rate"]
+    columns |= {name: name for name in custom_metrics}
     name = board.scenario.label if board.scenario else "All scenarios"
     table = Table(
         Column("behavior", overflow="fold"),
         *_figures("success", "95% interval", *columns.values()),
-        title=Text(f"{name}, {standings[0].row['episodes']:,} episodes"),
+        title=Text(f"{name}, {entries[0].row['episodes']:,} episodes"),
         box=box.SIMPLE_HEAD,
         show_edge=False,
         padding=0,
     )
-    for planner, _, estimates, _ in standings:
+    for planner, _, estimates, _ in entries:
         success, *others = (estimates[key] for key in ("success_rate", *columns))
         cells = (each.text if each.metric.unit == "%" else each.digits for each in others)
         table.add_row(Text(planner.label), success.text, success.interval_text, *cells)
     return table
 
 
-def _verdict(board: Board) -> str:
-    best = next(iter(board.standings))
+def _verdict(board: Leaderboard) -> str:
+    best = next(iter(board.entries))
     wordings = {"better": "succeeds more often than", "unclear": "cannot be told apart from"}
     return "".join(
-        f"  {best.label} {wording} {', '.join(each.label for each in rivals)}.\n"
+        f"  {best.label} {wording} {', '.join(each.label for each in others)}.\n"
         for verdict, wording in wordings.items()
-        if (rivals := board.rivals(best, verdict))
+        if (others := board.others_with(best, verdict))
     )
 
 

@@ -7,11 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from lanewise.benchmark.driving import cause_of
-from lanewise.benchmark.entrants import BehaviorChoice, BehaviorSpec, seed_generators
+from lanewise.benchmark.behavior_spec import BehaviorChoice, BehaviorSpec, seed_generators
+from lanewise.benchmark.execution.errors import describe_error
+from lanewise.benchmark.execution.pools import open_pool
+from lanewise.benchmark.execution.workers import Worker, WorkerLost, set_deadline
 from lanewise.benchmark.job import TIMEOUT, Job
-from lanewise.benchmark.pools import open_pool
-from lanewise.benchmark.workers import Lost, Worker, allow
 from lanewise.common.checks import Floats, InputError
 from lanewise.common.native import core
 from lanewise.maps.lane import Lane
@@ -26,30 +26,39 @@ _STEPS = 25  # of the checks that need no whole episode
 
 @dataclasses.dataclass(frozen=True)
 class Finding:
-    check: str  # its name
+    """What one check of `check_behavior` found.
+
+    Attributes:
+        check: the check's name.
+        title: what a behavior does if it passes.
+        verdict: "passed", "failed", or "warning" for what is allowed but will hurt.
+        detail: where and how it went wrong; empty if it passed.
+    """
+
+    check: str
     title: str
     verdict: Literal["passed", "warning", "failed"]
-    detail: str  # empty if it passed
+    detail: str
 
 
-class _Warning(Exception):
+class _CheckWarning(Exception):
     """The contract allows it, but it will hurt."""
 
 
-class _Bench:
+class _Checks:
     """A check raises if the behavior does not pass it. Its docstring is its title."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        [self._entrant] = job.entrants.values()
+        [self._spec] = job.behaviors.values()
         self._first = next(iter(job.scenarios))
-        self._dt = job.scenarios[self._first].dt
+        self._dt = job.dt(self._first)
         self._place = self.where = ""
 
     def whole_episodes(self) -> None:
         """Gives a usable trajectory at every step of an episode"""
-        for label, scenario in self._job.scenarios.items():
-            for _ in self._plans(self._world(label), scenario.dt, steps=None):
+        for label in self._job.scenarios:
+            for _ in self._plans(self._world(label), self._job.dt(label), steps=None):
                 pass
 
     def other_steps(self) -> None:
@@ -77,46 +86,49 @@ class _Bench:
 
     def repeats(self) -> None:
         """Drives the same episode alike twice"""
-        if not _alike(*(self._plans(self._world(self._first), self._dt) for _ in range(2))):
+        if not _are_equal(*(self._plans(self._world(self._first), self._dt) for _ in range(2))):
             raise InputError("two fresh copies planned differently. Seed its random generator")
 
     def copies(self) -> None:
         """Goes on alike in a copy of the world"""
         world = self._world(self._first)
         list(self._plans(world, self._dt, steps=3))
-        if not _alike(*[self._plans(each, self._dt) for each in (world.copy(), world)]):
+        if not _are_equal(*[self._plans(each, self._dt) for each in (world.copy(), world)]):
             raise InputError("the copy planned differently. Keep state in world.memory")
 
     def feasible(self) -> None:
         """Plans what a car could follow"""
-        for label, scenario in self._job.scenarios.items():
-            world = self._world(label)
+        for label in self._job.scenarios:
+            world, dt = self._world(label), self._job.dt(label)
             wheelbase = world.observe(world.ego_id).ego_body.wheelbase
-            for plan in self._plans(world, scenario.dt):
-                if fault := core.infeasibility_of(plan, scenario.dt, wheelbase):
-                    raise _Warning(f"the trajectory {fault}")
+            for plan in self._plans(world, dt):
+                if fault := core.infeasibility_of(plan, dt, wheelbase):
+                    raise _CheckWarning(f"the trajectory {fault}")
 
     def stateless(self) -> None:
         """Keeps its state in world.memory"""
         behavior = self._fresh()
         worlds = [self._world(self._first, behavior) for _ in range(2)]
-        if not _alike(*(self._plans(each, self._dt) for each in worlds)):
-            raise _Warning("a used object planned differently, so each vehicle needs its own")
+        if not _are_equal(*(self._plans(each, self._dt) for each in worlds)):
+            raise _CheckWarning("a used object planned differently, so each vehicle needs its own")
 
     def quick(self) -> None:
         """Plans in less than a step's time"""
         world = self._world(self._first)
         seconds = np.median([_last_plan(world).seconds for _ in self._plans(world, self._dt)])
         if seconds > self._dt:
-            raise _Warning(f"the median call took {seconds:.2f} s, and a step is {self._dt:g} s")
+            raise _CheckWarning(
+                f"the median call took {seconds:.2f} s, and a step is {self._dt:g} s"
+            )
 
     def _fresh(self) -> Planner:
-        allow("making the behavior")
-        return self._entrant.fresh()
+        set_deadline("making the behavior")
+        return self._spec.fresh()
 
     def _world(self, label: str, behavior: Planner | None = None) -> World:
         world = self._job.world(label, 0)
-        self._hand_over(world, f"in {label} with seed 0", behavior)
+        place = f"{label}, scene {world.scene}," if self._job.is_scene_set(label) else label
+        self._hand_over(world, f"in {place} with seed 0", behavior)
         return world
 
     def _hand_over(self, world: World, place: str, behavior: Planner | None = None) -> None:
@@ -130,21 +142,21 @@ class _Bench:
             if world.outcome is not None:
                 return
             self.where = f"{self._place}, at {world.time:g} s with dt {dt:g}"
-            allow("Plan", self._job.timeout)
+            set_deadline("Plan", self._job.timeout)
             world.step(dt)
             yield _last_plan(world).trajectory
 
 
-_CHECKS: Sequence[Callable[[_Bench], None]] = (
-    _Bench.whole_episodes,
-    _Bench.other_steps,
-    _Bench.other_vehicles,
-    _Bench.bare_road,
-    _Bench.repeats,
-    _Bench.copies,
-    _Bench.feasible,
-    _Bench.stateless,
-    _Bench.quick,
+_CHECKS: Sequence[Callable[[_Checks], None]] = (
+    _Checks.whole_episodes,
+    _Checks.other_steps,
+    _Checks.other_vehicles,
+    _Checks.bare_road,
+    _Checks.repeats,
+    _Checks.copies,
+    _Checks.feasible,
+    _Checks.stateless,
+    _Checks.quick,
 )
 
 
@@ -155,9 +167,17 @@ def check_behavior(
     workers: int = 1,
     timeout: float = TIMEOUT,
 ) -> list[Finding]:
-    """What each check found, in `scenarios` or else in all built-in ones.
+    """Test whether a behavior keeps the contract of `Plan`, and return a finding for each check.
 
-    How well it drives is not judged. `workers` and `timeout` are as in `run_benchmark`.
+    The checks try whole episodes, other step lengths, other vehicles, an empty road, a repeated
+    episode and a copied world. How well the behavior drives is not judged.
+
+    Args:
+        behavior: a name or file that `load_behavior` takes, or an object with a method `Plan`.
+        scenarios: those to drive the episode of seed 0 in; by default all built-in ones. Of a
+            scene set, that is its first scene.
+        workers: processes to drive in. With 0 it is this one, and nothing stops a hang.
+        timeout: seconds that one call of `Plan` may take.
     """
     if isinstance(scenarios, str):
         raise InputError(f"scenarios must be a list, such as [{scenarios!r}]")
@@ -167,25 +187,25 @@ def check_behavior(
     }
     job = Job(made, {"checked": BehaviorSpec.of(behavior)}, timeout=timeout)
     with open_pool(job, workers) as pool:
-        findings = dict(pool.map(_supervise, _CHECKS))
+        findings = dict(pool.map(_run_in_worker, _CHECKS))
     return [findings[check] for check in _CHECKS]
 
 
-def _supervise(worker: Worker, check: Callable[[_Bench], None]) -> Finding:
+def _run_in_worker(worker: Worker, check: Callable[[_Checks], None]) -> Finding:
     try:
         return worker.call(_run, check)
-    except Lost as lost:
+    except WorkerLost as lost:
         return Finding(check.__name__, check.__doc__ or "", "failed", lost.cause)
 
 
-def _run(job: Job, check: Callable[[_Bench], None]) -> Finding:
-    bench, names = _Bench(job), (check.__name__, check.__doc__ or "")
+def _run(job: Job, check: Callable[[_Checks], None]) -> Finding:
+    checks, names = _Checks(job), (check.__name__, check.__doc__ or "")
     try:
-        check(bench)
-    except _Warning as warning:
-        return Finding(*names, "warning", f"{bench.where}: {warning}")
+        check(checks)
+    except _CheckWarning as warning:
+        return Finding(*names, "warning", f"{checks.where}: {warning}")
     except (Exception, SystemExit) as error:
-        return Finding(*names, "failed", f"{bench.where}: {cause_of(error)}")
+        return Finding(*names, "failed", f"{checks.where}: {describe_error(error)}")
     return Finding(*names, "passed", "")
 
 
@@ -195,7 +215,7 @@ def _last_plan(world: World) -> TimedPlan:
     return plan
 
 
-def _alike(first: Iterator[Floats], second: Iterator[Floats]) -> bool:
+def _are_equal(first: Iterator[Floats], second: Iterator[Floats]) -> bool:
     """The first is driven to its end before the second starts."""
     pairs = itertools.zip_longest(list(first), list(second))
     return all(np.array_equal(*pair) for pair in pairs)

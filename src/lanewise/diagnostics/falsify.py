@@ -8,23 +8,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lanewise.benchmark.driving import drive_heat
-from lanewise.benchmark.entrants import BehaviorChoice, BehaviorSpec
-from lanewise.benchmark.episodes import Episode
+from lanewise.benchmark.behavior_spec import BehaviorChoice, BehaviorSpec
+from lanewise.benchmark.episode_result import EpisodeResult
+from lanewise.benchmark.execution.driving import run_chunk
+from lanewise.benchmark.execution.pools import Pool, open_pool
 from lanewise.benchmark.job import TIMEOUT, EpisodeChunk, Job
-from lanewise.benchmark.pools import Pool, open_pool
 from lanewise.common.checks import Floats, InputError, episode_seed, whole_number
 from lanewise.common.progress import progress_bar
 from lanewise.fileio.files import PathLike
 from lanewise.scenarios.making import ScenarioChoice, make_scenario
 from lanewise.scenarios.pinning import Pinned, pinnable_count
-from lanewise.scenarios.scenario import Scenario
+from lanewise.scenarios.scene import Scene
 
 _LABEL = "searched"
-_SCOUTS = 32  # random episodes, from the worst of which a search starts
+_RANDOM_EPISODES = 32  # random episodes, from the worst of which a search starts
 _POPULATION = 8
 # Under a spread of 1, values are uniform in their ranges. Failures lie mostly towards the ends.
-_SCOUTS_SPREAD, _SPREAD = 2.5, 0.7
+_RANDOM_SPREAD, _SPREAD = 2.5, 0.7
 _PATIENCE = 3  # generations without a closer call, after which the search starts elsewhere
 _MOST_FROM_ONE_SEARCH = 5  # failures, since those of one search are much alike
 _FAR = 10.0  # m
@@ -32,15 +32,24 @@ _FAR = 10.0  # m
 
 @dataclasses.dataclass(frozen=True)
 class Failure:
-    file: Path  # a scenario file, every seed of which replays it
-    outcome: str  # collision or offroad
-    time: float  # s
-    episode: int  # how many had been driven when it was found
+    """An episode that `falsify` found.
+
+    Attributes:
+        file: a scenario file, every seed of which replays it.
+        outcome: "collision" or "offroad".
+        time: the seconds after which it ended.
+        episode: how many episodes had been driven when it was found.
+    """
+
+    file: Path
+    outcome: str
+    time: float
+    episode: int
 
 
 class _Trial(NamedTuple):
     pinned: Pinned
-    episode: Episode
+    episode: EpisodeResult
 
     @property
     def margin(self) -> float:
@@ -66,14 +75,31 @@ def falsify(
 ) -> list[Failure]:
     """Find at-fault collisions and departures from the road, and save each in `out` as a scenario.
 
-    It stops after so many `failures` or `episodes`. `workers` and `timeout` are as in
-    `run_benchmark`.
+    It varies the starts and drivers of the traffic within the scenario's own ranges, and returns
+    the failures in the order in which it found them.
+
+    Args:
+        behavior: a name or file that `load_behavior` takes, or an object with a method `Plan`.
+        scenario: anything that `make_scenario` takes, other than a scene set.
+        out: the folder for the scenario files, which must hold no failures yet.
+        episodes: the most to drive.
+        failures: it stops after finding so many.
+        seed: that of the search.
+        workers: processes to drive in. With 0 it is this one, and nothing stops a hang.
+        timeout: seconds that one call of `Plan` may take.
+        progress: whether to show a progress bar.
     """
     episodes = whole_number("episodes", episodes, 1, 10**7)
     failures = whole_number("failures", failures, 1, 10**4)
     generator = np.random.default_rng(episode_seed(seed))
     made, folder = make_scenario(scenario), Path(out)
-    if not pinnable_count(made.scene_for(0).layout.traffic):
+    if not isinstance(made, Scene):
+        raise InputError(
+            "falsify searches one scene, not a set: name one of the set's files, such as "
+            f"{made.scene_for(0).label}. A benchmark of the set shows in which scenes a "
+            "behavior fails"
+        )
+    if not pinnable_count(made.layout.traffic):
         raise InputError("the scenario draws no starts or drivers, so there is nothing to search")
     if any(folder.glob("failure-*.json")):
         raise InputError(f"{folder} holds failures already: choose another folder")
@@ -89,7 +115,7 @@ def falsify(
                 time = round(episode.steps * made.dt, 9)
                 found.append(Failure(file, episode.outcome, time, count))
             causes += [episode.cause] if episode.cause else []
-            if len(causes) == count == min(_SCOUTS, episodes):
+            if len(causes) == count == min(_RANDOM_EPISODES, episodes):
                 raise InputError(f"the behavior fails to plan in every episode: {causes[0]}")
             show(
                 max(count / episodes, len(found) / failures), f"{len(found)} in {count:,} episodes"
@@ -104,24 +130,22 @@ def falsify(
 class _Search:
     """CMA-ES with restarts. The normal distribution function maps its points into the ranges."""
 
-    def __init__(
-        self, job: Job, scenario: Scenario, pool: Pool, generator: np.random.Generator
-    ) -> None:
+    def __init__(self, job: Job, scene: Scene, pool: Pool, generator: np.random.Generator) -> None:
         self._pool, self._generator = pool, generator
-        self._traffic = scenario.scene_for(0).layout.traffic
+        self._traffic = scene.layout.traffic
         self._is_batched = job.is_batched(_LABEL, _LABEL)
 
     def trials(self) -> Iterator[_Trial]:
         size = max(pinnable_count(self._traffic), 2)  # the least that the library takes
         while True:
-            seeds = self._generator.integers(2**63, size=_SCOUTS).tolist()
-            points = self._generator.normal(0, _SCOUTS_SPREAD, (_SCOUTS, size))
-            scouts = self._try(seeds, points)
-            yield from scouts
-            best = int(np.argmin([each.margin for each in scouts]))
-            yield from self._close_in(scouts[best], points[best])
+            seeds = self._generator.integers(2**63, size=_RANDOM_EPISODES).tolist()
+            points = self._generator.normal(0, _RANDOM_SPREAD, (_RANDOM_EPISODES, size))
+            random_trials = self._run_trials(seeds, points)
+            yield from random_trials
+            best = int(np.argmin([each.margin for each in random_trials]))
+            yield from self._refine(random_trials[best], points[best])
 
-    def _close_in(self, start: _Trial, point: Floats) -> Iterator[_Trial]:
+    def _refine(self, start: _Trial, point: Floats) -> Iterator[_Trial]:
         from cmaes import SepCMA  # a full covariance would take more episodes than it saves
 
         seed = int(self._generator.integers(2**31))
@@ -129,20 +153,20 @@ class _Search:
         least, idle, failures = start.margin, 0, 0
         while idle < _PATIENCE and failures < _MOST_FROM_ONE_SEARCH:
             points = np.array([strategy.ask() for _ in range(_POPULATION)])
-            trials = self._try([start.pinned.seed] * _POPULATION, points)
+            trials = self._run_trials([start.pinned.seed] * _POPULATION, points)
             yield from trials
             margins = [each.margin for each in trials]
             strategy.tell(list(zip(points, margins, strict=True)))
             failures += sum(each.episode.is_own_failure for each in trials)
             least, idle = (min(margins), 0) if min(margins) < least else (least, idle + 1)
 
-    def _try(self, seeds: list[int], points: Floats) -> list[_Trial]:
+    def _run_trials(self, seeds: list[int], points: Floats) -> list[_Trial]:
         from scipy import special
 
         shares = special.ndtr(points).round(4).tolist()  # as short as they will be in a file
         starts = [Pinned.of(self._traffic, *each) for each in zip(seeds, shares, strict=True)]
         groups = [tuple(starts)] if self._is_batched else [(each,) for each in starts]
-        heats = [EpisodeChunk(_LABEL, _LABEL, group) for group in groups]
-        results = sorted(self._pool.map(drive_heat, heats), key=lambda each: heats.index(each[0]))
+        chunks = [EpisodeChunk(_LABEL, _LABEL, group) for group in groups]
+        results = sorted(self._pool.map(run_chunk, chunks), key=lambda each: chunks.index(each[0]))
         episodes = (episode for _, some in results for episode in some)
         return [_Trial(*each) for each in zip(starts, episodes, strict=True)]

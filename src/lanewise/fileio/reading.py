@@ -1,9 +1,10 @@
 """What all readers of users' files share: one error and one warning, each naming the file."""
 
 import contextlib
+import contextvars
 import stat
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from lanewise.common.checks import InputError, MissingFile
@@ -23,11 +24,32 @@ class Omissions:
     def add(self, what: str, where: str = "") -> None:
         self._places.setdefault(what, {})[where] = None
 
+    def places(self) -> dict[str, list[str]]:
+        """Where each thing was left out, as plain data that `update` takes."""
+        return {what: list(places) for what, places in self._places.items()}
+
+    def update(self, places: Mapping[str, Iterable[str]]) -> None:
+        for what, wheres in places.items():
+            self._places.setdefault(what, {}).update(dict.fromkeys(wheres))
+
     def __bool__(self) -> bool:
         return bool(self._places)
 
     def __str__(self) -> str:
         return "; ".join(_listed(what, list(places)) for what, places in self._places.items())
+
+
+_collector = contextvars.ContextVar[Omissions | None]("omissions", default=None)
+
+
+@contextlib.contextmanager
+def collecting_omissions() -> Iterator[Omissions]:
+    """Gather the omissions of all files that the block reads, in place of their warnings."""
+    token = _collector.set(omissions := Omissions())
+    try:
+        yield omissions
+    finally:
+        _collector.reset(token)
 
 
 @contextlib.contextmanager
@@ -36,7 +58,9 @@ def reading(path: PathLike) -> Iterator[Omissions]:
     omissions = Omissions()
     with naming(path):
         yield omissions
-    if omissions:
+    if (collector := _collector.get()) is not None:
+        collector.update(omissions.places())
+    elif omissions:
         warnings.warn(f"{path}: ignored {omissions}", stacklevel=4)  # at the reader's caller
 
 

@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 from lanewise.common.checks import InputError
 from lanewise.fileio.files import PathLike
-from lanewise.fileio.reading import check_file, parse_integer, parse_number
+from lanewise.fileio.reading import LARGEST_NUMBER, check_file, parse_integer, parse_number
 
 
 def peek_root(path: PathLike) -> str:
@@ -66,7 +66,13 @@ def integer(element: Element, name: str) -> int:
 
 def child_number(element: Element, tag: str, default: str | None = None) -> float:
     """The text of a child."""
-    return parse_number(element.findtext(tag, default), f"<{tag}> of <{element.tag}>")
+    text = element.findtext(tag, default)
+    try:  # Files hold thousands of numbers, so the words for an error are put together only then.
+        if text is not None and abs(value := float(text)) <= LARGEST_NUMBER:
+            return value
+    except ValueError:
+        pass
+    return parse_number(text, f"<{tag}> of <{element.tag}>")
 
 
 def _refuse_entity(name: str, *_: object) -> NoReturn:

@@ -3,7 +3,7 @@
 import functools
 import math
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
@@ -11,12 +11,12 @@ import numpy as np
 
 from lanewise.common.checks import Floats, InputError, check_known
 from lanewise.common.extras import import_extra
-from lanewise.hosts.host import Host, Sightings, state_at
-from lanewise.hosts.tasks import HostTask, Moment
-from lanewise.maps.drafts import WIDEST_GAP
+from lanewise.hosts.host import Host, SensedVehicles, state_at
+from lanewise.hosts.host_scenario import HostScenario
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
+from lanewise.maps.raw_lanes import WIDEST_GAP
 from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import Body
 from lanewise.world.world import Planner
@@ -30,9 +30,13 @@ _LONGEST_EPISODE = 60.0  # s, for a task that has no limit of its own
 
 
 class HighwayEnvHost(Host):
-    """Vehicles are named by their objects, such as `env.unwrapped.vehicle`.
+    """An environment of highway-env, in which behaviors drive the vehicles that you hand over.
 
-    An environment builds a new road at each reset, which then needs a new host.
+    Vehicles are named by their objects, such as `env.unwrapped.vehicle`. An environment builds a
+    new road at each reset, which then needs a new host.
+
+    Args:
+        env: the environment, after its `reset`.
     """
 
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
@@ -45,13 +49,15 @@ class HighwayEnvHost(Host):
     def set_behavior(
         self, vehicle: Any, behavior: Planner | None, goal: Goal | None = None
     ) -> None:
+        """Hand a vehicle, named by its object, to a copy of `behavior`. None takes it back."""
         if not hasattr(vehicle, "road"):
             raise TypeError(
                 f"name a vehicle by its object, such as env.unwrapped.vehicle, not by {vehicle!r}"
             )
         super().set_behavior(vehicle, behavior, goal)
 
-    def sense(self) -> Sightings:
+    def sense(self) -> SensedVehicles:
+        """The state and body of each vehicle and solid obstacle, by its object."""
         env = self._env
         if env.road is not self._road:
             raise InputError("the environment has been reset: make a new HighwayEnvHost")
@@ -63,6 +69,7 @@ class HighwayEnvHost(Host):
         return seen
 
     def follow(self, vehicle: Any, trajectory: Floats, dt: float) -> None:
+        """Have a vehicle follow `trajectory` in the next `env.step`, which `dt` has to cover."""
         if dt < (step := 1 / self._env.config["policy_frequency"]) - 1e-9:
             raise InputError(f"dt must cover the environment's step, {step:g} s, not {dt:g}")
         if not hasattr(vehicle, "own_class"):
@@ -71,6 +78,7 @@ class HighwayEnvHost(Host):
         vehicle.trajectory, vehicle.followed_for = trajectory, 0.0
 
     def release(self, vehicle: Any) -> None:
+        """Give a vehicle back to highway-env's driver, with its earlier target speed."""
         if hasattr(vehicle, "own_class"):
             vehicle.__class__, vehicle.target_speed = vehicle.own_class, vehicle.own_target_speed
 
@@ -108,10 +116,10 @@ def _center_of(body: Body) -> float:
 
 # A lane's index, centre line, width and speed limit. It can be hashed, since
 # most resets build the same road again.
-_Spelled = tuple[tuple[Any, ...], tuple[tuple[float, float], ...], float, float]
+_LaneData = tuple[tuple[Any, ...], tuple[tuple[float, float], ...], float, float]
 
 
-def _lanes_of(network: Any) -> Iterator[_Spelled]:
+def _lanes_of(network: Any) -> Iterator[_LaneData]:
     for index, lane in network.lanes_dict().items():
         is_straight = type(lane).__name__ == "StraightLane"
         along = np.linspace(
@@ -122,7 +130,7 @@ def _lanes_of(network: Any) -> Iterator[_Spelled]:
 
 
 @functools.lru_cache(maxsize=4)
-def _map_of(lanes: tuple[_Spelled, ...]) -> Map:
+def _map_of(lanes: tuple[_LaneData, ...]) -> Map:
     """A lane's id is its index, as "a/b/0"."""
     lines = {index: np.array(center) for index, center, *_ in lanes}
 
@@ -150,10 +158,9 @@ def _map_of(lanes: tuple[_Spelled, ...]) -> Map:
     )
 
 
-class HighwayEnvTask(HostTask):
+class HighwayEnvScenario(HostScenario):
     """Success is to last until the task ends, on the road and without a crash."""
 
-    host = "highway-env"
     dt = 1 / _STEPS_PER_SECOND
 
     def __init__(self, name: str) -> None:
@@ -165,26 +172,21 @@ class HighwayEnvTask(HostTask):
         config = {"policy_frequency": _STEPS_PER_SECOND, "observation": unobserved}
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             self._env: Any = gymnasium.make(name, config=config, disable_env_checker=True).unwrapped
-        self.map = HighwayEnvHost(self._env).map
 
-    def episode(self, behavior: Planner | None, seed: int) -> Generator[Moment]:
-        env = self._env
-        env.reset(seed=seed)
-        if behavior is None:
+    def reset(self, seed: int, own_driver: bool) -> tuple[HighwayEnvHost, Any]:
+        self._env.reset(seed=seed)
+        if own_driver:
             self._hand_to_own_driver()
-        ego, host = env.vehicle, HighwayEnvHost(env)
-        host.set_behavior(ego, behavior)
-        outcome = None
-        while outcome is None:
-            yield host._moment(ego, self.dt)
-            _, _, terminated, truncated, _ = env.step(env.action_type.actions_indexes["IDLE"])
-            if ego.crashed or not ego.on_road:
-                outcome = Outcome.COLLISION if ego.crashed else Outcome.OFFROAD
-            elif terminated or truncated:
-                outcome = Outcome.SUCCESS
-            elif env.time >= _LONGEST_EPISODE:
-                outcome = Outcome.TIMEOUT
-        yield Moment(host.observe(ego), outcome=outcome)
+        return HighwayEnvHost(self._env), self._env.vehicle
+
+    def step(self) -> Outcome | None:
+        env, ego = self._env, self._env.vehicle
+        _, _, terminated, truncated, _ = env.step(env.action_type.actions_indexes["IDLE"])
+        if ego.crashed or not ego.on_road:
+            return Outcome.COLLISION if ego.crashed else Outcome.OFFROAD
+        if terminated or truncated:
+            return Outcome.SUCCESS
+        return Outcome.TIMEOUT if env.time >= _LONGEST_EPISODE else None
 
     def _hand_to_own_driver(self) -> None:
         """IDM and MOBIL, as its traffic has them, aiming for the speed limit."""

@@ -3,7 +3,6 @@
 import abc
 import dataclasses
 import itertools
-import time
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -11,16 +10,33 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lanewise.common.checks import Floats, InputError, duration_in_seconds, finite_array
-from lanewise.hosts.tasks import Moment
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
-from lanewise.world.plans import check_planner, checked_plan, copy_of
+from lanewise.world.plans import TimedPlan, check_planner, copy_of, timed_plan
 from lanewise.world.world import ObservedWorld, Planner
 
 SIGHT = 300.0  # m; no behavior is shown a vehicle further off, so a host may have any number
 
 # By the host's own names for the vehicles: a state (5,) and a body (4,).
-Sightings = Mapping[Any, tuple[ArrayLike, ArrayLike]]
+SensedVehicles = Mapping[Any, tuple[ArrayLike, ArrayLike]]
+
+
+class MissingVehicle(InputError):
+    """The host does not sense that vehicle now."""
+
+
+class PlanRecorder(abc.ABC):
+    """Stands in for a behavior, so that a benchmark gets the view and the plan of each `drive`."""
+
+    @abc.abstractmethod
+    def plan(self, dt: float, view: ObservedWorld) -> TimedPlan | None:
+        """A checked plan, or None to leave the vehicle to the simulator's own driver."""
+
+    def Plan(self, dt: float, world: ObservedWorld) -> Floats:
+        raise TypeError("a host calls `plan` in place of this")
+
+    def __deepcopy__(self, memo: object) -> "PlanRecorder":
+        return self  # it serves one vehicle in one episode
 
 
 @dataclasses.dataclass
@@ -29,13 +45,21 @@ class _Driver:
     goal: Goal | None
     memory: dict[Any, Any] = dataclasses.field(default_factory=dict)
     has_appeared: bool = False
-    plan_time: float = 0.0  # s that its latest Plan took
+
+    def plan(self, dt: float, view: ObservedWorld) -> TimedPlan | None:
+        if isinstance(self.behavior, PlanRecorder):
+            return self.behavior.plan(dt, view)
+        return timed_plan(self.behavior, dt, view)
 
 
 class Host(abc.ABC):
-    """Another simulator, on a map that was read from it. A subclass writes `sense` and `follow`.
+    """Another simulator, in which lanewise's behaviors drive some of the vehicles.
 
-    Call `drive(dt)` before each of the simulator's own steps.
+    A subclass writes `sense` and `follow`. Hand vehicles over with `set_behavior`, and call
+    `drive(dt)` before each of the simulator's own steps. To benchmark in it, see `HostScenario`.
+
+    Args:
+        map: the simulator's roads.
     """
 
     def __init__(self, map: Map) -> None:
@@ -48,15 +72,23 @@ class Host(abc.ABC):
 
     @property
     def map(self) -> Map:
+        """The simulator's roads, on which goals for its vehicles are made."""
         return self._map
 
     @abc.abstractmethod
-    def sense(self) -> Sightings:
-        """Each vehicle's state and body now, in our conventions, by any name that lasts."""
+    def sense(self) -> SensedVehicles:
+        """Return each vehicle's present state and body, by a name that lasts as long as it does.
+
+        A state is time, x, y, heading and speed at the rear axle, in s, m, radians counterclockwise
+        from x, and m/s. A body is length, width, rear overhang and wheelbase, in m.
+        """
 
     @abc.abstractmethod
     def follow(self, vehicle: Any, trajectory: Floats, dt: float) -> None:
-        """Have a vehicle move along `trajectory` in the coming `dt` seconds."""
+        """Have a vehicle move along `trajectory` in the coming `dt` seconds.
+
+        The trajectory is (n, 5): states that start at the present one and cover at least `dt`.
+        """
 
     def release(self, vehicle: Any) -> None:  # noqa: B027
         """Give a vehicle, which may have left, back to the simulator's own driver."""
@@ -64,7 +96,10 @@ class Host(abc.ABC):
     def set_behavior(
         self, vehicle: Any, behavior: Planner | None, goal: Goal | None = None
     ) -> None:
-        """Hand a vehicle to a copy of `behavior`, now or when it appears. None takes it back."""
+        """Hand a vehicle to a copy of `behavior`, now or when it appears. None takes it back.
+
+        `vehicle` is its name in `sense`, and `goal` has to lie on this host's `map`.
+        """
         if behavior is None:
             if self._drivers.pop(vehicle, None):
                 self.release(vehicle)
@@ -75,44 +110,38 @@ class Host(abc.ABC):
         self._drivers[vehicle] = _Driver(copy_of(behavior), goal)
 
     def observe(self, vehicle: Any) -> ObservedWorld:
-        """The present moment as one vehicle sees it."""
-        names, states, bodies = self._look()
+        """The present moment as one vehicle sees it, with the others within 300 m."""
+        names, states, bodies = self._sense_checked()
         if vehicle not in self._ids:
-            raise InputError(f"the host has no vehicle {vehicle!r} now")
+            raise MissingVehicle(f"the host has no vehicle {vehicle!r} now")
         return self._view(names.index(vehicle), names, states, bodies)
 
     def drive(self, dt: float) -> dict[Any, Floats]:
-        """Let all behaviors plan on one snapshot, and apply their trajectories, which it returns.
+        """Let all behaviors plan on one snapshot, and have their vehicles follow for `dt` seconds.
 
-        If one raises or gives an unusable trajectory, none is applied.
+        It returns the (n, 5) trajectories by vehicle. If a behavior raises or gives an unusable
+        trajectory, none is applied.
         """
         dt = duration_in_seconds("dt", dt)
-        names, states, bodies = self._look()
+        names, states, bodies = self._sense_checked()
         plans = {}
         for index, name in enumerate(names):
             if driver := self._drivers.get(name):
                 view, driver.has_appeared = self._view(index, names, states, bodies), True
-                started = time.perf_counter()
-                answer = driver.behavior.Plan(dt, view)
-                driver.plan_time = time.perf_counter() - started
-                plans[name] = checked_plan(answer, driver.behavior, dt, view)
+                if plan := driver.plan(dt, view):
+                    plans[name] = plan.trajectory
         for name, trajectory in plans.items():
             self.follow(name, trajectory, dt)
-        for name in self._drivers.keys() - plans:
+        for name in self._drivers.keys() - names:
             if self._drivers[name].has_appeared:
                 self.set_behavior(name, None)
         return plans
-
-    def _moment(self, vehicle: Any, dt: float) -> Moment:
-        """Drive, and tell a benchmark of it."""
-        view, plan = self.observe(vehicle), self.drive(dt).get(vehicle)
-        return Moment(view, plan, 0.0 if plan is None else self._drivers[vehicle].plan_time)
 
     def _goal_of(self, vehicle: Any) -> Goal | None:
         """For a vehicle that was given none."""
         return None
 
-    def _look(self) -> tuple[list[Any], Floats, Floats]:
+    def _sense_checked(self) -> tuple[list[Any], Floats, Floats]:
         seen = self.sense()
         known = self._ids
         self._ids = {name: known[name] if name in known else next(self._new_ids) for name in seen}

@@ -12,7 +12,7 @@ from pydantic import Field
 from lanewise.common.checks import Floats, InputError, check_known
 from lanewise.common.config import Config
 from lanewise.common.version import VERSION
-from lanewise.hosts.host import Host, Sightings
+from lanewise.hosts.host import Host, SensedVehicles
 from lanewise.maps.goal import Goal
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
@@ -67,28 +67,43 @@ class PlanRequest(Config):
     drive: tuple[Driven, ...] = Field(max_length=4096)
 
 
-class _Remote(Host):
+class RemoteHost(Host):
     """The simulator at the other end, as its latest request describes it."""
 
     def __init__(self, map: Map) -> None:
         super().__init__(map)
-        self.seen: Sightings = {}
+        self.seen: SensedVehicles = {}
+        self.goals: dict[Any, Goal | None] = {}  # of the vehicles that the request asks to drive
+        self.trajectories: dict[Any, Floats] = {}  # that they are to follow
 
-    def sense(self) -> Sightings:
+    def sense(self) -> SensedVehicles:
         return self.seen
 
     def follow(self, vehicle: Any, trajectory: Floats, dt: float) -> None:
-        pass  # it does so itself, on getting the reply
+        self.trajectories[vehicle] = trajectory  # it moves the vehicle on getting the reply
+
+    def assign(self, behavior: Planner | None) -> None:
+        """A vehicle keeps its memory for as long as each request asks to drive it."""
+        for id in self._drivers.keys() - self.goals:
+            self.set_behavior(id, None)
+        for id in self.goals:
+            if id not in self._drivers:
+                self.set_behavior(id, behavior)
+
+    def _goal_of(self, vehicle: Any) -> Goal | None:
+        return self.goals.get(vehicle)
 
 
 class Server:
+    """Answers requests, with a copy of `behavior` for each vehicle that it is asked to drive."""
+
     def __init__(self, behavior: Planner | None) -> None:
         self.behavior = behavior
-        self._host: _Remote | None = None
+        self._host: RemoteHost | None = None
         self._goals: dict[GoalFields, Goal] = {}
 
     @property
-    def host(self) -> _Remote:
+    def host(self) -> RemoteHost:
         if self._host is None:
             raise InputError("send a map first")
         return self._host
@@ -99,19 +114,20 @@ class Server:
         fields = dict(request)
         check_known("type", kind := fields.pop("type"), ("map", "plan", "reset"))
         if kind == "map":
-            self._host, self._goals = _Remote(MapRequest(**fields).build()), {}
+            self._host, self._goals = RemoteHost(MapRequest(**fields).build()), {}
             return {"lanes": len(self.host.map.lanes)}
         if kind == "reset":
             Config(**fields)
-            self._host = _Remote(self.host.map)
+            self._host = RemoteHost(self.host.map)
             return {}
         plan = PlanRequest(**fields)
-        self.take_in(plan)
+        self.update_host(plan)
+        self.host.assign(self.behavior)
         trajectories = self.host.drive(plan.dt)
         return {"trajectories": [trajectories[each.id].tolist() for each in plan.drive]}
 
-    def take_in(self, request: PlanRequest) -> None:
-        """A vehicle keeps its memory for as long as each request asks to drive it."""
+    def update_host(self, request: PlanRequest) -> None:
+        """Check the vehicles and goals of a request, and show them to the host."""
         host = self.host
         seen = {
             each.id: ((request.time, each.x, each.y, each.heading, each.speed), each.body)
@@ -124,14 +140,7 @@ class Server:
             raise InputError("drive: a vehicle is named twice")
         if missing := [id for id in goals if id not in seen]:
             raise InputError(f"drive: {missing[0]!r} is not among the vehicles")
-        host.seen = seen
-        for id in host._drivers.keys() - goals:
-            host.set_behavior(id, None)
-        for id, goal in goals.items():
-            if id in host._drivers:
-                host._drivers[id].goal = goal
-            else:
-                host.set_behavior(id, self.behavior, goal)
+        host.seen, host.goals, host.trajectories = seen, goals, {}
 
     def _goal(self, fields: GoalFields | None) -> Goal | None:
         if fields is not None and fields not in self._goals:

@@ -9,7 +9,7 @@ from typing import Any
 
 from lanewise.common.checks import Floats, InputError
 from lanewise.fileio.reading import reading
-from lanewise.hosts.host import Host, Sightings, state_at
+from lanewise.hosts.host import Host, SensedVehicles, state_at
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
@@ -23,17 +23,20 @@ _NO_CHECKS = 32  # the speed mode that also disregards the right of way inside j
 
 
 class SumoHost(Host):
-    """Vehicles are named by their ids, and head along their routes unless given a goal.
+    """A running SUMO simulation, in which behaviors drive the vehicles that you hand over.
+
+    Vehicles are named by their ids, and head along their routes unless they are given a goal.
 
     Args:
         sumo: the module `libsumo` or `traci`, or a TraCI connection, with a simulation started.
-        map: if you have loaded its network already.
+        map: its network, if you have loaded that already.
     """
 
     def __init__(self, sumo: Any, map: Map | None = None) -> None:
         self._sumo = sumo
         network = Path(sumo.simulation.getOption("net-file"))
         super().__init__(map or _map_of(network.resolve(), network.stat().st_mtime_ns))
+        self._lanes = {lane.id: lane for lane in self.map.lanes}
         self._own_modes: dict[str, tuple[int, int]] = {}
         self._bodies: dict[str, Body] = {}
         self._speeds: dict[str, float] = {}  # of our vehicles, at the end of their latest step
@@ -46,7 +49,8 @@ class SumoHost(Host):
                 stacklevel=2,
             )
 
-    def sense(self) -> Sightings:
+    def sense(self) -> SensedVehicles:
+        """The state and body of each vehicle on the road, by its id."""
         vehicles, time = self._sumo.vehicle, self._sumo.simulation.getTime()
         self._bodies = {id: self._bodies.get(id) or self._body(id) for id in vehicles.getIDList()}
         seen = {}
@@ -64,13 +68,17 @@ class SumoHost(Host):
         return seen
 
     def follow(self, vehicle: str, trajectory: Floats, dt: float) -> None:
+        """Put a vehicle where `trajectory` is after `dt`, which has to be SUMO's step length."""
         vehicles, step = self._sumo.vehicle, self._sumo.simulation.getDeltaT()
         if not math.isclose(dt, step):
             raise InputError(f"dt must be SUMO's step length, {step:g} s, not {dt:g}")
         _, x, y, heading, speed = state_at(trajectory, dt).tolist()
-        route = self._route_of(vehicle)
+        route = self.remaining_route(vehicle)
         # A vehicle that is put in its place never arrives.
-        if len(route) == 1 and way_left(self._sumo, vehicle, route[0]) < _ARRIVING + speed * dt:
+        if (
+            len(route) == 1
+            and distance_to_edge_end(self._sumo, vehicle, route[0]) < _ARRIVING + speed * dt
+        ):
             self.release(vehicle)
             return
         if vehicle not in self._own_modes:
@@ -86,6 +94,7 @@ class SumoHost(Host):
         self._speeds[vehicle], self._routes[vehicle] = speed, route
 
     def release(self, vehicle: str) -> None:
+        """Give a vehicle back to SUMO's driver, with its earlier speed and lane-change modes."""
         if modes := self._own_modes.pop(vehicle, None):
             vehicles = self._sumo.vehicle
             if vehicle in (*vehicles.getIDList(), *vehicles.getTeleportingIDList()):
@@ -95,7 +104,8 @@ class SumoHost(Host):
                 vehicles.setLaneChangeMode(vehicle, modes[1])
             del self._speeds[vehicle], self._routes[vehicle]
 
-    def _route_of(self, vehicle: str) -> tuple[str, ...]:
+    def remaining_route(self, vehicle: str) -> tuple[str, ...]:
+        """Internal: the edges that a vehicle has yet to finish."""
         return self._routes.get(vehicle) or route_ahead(self._sumo, vehicle)
 
     def _keep_route(self, vehicle: str) -> None:
@@ -117,7 +127,7 @@ class SumoHost(Host):
 
     def _goal_of(self, vehicle: str) -> Goal | None:
         """The end of its route, or of the part before that comes to an edge again."""
-        route = self._route_of(vehicle)
+        route = self.remaining_route(vehicle)
         first_visits = tuple(dict.fromkeys(route))
         pairs = itertools.takewhile(
             lambda pair: pair[0] == pair[1], zip(route, first_visits, strict=False)
@@ -139,7 +149,7 @@ class SumoHost(Host):
 
     def _lanes_of(self, edge: str) -> list[Lane]:
         ids = (f"{edge}_{index}" for index in range(self._sumo.edge.getLaneNumber(edge)))
-        return [self.map.lane(id) for id in ids if id in self.map._indices]
+        return [self._lanes[id] for id in ids if id in self._lanes]
 
 
 def route_ahead(sumo: Any, vehicle: str) -> tuple[str, ...]:
@@ -147,7 +157,7 @@ def route_ahead(sumo: Any, vehicle: str) -> tuple[str, ...]:
     return tuple(sumo.vehicle.getRoute(vehicle)[max(sumo.vehicle.getRouteIndex(vehicle), 0) :])
 
 
-def way_left(sumo: Any, vehicle: str, edge: str) -> float:
+def distance_to_edge_end(sumo: Any, vehicle: str, edge: str) -> float:
     """Metres to the end of `edge`. Infinite unless it is on that one."""
     vehicles = sumo.vehicle
     if vehicles.getRoadID(vehicle) != edge:

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import weakref
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,9 @@ import numpy as np
 
 from lanewise.common.checks import InputError, MissingFile, check_known
 from lanewise.common.extras import import_extra
-from lanewise.hosts.sumo import GOAL_LENGTH, SumoHost, way_left
-from lanewise.hosts.tasks import HostTask, Moment
+from lanewise.hosts.host_scenario import HostScenario
+from lanewise.hosts.sumo import GOAL_LENGTH, SumoHost, distance_to_edge_end
 from lanewise.world.outcome import Outcome
-from lanewise.world.world import Planner
 
 EGO = "ego"
 LONGEST_WAIT = 600.0  # s for the ego to depart
@@ -31,50 +30,54 @@ _OPTIONS += ["--no-step-log", "--duration-log.disable", "--random", "false"]
 _OPTIONS += ["--output-prefix", "lanewise-"]  # so that a user's results are not overwritten
 
 
-class SumoTask(HostTask):
-    host = "sumo"
+class SumoScenario(HostScenario):
+    """Its name is "onramp", or the path of a .sumocfg file."""
 
     def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._is_running = False
         self._sumo = import_extra("libsumo", "sumo")
         if Path(name).suffix.lower() == ".sumocfg":
             if not Path(name).is_file():
                 raise MissingFile(f"{name}: there is no such file")
-            super().__init__(str(Path(name).resolve()))
             self._arguments = ["--configuration-file", self.name]
         else:
             check_known("task of SUMO, or .sumocfg file,", name, ["onramp"])
-            super().__init__(name)
             self._folder = tempfile.mkdtemp(prefix="lanewise-")
             weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
             self._arguments = onramp_arguments(Path(self._folder))
-        with self._simulation(0) as sumo:
-            self.map, self.dt = SumoHost(sumo).map, sumo.simulation.getDeltaT()
+        with contextlib.closing(self), self._sumo_errors():
+            sumo = self._start(0)
+            self._map, self.dt = SumoHost(sumo).map, sumo.simulation.getDeltaT()
             listed = ",".join(map(sumo.simulation.getOption, _INPUTS)).split(",")
             inputs = [Path(each.strip()) for each in listed if each]
-            self.files = frozenset([Path(self.name), *inputs] if name != "onramp" else [])
+            self.files = inputs if name != "onramp" else []
             self._has_ego = any(map(_names_ego, inputs[1:]))
             self._await_ego(0)
 
-    def episode(self, behavior: Planner | None, seed: int) -> Generator[Moment]:
-        with self._simulation(seed) as sumo:
-            ego = self._await_ego(seed)
-            host = SumoHost(sumo, self.map)
-            host.set_behavior(ego, behavior)
-            end = min(sumo.simulation.getTime() + TIME_LIMIT, self._end())
-            outcome = None
-            while outcome is None:
-                moment = host._moment(ego, self.dt)
-                yield moment
-                route = host._route_of(ego)
-                sumo.simulationStep()
-                if ego not in sumo.vehicle.getIDList():  # SUMO's own driver can arrive, or teleport
-                    has_arrived = ego in sumo.simulation.getArrivedIDList() and len(route) <= 2
-                    yield Moment(
-                        moment.view, outcome=Outcome.SUCCESS if has_arrived else Outcome.TIMEOUT
-                    )
-                    return
-                outcome = self._judge(ego, route, end)
-            yield Moment(host.observe(ego), outcome=outcome)
+    def reset(self, seed: int, own_driver: bool) -> tuple[SumoHost, str]:
+        with self._sumo_errors():
+            sumo = self._start(seed)
+            self._ego = self._await_ego(seed)
+            self._host = SumoHost(sumo, self._map)
+            self._deadline = min(sumo.simulation.getTime() + TIME_LIMIT, self._end())
+        return self._host, self._ego
+
+    def step(self) -> Outcome | None:
+        sumo, ego = self._sumo, self._ego
+        with self._sumo_errors():
+            route = self._host.remaining_route(ego)
+            sumo.simulationStep()
+            if ego in sumo.vehicle.getIDList():
+                return self._judge(ego, route, self._deadline)
+            # SUMO's own driver can arrive, or teleport.
+            has_arrived = ego in sumo.simulation.getArrivedIDList() and len(route) <= 2
+            return Outcome.SUCCESS if has_arrived else Outcome.TIMEOUT
+
+    def close(self) -> None:
+        if self._is_running:
+            self._is_running = False
+            self._sumo.close()
 
     def _judge(self, ego: str, route: tuple[str, ...], end: float) -> Outcome | None:
         """`route` is what was left of it before the step."""
@@ -83,7 +86,7 @@ class SumoTask(HostTask):
             return Outcome.COLLISION
         if not vehicles.getLaneID(ego):
             return Outcome.OFFROAD
-        if len(route) <= 2 and way_left(self._sumo, ego, route[-1]) < GOAL_LENGTH:
+        if len(route) <= 2 and distance_to_edge_end(self._sumo, ego, route[-1]) < GOAL_LENGTH:
             return Outcome.SUCCESS
         return Outcome.TIMEOUT if simulation.getTime() >= end else None
 
@@ -121,18 +124,19 @@ class SumoTask(HostTask):
     def _options(self, seed: int) -> list[str]:
         return [*self._arguments, *_OPTIONS, "--seed", str(seed % 2**31)]
 
-    @contextlib.contextmanager
-    def _simulation(self, seed: int) -> Iterator[Any]:
-        sumo = self._sumo
-        if sumo.isLoaded():
+    def _start(self, seed: int) -> Any:
+        if self._sumo.isLoaded():
             raise InputError("libsumo holds one simulation in a process: close yours first")
+        self._is_running = True
+        self._sumo.start(["sumo", *self._options(seed)])
+        return self._sumo
+
+    @contextlib.contextmanager
+    def _sumo_errors(self) -> Iterator[None]:
         try:
-            sumo.start(["sumo", *self._options(seed)])
-            yield sumo
-        except (sumo.TraCIException, sumo.FatalTraCIError) as error:
+            yield
+        except (self._sumo.TraCIException, self._sumo.FatalTraCIError) as error:
             raise InputError(f"{self.name}: SUMO says: {error}") from None
-        finally:
-            sumo.close()
 
 
 def _names_ego(file: Path) -> bool:

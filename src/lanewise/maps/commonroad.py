@@ -10,8 +10,8 @@ from lanewise.fileio.reading import Omissions, naming, parse_number
 from lanewise.fileio.xml import attribute, child, child_number
 from lanewise.maps import speeds
 from lanewise.maps.borders import face_each_other, without_repeats
-from lanewise.maps.drafts import SECOND_DIRECTION, SOLID_LINES, Draft, build_map
 from lanewise.maps.map import Map
+from lanewise.maps.raw_lanes import SECOND_DIRECTION, SOLID_LINES, RawLane, build_map
 from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST, carry_into_junctions
 
 _NOT_FOR_CARS = {
@@ -41,7 +41,7 @@ def read_lanelets(root: Element, omissions: Omissions) -> Map:
     if root.find("trafficLight") is not None:
         omissions.add("traffic lights")
 
-    drafts: dict[str, Draft] = {}
+    raw_lanes: dict[str, RawLane] = {}
     successors: dict[str, dict[str, None]] = {id: {} for id in lanelets}
     posted: dict[str, float] = {}
     setting = _speed_of_setting(root)
@@ -56,17 +56,17 @@ def read_lanelets(root: Element, omissions: Omissions) -> Map:
             for before in references(lanelet, "predecessor", lanelets):
                 successors[before][id] = None
             usual = max((_SPEED_BY_TYPE.get(each, 0) for each in types), default=0)
-            drafts[id] = _draft(lanelet, lanelets, setting or usual or speeds.TOWN, omissions)
-            limit, drafts[id].priority = _read_signs(lanelet, signs, omissions)
+            raw_lanes[id] = _raw_lane(lanelet, lanelets, setting or usual or speeds.TOWN, omissions)
+            limit, raw_lanes[id].priority = _read_signs(lanelet, signs, omissions)
             if limit is not None:
                 posted[id] = limit
 
     limits = speeds.inherit(posted, successors)
-    for id, draft in drafts.items():
-        draft.successors = list(successors[id])
-        draft.speed_limit = limits.get(id, draft.speed_limit)
-    carry_into_junctions(list(drafts.values()))
-    return build_map(list(drafts.values()), omissions)
+    for id, raw in raw_lanes.items():
+        raw.successors = list(successors[id])
+        raw.speed_limit = limits.get(id, raw.speed_limit)
+    carry_into_junctions(list(raw_lanes.values()))
+    return build_map(list(raw_lanes.values()), omissions)
 
 
 def by_id(root: Element, *tags: str) -> dict[str, Element]:
@@ -102,9 +102,9 @@ def is_static(obstacle: Element) -> bool:
     return obstacle.tag == "staticObstacle" or obstacle.findtext("role", "").strip() == "static"
 
 
-def _draft(
+def _raw_lane(
     lanelet: Element, lanelets: Mapping[str, Element], speed_limit: float, omissions: Omissions
-) -> Draft:
+) -> RawLane:
     id = attribute(lanelet, "id")
     left, right = (read_points(child(lanelet, tag), 2) for tag in ("leftBound", "rightBound"))
     if len(left) != len(right):
@@ -121,7 +121,7 @@ def _draft(
         omissions.add("stop lines")
     if lanelet.find("userBidirectional") is not None:
         omissions.add(SECOND_DIRECTION, id)
-    return Draft(
+    return RawLane(
         id,
         left,
         right,

@@ -1,7 +1,8 @@
-"""Where the ego has to go."""
+"""Where a vehicle has to go."""
 
 import functools
 import types
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -15,9 +16,11 @@ from lanewise.maps.map import Map
 class Goal:
     """Stretches of lane, reached when the ego's rear axle is in one and it faces along the lane.
 
-    `sections` maps a lane's id to the `s` at which its stretch starts and ends. If `speed` is
-    given, the ego has to be within that range there. If `via` is given, the way there keeps to
-    those lanes.
+    Args:
+        map: the map that the lanes belong to.
+        sections: for each lane's id, the `s` in metres at which its stretch starts and ends.
+        speed: if it is given, the lowest and highest speed in m/s at which arriving counts.
+        via: if it is given, the ids of the lanes that the way to the goal keeps to.
     """
 
     def __init__(
@@ -57,14 +60,17 @@ class Goal:
 
     @property
     def sections(self) -> Mapping[str, tuple[float, float]]:
+        """For each lane's id, the `s` in metres at which its stretch starts and ends."""
         return types.MappingProxyType(self._sections)
 
     @property
     def speed(self) -> tuple[float, float] | None:
+        """The lowest and highest speed in m/s at which arriving counts, or None for any."""
         return self._speed
 
     @functools.cached_property
     def polygon(self) -> shapely.geometry.base.BaseGeometry:
+        """The area that the goal covers, in the map's coordinates."""
         parts = [self._map.lane(id).polygon(*ends) for id, ends in self._sections.items()]
         return shapely.union_all(shapely.make_valid(parts, method="structure"))
 
@@ -81,22 +87,13 @@ class Goal:
         )
 
 
+_from_native: weakref.WeakValueDictionary[core.Goal, Goal] = weakref.WeakValueDictionary()
+
+
 def goal_from_native(map: Map, native: core.Goal) -> Goal:
-    """A goal that the core has chosen for a vehicle. It equals one with the same sections."""
-    goal = Goal.__new__(Goal)
-    sections = {map.lanes[lane].id: (start, end) for lane, start, end in native.sections()}
-    vars(goal).update(_map=map, _sections=sections, _speed=None, _via=(), native=native)
+    """A goal that the core has chosen for a vehicle. It is one object for as long as it is used."""
+    if (goal := _from_native.get(native)) is None:
+        goal = _from_native[native] = Goal.__new__(Goal)
+        sections = {map.lanes[lane].id: (start, end) for lane, start, end in native.sections()}
+        vars(goal).update(_map=map, _sections=sections, _speed=None, _via=(), native=native)
     return goal
-
-
-def whole_lane(map: Map, lane: str) -> Goal:
-    """Kept with the map, since finding the ways to it takes a search of all lanes."""
-    if lane not in map._lane_goals:
-        map._lane_goals[lane] = Goal(map, {lane: (0, map.lane(lane).length)})
-    goal: Goal = map._lane_goals[lane]
-    return goal
-
-
-def route_to(map: Map, lane: str) -> core.Goal:
-    """A destination for a vehicle other than the ego: anywhere on one lane."""
-    return whole_lane(map, lane).native

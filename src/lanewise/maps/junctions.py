@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
 from lanewise.maps.paths import LANE_WIDTH, Line, arc, lane_along
+from lanewise.maps.sharing import shared_map
 
 ARMS = ("south", "east", "north", "west")  # counter-clockwise
 
@@ -64,7 +65,7 @@ def crossroads(arm_length: float, speed_limit: float) -> Map:
             )
             for to, way in zip(others, ways, strict=True)
         ]
-    return Map(lanes)
+    return shared_map(lanes)
 
 
 @functools.lru_cache(maxsize=16)
@@ -99,4 +100,4 @@ def roundabout(arm_length: float, speed_limit: float) -> Map:
             )
             for part, line, width, successors in parts
         ]
-    return Map(lanes)
+    return shared_map(lanes)

@@ -22,6 +22,7 @@ class Lane:
     """A lane, driven from the first points of its borders to the last.
 
     Attributes:
+        id: its name, which no other lane of its map has.
         left_border, right_border: (n, 2) in metres. Equal rows face each other across the lane.
         speed_limit: m/s.
         successors: ids of the lanes that begin where this one ends.
@@ -70,7 +71,11 @@ class Lane:
 
     @classmethod
     def from_center(cls, id: str, center: ArrayLike, width: ArrayLike, **links: Any) -> Self:
-        """A lane around `center` (n, 2), of one width or one for each point."""
+        """Make a lane around the centre line `center` (n, 2), in metres.
+
+        `width` is one number of metres, or one for each point. The other keywords are those of
+        `Lane`, of which `speed_limit` is required.
+        """
         points = finite_array(f"lane {id!r}: center", center, (None, 2))
         if len(points) < 2:
             raise InputError(f"lane {id!r}: center needs at least two points")
@@ -92,10 +97,11 @@ class Lane:
 
     @property
     def length(self) -> float:
+        """The metres from its start to its end, along the centre line."""
         return float(self.distances[-1])
 
     def polygon(self, start: float = 0.0, end: float = math.inf) -> shapely.Polygon:
-        """The lane's surface between two values of `s`."""
+        """The lane's surface between two values of `s`, which are its two ends by default."""
         along = self.distances
         s = np.concatenate([[start], along[(along > start) & (along < end)], [min(end, along[-1])]])
         left, right = (
@@ -106,7 +112,39 @@ class Lane:
 
     @functools.cached_property
     def distances(self) -> Floats:
+        """Internal: (n,), the value of `s` at each point of the centre line."""
         return distances_along(self.center)
+
+
+# The arrays that a lane holds or works out, and the shape of each for one point of the lane.
+_ARRAYS = {
+    **dict.fromkeys(("left_border", "right_border", "center"), (2,)),
+    **dict.fromkeys(("elevation", "width", "distances"), ()),
+}
+_PLAIN_FIELDS = [each.name for each in dataclasses.fields(Lane) if each.name not in _ARRAYS]
+
+
+def pack_lanes(lanes: Sequence[Lane]) -> tuple[list[Any], Floats]:
+    """All that the lanes hold, as data for JSON and one flat array."""
+    rows = [[len(lane.center), *(getattr(lane, name) for name in _PLAIN_FIELDS)] for lane in lanes]
+    return rows, np.concatenate([getattr(lane, name).ravel() for name in _ARRAYS for lane in lanes])
+
+
+def unpack_lanes(rows: list[Any], numbers: Floats) -> list[Lane]:
+    """The reverse of `pack_lanes`. It skips the checks, which take most of a new lane's time."""
+    total = sum(row[0] for row in rows)
+    arrays, rest = {}, numbers
+    for name, shape in _ARRAYS.items():
+        size = total * math.prod(shape)
+        arrays[name], rest = rest[:size].reshape(total, *shape), rest[size:]
+    lanes, start = [], 0
+    for count, *values in rows:
+        lanes.append(lane := object.__new__(Lane))
+        vars(lane).update(zip(_PLAIN_FIELDS, values, strict=True))
+        vars(lane).update({name: array[start : start + count] for name, array in arrays.items()})
+        vars(lane)["successors"] = tuple(lane.successors)
+        start += count
+    return lanes
 
 
 def distances_along(line: Floats) -> Floats:

@@ -13,9 +13,9 @@ from lanewise.common.extras import import_extra
 from lanewise.fileio.reading import Omissions, naming, parse_number
 from lanewise.fileio.xml import integer, number
 from lanewise.maps.borders import face_each_other, without_repeats
-from lanewise.maps.drafts import SOLID_LINES, Draft, build_map
 from lanewise.maps.lane import WIDEST_LANE
 from lanewise.maps.map import Map
+from lanewise.maps.raw_lanes import SOLID_LINES, RawLane, build_map
 from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST, carry_into_junctions
 
 _NEAR_ZERO = 0.5  # degrees; there is only sea this close to latitude and longitude 0
@@ -31,7 +31,7 @@ def read_lanelet2(root: Element, omissions: Omissions, origin: tuple[float, floa
     projector = _projector(library, root.findall("node"), origin)
     try:
         lanelet_map = _load(library, root, projector, omissions)
-        return build_map(_drafts(library, lanelet_map, heights, omissions), omissions)
+        return build_map(_raw_lanes(library, lanelet_map, heights, omissions), omissions)
     except RuntimeError as error:  # how all the library's exceptions arrive
         raise InputError(str(error)) from None
 
@@ -131,9 +131,9 @@ def _load(library: Any, root: Element, projector: Any, omissions: Omissions) -> 
     return lanelet_map
 
 
-def _drafts(
+def _raw_lanes(
     library: Any, lanelet_map: Any, heights: Mapping[int, float], omissions: Omissions
-) -> list[Draft]:
+) -> list[RawLane]:
     kinds = library.traffic_rules
     rules = kinds.create(kinds.Locations.Germany, kinds.Participants.VehicleCar)
     lanelets = {
@@ -152,7 +152,7 @@ def _drafts(
 
     yielding, leading = (_in_role(lanelet_map, role) for role in ("yield", "right_of_way"))
 
-    drafts = []
+    raw_lanes = []
     for id, lanelet in lanelets.items():
         borders = (_points(each, heights) for each in (lanelet.leftBound, lanelet.rightBound))
         left, right = face_each_other(*borders)
@@ -161,7 +161,7 @@ def _drafts(
             omissions.add("the far ends of bounds that overshoot their lanelet", id)
             left, right = left[fits], right[fits]
         left, right, elevation = without_repeats(left, right)
-        draft = Draft(
+        raw = RawLane(
             id,
             left,
             right,
@@ -172,12 +172,12 @@ def _drafts(
             priority=GIVES_WAY * (lanelet.id in yielding) + GOES_FIRST * (lanelet.id in leading),
             elevation=elevation,
         )
-        for other in (draft.left, draft.right):
+        for other in (raw.left, raw.right):
             if other is not None and not rules.canChangeLane(lanelet, lanelets[other]):
                 omissions.add(SOLID_LINES)
-        drafts.append(draft)
-    carry_into_junctions(drafts)
-    return drafts
+        raw_lanes.append(raw)
+    carry_into_junctions(raw_lanes)
+    return raw_lanes
 
 
 def _lane_id(lanelet: Any) -> str:

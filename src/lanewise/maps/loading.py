@@ -1,15 +1,23 @@
 """Maps from files."""
 
+import functools
+
+import numpy as np
+
 from lanewise.common.checks import InputError
+from lanewise.fileio.cached_reading import read_cached
 from lanewise.fileio.files import PathLike
-from lanewise.fileio.reading import naming, reading
+from lanewise.fileio.reading import Omissions, naming, reading
 from lanewise.fileio.xml import parse_xml, peek_root
 from lanewise.maps.commonroad import is_static, read_lanelets
-from lanewise.maps.drafts import SOLID_LINES
 from lanewise.maps.lanelet2 import read_lanelet2
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.reader import read_opendrive
+from lanewise.maps.raw_lanes import SOLID_LINES
+from lanewise.maps.sharing import MAP_CODEC
 from lanewise.maps.sumo import read_sumo
+
+ROOT_TAGS = ("OpenDRIVE", "commonRoad", "osm", "net")
 
 
 def load_map(
@@ -17,36 +25,50 @@ def load_map(
 ) -> Map:
     """Read an OpenDRIVE, CommonRoad, Lanelet2 or SUMO file, whichever its content shows it to be.
 
-    One `UserWarning` names whatever the file holds that changes driving and is ignored.
+    One `UserWarning` names whatever the file holds that changes driving and is ignored. What is
+    read is kept in the disk cache, and files with the same lanes give the same `Map` object.
 
     Args:
+        path: the file.
         header_offset: OpenDRIVE only. Apply the header's <offset> to the coordinates.
         origin: Lanelet2 only. The latitude and longitude in degrees at which x points east and
             y north, both from 0.
+
+    Raises:
+        ValueError: the file cannot be read. The message names the file, the element and the cause.
     """
     with reading(path) as omissions:
-        tag = peek_root(path)
-        if tag not in ("OpenDRIVE", "commonRoad", "osm", "net"):
-            raise InputError(
-                f"the root element is <{tag}>, not <OpenDRIVE>, <commonRoad>, <osm> or <net>"
-            )
-        if header_offset and tag != "OpenDRIVE":
-            raise InputError("header_offset is only for OpenDRIVE files")
-        if origin is not None and tag != "osm":
-            raise InputError("origin is only for Lanelet2 files")
-        root = parse_xml(path)
-        if tag == "net":
-            for lane in root.iterfind("edge/lane"):  # sumolib does not keep these
-                if {"changeLeft", "changeRight"} & {*lane.keys()}:
-                    omissions.add(SOLID_LINES, lane.get("id", ""))
-            return read_sumo(path, omissions)
-        if tag == "OpenDRIVE":
-            return read_opendrive(root, omissions, header_offset)
-        if tag == "osm":
-            return read_lanelet2(root, omissions, origin)
-        for obstacle in filter(is_static, root):
-            omissions.add("static obstacles", obstacle.get("id", ""))
-        return read_lanelets(root, omissions)
+        read = functools.partial(_read_map, path, omissions, header_offset, origin)
+        # The text of an array has too few digits to tell all origins apart.
+        place = origin.tolist() if isinstance(origin, np.ndarray) else origin
+        return read_cached(path, ("map", header_offset, place), read, MAP_CODEC, omissions)
+
+
+def _read_map(
+    path: PathLike, omissions: Omissions, header_offset: bool, origin: tuple[float, float] | None
+) -> Map:
+    tag = peek_root(path)
+    if tag not in ROOT_TAGS:
+        raise InputError(
+            f"the root element is <{tag}>, not <OpenDRIVE>, <commonRoad>, <osm> or <net>"
+        )
+    if header_offset and tag != "OpenDRIVE":
+        raise InputError("header_offset is only for OpenDRIVE files")
+    if origin is not None and tag != "osm":
+        raise InputError("origin is only for Lanelet2 files")
+    root = parse_xml(path)
+    if tag == "net":
+        for lane in root.iterfind("edge/lane"):  # sumolib does not keep these
+            if {"changeLeft", "changeRight"} & {*lane.keys()}:
+                omissions.add(SOLID_LINES, lane.get("id", ""))
+        return read_sumo(path, omissions)
+    if tag == "OpenDRIVE":
+        return read_opendrive(root, omissions, header_offset)
+    if tag == "osm":
+        return read_lanelet2(root, omissions, origin)
+    for obstacle in filter(is_static, root):
+        omissions.add("static obstacles", obstacle.get("id", ""))
+    return read_lanelets(root, omissions)
 
 
 def root_tag(path: PathLike) -> str:

@@ -3,23 +3,23 @@
 import collections
 from collections.abc import Sequence
 
-from lanewise.maps.drafts import Draft
 from lanewise.maps.lane import distances_along
+from lanewise.maps.raw_lanes import RawLane
 
 GIVES_WAY, GOES_FIRST = -1, 1
 _JUNCTION_SIZE = 25.0  # m
 
 
-def carry_into_junctions(drafts: Sequence[Draft]) -> None:
+def carry_into_junctions(raw_lanes: Sequence[RawLane]) -> None:
     """Hand each lane's priority on to those that follow, since that is where paths cross."""
-    by_id = {draft.id: draft for draft in drafts}
-    entries = collections.Counter(id for draft in drafts for id in set(draft.successors))
-    pending = [(draft, 0.0) for draft in drafts if draft.priority]
+    by_id = {raw.id: raw for raw in raw_lanes}
+    entries = collections.Counter(id for raw in raw_lanes for id in set(raw.successors))
+    pending = [(raw, 0.0) for raw in raw_lanes if raw.priority]
     while pending:
-        draft, travelled = pending.pop()
-        for heir in (by_id[id] for id in draft.successors if id in by_id and entries[id] == 1):
+        raw, travelled = pending.pop()
+        for heir in (by_id[id] for id in raw.successors if id in by_id and entries[id] == 1):
             if not heir.priority:
-                heir.priority = draft.priority
+                heir.priority = raw.priority
                 onward = travelled + distances_along(heir.left_border)[-1]
                 if onward < _JUNCTION_SIZE:
                     pending.append((heir, onward))

@@ -10,6 +10,7 @@ from lanewise.common.checks import Floats
 from lanewise.maps.lane import Lane, left_normals
 from lanewise.maps.map import Map
 from lanewise.maps.paths import LANE_WIDTH, arc, lane_along, points, taper
+from lanewise.maps.sharing import shared_map
 
 _MOTORWAY_TAPER = 40.0  # m over which a lane narrows away
 _BEND_PERIOD = 500.0  # m; one bend to the left and one to the right
@@ -43,7 +44,7 @@ def merging_road(
         speed_limit=speed_limit,
         left="through",
     )
-    return Map([through, ending])
+    return shared_map([through, ending])
 
 
 @functools.lru_cache(maxsize=16)
@@ -58,7 +59,7 @@ def winding_road(lanes: int, length: float, speed_limit: float, width: float) ->
     middle = np.concatenate([[0], np.cumsum(step * direction(s[:-1] + step / 2))])
     lines = [middle + 1j * direction(s) * width * (k - lanes / 2) for k in range(lanes + 1)]
     borders = [points(line) for line in lines]
-    return Map(
+    return shared_map(
         Lane(
             str(k),
             borders[k + 1],
@@ -80,7 +81,7 @@ def onramp_road(joins: float, ends: float, length: float, speed_limit: float, wi
     border = np.concatenate([bend, ends - _MOTORWAY_TAPER + along - 0.5j * width])
     widths = np.concatenate([np.full(len(bend), width), narrowing])
     straight = np.array([0, length])
-    return Map(
+    return shared_map(
         [
             lane_along(
                 "right", straight, width, speed_limit=speed_limit, left="left", right="ramp"
@@ -119,7 +120,7 @@ def exit_road(lanes: int, opens: float, leaves: float, length: float, speed_limi
         )
     )
     bend = arc(leaves - 1j * LANE_WIDTH, 0, radius=80, turn=-np.pi / 2)
-    return Map([*made, lane_along("ramp", bend, speed_limit=speed_limit)])
+    return shared_map([*made, lane_along("ramp", bend, speed_limit=speed_limit)])
 
 
 @functools.lru_cache(maxsize=16)
@@ -129,7 +130,7 @@ def street(length: float, width: float, speed_limit: float) -> Map:
     turn = length / 2 / radius
     first = arc(0, 0, radius, turn)
     line = np.concatenate([first, arc(first[-1], turn, radius, -turn)[1:]])
-    return Map([lane_along("street", line, width, speed_limit=speed_limit)])
+    return shared_map([lane_along("street", line, width, speed_limit=speed_limit)])
 
 
 def _lane_right_of(id: str, border: ArrayLike, widths: Floats, **links: Any) -> Lane:

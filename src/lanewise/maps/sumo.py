@@ -11,9 +11,9 @@ from lanewise.common.checks import Floats, InputError, finite_array
 from lanewise.common.extras import import_extra
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import Omissions
-from lanewise.maps.drafts import WIDEST_GAP, Draft, build_map, check_lane_count
 from lanewise.maps.lane import SHORTEST_LANE, distances_along, left_normals
 from lanewise.maps.map import LARGEST_EXTENT, Map
+from lanewise.maps.raw_lanes import WIDEST_GAP, RawLane, build_map, check_lane_count
 from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST
 
 _CLASS = "passenger"
@@ -45,20 +45,20 @@ def read_sumo(path: PathLike, omissions: Omissions) -> Map:
     dropped = {link.getViaLaneID() for link in turnarounds}
     lanes = [lane for lane in lanes if lane.getID() not in dropped]
     check_lane_count(len(lanes))
-    drafts = {lane.getID(): _draft(lane) for lane in lanes}
+    raw_lanes = {lane.getID(): _raw_lane(lane) for lane in lanes}
     for lane in lanes:
-        _link_neighbours(lane, drafts)
+        _link_neighbours(lane, raw_lanes)
     for link in links:
-        if link.getDirection() not in _TURNAROUNDS and link.getFromLane().getID() in drafts:
-            drafts |= {each.id: each for each in _connect(link, drafts, omissions)}
-    return build_map([*drafts.values()], omissions)
+        if link.getDirection() not in _TURNAROUNDS and link.getFromLane().getID() in raw_lanes:
+            raw_lanes |= {each.id: each for each in _connect(link, raw_lanes, omissions)}
+    return build_map([*raw_lanes.values()], omissions)
 
 
 def _is_for_cars(lane: Any) -> bool:
     return bool(lane.allows(_CLASS) and lane.getEdge().getFunction() in ("", "normal", "internal"))
 
 
-def _draft(lane: Any) -> Draft:
+def _raw_lane(lane: Any) -> RawLane:
     name = f"lane {lane.getID()!r}"
     shape = finite_array(f"{name}: shape", lane.getShape3D(), (None, 3))
     if len(shape) < 2 or np.ptp(shape, axis=0).max() > LARGEST_EXTENT:
@@ -67,10 +67,10 @@ def _draft(lane: Any) -> Draft:
     return _around(lane.getID(), shape, lane.getWidth(), lane.getSpeed())
 
 
-def _around(id: str, line: Floats, width: float, speed_limit: float) -> Draft:
+def _around(id: str, line: Floats, width: float, speed_limit: float) -> RawLane:
     """`line` is (n, 3)."""
     half = left_normals(line[:, :2]) * float(finite_array(f"lane {id!r}: width", width, ())) / 2
-    return Draft(id, line[:, :2] + half, line[:, :2] - half, speed_limit, elevation=line[:, 2])
+    return RawLane(id, line[:, :2] + half, line[:, :2] - half, speed_limit, elevation=line[:, 2])
 
 
 def _refined(line: Floats) -> Floats:
@@ -84,10 +84,10 @@ def _refined(line: Floats) -> Floats:
     return np.concatenate([line[:1], inner, line[-1:]])
 
 
-def _link_neighbours(lane: Any, drafts: dict[str, Draft]) -> None:
+def _link_neighbours(lane: Any, raw_lanes: dict[str, RawLane]) -> None:
     """To the lane of the next index, which lies on the right where traffic keeps left."""
-    outer, beside = drafts[lane.getID()], lane.getEdge().getLanes()[lane.getIndex() + 1 :][:1]
-    if not beside or not (inner := drafts.get(beside[0].getID())):
+    outer, beside = raw_lanes[lane.getID()], lane.getEdge().getLanes()[lane.getIndex() + 1 :][:1]
+    if not beside or not (inner := raw_lanes.get(beside[0].getID())):
         return
     apart = inner.left_border[0] - outer.left_border[0]
     if apart @ (outer.left_border[0] - outer.right_border[0]) > 0:
@@ -96,10 +96,10 @@ def _link_neighbours(lane: Any, drafts: dict[str, Draft]) -> None:
         outer.right, inner.left = inner.id, outer.id
 
 
-def _connect(link: Any, drafts: dict[str, Draft], omissions: Omissions) -> Iterator[Draft]:
+def _connect(link: Any, raw_lanes: dict[str, RawLane], omissions: Omissions) -> Iterator[RawLane]:
     """Yields a lane across the junction if the network was built without them."""
-    source = drafts[link.getFromLane().getID()]
-    target = drafts.get(link.getViaLaneID() or link.getToLane().getID())
+    source = raw_lanes[link.getFromLane().getID()]
+    target = raw_lanes.get(link.getViaLaneID() or link.getToLane().getID())
     if target is None:
         return
     if link.getTLSID():
@@ -122,11 +122,11 @@ def _connect(link: Any, drafts: dict[str, Draft], omissions: Omissions) -> Itera
         target.priority = GIVES_WAY if link.getState() in _MINOR_LINKS else GOES_FIRST
 
 
-def _pose(draft: Draft, end: int) -> tuple[Floats, Floats]:
+def _pose(raw: RawLane, end: int) -> tuple[Floats, Floats]:
     """The centre and the direction at the start (0) or the end (-1), both (3,)."""
-    left, right = draft.left_border[end], draft.right_border[end]
+    left, right = raw.left_border[end], raw.right_border[end]
     x, y = (left - right) / np.hypot(*(left - right))
-    return np.append((left + right) / 2, np.asarray(draft.elevation)[end]), np.array([y, -x, 0])
+    return np.append((left + right) / 2, np.asarray(raw.elevation)[end]), np.array([y, -x, 0])
 
 
 def _curve(start: Floats, leaving: Floats, end: Floats, arriving: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The obstacles and planning problems of a CommonRoad file, versions 2018b and 2020a."""
 
 import cmath
+import functools
 import math
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,11 +13,14 @@ from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
 from lanewise.common.checks import Floats, InputError, duration_in_seconds
+from lanewise.fileio.cached_reading import read_cached
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import Omissions, naming, reading
 from lanewise.fileio.xml import child, child_number, integer, number, parse_xml
 from lanewise.maps.commonroad import by_id, is_static, read_lanelets, read_points, references
 from lanewise.maps.map import Map
+from lanewise.recordings.codec import RECORDING_CODEC
+from lanewise.recordings.kinds import Kind, kind_of_size
 from lanewise.recordings.motion import complete_states
 from lanewise.recordings.recording import (
     Interval,
@@ -26,7 +30,16 @@ from lanewise.recordings.recording import (
     Target,
 )
 
-_MOTOR_VEHICLES = {"car", "truck", "bus", "motorcycle", "taxi", "priorityVehicle", "parkedVehicle"}
+_MOTOR_VEHICLES: Mapping[str, Kind] = {
+    "car": "car",
+    "taxi": "car",
+    "priorityVehicle": "car",
+    "parkedVehicle": "car",
+    "truck": "lorry",
+    "bus": "bus",
+    "motorcycle": "motorcycle",
+}
+_KINDS: Mapping[str, Kind] = {**_MOTOR_VEHICLES, "bicycle": "bicycle", "pedestrian": "pedestrian"}
 _LARGEST_OBSTACLE = 1000.0  # m
 
 Lanelets = Mapping[str, Element]
@@ -44,27 +57,32 @@ class _Box(NamedTuple):
 def read_commonroad(path: PathLike) -> Recording:
     """The file's map, obstacles and planning problems, with one warning of all that is ignored."""
     with reading(path) as omissions:
-        root = parse_xml(path)
-        if root.tag != "commonRoad":
-            raise InputError(f"the root element is <{root.tag}>, not <commonRoad>")
-        dt = duration_in_seconds("<commonRoad> timeStepSize", number(root, "timeStepSize"))
-        map = read_lanelets(root, omissions)
-        lanelets = by_id(root, "lanelet")
+        read = functools.partial(_read_recording, path, omissions)
+        return read_cached(path, ("CommonRoad",), read, RECORDING_CODEC, omissions)
 
-        vehicles = []
-        for id, element in by_id(root, "obstacle", "staticObstacle", "dynamicObstacle").items():
-            with naming(f"obstacle {id}"):
-                if _is_replayable(element, omissions):
-                    vehicles.append(_read_obstacle(element, dt, lanelets))
-        for tag in ("phantomObstacle", "environmentObstacle"):
-            if root.find(tag) is not None:
-                omissions.add(f"<{tag}> elements")
 
-        problems = []
-        for id, element in by_id(root, "planningProblem").items():
-            with naming(f"planning problem {id}"):
-                problems.append(_read_problem(element, dt, lanelets, map))
-        return Recording(map, dt, tuple(vehicles), tuple(problems))
+def _read_recording(path: PathLike, omissions: Omissions) -> Recording:
+    root = parse_xml(path)
+    if root.tag != "commonRoad":
+        raise InputError(f"the root element is <{root.tag}>, not <commonRoad>")
+    dt = duration_in_seconds("<commonRoad> timeStepSize", number(root, "timeStepSize"))
+    map = read_lanelets(root, omissions)
+    lanelets = by_id(root, "lanelet")
+
+    vehicles = []
+    for id, element in by_id(root, "obstacle", "staticObstacle", "dynamicObstacle").items():
+        with naming(f"obstacle {id}"):
+            if _is_replayable(element, omissions):
+                vehicles.append(_read_obstacle(element, dt, lanelets))
+    for tag in ("phantomObstacle", "environmentObstacle"):
+        if root.find(tag) is not None:
+            omissions.add(f"<{tag}> elements")
+
+    problems = []
+    for id, element in by_id(root, "planningProblem").items():
+        with naming(f"planning problem {id}"):
+            problems.append(_read_problem(element, dt, lanelets, map))
+    return Recording(map, dt, tuple(vehicles), tuple(problems))
 
 
 def _is_replayable(obstacle: Element, omissions: Omissions) -> bool:
@@ -88,8 +106,12 @@ def _read_obstacle(element: Element, dt: float, lanelets: Lanelets) -> RecordedV
     states[:, 1:4] += np.column_stack([shifts.real, shifts.imag, np.full(len(states), box.turn)])
     if stands:
         states[:, 4] = 0
-    is_car = element.findtext("type", "").strip() in _MOTOR_VEHICLES
-    return RecordedVehicle(integer(element, "id"), box.length, box.width, states, is_car, stands)
+    type = element.findtext("type", "").strip()
+    is_unnamed = type in ("", "unknown") and not stands
+    kind = kind_of_size(box.length, box.width) if is_unnamed else _KINDS.get(type, "object")
+    return RecordedVehicle(
+        integer(element, "id"), box.length, box.width, states, kind, type in _MOTOR_VEHICLES, stands
+    )
 
 
 def _read_box(shape: Element, may_turn: bool) -> _Box:
@@ -151,9 +173,13 @@ def _read_state(state: Element, lanelets: Lanelets) -> tuple[float, ...]:
         x, y = child_number(point, "x"), child_number(point, "y")
     else:
         x, y = shapely.get_coordinates(_read_region(position, lanelets).centroid)[0]
-    optional = (state.find(tag) for tag in ("orientation", "velocity", "velocityY"))
-    values = [math.nan if each is None else sum(_interval(each)) / 2 for each in optional]
-    return sum(_interval(child(state, "time"))) / 2, x, y, *values
+    heading = _middle(state.find("orientation"))
+    along, across = _middle(state.find("velocity")), _middle(state.find("velocityY"))
+    return _middle(child(state, "time")), x, y, heading, along, across
+
+
+def _middle(interval: Element | None) -> float:
+    return math.nan if interval is None else sum(_interval(interval)) / 2
 
 
 def _interval(element: Element) -> Interval:

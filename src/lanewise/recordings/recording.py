@@ -6,6 +6,7 @@ from shapely.geometry.base import BaseGeometry
 
 from lanewise.common.checks import Floats
 from lanewise.maps.map import Map
+from lanewise.recordings.kinds import Kind
 
 Interval = tuple[float, float]
 
@@ -17,7 +18,8 @@ class RecordedVehicle(NamedTuple):
     length: float  # m
     width: float  # m
     states: Floats  # (n, 5): rising time, x, y, heading and speed, at the box's centre
-    is_car: bool = True  # or another motor vehicle; only those can become the ego
+    kind: Kind = "car"
+    is_motor_vehicle: bool = True  # by its file's word; a seed draws the ego among these
     is_static: bool = False  # stands at its one state for ever
 
 

@@ -1,16 +1,21 @@
 """Track files in the format of the INTERACTION data set."""
 
 import collections
+import functools
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lanewise.common.checks import Floats, InputError
+from lanewise.fileio.cached_reading import read_cached
 from lanewise.fileio.files import PathLike
-from lanewise.fileio.reading import naming
+from lanewise.fileio.reading import Omissions, check_file, naming
 from lanewise.maps.map import Map
+from lanewise.recordings.codec import codec_on
+from lanewise.recordings.kinds import SHORTEST_BICYCLE, Kind, kind_of_size
 from lanewise.recordings.motion import complete_states
 from lanewise.recordings.recording import RecordedVehicle, Recording
 from lanewise.recordings.table import Table
@@ -21,6 +26,17 @@ _USUAL_DT = 0.1  # s; for a file of one frame
 _PERSON_SIZE = 0.6  # m; for a pedestrian or cyclist without a length and width
 _LARGEST_SIZE = 100.0  # m
 _NOT_MOTORISED = re.compile("pedestrian|person|bicycl|bike|cyclist|tricycle|animal")
+# The first pattern that is found in an agent_type tells its kind.
+_KINDS: Mapping[str, Kind] = {
+    "motor.?(cycl|bike)|moped|scooter": "motorcycle",
+    "pedestrian|person": "pedestrian",
+    "cycl|bike": "bicycle",
+    "animal": "object",
+    "truck|lorry|trailer": "lorry",
+    "bus": "bus",
+    "car|van|taxi": "car",
+}
+_LONGEST_HEAD = 65_536  # bytes in which the header is looked for
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,18})([.,]0*)?")
 
 Rows = NDArray[np.intp]
@@ -34,23 +50,37 @@ def read_tracks(path: PathLike, map: Map, *, case: int | None = None) -> Recordi
         case: the `case_id` to read, from a file that holds several.
     """
     with naming(path):
-        table = Table(path, ("track_id", *_REQUIRED), (*_OPTIONAL, "agent_type", "case_id"))
-        positions = table.texts("x") + table.texts("y")
-        decimal_comma = any("," in cell and "." not in cell for cell in positions)
-        columns = {
-            name: table.numbers(name, is_required=name in _REQUIRED, decimal_comma=decimal_comma)
-            for name in (*_REQUIRED, *_OPTIONAL)
-        }
-        tracks = {
-            id: _in_time_order(np.array(rows), columns, table.lines)
-            for id, rows in _rows_by_track(table, case).items()
-        }
-        types = table.texts("agent_type")
-        vehicles = [
-            _vehicle(id, rows, columns, types[rows[0]], table.lines)
-            for id, rows in sorted(tracks.items())
-        ]
-        return Recording(map, _frame_time(tracks.values(), columns), tuple(vehicles))
+        read = functools.partial(_read_recording, path, map, case)
+        return read_cached(path, ("tracks", case), read, codec_on(map), Omissions())
+
+
+def is_track_file(path: PathLike) -> bool:
+    """Whether one of its first lines names the columns that all track files have."""
+    check_file(path)
+    with Path(path).open("rb") as file:
+        # Without the zeros, UTF-16 counts too, and reading it then says what is wrong.
+        head = file.read(_LONGEST_HEAD).replace(b"\0", b"").lower().replace(b" ", b"_")
+    return any(b"track_id" in line and b"timestamp_ms" in line for line in head.splitlines())
+
+
+def _read_recording(path: PathLike, map: Map, case: int | None) -> Recording:
+    table = Table(path, ("track_id", *_REQUIRED), (*_OPTIONAL, "agent_type", "case_id"))
+    positions = table.texts("x") + table.texts("y")
+    decimal_comma = any("," in cell and "." not in cell for cell in positions)
+    columns = {
+        name: table.numbers(name, is_required=name in _REQUIRED, decimal_comma=decimal_comma)
+        for name in (*_REQUIRED, *_OPTIONAL)
+    }
+    tracks = {
+        id: _in_time_order(np.array(rows), columns, table.lines)
+        for id, rows in _rows_by_track(table, case).items()
+    }
+    types = table.texts("agent_type")
+    vehicles = [
+        _vehicle(id, rows, columns, types[rows[0]], table.lines)
+        for id, rows in sorted(tracks.items())
+    ]
+    return Recording(map, _frame_time(tracks.values(), columns), tuple(vehicles))
 
 
 def _rows_by_track(table: Table, case: int | None) -> dict[int, list[int]]:
@@ -104,16 +134,24 @@ def _vehicle(id: int, rows: Rows, columns: Columns, type: str, lines: list[int])
     )
     places, velocities = np.column_stack([time / 1000, x, y]), np.column_stack([vx, vy])
     states = complete_states(places, headings, np.hypot(vx, vy), velocities)
-    is_car = "motor" in type.lower() or not _NOT_MOTORISED.search(type.lower())
+    type = type.lower()
+    has_motor = "motor" in type or not _NOT_MOTORISED.search(type)
     length, width = (
-        _size(name, columns[name], rows, is_car, lines) for name in ("length", "width")
+        _size(name, columns[name], rows, has_motor, lines) for name in ("length", "width")
     )
-    return RecordedVehicle(id, length, width, states, is_car)
+    return RecordedVehicle(id, length, width, states, _kind(type, length, width), has_motor)
 
 
-def _size(name: str, column: Floats, rows: Rows, is_car: bool, lines: list[int]) -> float:
+def _kind(type: str, length: float, width: float) -> Kind:
+    if type == "pedestrian/bicycle":  # the data set's one word for both
+        return "pedestrian" if length < SHORTEST_BICYCLE else "bicycle"
+    named = (kind for pattern, kind in _KINDS.items() if re.search(pattern, type))
+    return next(named, kind_of_size(length, width))
+
+
+def _size(name: str, column: Floats, rows: Rows, has_motor: bool, lines: list[int]) -> float:
     sizes = column[rows]
-    if not is_car and not (np.abs(sizes) > 0).any():
+    if not has_motor and not (np.abs(sizes) > 0).any():
         return _PERSON_SIZE
     if np.isnan(sizes).all():
         raise InputError(f"line {lines[rows[0]]}, column {name}: a vehicle needs a {name}")

@@ -1,15 +1,24 @@
-"""Road users as seen from above. Their size tells what they are."""
+"""Road users as seen from above. Their shape and colour follow their kind."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from lanewise.common.checks import Floats
+from lanewise.recordings.kinds import NARROWEST_CAR, Kind, kind_of_size
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import Canvas
 from lanewise.world.vehicle import Body, corners, to_map_frame
 
-SHORTEST_LORRY, NARROWEST_CAR = 7.0, 1.2  # m
+_COLORS: dict[Kind, str] = {
+    "car": colors.TRAFFIC,
+    "lorry": colors.LORRY,
+    "bus": colors.LORRY,
+    "motorcycle": colors.VULNERABLE,
+    "bicycle": colors.VULNERABLE,
+    "pedestrian": colors.VULNERABLE,
+    "object": colors.PARKED,
+}
 _CAB = 2.3  # m
 _SMALLEST = 7.0  # pixels across, so that no pedestrian is overlooked
 
@@ -26,6 +35,7 @@ class Figure(NamedTuple):
     body: Body
     elevation: float  # m
     color: str
+    kind: Kind | None = None  # None if neither a file nor a host names it
 
     def coasted(self, seconds: float) -> "Figure":
         """Where it is that much later or earlier, if it goes straight on."""
@@ -51,19 +61,27 @@ class Figure(NamedTuple):
         canvas.line(corners(self.state, self.body)[[0, 1, 2, 3, 0]], self.color, 0.2)
 
     def _shapes(self) -> list[tuple[Half, str]]:
-        if self.body.width < NARROWEST_CAR:
-            return [(_OVAL, self.color)]
-        if self.body.length < SHORTEST_LORRY:
-            return [(_SHELL, self.color), (_WINDSCREEN, colors.GLASS), (_REAR_WINDOW, colors.GLASS)]
-        cab = _CAB / self.body.length
-        return [
-            ([(0, 1), (1 - 0.1 * cab, 1), (1, 0.8)], self.color),
-            ([(1 - 1.1 * cab, 1), (1 - cab, 1)], colors.GLASS),
-            ([(1 - 0.45 * cab, 0.8), (1 - 0.2 * cab, 0.85)], colors.GLASS),
-        ]
+        cab = min(_CAB / self.body.length, 0.5)  # a share of the length
+        front = [(1 - 0.45 * cab, 0.8), (1 - 0.2 * cab, 0.85)]
+        box: Half = [(0, 1), (1 - 0.1 * cab, 1), (1, 0.8)]
+        match _kind_or_guess(self.body, self.kind):
+            case "car":
+                shell, glass = _SHELL, [_WINDSCREEN, _REAR_WINDOW]
+            case "lorry":
+                shell, glass = box, [[(1 - 1.1 * cab, 1), (1 - cab, 1)], front]
+            case "bus":
+                shell, glass = box, [[(0.1 * cab, 0.75), (0.25 * cab, 0.75)], front]
+            case "object":
+                shell, glass = [(0, 1), (1, 1)], []
+            case _:
+                shell, glass = _OVAL, []
+        return [(shell, self.color), *((each, colors.GLASS) for each in glass)]
 
 
-def color_by_size(body: Body) -> str:
-    if body.width < NARROWEST_CAR:
-        return colors.VULNERABLE
-    return colors.TRAFFIC if body.length < SHORTEST_LORRY else colors.LORRY
+def color_by_size(body: Body, kind: Kind | None = None) -> str:
+    """The colour of a road user that is neither the ego, nor parked, nor has collided."""
+    return _COLORS[_kind_or_guess(body, kind)]
+
+
+def _kind_or_guess(body: Body, kind: Kind | None) -> Kind:
+    return kind or kind_of_size(body.length, body.width)

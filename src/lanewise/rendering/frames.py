@@ -1,4 +1,4 @@
-"""One picture of a scene, from a camera that follows the ego."""
+"""One picture of a world, from a camera that follows the ego."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,27 +31,27 @@ def frame_size(map: Map) -> tuple[int, int]:
     return WINDOW if roadway_of(map).has_junctions else STRIP
 
 
-def view_of(scene: Snapshot) -> View:
+def view_of(snapshot: Snapshot) -> View:
     """Among junctions north stays up. Elsewhere a strip turns, so that the lane runs rightwards."""
-    _, x, y, heading, _ = scene.ego.state
-    size = frame_size(scene.map)
+    _, x, y, heading, _ = snapshot.ego.state
+    size = frame_size(snapshot.map)
     if size == WINDOW:
         seconds, lead, turn = SECONDS_IN_WINDOW, 0.08, 0.0
     else:
-        heading = scene.map.project(x, y, heading).heading
+        heading = snapshot.map.project(x, y, heading).heading
         seconds, lead, turn = SECONDS_IN_STRIP, 0.15, heading
-    span = float(np.clip(seconds * scene.speed_limit, *_SPANS))
+    span = float(np.clip(seconds * snapshot.speed_limit, *_SPANS))
     center = to_map_frame(np.array([0, x, y, heading]), [(lead * span, 0)])[0]
     return View(center, size[0] / span, size, turn)
 
 
-def draw(scene: Snapshot) -> Image.Image:
-    time, x, y, _, speed = scene.ego.state
-    view = view_of(scene)
+def draw(snapshot: Snapshot) -> Image.Image:
+    time, x, y, _, speed = snapshot.ego.state
+    view = view_of(snapshot)
     # A window has more pixels, but no turning edges whose steps would crawl.
     canvas = Canvas(view, colors.GROUND, oversampling=2 if view.size == WINDOW else 3)
-    on_top = draw_road(canvas, scene.map, scene)
-    ahead = scene.plan[scene.plan[:, 0] > time, 1:3]
+    on_top = draw_road(canvas, snapshot.map, snapshot)
+    ahead = snapshot.plan[snapshot.plan[:, 0] > time, 1:3]
     if len(ahead):
         canvas.line(np.vstack([(x, y), ahead]), colors.PLAN, 0.3)
     for figure in on_top:
@@ -59,9 +59,9 @@ def draw(scene: Snapshot) -> Image.Image:
 
     image = canvas.finish()
     _write(image, 14, "la", f"{time:.1f} s     {speed:.1f} m/s", colors.INK)
-    if scene.outcome is not None:
-        color = _OUTCOME_COLORS.get(scene.outcome, colors.CRASHED)
-        _write(image, image.width - 14, "ra", scene.outcome, color)
+    if snapshot.outcome is not None:
+        color = _OUTCOME_COLORS.get(snapshot.outcome, colors.CRASHED)
+        _write(image, image.width - 14, "ra", snapshot.outcome, color)
     return image
 
 

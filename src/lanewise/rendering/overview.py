@@ -32,14 +32,15 @@ _FIRST_ARROW = 9.0  # m from the start of a road
 @dataclasses.dataclass(frozen=True)
 class Overview:
     map: Map
-    scene: Snapshot | None = None
+    snapshot: Snapshot | None = None
     route: MultiLineString = dataclasses.field(default_factory=MultiLineString)
     recorded_paths: MultiLineString = dataclasses.field(default_factory=MultiLineString)
 
     @classmethod
     def of(cls, scenario: Scenario, seed: int) -> Self:
         world = scenario.world(seed)
-        recorded = scenario.recording.vehicles if isinstance(scenario, RecordedScenario) else ()
+        scene = scenario.scene_for(seed)
+        recorded = scene.recording.vehicles if isinstance(scene, RecordedScenario) else ()
         route = route_of(world)
         return cls(
             world.map,
@@ -66,7 +67,7 @@ class Overview:
         return image
 
     def _draw_on(self, canvas: Canvas, guides: MultiLineString) -> None:
-        on_top = draw_road(canvas, self.map, self.scene)
+        on_top = draw_road(canvas, self.map, self.snapshot)
         canvas.lines(guides, colors.FAINT_PAINT, 0.16)
         canvas.lines(self.recorded_paths, colors.RECORDED, 0.15)
         canvas.lines(self.route, colors.PLAN, 0.35, pixels=2)
@@ -74,10 +75,10 @@ class Overview:
             figure.draw(canvas)
 
     def _label(self, labels: Labels, lane_ids: bool) -> None:
-        if self.scene is not None:
-            labels.pin("ego", self.scene.ego.state[None, 1:3], colors.EGO)
-            if self.scene.goal is not None:
-                inside = shapely.get_coordinates(self.scene.goal.polygon.point_on_surface())
+        if self.snapshot is not None:
+            labels.pin("ego", self.snapshot.ego.state[None, 1:3], colors.EGO)
+            if self.snapshot.goal is not None:
+                inside = shapely.get_coordinates(self.snapshot.goal.polygon.point_on_surface())
                 labels.pin("goal", inside, colors.GOAL_LABEL)
         if lane_ids:
             name_lanes(labels, roadway_of(self.map).tiles)

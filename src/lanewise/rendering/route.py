@@ -18,7 +18,7 @@ def route_of(world: World) -> Floats:
     It is empty if the ego is there already, or if no way leads there.
     """
     # A view knows the way only along its own lanes, so new ones are taken as we go.
-    guide = world._true_view(world.native, world.ego_id)
+    guide = world.true_view(world.ego_id)
     has_arrived = guide.distance_to_goal == 0 and not guide.lane_changes_to_goal
     if has_arrived or not np.isfinite(guide.distance_to_goal):
         return np.empty((0, 2))

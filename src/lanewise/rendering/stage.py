@@ -13,13 +13,13 @@ from lanewise.rendering.roadway import Deck, roadway_of
 from lanewise.rendering.snapshot import Snapshot
 
 
-def draw_road(canvas: Canvas, map: Map, scene: Snapshot | None) -> list[Figure]:
+def draw_road(canvas: Canvas, map: Map, snapshot: Snapshot | None) -> list[Figure]:
     """Draw the road, the goal and whoever is under a bridge. Returns those left to draw on top."""
     roadway = roadway_of(map)
-    goal: BaseGeometry = scene.goal.polygon if scene and scene.goal else shapely.Polygon()
+    goal: BaseGeometry = snapshot.goal.polygon if snapshot and snapshot.goal else shapely.Polygon()
     placed: list[tuple[Figure, Deck | None]] = [
         (figure, roadway.deck_over(figure.state[1:3], figure.elevation, figure.body.length))
-        for figure in (_in_view(canvas, scene) if scene else [])
+        for figure in (_in_view(canvas, snapshot) if snapshot else [])
     ]
     roadway.draw(canvas, goal)
     for deck in roadway.decks:
@@ -27,15 +27,15 @@ def draw_road(canvas: Canvas, map: Map, scene: Snapshot | None) -> list[Figure]:
             if cover is deck:
                 figure.draw(canvas)
         roadway.draw_deck(canvas, deck, goal)
-    if scene and any(figure is scene.ego and cover is not None for figure, cover in placed):
-        scene.ego.draw_outline(canvas)
+    if snapshot and any(figure is snapshot.ego and cover is not None for figure, cover in placed):
+        snapshot.ego.draw_outline(canvas)
     return [figure for figure, cover in placed if cover is None]
 
 
-def _in_view(canvas: Canvas, scene: Snapshot) -> list[Figure]:
+def _in_view(canvas: Canvas, snapshot: Snapshot) -> list[Figure]:
     """The ego comes last, so that nobody hides it."""
-    ids = sorted(scene.figures, key=lambda id: (id == scene.ego_id, id))
-    figures = [scene.figures[id] for id in ids]
+    ids = sorted(snapshot.figures, key=lambda id: (id == snapshot.ego_id, id))
+    figures = [snapshot.figures[id] for id in ids]
     points = np.array([each.state[1:3] for each in figures])
     seen = canvas.sees(points, within=[each.body.length for each in figures])
     return list(itertools.compress(figures, seen))

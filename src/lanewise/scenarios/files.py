@@ -1,6 +1,7 @@
 """Which scenario a file stands for."""
 
 import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,12 @@ from lanewise.common.checks import InputError, MissingFile
 from lanewise.fileio.documents import read_document
 from lanewise.fileio.reading import naming
 from lanewise.maps.loading import root_tag
+from lanewise.policies.agent_file import is_pretrained
 from lanewise.scenarios.builtin import SCENARIOS
-from lanewise.scenarios.learned_traffic import with_agents_from
 from lanewise.scenarios.recorded import TRACK_SUFFIXES
 from lanewise.scenarios.scenario import FORMAT
+
+SET = "set"  # the name of a scenario that is a set of scenes
 
 # A CommonRoad file without these is a map alone.
 _TRAFFIC = re.compile(rb"<(planningProblem|dynamicObstacle|obstacle)\s")
@@ -19,7 +22,7 @@ _TRAFFIC = re.compile(rb"<(planningProblem|dynamicObstacle|obstacle)\s")
 
 def fields_of_file(path: Path) -> dict[str, Any]:
     if not path.is_file():
-        raise MissingFile(f"{path}: there is no such file")
+        raise MissingFile(f"{path}: there is no such file{'' if path.suffix else ' or folder'}")
     suffix = path.suffix.lower()
     if suffix in (".toml", ".json"):
         with naming(path):
@@ -35,11 +38,58 @@ def fields_of_file(path: Path) -> dict[str, Any]:
 
 def with_paths_from(folder: Path, fields: dict[str, Any]) -> dict[str, Any]:
     """A scenario's fields as a file in `folder` gives them, completed for `make_scenario`."""
+    fields = with_paths(fields, lambda path: str((folder / path).absolute()))
     for key in ("file", "map"):
         if isinstance(fields.get(key), str) and fields[key] not in SCENARIOS:
-            fields[key] = folder / fields[key]
-    if "learned_traffic" in fields:
-        fields["learned_traffic"] = with_agents_from(folder, fields["learned_traffic"])
-    if "name" not in fields and not fields.keys() & {"file", "map"}:
-        raise InputError("give the name of a built-in scenario, a map, or a recording's file")
-    return {"name": "recording" if "file" in fields else "map"} | fields
+            fields[key] = Path(fields[key])
+    if isinstance(scenes := fields.get("scenes"), list):
+        fields["scenes"] = [_named(each) if isinstance(each, dict) else each for each in scenes]
+    return _named(fields)
+
+
+def with_paths(fields: Mapping[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
+    """A scenario's plain fields, with `change` applied to each path among them.
+
+    What is malformed is left as it is, for the scenario's validation to explain.
+    """
+
+    def scene(value: Any) -> Any:
+        if isinstance(value, list):
+            return [scene(each) for each in value]
+        return with_paths(value, change) if isinstance(value, dict) else file(value)
+
+    def file(value: Any) -> Any:
+        return change(value) if isinstance(value, str) and value not in SCENARIOS else value
+
+    def agent(value: Any) -> Any:
+        if isinstance(value, list):
+            return [agent(each) for each in value]
+        if isinstance(value, dict) and isinstance(value.get("agent"), str):
+            return value | {"agent": agent(value["agent"])}
+        is_path = isinstance(value, str) and value and not is_pretrained(value)
+        return change(value) if is_path else value
+
+    by_key = {"file": file, "map": file, "scenes": scene, "learned_traffic": agent}
+    return {key: by_key[key](value) if key in by_key else value for key, value in fields.items()}
+
+
+def paths_in(fields: Mapping[str, Any]) -> list[Path]:
+    """The files and folders that a scenario's plain fields name."""
+    paths = []
+
+    def note(path: str) -> str:
+        paths.append(Path(path))
+        return path
+
+    with_paths(fields, note)
+    return paths
+
+
+def _named(fields: dict[str, Any]) -> dict[str, Any]:
+    """A file may leave out `name`, where another key tells it."""
+    for key, name in (("name", None), ("scenes", SET), ("file", "recording"), ("map", "map")):
+        if key in fields:
+            return {"name": name} | fields
+    raise InputError(
+        "give the name of a built-in scenario, a map, or a recording's file, or a set's scenes"
+    )

@@ -14,6 +14,7 @@ from lanewise.common.config import make_named
 from lanewise.common.native import core
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
+from lanewise.maps.sharing import shared_map
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.options import Density, Drivers, MapFile, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.placing import GoalFields, LaneFields, Start, Vehicle
@@ -97,7 +98,7 @@ class MapScenario(Scene):
             return load_map(self.road, header_offset=self.header_offset, origin=self.origin)
         if isinstance(self.road, str):
             return make_named("scenario", SCENARIOS, self.road, {}).map
-        return Map(lane.build() for lane in self.road)
+        return shared_map(lane.build() for lane in self.road)
 
     def _starts(self, map: Map, places: Floats) -> Floats:
         """The places at which the ego may start."""

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from lanewise.common.checks import Floats, InputError, duration_in_seconds
 from lanewise.common.native import core
-from lanewise.maps.goal import Goal, route_to
+from lanewise.maps.goal import Goal
 from lanewise.maps.lane import distances_along
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
@@ -32,7 +32,7 @@ SPARE_TIME = 1.5  # times what the recorded driver took
 
 
 class Drive(NamedTuple):
-    """What the ego has to do in a recording."""
+    """What a vehicle that is driven has to do in a recording."""
 
     id: int
     body: Body
@@ -78,6 +78,11 @@ class RecordedScenario(Scene):
             raise InputError("header_offset, origin and case are for track files and their maps")
         return read_commonroad(self.file)
 
+    def drives(self) -> list[Drive]:
+        """Internal: the drive of each recorded motor vehicle that ever moves wholly on the road."""
+        map, _, vehicles, _ = self.recording
+        return list(_drives(map, [each for each in vehicles if each.is_motor_vehicle]))
+
     def _lay_out(self) -> Layout:
         map, _, vehicles, _ = self.recording
         drives = self._ego_drives()
@@ -110,7 +115,7 @@ class RecordedScenario(Scene):
                 for each, lane in zip(moving, last_lanes, strict=True)
             ],
             is_reactive=self.reactive,
-            routes=[route_to(map, lane.id) for lane in destinations],
+            routes=[map.route_to(lane.id) for lane in destinations],
         )
         return Layout(map, [drive.goal for drive in drives], traffic)
 
@@ -128,7 +133,9 @@ class RecordedScenario(Scene):
                 f"ego: {self.file} has no vehicle {self.ego}. Its ids begin with {ids}"
             )
         cars = [
-            each for each in vehicles if self.ego == each.id or (self.ego is None and each.is_car)
+            each
+            for each in vehicles
+            if self.ego == each.id or (self.ego is None and each.is_motor_vehicle)
         ]
         drives = list(_drives(map, cars[:: math.ceil(len(cars) / MOST_DRAWN) or 1]))
         if not drives:

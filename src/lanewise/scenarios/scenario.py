@@ -1,9 +1,10 @@
 """What all scenarios share."""
 
 import abc
+import functools
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Final, Self
+from typing import TYPE_CHECKING, Any, Final, Self
 
 import pydantic
 from pydantic import Field
@@ -14,6 +15,7 @@ from lanewise.fileio.documents import write_document
 from lanewise.fileio.files import PathLike
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
+from lanewise.policies.agent_file import agent_path, is_pretrained
 from lanewise.scenarios.learned_traffic import LearnedTraffic, seen_from
 from lanewise.scenarios.options import TimeLimit
 from lanewise.scenarios.pinning import Pinned
@@ -62,7 +64,7 @@ class Scenario(BuildingConfig):
     def seats(self) -> int:
         """Internal: the most players that any of its episodes has at once in self-play."""
 
-    @property
+    @functools.cached_property
     def label(self) -> str:
         """Internal: how reports name it: by its file if it has one, and else by its kind."""
         files = self.file_options()
@@ -93,6 +95,12 @@ class Scenario(BuildingConfig):
             fields[key] = Path(os.path.relpath(fields[key], path.resolve().parent)).as_posix()
         fields["learned_traffic"] = seen_from(path.resolve().parent, self.learned_traffic)
         write_document(path, FORMAT, fields)
+
+    def files(self) -> list[Path]:
+        """Internal: every file that it reads, but for those of the package itself."""
+        fields = self.to_dict()
+        agents = [each.agent for each in self.learned_traffic if not is_pretrained(each.agent)]
+        return [*(Path(fields[key]) for key in self.file_options()), *map(agent_path, agents)]
 
     def file_options(self) -> list[str]:
         """Internal: the options that name a file."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from lanewise.common.checks import Floats, InputError
 from lanewise.common.native import core
-from lanewise.maps.goal import Goal, route_to
+from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 
 GOAL_LENGTH = 15.0  # m
@@ -70,4 +70,4 @@ def routes_out_of(map: Map) -> list[core.Goal]:
     exits = [lane for lane in map.lanes if not lane.successors]
     if len(exits) > _MOST_ROUTES:
         return []
-    return [route_to(map, lane.id) for lane in exits]
+    return [map.route_to(lane.id) for lane in exits]

@@ -9,8 +9,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lanewise.benchmark.report.boards import SIGNIFICANCE, Results
-from lanewise.benchmark.report.metrics import MISSING, Axis
+from lanewise.benchmark.metrics import METRICS
+from lanewise.benchmark.report.estimates import MISSING, Axis
+from lanewise.benchmark.report.leaderboards import SIGNIFICANCE, ReportData
 from lanewise.benchmark.report.replays import Replay
 from lanewise.benchmark.report.roads import road_near
 from lanewise.fileio.files import replacing
@@ -22,7 +23,7 @@ _SCRIPTS = ("replay.js", "picture.js", "player.js", "page.js")  # each may use t
 _RSS_UNITS = {"time": "s", "acceleration": "m/s²", "braking": "m/s²", "margin": "m"}  # by word
 
 
-class Shown(NamedTuple):
+class CaseEpisode(NamedTuple):
     """One planner's episode."""
 
     behavior: str
@@ -31,26 +32,26 @@ class Shown(NamedTuple):
     cause: str  # of an error
     command: str  # empty if the behavior is a Python object, which no command can name
     replay: Replay | None  # None if it could not be driven again
-    is_faithful: bool  # whether the replay ended as the measured episode did
+    map: Map | None  # that the replay takes place on
+    replay_matches: bool  # whether the replay ended as the measured episode did
 
 
-class Case(NamedTuple):
+class WorstCase(NamedTuple):
     """One of a planner's worst episodes, and another planner on the same seed."""
 
     scenario: str
     seed: int
-    own: Shown
-    other: Shown | None
+    scene: str  # its label; empty unless the scenario is a scene set
+    own: CaseEpisode
+    other: CaseEpisode | None
 
     @property
-    def sides(self) -> list[Shown]:
+    def sides(self) -> list[CaseEpisode]:
         return [self.own, self.other] if self.other else [self.own]
 
 
-def write_report(
-    path: Path, summary: Mapping[str, Any], cases: Sequence[Case], maps: Mapping[str, Map]
-) -> None:
-    """`summary` is what summary.json holds, and `maps` are by the scenarios' labels."""
+def write_report(path: Path, summary: Mapping[str, Any], cases: Sequence[WorstCase]) -> None:
+    """`summary` is what summary.json holds."""
     import jinja2
 
     templates = jinja2.Environment(
@@ -62,14 +63,16 @@ def write_report(
     )
     templates.globals.update(Axis=Axis, MISSING=MISSING, SIGNIFICANCE=SIGNIFICANCE, colors=colors)
     script = "\n".join(map(_asset, _SCRIPTS))
-    replays = {label: _replays_in(label, cases) for label in summary["scenarios"]}
+    templates.globals.update(COLUMNS=[metric.key for metric in METRICS if metric.in_leaderboard])
+    replays = _replays_by_map(cases)
     distinct = dict.fromkeys(replay for each in replays.values() for replay in each)
     page = templates.get_template("page.html").render(
         summary=summary,
-        results=Results(summary),
+        results=ReportData(summary),
         rss_units={key: _rss_unit(key) for key in summary["rss"]},
         cases=cases,
-        roads={label: road_near(maps[label], each) for label, each in replays.items() if each},
+        maps={map: number for number, map in enumerate(replays)},
+        roads=[road_near(map, each) for map, each in replays.items()],
         replays={replay: number for number, replay in enumerate(distinct)},
         style=_asset("page.css"),
         script=script,
@@ -80,9 +83,12 @@ def write_report(
         temporary.write_bytes(page.encode(errors="backslashreplace"))
 
 
-def _replays_in(scenario: str, cases: Sequence[Case]) -> list[Replay]:
-    sides = (side for case in cases if case.scenario == scenario for side in case.sides)
-    return list(dict.fromkeys(side.replay for side in sides if side.replay))
+def _replays_by_map(cases: Sequence[WorstCase]) -> dict[Map, list[Replay]]:
+    found: dict[Map, list[Replay]] = {}
+    for side in (side for case in cases for side in case.sides):
+        if side.replay and side.map and side.replay not in found.setdefault(side.map, []):
+            found[side.map].append(side.replay)
+    return found
 
 
 def _rss_unit(parameter: str) -> str:

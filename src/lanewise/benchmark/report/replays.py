@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from lanewise.benchmark.report.packing import pack, series
-from lanewise.benchmark.report.tracing import Shape, Tracing
+from lanewise.benchmark.report.shapes import Shape, ShapeCanvas
 from lanewise.common.checks import Floats
 from lanewise.rendering import colors
 from lanewise.rendering.figures import Figure, color_by_size
@@ -26,7 +26,7 @@ _SIGHT = 0.75  # spans from the ego to the picture's farthest corner
 _PLAN_POINTS, _PLAN_HORIZON = 8, 6.0  # evenly spread over at most so many seconds
 _STEEPEST_ROAD = 0.08
 
-_SIGHTING = np.dtype(
+_VEHICLE_ROW = np.dtype(
     [
         ("frame", int),
         ("id", np.int64),
@@ -38,7 +38,7 @@ _SIGHTING = np.dtype(
         ("is_on_other_level", bool),
     ]
 )
-Sightings = NDArray[np.void]
+VehicleRows = NDArray[np.void]
 
 
 class Replay(NamedTuple):
@@ -48,7 +48,7 @@ class Replay(NamedTuple):
     outcome: Outcome | None  # None if it broke off
 
 
-def record(views: Sequence[ObservedWorld], plans: Sequence[Floats | None]) -> Replay:
+def make_replay(views: Sequence[ObservedWorld], plans: Sequence[Floats | None]) -> Replay:
     """`views` are the ego's at the start and after each step; `plans[k]` was made at `views[k]`."""
     steps = _kept_steps(len(views))
     frames = [views[step] for step in steps]
@@ -56,11 +56,11 @@ def record(views: Sequence[ObservedWorld], plans: Sequence[Floats | None]) -> Re
     origin = states[0, 1:3].round()
     speed_limit = max(view.speed_limit for view in frames)
     span = float(np.clip(_SECONDS_ACROSS * speed_limit, *_SPANS))
-    sightings = [_sightings(frame, view, _SIGHT * span) for frame, view in enumerate(frames)]
+    vehicle_rows = [_vehicle_rows(frame, view, _SIGHT * span) for frame, view in enumerate(frames)]
     lane_headings = states[:, 3] - [view.heading_error for view in frames]
     padded_plans = [*plans, None]
 
-    goal = Tracing(origin)
+    goal = ShapeCanvas(origin)
     if views[0].goal:
         goal.area(views[0].goal.polygon.simplify(0.02), colors.GOAL)
     data = {
@@ -71,7 +71,7 @@ def record(views: Sequence[ObservedWorld], plans: Sequence[Floats | None]) -> Re
         "speeds": series(states[:, 4], 2),
         "laneHeadings": series(np.unwrap(lane_headings), 3),
         "plans": _plans([padded_plans[step] for step in steps], states),
-        **_vehicles(np.concatenate(sightings), views[0].ego_id, origin),
+        **_vehicles(np.concatenate(vehicle_rows), views[0].ego_id, origin),
     }
     route = shapely.LineString(states[[0, *range(len(states))], 1:3]).simplify(1.0)
     return Replay(pack(data), tuple(route.coords), _SIGHT * span, views[-1].outcome)
@@ -85,11 +85,11 @@ def _kept_steps(count: int) -> list[int]:
     return [*earlier.astype(int).tolist(), *last]
 
 
-def _sightings(frame: int, view: ObservedWorld, sight: float) -> Sightings:
+def _vehicle_rows(frame: int, view: ObservedWorld, sight: float) -> VehicleRows:
     """A row for each vehicle."""
     world = view.snapshot
     ids, elevations = world.ids(), np.array(world.elevations())
-    rows = np.zeros(len(ids), _SIGHTING)
+    rows = np.zeros(len(ids), _VEHICLE_ROW)
     rows["frame"], rows["id"], rows["pose"] = frame, ids, world.states()[:, 1:4]
     rows["body"], rows["is_parked"] = world.bodies(), world.parked()
     rows["has_crashed"] = np.isin(ids, world.collisions())
@@ -100,21 +100,21 @@ def _sightings(frame: int, view: ObservedWorld, sight: float) -> Sightings:
     return rows
 
 
-def _passages(sightings: Sightings) -> Iterator[Sightings]:
+def _visible_tracks(vehicle_rows: VehicleRows) -> Iterator[VehicleRows]:
     """Each vehicle's unbroken times in sight, from the frame before to the frame after."""
-    rows = sightings[np.lexsort((sightings["frame"], sightings["id"]))]
+    rows = vehicle_rows[np.lexsort((vehicle_rows["frame"], vehicle_rows["id"]))]
     is_next = (np.diff(rows["id"]) == 0) & (np.diff(rows["frame"]) == 1)
     goes_on = is_next & (rows["is_in_sight"][:-1] | rows["is_in_sight"][1:])
-    for passage in np.split(rows, np.flatnonzero(~goes_on) + 1):
-        if passage["is_in_sight"].any():
-            yield passage
+    for track in np.split(rows, np.flatnonzero(~goes_on) + 1):
+        if track["is_in_sight"].any():
+            yield track
 
 
-def _vehicles(sightings: Sightings, ego_id: int, origin: Floats) -> dict[str, Any]:
+def _vehicles(vehicle_rows: VehicleRows, ego_id: int, origin: Floats) -> dict[str, Any]:
     """Their tracks, and the figures that those name by index. The ego comes last, on top."""
     figures: dict[tuple[Body, str], int] = {}
     tracks = []
-    for rows in sorted(_passages(sightings), key=lambda rows: rows["id"][0] == ego_id):
+    for rows in sorted(_visible_tracks(vehicle_rows), key=lambda rows: rows["id"][0] == ego_id):
         first, (x, y, heading) = rows[0], rows["pose"].T
         body = Body(*first["body"].tolist())
         color = colors.PARKED if first["is_parked"] else color_by_size(body)
@@ -136,9 +136,9 @@ def _vehicles(sightings: Sightings, ego_id: int, origin: Floats) -> dict[str, An
 @functools.lru_cache(maxsize=256)
 def _figure(body: Body, color: str) -> list[Shape]:
     """Facing along x, with the rear axle at the origin."""
-    tracing = Tracing()
-    Figure(np.zeros(5), body, 0.0, color).draw(tracing)
-    return tracing.shapes
+    canvas = ShapeCanvas()
+    Figure(np.zeros(5), body, 0.0, color).draw(canvas)
+    return canvas.shapes
 
 
 def _plans(plans: Sequence[Floats | None], states: Floats) -> dict[str, Any]:

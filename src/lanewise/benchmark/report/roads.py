@@ -7,7 +7,7 @@ import shapely
 
 from lanewise.benchmark.report.packing import pack
 from lanewise.benchmark.report.replays import Replay
-from lanewise.benchmark.report.tracing import Tracing
+from lanewise.benchmark.report.shapes import ShapeCanvas
 from lanewise.maps.map import Map
 from lanewise.rendering.roadway import roadway_of
 
@@ -21,10 +21,10 @@ def road_near(map: Map, replays: Collection[Replay]) -> str:
     )
     shapely.prepare(window)
     origin = np.round(window.centroid.coords[0])
-    roadway, tracing, no_goal = roadway_of(map), Tracing(origin, window), shapely.Polygon()
-    roadway.draw(tracing, no_goal)
+    roadway, canvas, no_goal = roadway_of(map), ShapeCanvas(origin, window), shapely.Polygon()
+    roadway.draw(canvas, no_goal)
     for deck in roadway.decks:
-        roadway.draw_deck(tracing, deck, no_goal)
+        roadway.draw_deck(canvas, deck, no_goal)
     return pack(
-        {"origin": origin.tolist(), "hasJunctions": roadway.has_junctions, "shapes": tracing.shapes}
+        {"origin": origin.tolist(), "hasJunctions": roadway.has_junctions, "shapes": canvas.shapes}
     )

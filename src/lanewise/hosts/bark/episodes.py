@@ -4,6 +4,9 @@ It speaks the line protocol, and two requests more: `next` asks for an episode, 
 moment at which the plug-in does not plan.
 """
 
+# BARK-ML offers what is needed here only as private members.
+# ruff: noqa: SLF001, RUF100
+
 from __future__ import annotations
 
 import contextlib

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from lanewise.common.checks import Floats
-from lanewise.maps.drafts import Points
 from lanewise.maps.opendrive.records import LaneRecord, Road, Section
 from lanewise.maps.opendrive.reference_lines import ReferenceLines
 from lanewise.maps.opendrive.tables import Cubics, Indices
+from lanewise.maps.raw_lanes import Points
 
 
 def lanes_outwards(section: Section, sign: int) -> list[LaneRecord]:

@@ -8,10 +8,10 @@ import shapely
 
 from lanewise.fileio.reading import Omissions, naming
 from lanewise.fileio.xml import number
-from lanewise.maps.drafts import SECOND_DIRECTION, SOLID_LINES, WIDEST_GAP
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.records import LaneRecord, Road, Section
 from lanewise.maps.opendrive.reference_lines import ReferenceLines, roads_with_gaps
+from lanewise.maps.raw_lanes import SECOND_DIRECTION, SOLID_LINES, WIDEST_GAP
 
 _FLAT_OBJECTS = {"roadmark", "patch", "parkingspace", "roadsurface", "wind"}
 _HEADROOM = 3.0  # m; objects above this are not in the way

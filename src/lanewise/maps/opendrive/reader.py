@@ -7,13 +7,13 @@ from xml.etree.ElementTree import Element
 from lanewise.common.checks import InputError
 from lanewise.fileio.reading import Omissions, naming
 from lanewise.fileio.xml import attribute, number
-from lanewise.maps.drafts import Draft, build_map, check_lane_count
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.ignored import name_ignored
 from lanewise.maps.opendrive.links import Key, direct, lane_id, read_contacts
 from lanewise.maps.opendrive.records import LaneRecord, Road, read_road
 from lanewise.maps.opendrive.rules import priorities, speed_limits
 from lanewise.maps.opendrive.sampling import sample_lanes
+from lanewise.maps.raw_lanes import RawLane, build_map, check_lane_count
 
 
 def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> Map:
@@ -41,12 +41,12 @@ def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> 
     limits = speed_limits(roads.values(), successors, omissions)
     levels = priorities(junctions, roads, omissions)
 
-    drafts = []
+    raw_lanes = []
     for key, (left, right, heights) in sample_lanes(list(roads.values())).items():
         if not records[key].is_forward:
             left, right, heights = right[::-1], left[::-1], heights[::-1]
-        drafts.append(
-            Draft(
+        raw_lanes.append(
+            RawLane(
                 lane_id(key),
                 left,
                 right,
@@ -59,7 +59,7 @@ def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> 
                 elevation=heights,
             )
         )
-    map = build_map(drafts, omissions)
+    map = build_map(raw_lanes, omissions)
     name_ignored(root, list(roads.values()), map, omissions)
     return map
 

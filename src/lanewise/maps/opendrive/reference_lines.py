@@ -9,9 +9,9 @@ import numpy as np
 
 from lanewise.common.checks import Floats, InputError, check_known
 from lanewise.fileio.xml import number
-from lanewise.maps.drafts import Points
 from lanewise.maps.map import LARGEST_EXTENT
 from lanewise.maps.opendrive.tables import Indices, Lookup
+from lanewise.maps.raw_lanes import Points
 
 _MOST_TURN = 64.0  # rad in one geometry; the quadrature below is exact to rounding up to there
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(40)

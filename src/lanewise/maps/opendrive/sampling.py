@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lanewise.common.checks import Floats, InputError
-from lanewise.maps.drafts import Points
 from lanewise.maps.opendrive.cross_sections import CrossSections, lanes_outwards
 from lanewise.maps.opendrive.records import Road, Section
 from lanewise.maps.opendrive.reference_lines import Geometry
 from lanewise.maps.opendrive.tables import Cubic, Indices
+from lanewise.maps.raw_lanes import Points
 
 MOST_POINTS = 5_000_000  # on all borders together
 _CHORD_ERROR = 0.005  # m

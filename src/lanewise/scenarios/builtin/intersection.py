@@ -1,7 +1,7 @@
 """An unprotected left turn."""
 
 from lanewise.behaviors.rule_based import Speed
-from lanewise.maps.goal import Goal, route_to
+from lanewise.maps.goal import Goal
 from lanewise.maps.junctions import crossroads
 from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
@@ -27,7 +27,7 @@ class Intersection(GeneratedScenario):
 
     def _lay_out(self) -> Layout:
         road = crossroads(ARM, self.speed_limit)
-        routes = [route_to(road, f"{arm}/out") for arm in ("east", "south", "west", "north")]
+        routes = [road.route_to(f"{arm}/out") for arm in ("east", "south", "west", "north")]
         platoons = [
             self._stream(
                 road, lane, ARM - 15, reach=ARM, routes=[ahead] * STRAIGHT_ON + [ahead + 1]

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from lanewise.behaviors.rule_based import Speed
-from lanewise.maps.goal import Goal, route_to
+from lanewise.maps.goal import Goal
 from lanewise.maps.junctions import ARMS, roundabout
 from lanewise.scenarios.builtin.generated import GeneratedScenario, Spacings, lone_ego
 from lanewise.scenarios.options import Drivers, Range, StartSpeed, TimeLimit
@@ -29,7 +29,7 @@ class Roundabout(GeneratedScenario):
 
     def _lay_out(self) -> Layout:
         road = roundabout(ARM, self.speed_limit)
-        routes = [route_to(road, f"{arm}/out") for arm in ARMS]
+        routes = [road.route_to(f"{arm}/out") for arm in ARMS]
         platoons = [
             self._stream(
                 road, f"{arm}/in", ARM - 1, reach=ARM, routes=[k for k in range(4) if k != own]

@@ -28,7 +28,7 @@ function showCase(button) {
   const sides = button ? byId(`case-${button.dataset.case}`).content : new DocumentFragment();
   press(caseButtons, button);
   byId("no-cases").hidden = Boolean(button);
-  player.load(document.importNode(sides, true), scenarioChoice.value);
+  player.load(document.importNode(sides, true));
 }
 
 function watch(button) {

@@ -43,18 +43,18 @@ class Player {
   }
 
   /** Put a case's `sides` on the stage, at the moment at which the first one ends. */
-  async load(sides, scenario) {
+  async load(sides) {
     const load = ++this.#loads;
     this.#pause();
     this.#stage.ariaBusy = true;
     const elements = all(".screen", sides);
     const replays = await Promise.all(elements.map((each) => Replay.load(each.dataset.replay)));
-    const road = replays.length ? await loadRoad(scenario) : null;
+    const roads = await Promise.all(elements.map((each) => loadRoad(each.dataset.road)));
     if (load !== this.#loads) return; // another case was chosen meanwhile
 
     const span = Math.min(...replays.map((replay) => replay.span));
     this.#stage.replaceChildren(sides);
-    this.#screens = elements.map((each, index) => new Screen(each, road, replays[index], span));
+    this.#screens = elements.map((each, k) => new Screen(each, roads[k], replays[k], span));
     byId("controls").hidden = !replays.length;
     if (replays.length) {
       this.#slider.min = replays[0].start;

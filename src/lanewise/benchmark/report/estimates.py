@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lanewise.benchmark.metrics import TIMES
+from lanewise.benchmark.metrics import SHARE, metrics_of
 
 MISSING = "\N{EN DASH}"
 _MOST_TICKS = 4
@@ -14,7 +14,9 @@ _MOST_TICKS = 4
 Row = Mapping[str, Any]  # of the summary
 
 
-class Metric(NamedTuple):
+class MetricFormat(NamedTuple):
+    """How a metric that a summary describes is shown."""
+
     key: str
     title: str
     unit: str  # as shown
@@ -25,9 +27,9 @@ class Metric(NamedTuple):
     @classmethod
     def of(cls, key: str, fields: Mapping[str, Any]) -> Self:
         unit, factor = fields["unit"], 1
-        if unit == "share":
+        if unit == SHARE:
             unit, factor = "%", 100
-        elif key in TIMES:
+        elif key in (metric.key for metric in metrics_of("quantile")):
             unit, factor = "ms", 1000
         return cls(key, fields["title"], unit, factor, fields["better"], fields["meaning"])
 
@@ -38,12 +40,12 @@ class Metric(NamedTuple):
 class Estimate(NamedTuple):
     """A metric's value in one row, in the unit shown."""
 
-    metric: Metric
+    metric: MetricFormat
     value: float | None
     interval: tuple[float, ...]  # its two ends, or empty
 
     @classmethod
-    def of(cls, metric: Metric, row: Row) -> Self:
+    def of(cls, metric: MetricFormat, row: Row) -> Self:
         value, *ends = (
             None if each is None or not math.isfinite(each) else each * metric.factor
             for each in (row.get(metric.key), *(row["intervals"].get(metric.key) or ()))

@@ -10,6 +10,7 @@ from lanewise.common.checks import Floats, InputError
 from lanewise.fileio.reading import Omissions
 from lanewise.maps.lane import SHORTEST_LANE, Lane
 from lanewise.maps.map import MOST_LANES, Map
+from lanewise.maps.sharing import shared_map
 
 Points = NDArray[np.complex128]  # x + iy
 
@@ -25,7 +26,7 @@ SECOND_DIRECTION = "the second direction of two-way lanes"
 
 
 @dataclasses.dataclass
-class Draft:
+class RawLane:
     """The arguments of a `Lane`, which may yet prove too small to keep or wrongly linked."""
 
     id: str
@@ -48,10 +49,10 @@ def check_lane_count(count: int) -> None:
         raise InputError(f"a map may have at most {MOST_LANES:,} lanes, not {count:,}")
 
 
-def build_map(drafts: Sequence[Draft], omissions: Omissions) -> Map:
-    check_lane_count(len(drafts))
-    by_id = {draft.id: draft for draft in drafts}
-    shapes = dict(zip(by_id, _measure(drafts), strict=True))
+def build_map(raw_lanes: Sequence[RawLane], omissions: Omissions) -> Map:
+    check_lane_count(len(raw_lanes))
+    by_id = {raw.id: raw for raw in raw_lanes}
+    shapes = dict(zip(by_id, _measure(raw_lanes), strict=True))
     for id in [id for id, shape in shapes.items() if shape.sharpest_turn > _SHARPEST_TURN]:
         _untangle(by_id[id])
         [shapes[id]] = _measure([by_id[id]])
@@ -61,31 +62,31 @@ def build_map(drafts: Sequence[Draft], omissions: Omissions) -> Map:
         omissions.add("lanes whose left border lies on their right", id)
         kept.remove(id)
 
-    def successors_of(draft: Draft) -> Iterator[str]:
-        for id, is_certain in _onward(draft, by_id, short).items():
-            end = shapes[draft.id].end
+    def successors_of(raw: RawLane) -> Iterator[str]:
+        for id, is_certain in _onward(raw, by_id, short).items():
+            end = shapes[raw.id].end
             if id not in kept or _is_taper(end, shapes[id].start):
                 continue
             fault = _fault(end, shapes[id].start)
             if fault is None:
                 yield id
             elif is_certain:
-                omissions.add(f"links between lanes that {fault}", f"{draft.id} to {id}")
+                omissions.add(f"links between lanes that {fault}", f"{raw.id} to {id}")
 
-    return Map(
+    return shared_map(
         Lane(
-            draft.id,
-            draft.left_border,
-            draft.right_border,
-            speed_limit=draft.speed_limit,
-            successors=list(successors_of(draft)),
-            left=draft.left if draft.left in kept else None,
-            right=draft.right if draft.right in kept else None,
-            priority=draft.priority,
-            elevation=draft.elevation,
+            raw.id,
+            raw.left_border,
+            raw.right_border,
+            speed_limit=raw.speed_limit,
+            successors=list(successors_of(raw)),
+            left=raw.left if raw.left in kept else None,
+            right=raw.right if raw.right in kept else None,
+            priority=raw.priority,
+            elevation=raw.elevation,
         )
-        for draft in drafts
-        if draft.id in kept
+        for raw in raw_lanes
+        if raw.id in kept
     )
 
 
@@ -108,11 +109,11 @@ class _Shape:
     end: _End
 
 
-def _measure(drafts: Sequence[Draft]) -> Iterator[_Shape]:
-    left = _complex(np.concatenate([each.left_border for each in drafts]))
-    right = _complex(np.concatenate([each.right_border for each in drafts]))
+def _measure(raw_lanes: Sequence[RawLane]) -> Iterator[_Shape]:
+    left = _complex(np.concatenate([each.left_border for each in raw_lanes]))
+    right = _complex(np.concatenate([each.right_border for each in raw_lanes]))
     centers, widths = (left + right) / 2, np.abs(left - right)
-    counts = np.array([len(each.left_border) for each in drafts])
+    counts = np.array([len(each.left_border) for each in raw_lanes])
     firsts = np.cumsum(counts) - counts
     lasts = firsts + counts - 1
     chords = np.diff(centers, append=0)
@@ -137,9 +138,9 @@ def _turns(before: Points, after: Points) -> Floats:
     return np.where(products == 0, 0.0, np.abs(np.angle(products)))
 
 
-def _untangle(draft: Draft) -> None:
+def _untangle(raw: RawLane) -> None:
     """Cut out the loops that a lane makes inside a bend tighter than its distance from it."""
-    centers = _complex((draft.left_border + draft.right_border) / 2)
+    centers = _complex((raw.left_border + raw.right_border) / 2)
     rows = np.arange(len(centers))
     for _ in range(_LONGEST_LOOP):
         chords = np.diff(centers[rows])
@@ -149,19 +150,19 @@ def _untangle(draft: Draft) -> None:
         # Of two cusps in a row, the first is the corner that the loop started from.
         is_corner = (np.diff(cusps, append=0) == 1) & (np.diff(cusps, prepend=-1) > 1)
         rows = np.delete(rows, cusps[~is_corner])
-    draft.left_border, draft.right_border = draft.left_border[rows], draft.right_border[rows]
-    draft.elevation = np.broadcast_to(draft.elevation, len(centers))[rows]
+    raw.left_border, raw.right_border = raw.left_border[rows], raw.right_border[rows]
+    raw.elevation = np.broadcast_to(raw.elevation, len(centers))[rows]
 
 
-def _onward(draft: Draft, drafts: Mapping[str, Draft], short: set[str]) -> dict[str, bool]:
+def _onward(raw: RawLane, raw_lanes: Mapping[str, RawLane], short: set[str]) -> dict[str, bool]:
     """The lanes that follow, also across short ones, and whether the file is certain of each."""
     found: dict[str, bool] = {}
-    pending = [draft]
+    pending = [raw]
     while pending:
         source = pending.pop()
         for id in (*source.successors, *source.guesses):
             if id in short and id not in found:
-                pending.append(drafts[id])
+                pending.append(raw_lanes[id])
             found[id] = id in source.successors
     return found
 

@@ -21,7 +21,7 @@ class Shape(NamedTuple):
     pixels: float = 0.0  # its least width
 
 
-class Tracing(Canvas):
+class ShapeCanvas(Canvas):
     """Collects `shapes` in place of pixels.
 
     They are cut to `window`, and relative to `origin` since browsers draw in float32.

@@ -5,15 +5,14 @@ import json
 import os
 import subprocess
 import weakref
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from lanewise.common.checks import InputError, check_known
-from lanewise.hosts.protocol import PlanRequest, Server, greeting, send
-from lanewise.hosts.tasks import HostTask, Moment
+from lanewise.hosts.host_scenario import HostScenario
+from lanewise.hosts.protocol import PlanRequest, RemoteHost, Server, greeting, send
 from lanewise.world.outcome import Outcome
-from lanewise.world.world import Planner
 
 INTERPRETER = "LANEWISE_BARK_PYTHON"
 PLUG_IN = Path(__file__).with_name("bark") / "lanewise_bark.py"
@@ -21,8 +20,8 @@ _USUAL_INTERPRETER = Path(".venv-bark/bin/python")
 _TASKS = ("merging-v0", "merging-medium-v0")
 
 
-class BarkTask(HostTask):
-    host = "bark"
+class BarkScenario(HostScenario):
+    """BARK runs each step by itself, and waits in a request for our reply."""
 
     def __init__(self, name: str) -> None:
         check_known("task of BARK-ML", name, _TASKS)
@@ -30,31 +29,36 @@ class BarkTask(HostTask):
         self._server = Server(None)
         self._is_waiting = False  # for the next episode
         self._start()
-        self.map = self._server.host.map
 
-    def episode(self, behavior: Planner | None, seed: int) -> Generator[Moment]:
+    def reset(self, seed: int, own_driver: bool) -> tuple[RemoteHost, Any]:
         if not self._is_waiting:  # an episode broke off
             self._end()
             self._start()
-        self._is_waiting, self._server.behavior = False, behavior
+        self._is_waiting = False
         self._server.answer({"type": "reset"})
-        self._reply({"seed": seed, "own_driver": behavior is None})
-        for kind, fields in self._requests():
-            outcome = fields.pop("outcome", None)
-            self._server.take_in(request := PlanRequest(**fields))
-            host, [ego] = self._server.host, request.drive
-            if kind == "plan":
-                moment = host._moment(ego.id, self.dt)
-                assert moment.plan is not None
-                self._reply({"trajectories": [moment.plan.tolist()]})
-            else:
-                moment = Moment(host.observe(ego.id), outcome=outcome and Outcome(outcome))
-                self._reply({})
-            if outcome:
-                self._await_next()
-            yield moment
-            if outcome:
-                return
+        self._reply({"seed": seed, "own_driver": own_driver})
+        self._read_step()
+        self._host = self._server.host
+        [ego] = self._host.goals
+        return self._host, ego
+
+    def step(self) -> Outcome | None:
+        plans = [each.tolist() for each in self._host.trajectories.values()]
+        self._reply({"trajectories": plans} if plans else {})
+        outcome = self._read_step()
+        if self._server.host is not self._host:
+            raise InputError("BARK changed its road, or turned its clock back, within an episode")
+        if outcome:
+            self._reply({})
+            self._await_next()
+        return outcome
+
+    def _read_step(self) -> Outcome | None:
+        """Show the host the next request to plan or to look."""
+        _, fields = next(self._requests())
+        outcome = fields.pop("outcome", None)
+        self._server.update_host(PlanRequest(**fields))
+        return Outcome(outcome) if outcome else None
 
     def _start(self) -> None:
         python = os.environ.get(INTERPRETER) or _USUAL_INTERPRETER

@@ -9,7 +9,7 @@ _TAIL = (1 - CONFIDENCE) / 2
 Interval = tuple[float, float]
 
 
-class Mean:
+class RunningMean:
     """A running mean, by Welford's method."""
 
     def __init__(self) -> None:
@@ -63,7 +63,7 @@ def paired_p_value(only_first: int, only_second: int) -> float:
     return min(2 * float(special.bdtr(fewer, differing, 0.5)), 1.0)
 
 
-def adjusted(p_values: Sequence[float]) -> list[float]:
+def holm_adjusted(p_values: Sequence[float]) -> list[float]:
     """Holm's correction for making all these tests."""
     result, highest = [1.0] * len(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):

@@ -3,24 +3,25 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from lanewise.benchmark.report.metrics import Axis, Estimate, Metric, Row, percentage
-from lanewise.benchmark.report.names import Name, names_of
+from lanewise.benchmark.report.display_names import DisplayName, display_names
+from lanewise.benchmark.report.estimates import Axis, Estimate, MetricFormat, Row, percentage
+from lanewise.benchmark.statistics.aggregates import COMPARED_RATES
 
 SIGNIFICANCE = 0.05
 
 
-class Standing(NamedTuple):
-    planner: Name
+class LeaderboardEntry(NamedTuple):
+    planner: DisplayName
     rank: int  # shared by those that succeed equally often
     estimates: dict[str, Estimate]  # by metric
     row: Row
 
 
-class Duel(NamedTuple):
+class Comparison(NamedTuple):
     """One planner's rate against another's on the same seeds, in percentage points."""
 
-    own: Name
-    other: Name
+    own: DisplayName
+    other: DisplayName
     difference: float
     interval: tuple[float, float]
     only_own: int  # episodes
@@ -29,7 +30,7 @@ class Duel(NamedTuple):
     verdict: str  # better, worse or unclear
 
     @classmethod
-    def both_ways(cls, comparison: Row, planners: Mapping[str, Name]) -> tuple[Self, Self]:
+    def both_ways(cls, comparison: Row, planners: Mapping[str, DisplayName]) -> tuple[Self, Self]:
         first, second = planners[comparison["first"]], planners[comparison["second"]]
         difference, p_value = 100 * comparison["difference"], comparison["adjusted_p_value"]
         low, high = (100 * end for end in comparison["interval"])
@@ -55,8 +56,8 @@ class Duel(NamedTuple):
 class Plot(NamedTuple):
     """One metric of all planners."""
 
-    metric: Metric
-    estimates: dict[Name, Estimate]
+    metric: MetricFormat
+    estimates: dict[DisplayName, Estimate]
 
     @property
     def axis(self) -> Axis:
@@ -74,59 +75,69 @@ class Plot(NamedTuple):
         return max(self.values) if self.metric.better == "higher" else min(self.values)
 
 
-class Board(NamedTuple):
-    scenario: Name | None  # None for all together
-    standings: dict[Name, Standing]  # the best first
+class Leaderboard(NamedTuple):
+    scenario: DisplayName | None  # None for all together
+    entries: dict[DisplayName, LeaderboardEntry]  # the best first
     plots: list[Plot]
-    duels: dict[str, dict[tuple[Name, Name], Duel]]  # by rate, then by own and other planner
+    comparisons: dict[
+        str, dict[tuple[DisplayName, DisplayName], Comparison]
+    ]  # by rate, then by own and other planner
 
-    def rivals(self, planner: Name, verdict: str, rate: str = "success_rate") -> list[Name]:
+    def others_with(
+        self, planner: DisplayName, verdict: str, rate: str = "success_rate"
+    ) -> list[DisplayName]:
         """Those against whom `planner` gets that verdict."""
-        duels = (self.duels[rate].get((planner, other)) for other in self.standings)
-        return [duel.other for duel in duels if duel and duel.verdict == verdict]
+        comparisons = (self.comparisons[rate].get((planner, other)) for other in self.entries)
+        return [pair.other for pair in comparisons if pair and pair.verdict == verdict]
 
 
-class Results:
+class ReportData:
+    """A summary, arranged for the report and for the terminal."""
+
     def __init__(self, summary: Mapping[str, Any]) -> None:
         self._summary = summary
-        self.metrics = {key: Metric.of(key, fields) for key, fields in summary["metrics"].items()}
-        self.scenarios = names_of(list(summary["scenarios"]))
+        self.metrics = {
+            key: MetricFormat.of(key, fields) for key, fields in summary["metrics"].items()
+        }
+        self.scenarios = display_names(list(summary["scenarios"]))
         ranked = _ranked(summary["overall"] or summary["results"])
-        self.planners = names_of([row["behavior"] for row in ranked])
+        self.planners = display_names([row["behavior"] for row in ranked])
         labels = [None, *self.scenarios] if summary["overall"] else [*self.scenarios]
-        self.boards = [self._board(label) for label in labels]
+        self.boards = [self._leaderboard(label) for label in labels]
 
-    def hardest_for(self, planner: Name) -> Name:
+    def hardest_for(self, planner: DisplayName) -> DisplayName:
         """The scenario in which it succeeds least often."""
         rows = [row for row in self._summary["results"] if row["behavior"] == planner.label]
         return self.scenarios[min(rows, key=_success)["scenario"]]
 
-    def _board(self, scenario: str | None) -> Board:
+    def _leaderboard(self, scenario: str | None) -> Leaderboard:
         all_rows = self._summary["overall"] + self._summary["results"]
         rows = _ranked([row for row in all_rows if row["scenario"] == scenario])
-        standings = [self._standing(row, rows) for row in rows]
+        entries = [self._entry(row, rows) for row in rows]
         plots = [
-            Plot(metric, {each.planner: each.estimates[key] for each in standings})
+            Plot(metric, {each.planner: each.estimates[key] for each in entries})
             for key, metric in self.metrics.items()
         ]
-        return Board(
+        return Leaderboard(
             None if scenario is None else self.scenarios[scenario],
-            {each.planner: each for each in standings},
+            {each.planner: each for each in entries},
             plots,
-            {rate: self._duels(scenario, rate) for rate in ("success_rate", "at_fault_rate")},
+            {rate: self._comparisons(scenario, rate) for rate in COMPARED_RATES},
         )
 
-    def _standing(self, row: Row, rows: Sequence[Row]) -> Standing:
+    def _entry(self, row: Row, rows: Sequence[Row]) -> LeaderboardEntry:
         rank = 1 + sum(_success(other) > _success(row) for other in rows)
         estimates = {key: Estimate.of(metric, row) for key, metric in self.metrics.items()}
-        return Standing(self.planners[row["behavior"]], rank, estimates, row)
+        return LeaderboardEntry(self.planners[row["behavior"]], rank, estimates, row)
 
-    def _duels(self, scenario: str | None, rate: str) -> dict[tuple[Name, Name], Duel]:
+    def _comparisons(
+        self, scenario: str | None, rate: str
+    ) -> dict[tuple[DisplayName, DisplayName], Comparison]:
         return {
-            (duel.own, duel.other): duel
+            (pair.own, pair.other): pair
             for comparison in self._summary["comparisons"]
             if (comparison["scenario"], comparison["rate"]) == (scenario, rate)
-            for duel in Duel.both_ways(comparison, self.planners)
+            for pair in Comparison.both_ways(comparison, self.planners)
         }
 
 

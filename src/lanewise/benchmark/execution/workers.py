@@ -20,7 +20,7 @@ from lanewise.common.extras import MissingExtra
 from lanewise.fileio.streams import take_standard_streams
 
 SETUP_TIME = 300.0  # s for whatever is not a planner's step
-_SLACK = 0.05  # of an allowance, within which it is not renewed
+_SLACK = 0.05  # of a deadline's length, within which it is not renewed
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; import {0}; {0}.serve()"
 # Several processes, each with a thread for every core, would only be in each other's way.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -28,7 +28,7 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 Result = TypeVar("Result")
 
 
-class Lost(Exception):
+class WorkerLost(Exception):
     """The process died, or was killed for taking too long."""
 
     def __init__(self, cause: str, activity: str) -> None:
@@ -53,7 +53,7 @@ class Worker:
 
 
 class ProcessWorker(Worker):
-    """Its context is pickled. A process that is `Lost` is replaced at the next call.
+    """Its context is pickled. A process that is `WorkerLost` is replaced at the next call.
 
     Unlike those of `multiprocessing`, it does not run the caller's script again.
     """
@@ -72,7 +72,7 @@ class ProcessWorker(Worker):
         """May be called while another thread waits for an answer."""
         self._is_closed = True
         if process := self._process:
-            _end(process)
+            _shut_down(process)
 
     def _start(self) -> None:
         if self._is_closed:
@@ -94,22 +94,22 @@ class ProcessWorker(Worker):
         )
         try:
             self._exchange(self._context)
-        except Lost as lost:
+        except WorkerLost as lost:
             raise RuntimeError(f"a worker could not start: {lost}") from None
         except Exception:  # it lives on, and would take the next request for the context
             process, self._process = self._process, None
             if process:
-                _end(process)
+                _shut_down(process)
             raise
 
     def _exchange(self, request: bytes) -> Any:
         process = self._process
         assert process and process.stdin and process.stdout
-        kind, value = "allow", ("starting", SETUP_TIME)
+        kind, value = "deadline", ("starting", SETUP_TIME)
         is_late = threading.Event()
         try:
             _send(process.stdin, request)
-            while kind == "allow":
+            while kind == "deadline":
                 activity, seconds = value
                 deadline = threading.Timer(seconds * (1 + _SLACK), _expire, (process, is_late))
                 deadline.start()
@@ -120,24 +120,24 @@ class ProcessWorker(Worker):
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             activity, seconds = value
             self._process = None
-            status = _end(process)
+            status = _shut_down(process)
             if is_late.is_set():
-                raise Lost(f"{activity} took longer than {seconds:g} s", activity) from None
-            raise Lost(f"{_ending(status)} during {activity}", activity) from None
+                raise WorkerLost(f"{activity} took longer than {seconds:g} s", activity) from None
+            raise WorkerLost(f"{_describe_exit(status)} during {activity}", activity) from None
         if is_late.is_set():  # killed just as it answered
             self._process = None
-            _end(process)
+            _shut_down(process)
         if kind == "raise":
             raise value  # type: ignore[misc]
         return value
 
 
-def packed(context: Any) -> bytes:
+def serialize(context: Any) -> bytes:
     try:
         return cloudpickle.dumps(context)  # type: ignore[no-any-return]
     except (TypeError, AttributeError, pickle.PicklingError) as error:
         raise InputError(
-            f"a behavior or metric cannot be sent to a worker process: {error}. Name it as "
+            f"a behavior, metric or host cannot be sent to a worker process: {error}. Name it as "
             "'module:name', or pass workers=0 to drive in this process"
         ) from None
 
@@ -159,7 +159,7 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
         os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
 
 
-def _end(process: "subprocess.Popen[bytes]") -> int:
+def _shut_down(process: "subprocess.Popen[bytes]") -> int:
     """Its exit status. An idle one gets a moment to flush its planners' files."""
     assert process.stdin and process.stdout
     with contextlib.suppress(OSError):
@@ -171,7 +171,7 @@ def _end(process: "subprocess.Popen[bytes]") -> int:
     return process.wait()
 
 
-def _ending(status: int) -> str:
+def _describe_exit(status: int) -> str:
     if status >= 0:
         return f"its process exited with status {status}"
     return f"its process died of signal {-status} ({signal.strsignal(-status)})"
@@ -180,16 +180,19 @@ def _ending(status: int) -> str:
 # The worker's side.
 
 _answers: IO[bytes] | None = None
-_allowance, _renewal = ("", 0.0), 0.0
+_deadline, _renewal = ("", 0.0), 0.0
 
 
-def allow(activity: str, seconds: float = SETUP_TIME) -> None:
-    """In a worker's process: be killed unless the next call of this comes within `seconds`."""
-    global _allowance, _renewal
+def set_deadline(activity: str, seconds: float = SETUP_TIME) -> None:
+    """In a worker's process: be killed unless the next call of this comes within `seconds`.
+
+    `activity` says what the process is about to do, for the message if it hangs or dies.
+    """
+    global _deadline, _renewal
     now = time.monotonic()
-    if _answers and ((activity, seconds) != _allowance or now > _renewal):
-        _allowance, _renewal = (activity, seconds), now + _SLACK * seconds
-        _send(_answers, ("allow", _allowance))
+    if _answers and ((activity, seconds) != _deadline or now > _renewal):
+        _deadline, _renewal = (activity, seconds), now + _SLACK * seconds
+        _send(_answers, ("deadline", _deadline))
         # In case the caller has been killed, and so cannot end a hang.
         faulthandler.dump_traceback_later(2 * seconds + 10, exit=True)
 
@@ -210,12 +213,12 @@ def serve() -> None:
                     result = function(context, *arguments)
                 answer = "return", result
             except Exception as error:
-                answer = "raise", _portable(error)
+                answer = "raise", _picklable(error)
             faulthandler.cancel_dump_traceback_later()
             _send(_answers, answer)
 
 
-def _portable(error: Exception) -> Exception:
+def _picklable(error: Exception) -> Exception:
     """Not every exception survives pickling, and none keeps its traceback."""
     if type(error) in (InputError, MissingFile, MissingExtra):
         return error

@@ -9,7 +9,7 @@ from typing import NamedTuple
 _LONGEST = 20  # characters that a label may have and stay whole
 
 
-class Name(NamedTuple):
+class DisplayName(NamedTuple):
     label: str
     short: str
     number: int  # stands for it in the page's attributes and scripts
@@ -20,7 +20,7 @@ class Name(NamedTuple):
         return f"{string.ascii_uppercase[place]}{lap or ''}"
 
 
-def names_of(labels: Sequence[str]) -> dict[str, Name]:
+def display_names(labels: Sequence[str]) -> dict[str, DisplayName]:
     """Long paths lose the folders at their start, and the parts at their end, that all share."""
     parts = {label: re.split(r"[/\\]", label) for label in labels if len(label) > _LONGEST}
     paths = {label: each for label, each in parts.items() if len(each) > 1}
@@ -30,7 +30,9 @@ def names_of(labels: Sequence[str]) -> dict[str, Name]:
         label: "/".join(each[start : len(each) - end] or each[-2:]) for label, each in paths.items()
     }
     return {
-        label: Name(label, f"…/{shorts[label]}" if start and label in shorts else label, number)
+        label: DisplayName(
+            label, f"…/{shorts[label]}" if start and label in shorts else label, number
+        )
         for number, label in enumerate(labels)
     }
 

@@ -1,4 +1,4 @@
-"""Spreading tasks over workers."""
+"""Spreading items over workers."""
 
 import contextlib
 import itertools
@@ -7,33 +7,33 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from typing import Any, Protocol, TypeVar
 
-from lanewise.benchmark.workers import ProcessWorker, Worker, packed
+from lanewise.benchmark.execution.workers import ProcessWorker, Worker, serialize
 from lanewise.common.checks import whole_number
 
 MOST_WORKERS = 1024
 
-Task = TypeVar("Task")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 class Pool(Protocol):
     def map(
-        self, supervise: Callable[[Worker, Task], Result], tasks: Iterable[Task]
-    ) -> Iterator[tuple[Task, Result]]:
-        """In the order in which they finish. Only a few tasks are taken ahead."""
+        self, supervise: Callable[[Worker, Item], Result], items: Iterable[Item]
+    ) -> Iterator[tuple[Item, Result]]:
+        """In the order in which they finish. Only a few items are taken ahead."""
 
 
-class _InPlace:
+class _InProcessPool:
     def __init__(self, context: Any) -> None:
         self._worker = Worker(context)
 
     def map(
-        self, supervise: Callable[[Worker, Task], Result], tasks: Iterable[Task]
-    ) -> Iterator[tuple[Task, Result]]:
-        return ((task, supervise(self._worker, task)) for task in tasks)
+        self, supervise: Callable[[Worker, Item], Result], items: Iterable[Item]
+    ) -> Iterator[tuple[Item, Result]]:
+        return ((item, supervise(self._worker, item)) for item in items)
 
 
-class _Processes:
+class _ProcessPool:
     """Each process is watched over by a thread."""
 
     def __init__(self, context: bytes, count: int) -> None:
@@ -44,20 +44,20 @@ class _Processes:
         self._threads = futures.ThreadPoolExecutor(count)
 
     def map(
-        self, supervise: Callable[[Worker, Task], Result], tasks: Iterable[Task]
-    ) -> Iterator[tuple[Task, Result]]:
-        def run(task: Task) -> tuple[Task, Result]:
+        self, supervise: Callable[[Worker, Item], Result], items: Iterable[Item]
+    ) -> Iterator[tuple[Item, Result]]:
+        def run(item: Item) -> tuple[Item, Result]:
             worker = self._idle.get()
             try:
-                return task, supervise(worker, task)
+                return item, supervise(worker, item)
             finally:
                 self._idle.put(worker)
 
-        waiting = iter(tasks)
-        running: set[futures.Future[tuple[Task, Result]]] = set()
+        waiting = iter(items)
+        running: set[futures.Future[tuple[Item, Result]]] = set()
         while True:
             more = itertools.islice(waiting, 2 * len(self._workers) - len(running))
-            running |= {self._threads.submit(run, task) for task in more}
+            running |= {self._threads.submit(run, item) for item in more}
             if not running:
                 return
             done, running = futures.wait(running, return_when=futures.FIRST_COMPLETED)
@@ -72,9 +72,9 @@ class _Processes:
 
 @contextlib.contextmanager
 def open_pool(context: Any, workers: int) -> Iterator[Pool]:
-    """Of so many processes. With none, tasks run in this one, where nothing can stop them."""
+    """Of so many processes. With none, items run in this one, where nothing can stop them."""
     if not whole_number("workers", workers, 0, MOST_WORKERS):
-        yield _InPlace(context)
+        yield _InProcessPool(context)
         return
-    with contextlib.closing(_Processes(packed(context), workers)) as pool:
+    with contextlib.closing(_ProcessPool(serialize(context), workers)) as pool:
         yield pool

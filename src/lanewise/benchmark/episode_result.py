@@ -1,11 +1,11 @@
-"""The record of one episode."""
+"""What is kept of one episode."""
 
 import collections
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from lanewise.benchmark.metrics import ERROR, QUANTILES
+from lanewise.benchmark.metrics import ERROR, METRICS, Metric, metrics_of
 from lanewise.common.native import core
 from lanewise.world.outcome import Outcome
 
@@ -15,13 +15,14 @@ _BIN = 1.02  # the ratio of a bin's longest time to its shortest
 Histogram = Mapping[int, int]
 
 
-class Episode(NamedTuple):
+class EpisodeResult(NamedTuple):
     outcome: str
     steps: int
     values: dict[str, float | None]  # by metric; None or absent where one is not defined
     plan_times: Sequence[tuple[int, int]] = ()  # a histogram's items
     cause: str = ""  # of an error
-    is_lost: bool = False  # whether that error took its process with it
+    lost_worker: bool = False  # whether that error took its process with it
+    scene: str = ""  # its label
 
     @classmethod
     def measured(cls, outcome: Any, meter: core.Meter, infeasible: float | None = 0.0) -> Self:
@@ -29,28 +30,37 @@ class Episode(NamedTuple):
         return cls(str(outcome), meter.steps, values | {"infeasible": infeasible})
 
     @classmethod
-    def failed(cls, cause: str, steps: int = 0, is_lost: bool = False) -> Self:
+    def failed(cls, cause: str, steps: int = 0, lost_worker: bool = False) -> Self:
         """It earns nothing for what it did before."""
-        values: dict[str, float | None] = {"at_fault": 0.0, "comfortable": 0.0, "progress": 0.0}
-        return cls(ERROR, steps, values, (), cause, is_lost)
+        values = {each.name: each.after_error for each in METRICS if each.after_error is not None}
+        return cls(ERROR, steps, {**values}, (), cause, lost_worker)
 
     def timed(self, seconds: Sequence[float]) -> Self:
         bins = collections.Counter(round(math.log(max(each, 1e-9), _BIN)) for each in seconds)
         return self._replace(plan_times=sorted(bins.items()))
 
+    def counts_for(self, rate: Metric) -> bool:
+        """Whether it has that outcome, or that flag."""
+        return (
+            self.outcome == rate.name
+            if rate.kind == "outcome"
+            else bool(self.values.get(rate.name))
+        )
+
     @property
     def is_own_failure(self) -> bool:
         """Whether the ego left the road, or is to blame for a collision."""
-        return self.outcome == Outcome.OFFROAD or bool(self.values["at_fault"])
+        return self.outcome == Outcome.OFFROAD or bool(self.values.get("at_fault"))
 
 
 def time_quantiles(histogram: Histogram) -> dict[str, float | None]:
     """By metric, in seconds, to within 1%."""
-    found: dict[str, float | None] = dict.fromkeys(QUANTILES)
+    quantiles = {metric.name: metric.quantile for metric in metrics_of("quantile")}
+    found: dict[str, float | None] = dict.fromkeys(quantiles)
     total, seen = sum(histogram.values()), 0
     for power, count in sorted(histogram.items()):
         seen += count
-        for name, share in QUANTILES.items():
+        for name, share in quantiles.items():
             if found[name] is None and seen >= share * total:
                 found[name] = float(f"{_BIN**power:.3g}")
     return found

@@ -8,31 +8,31 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from lanewise.benchmark.pools import Pool, Result, Task
-from lanewise.benchmark.sources import local_modules
-from lanewise.benchmark.workers import ProcessWorker, Worker, packed
+from lanewise.benchmark.execution.local_modules import local_modules
+from lanewise.benchmark.execution.pools import Item, Pool, Result
+from lanewise.benchmark.execution.workers import ProcessWorker, Worker, serialize
 from lanewise.common.checks import InputError
 from lanewise.common.extras import import_extra
 
-_RETRIES = 10  # of a task whose node is lost; a planner's own crashes never come this far
+_RETRIES = 10  # of an item whose node is lost; a planner's own crashes never come this far
 _workers: dict[bytes, ProcessWorker] = {}  # at most one, by its context
 
 
-class _Cluster:
+class _RayPool:
     def __init__(self, ray: Any, context: bytes) -> None:
         self._ray = ray
         self._context = ray.put(context)
         self._run = ray.remote(max_retries=_RETRIES)(_run)
 
     def map(
-        self, supervise: Callable[[Worker, Task], Result], tasks: Iterable[Task]
-    ) -> Iterator[tuple[Task, Result]]:
-        waiting, running = iter(tasks), dict[Any, Task]()
+        self, supervise: Callable[[Worker, Item], Result], items: Iterable[Item]
+    ) -> Iterator[tuple[Item, Result]]:
+        waiting, running = iter(items), dict[Any, Item]()
         submit = functools.partial(self._run.remote, self._context, supervise)
         while True:
             cores = max(int(self._ray.cluster_resources().get("CPU", 0)), 1)  # nodes come and go
             more = itertools.islice(waiting, max(2 * cores - len(running), 0))
-            running |= {submit(task): task for task in more}
+            running |= {submit(item): item for item in more}
             if not running:
                 return
             self._ray.wait([*running], timeout=1)
@@ -49,7 +49,7 @@ def open_cluster(context: Any, address: str) -> Iterator[Pool]:
     ray = import_extra("ray", "ray")
     with contextlib.ExitStack() as stack:
         if not ray.is_initialized():
-            sent = {_top_of(name, path) for name, path in local_modules().items()}
+            sent = {_top_level_path(name, path) for name, path in local_modules().items()}
             try:
                 ray.init(
                     address,
@@ -59,17 +59,17 @@ def open_cluster(context: Any, address: str) -> Iterator[Pool]:
             except (ConnectionError, ValueError) as error:
                 raise InputError(f"no Ray cluster at {address!r}: {error}") from None
             stack.callback(ray.shutdown)
-        yield _Cluster(ray, packed(context))
+        yield _RayPool(ray, serialize(context))
 
 
-def _top_of(name: str, path: Path) -> str:
+def _top_level_path(name: str, path: Path) -> str:
     """The file of a module in the current folder, or the folder of its package."""
     return str(Path(name.partition(".")[0]).resolve() if path.parent != Path.cwd() else path)
 
 
-def _run(context: bytes, supervise: Callable[[Worker, Task], Result], task: Task) -> Result:
+def _run(context: bytes, supervise: Callable[[Worker, Item], Result], item: Item) -> Result:
     if context not in _workers:
         while _workers:
             _workers.popitem()[1].close()
         _workers[context] = ProcessWorker(context)
-    return supervise(_workers[context], task)
+    return supervise(_workers[context], item)

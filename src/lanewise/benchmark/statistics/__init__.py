@@ -1,0 +1,1 @@
+"""Summing up episodes, with confidence intervals and paired tests."""

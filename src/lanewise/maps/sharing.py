@@ -1,0 +1,51 @@
+"""One `Map` object for all scenes with the same lanes, in memory and in the disk cache."""
+
+import hashlib
+import weakref
+from collections.abc import Iterable, Sequence
+
+import shapely
+
+from lanewise.fileio.cache import Entry, read_entry, write_entry
+from lanewise.fileio.cached_reading import Codec, reader_key
+from lanewise.maps.lane import Lane, pack_lanes, unpack_lanes
+from lanewise.maps.map import Map
+
+_maps: weakref.WeakValueDictionary[str, Map] = weakref.WeakValueDictionary()  # by lanes' digest
+
+
+def shared_map(lanes: Iterable[Lane]) -> Map:
+    """The map of these lanes that is in use already, or else a new one."""
+    lanes = tuple(lanes)
+    if not lanes:
+        return Map(lanes)  # raises
+    digest = _digest(lanes)
+    return _maps.get(digest) or _maps.setdefault(digest, Map(lanes))
+
+
+def store_map(map: Map) -> str:
+    """Put a map into the disk cache. Returns the digest by which `restore_map` finds it."""
+    digest = _digest(map.lanes)
+    if read_entry(key := reader_key("lanes", digest)) is None:
+        lanes, numbers = pack_lanes(map.lanes)
+        write_entry(key, Entry([lanes, shapely.to_wkb(map.drivable_area, hex=True)], numbers))
+    return digest
+
+
+def restore_map(digest: str) -> Map | None:
+    """It is None if the map is neither in use nor in the disk cache."""
+    if map := _maps.get(digest):
+        return map
+    if (entry := read_entry(reader_key("lanes", digest))) is None:
+        return None
+    lanes, surface = entry.fields
+    area = shapely.from_wkb(bytes.fromhex(surface))
+    assert isinstance(area, shapely.Polygon | shapely.MultiPolygon)
+    return _maps.setdefault(digest, Map.with_area(unpack_lanes(lanes, entry.numbers), area))
+
+
+MAP_CODEC = Codec[Map](lambda map: Entry(store_map(map)), lambda entry: restore_map(entry.fields))
+
+
+def _digest(lanes: Sequence[Lane]) -> str:
+    return hashlib.sha256(Entry(*pack_lanes(lanes)).to_bytes()).hexdigest()

@@ -1,0 +1,78 @@
+"""Which of a folder's files are scenes."""
+
+import os
+import re
+import tomllib
+import warnings
+from pathlib import Path
+
+from lanewise.common.checks import InputError
+from lanewise.fileio.documents import LARGEST_DOCUMENT, read_document
+from lanewise.fileio.reading import naming
+from lanewise.maps.loading import ROOT_TAGS, root_tag
+from lanewise.recordings.tracks import is_track_file
+from lanewise.scenarios.recorded import TRACK_SUFFIXES
+from lanewise.scenarios.scenario import FORMAT
+
+_SCENARIO_KEYS = {"name", "file", "map"}  # a scenario file has one of them
+_JSON_FORMAT = re.compile(rb'"format"\s*:\s*\d')
+
+
+def scene_files(folder: Path, has_map: bool) -> list[Path]:
+    """The scenes' files in the order of their names, without hidden files and subfolders.
+
+    They are the track files if a map is given, and otherwise the maps, CommonRoad files and
+    scenario files. A file that is too damaged to tell counts, so that reading it names the fault.
+    """
+    with naming(folder), os.scandir(folder) as entries:
+        names = sorted(each.name for each in entries if each.name[0] != "." and not each.is_dir())
+    files = [folder / name for name in names]
+    tracks = [path for path in files if _is_track_file(path, has_map)]
+    if has_map:
+        if not tracks:
+            raise InputError(f"{folder}: map= is for track files, and this folder holds none")
+        return tracks
+    scenes = [path for path in files if _is_scene_by_itself(path)]
+    if not scenes:
+        remedy = "Its track files need map=FILE" if tracks else "Subfolders are not searched"
+        raise InputError(f"{folder}: it holds no map, CommonRoad file or scenario file. {remedy}")
+    if tracks:
+        warnings.warn(
+            f"{folder}: its track files, such as {tracks[0].name}, are no scenes without map=FILE",
+            stacklevel=2,
+        )
+    return scenes
+
+
+def _is_track_file(path: Path, has_map: bool) -> bool:
+    if path.suffix.lower() not in TRACK_SUFFIXES:
+        return False
+    try:
+        return is_track_file(path)
+    except (InputError, OSError):
+        return has_map
+
+
+def _is_scene_by_itself(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    try:
+        if suffix == ".xml":
+            return root_tag(path) in ROOT_TAGS
+        if suffix in (".toml", ".json"):
+            return _is_scenario_file(path)
+    except (ValueError, OSError, RecursionError):
+        return True
+    return suffix in (".xodr", ".osm")
+
+
+def _is_scenario_file(path: Path) -> bool:
+    """That of a set is none, since it may have been saved into the very folder that it names."""
+    if path.stat().st_size > LARGEST_DOCUMENT or not path.is_file():
+        return False
+    if path.suffix.lower() == ".toml":
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    elif _JSON_FORMAT.search(path.read_bytes()):
+        fields = read_document(path, "a scenario file", FORMAT)
+    else:
+        return False
+    return bool(fields.keys() & _SCENARIO_KEYS) and "scenes" not in fields
