@@ -8,7 +8,7 @@ from pathlib import Path
 import lanewise as lw
 
 SOURCE = Path(__file__).parents[1] / "src" / "lanewise"
-LAYERS = """common fileio maps recordings world observers behaviors policies rewards scenarios
+LAYERS = """common fileio maps world recordings observers behaviors policies rewards scenarios
     rendering envs sb3 loading hosts training benchmark diagnostics cli"""
 CORE_LAYERS = """runtime math map world motion driving simulation measuring observers actions
     rewards batch planning bindings tests"""

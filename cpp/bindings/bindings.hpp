@@ -65,9 +65,17 @@ inline Dimensions to_dimensions(const Body& body) {
   return {body.length, body.width, body.rear_overhang, body.wheelbase};
 }
 
-inline RoadUserType to_type(const std::string& kind, const Dimensions& body) {
-  const auto found = std::ranges::find(kKindNames, kind);
-  if (found == kKindNames.end()) throw py::value_error("there is no kind '" + kind + "'");
+// The likeliest kind of a road user whose file or host names none. Sizes are in metres.
+inline Kind kind_of_size(double length, double width) {
+  constexpr double kNarrowestCar = 1.2, kShortestLorry = 7, kShortestBicycle = 1.2;
+  if (width < kNarrowestCar) return length < kShortestBicycle ? Kind::kPedestrian : Kind::kBicycle;
+  return length < kShortestLorry ? Kind::kCar : Kind::kLorry;
+}
+
+inline RoadUserType to_type(const std::optional<std::string>& kind, const Dimensions& body) {
+  if (!kind) return {kind_of_size(body[0], body[1]), to_body(body)};
+  const auto found = std::ranges::find(kKindNames, *kind);
+  if (found == kKindNames.end()) throw py::value_error("there is no kind '" + *kind + "'");
   return {static_cast<Kind>(found - kKindNames.begin()), to_body(body)};
 }
 

@@ -68,18 +68,24 @@ void bind_vehicles(py::module_& module) {
   py::class_<Placed>(module, "Placed")
       .def(py::init([](const Map& map, std::int64_t id, const Dimensions& body,
                        std::array<double, 5> state, std::variant<Driver, Command> control,
-                       const std::string& kind) {
+                       const std::optional<std::string>& kind) {
              const Driver* driver = std::get_if<Driver>(&control);
              return Placed{id, to_type(kind, body),
                            checked_motion(map, std::bit_cast<State>(state), id),
                            driver ? Command{Control::kDriver} : std::get<Command>(control),
                            driver ? *driver : Driver()};
            }),
-           "map"_a, "id"_a, "body"_a, "state"_a, "control"_a, "kind"_a = "car");
+           "map"_a, "id"_a, "body"_a, "state"_a, "control"_a, "kind"_a = py::none());
 
   py::class_<Recorded>(module, "Recorded")
-      .def(py::init(&make_recorded), "map"_a, "id"_a, "body"_a, "states"_a, "route"_a,
-           "kind"_a = "car");
+      .def(py::init(&make_recorded), "map"_a, "id"_a, "body"_a, "states"_a, "route"_a, "kind"_a);
+
+  module.def(
+      "kind_of_size",
+      [](double length, double width) {
+        return kKindNames[static_cast<int>(kind_of_size(length, width))];
+      },
+      "length"_a, "width"_a);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ World assemble_from(std::shared_ptr<Map> map, std::shared_ptr<Goal> goal,
   if (goal && &goal->map() != map.get()) throw py::value_error("the goal belongs to another map");
   std::vector<ObservedUser> observed;
   for (std::size_t k = 0; k < ids.size(); ++k) {
-    observed.push_back({ids[k], state_rows[k], {.body = to_body(body_rows[k])}});
+    observed.push_back({ids[k], state_rows[k], to_type({}, body_rows[k])});
   }
   return assemble(std::move(map), std::move(goal), observed);
 }

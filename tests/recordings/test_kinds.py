@@ -2,7 +2,7 @@
 
 import pytest
 from map_files import commonroad, lanelet
-from recording_files import TRACK_HEADER, moving_obstacle, recording
+from recording_files import TRACK_HEADER, moving_obstacle
 
 import lanewise as lw
 from lanewise.recordings.commonroad import read_commonroad
@@ -56,9 +56,3 @@ def test_agent_types(write, type, size, kind, has_motor):
     path = write(f"{TRACK_HEADER}\n1,0,{type},5,0,0,0,0,{size[0]},{size[1]}", "tracks.csv")
     [vehicle] = read_tracks(path, lw.load_map(write(commonroad(lanelet(1))))).vehicles
     assert (vehicle.kind, vehicle.is_motor_vehicle) == (kind, has_motor)
-
-
-def test_each_motor_vehicle_on_the_road_has_a_drive(write):
-    others = moving_obstacle(1, 100, "bicycle", NARROW) + moving_obstacle(2, 200, "bus", LONG)
-    drives = lw.make_scenario(write(recording(10, 50, 500, extra=others)), ego=10).drives()
-    assert [(each.id, each.distance) for each in drives] == [(10, 40), (11, 40), (2, 40)]

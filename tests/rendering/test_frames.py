@@ -7,7 +7,7 @@ from scenes import lane, on_ring, ring_road, straight_road, world_of
 import lanewise as lw
 from lanewise.rendering import colors, frames
 from lanewise.rendering.canvas import Canvas, View
-from lanewise.rendering.figures import Figure, color_by_size
+from lanewise.rendering.figures import KIND_COLORS, Figure
 from lanewise.rendering.snapshot import Snapshot
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.world.vehicle import Body
@@ -141,16 +141,14 @@ def test_an_imperfect_ego_is_drawn_where_it_truly_is(behavior):
         assert colors_at(world, (x + 1, y)) == [colors.EGO]
 
 
-def test_a_given_kind_decides_shape_and_colour_and_otherwise_the_size_does():
+def test_the_kind_decides_shape_and_colour():
     def picture(body, kind):
         canvas = Canvas(View(np.zeros(2), 8, (200, 50)), colors.GROUND)
-        Figure(np.zeros(5), body, 0.0, color_by_size(body, kind), kind).draw(canvas)
+        Figure(np.zeros(5), body, 0.0, KIND_COLORS[kind], kind).draw(canvas)
         return np.array(canvas.finish())
 
-    van, long = Body.of_size(6, 2), Body.of_size(9, 2.5)
+    van = Body.of_size(6, 2)
     pictures = {kind: picture(van, kind) for kind in ("car", "lorry", "bus", "bicycle", "object")}
     assert len({each.tobytes() for each in pictures.values()}) == 5
     assert len(where(pictures["lorry"], colors.LORRY)) > 300
     assert len(where(pictures["bicycle"], colors.VULNERABLE)) > 300
-    assert np.array_equal(picture(van, None), pictures["car"])
-    assert np.array_equal(picture(long, None), picture(long, "lorry"))

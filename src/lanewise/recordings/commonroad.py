@@ -20,7 +20,6 @@ from lanewise.fileio.xml import child, child_number, integer, number, parse_xml
 from lanewise.maps.commonroad import by_id, is_static, read_lanelets, read_points, references
 from lanewise.maps.map import Map
 from lanewise.recordings.codec import RECORDING_CODEC
-from lanewise.recordings.kinds import Kind, kind_of_size
 from lanewise.recordings.motion import complete_states
 from lanewise.recordings.recording import (
     Interval,
@@ -29,6 +28,7 @@ from lanewise.recordings.recording import (
     Recording,
     Target,
 )
+from lanewise.world.kinds import Kind, kind_of_size
 
 _MOTOR_VEHICLES: Mapping[str, Kind] = {
     "car": "car",

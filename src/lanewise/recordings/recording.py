@@ -6,7 +6,7 @@ from shapely.geometry.base import BaseGeometry
 
 from lanewise.common.checks import Floats
 from lanewise.maps.map import Map
-from lanewise.recordings.kinds import Kind
+from lanewise.world.kinds import Kind
 
 Interval = tuple[float, float]
 

@@ -15,10 +15,10 @@ from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import Omissions, check_file, naming
 from lanewise.maps.map import Map
 from lanewise.recordings.codec import codec_on
-from lanewise.recordings.kinds import SHORTEST_BICYCLE, Kind, kind_of_size
 from lanewise.recordings.motion import complete_states
 from lanewise.recordings.recording import RecordedVehicle, Recording
 from lanewise.recordings.table import Table
+from lanewise.world.kinds import Kind, kind_of_size
 
 _REQUIRED = ("timestamp_ms", "x", "y")
 _OPTIONAL = ("frame_id", "vx", "vy", "psi_rad", "length", "width")
@@ -144,7 +144,7 @@ def _vehicle(id: int, rows: Rows, columns: Columns, type: str, lines: list[int])
 
 def _kind(type: str, length: float, width: float) -> Kind:
     if type == "pedestrian/bicycle":  # the data set's one word for both
-        return "pedestrian" if length < SHORTEST_BICYCLE else "bicycle"
+        return kind_of_size(length, width=0)
     named = (kind for pattern, kind in _KINDS.items() if re.search(pattern, type))
     return next(named, kind_of_size(length, width))
 

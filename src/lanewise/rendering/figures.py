@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lanewise.common.checks import Floats
-from lanewise.recordings.kinds import NARROWEST_CAR, Kind, kind_of_size
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import Canvas
+from lanewise.world.kinds import Kind
 from lanewise.world.vehicle import Body, corners, to_map_frame
 
-_COLORS: dict[Kind, str] = {
+# Of a road user that is neither the ego, nor parked, nor has collided.
+KIND_COLORS: dict[Kind, str] = {
     "car": colors.TRAFFIC,
     "lorry": colors.LORRY,
     "bus": colors.LORRY,
@@ -21,6 +22,7 @@ _COLORS: dict[Kind, str] = {
 }
 _CAB = 2.3  # m
 _SMALLEST = 7.0  # pixels across, so that no pedestrian is overlooked
+_NARROW = 1.2  # m; wider road users are always drawn to scale
 
 # The left half of each shape, as (share of the length from the tail, share of the half width).
 Half = list[tuple[float, float]]
@@ -35,7 +37,7 @@ class Figure(NamedTuple):
     body: Body
     elevation: float  # m
     color: str
-    kind: Kind | None = None  # None if neither a file nor a host names it
+    kind: Kind
 
     def coasted(self, seconds: float) -> "Figure":
         """Where it is that much later or earlier, if it goes straight on."""
@@ -51,7 +53,7 @@ class Figure(NamedTuple):
 
     def draw(self, canvas: Canvas) -> None:
         length, width, overhang, _ = self.body
-        size = np.maximum((length, width), _SMALLEST / canvas.view.scale * (width < NARROWEST_CAR))
+        size = np.maximum((length, width), _SMALLEST / canvas.view.scale * (width < _NARROW))
         for half, fill in self._shapes():
             whole = np.array([*half, *((along, -side) for along, side in reversed(half))])
             metres = (whole - (0.5, 0)) * size * (1, 0.5) + (length / 2 - overhang, 0)
@@ -64,7 +66,7 @@ class Figure(NamedTuple):
         cab = min(_CAB / self.body.length, 0.5)  # a share of the length
         front = [(1 - 0.45 * cab, 0.8), (1 - 0.2 * cab, 0.85)]
         box: Half = [(0, 1), (1 - 0.1 * cab, 1), (1, 0.8)]
-        match _kind_or_guess(self.body, self.kind):
+        match self.kind:
             case "car":
                 shell, glass = _SHELL, [_WINDSCREEN, _REAR_WINDOW]
             case "lorry":
@@ -76,12 +78,3 @@ class Figure(NamedTuple):
             case _:
                 shell, glass = _OVAL, []
         return [(shell, self.color), *((each, colors.GLASS) for each in glass)]
-
-
-def color_by_size(body: Body, kind: Kind | None = None) -> str:
-    """The colour of a road user that is neither the ego, nor parked, nor has collided."""
-    return _COLORS[_kind_or_guess(body, kind)]
-
-
-def _kind_or_guess(body: Body, kind: Kind | None) -> Kind:
-    return kind or kind_of_size(body.length, body.width)

@@ -10,7 +10,8 @@ from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 from lanewise.rendering import colors
-from lanewise.rendering.figures import Figure, color_by_size
+from lanewise.rendering.figures import KIND_COLORS, Figure
+from lanewise.world.kinds import kinds_in
 from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import Body
 from lanewise.world.world import World
@@ -30,7 +31,7 @@ class Snapshot:
     def of(cls, world: World, within: float = np.inf) -> Self:
         """With the vehicles `within` so many metres of the ego."""
         native, crashed = world.native, {id for pair in world.collisions for id in pair}
-        ids, states = world.vehicle_ids, native.states()
+        ids, states, kinds = world.vehicle_ids, native.states(), kinds_in(native)
         sizes, elevations, parked = native.bodies(), native.elevations(), native.parked()
         distances = np.hypot(*(states - world.state(world.ego_id))[:, 1:3].T)
         figures = {}
@@ -41,8 +42,8 @@ class Snapshot:
             elif id == world.ego_id:
                 color = colors.EGO
             else:
-                color = colors.PARKED if parked[row] else color_by_size(body)
-            figures[id] = Figure(states[row], body, elevations[row], color)
+                color = colors.PARKED if parked[row] else KIND_COLORS[kinds[row]]
+            figures[id] = Figure(states[row], body, elevations[row], color, kinds[row])
         lane = world.map.lanes[core.Observed(native, world.ego_id).lane(0)]
         plan = world.ego_trajectory()
         return cls(

@@ -18,7 +18,7 @@ from lanewise.maps.sharing import shared_map
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.options import Density, Drivers, MapFile, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.placing import GoalFields, LaneFields, Start, Vehicle
-from lanewise.scenarios.scene import Layout, Scene
+from lanewise.scenarios.scene import Layout, PlayerGoals, Scene
 from lanewise.scenarios.trips import Trip, entries_of, find_trips, routes_out_of, trip_to
 from lanewise.world.vehicle import CAR, corners
 
@@ -92,6 +92,9 @@ class MapScenario(Scene):
             routes=routes_out_of(map),
         )
         return Layout(map, [trip.goal for trip in trips], traffic)
+
+    def _player_goals(self) -> PlayerGoals:
+        return PlayerGoals(distance=self.distance)
 
     def build_map(self) -> Map:
         if isinstance(self.road, Path):

@@ -20,8 +20,9 @@ from lanewise.recordings.recording import PlanningProblem, RecordedVehicle, Reco
 from lanewise.recordings.tracks import read_tracks
 from lanewise.scenarios.options import Drivers, MapFile, TimeLimit
 from lanewise.scenarios.scenario import LONGEST_SUBSTEP
-from lanewise.scenarios.scene import Layout, Scene
+from lanewise.scenarios.scene import Layout, PlayerGoals, Scene
 from lanewise.scenarios.targets import PROBLEM_CAR, TargetGoal
+from lanewise.world.kinds import Kind
 from lanewise.world.vehicle import CAR, Body, corners
 
 GOAL_LENGTH = 10.0  # m before the end of a recorded vehicle's way
@@ -40,6 +41,7 @@ class Drive(NamedTuple):
     goal: Goal
     duration: float  # s
     distance: float = math.inf  # m
+    kind: Kind = "car"
 
 
 class RecordedScenario(Scene):
@@ -78,11 +80,6 @@ class RecordedScenario(Scene):
             raise InputError("header_offset, origin and case are for track files and their maps")
         return read_commonroad(self.file)
 
-    def drives(self) -> list[Drive]:
-        """Internal: the drive of each recorded motor vehicle that ever moves wholly on the road."""
-        map, _, vehicles, _ = self.recording
-        return list(_drives(map, [each for each in vehicles if each.is_motor_vehicle]))
-
     def _lay_out(self) -> Layout:
         map, _, vehicles, _ = self.recording
         drives = self._ego_drives()
@@ -90,7 +87,7 @@ class RecordedScenario(Scene):
             core.Trip(
                 drive.goal.native,
                 min(drive.duration, self.time_limit),
-                core.Placed(map.native, drive.id, drive.body, drive.start.tolist(), core.Command()),
+                _at_start(map, drive),
                 recording_start=drive.start[0],
             )
             for drive in drives
@@ -111,13 +108,23 @@ class RecordedScenario(Scene):
             drivers=Drivers().native,
             placed=[_parked(map, each) for each in vehicles if each.is_static],
             recorded=[
-                core.Recorded(map.native, each.id, *_at_rear_axle(each), destinations[lane])
+                core.Recorded(
+                    map.native, each.id, *_at_rear_axle(each), destinations[lane], each.kind
+                )
                 for each, lane in zip(moving, last_lanes, strict=True)
             ],
             is_reactive=self.reactive,
             routes=[map.route_to(lane.id) for lane in destinations],
         )
         return Layout(map, [drive.goal for drive in drives], traffic)
+
+    def _player_goals(self) -> PlayerGoals:
+        map, _, vehicles, _ = self.recording
+        drives = {}
+        for drive in _drives(map, [each for each in vehicles if each.is_motor_vehicle]):
+            start, end = drive.start[0], drive.start[0] + drive.duration / SPARE_TIME
+            drives[drive.id] = drive.goal.native, start, end, min(drive.duration, self.time_limit)
+        return PlayerGoals(drives=drives)
 
     def _ego_drives(self) -> Sequence[Drive]:
         """What a seed draws among: the chosen one, the file's problems, or its cars' drives."""
@@ -163,10 +170,15 @@ def _at_rear_axle(vehicle: RecordedVehicle) -> tuple[Body, Floats]:
     return body, _shifted(vehicle.states, body)
 
 
+def _at_start(map: Map, drive: Drive) -> core.Placed:
+    state = drive.start.tolist()
+    return core.Placed(map.native, drive.id, drive.body, state, core.Command(), drive.kind)
+
+
 def _parked(map: Map, obstacle: RecordedVehicle) -> core.Placed:
     body, states = _at_rear_axle(obstacle)
     state = [*states[0, :4], 0.0]
-    return core.Placed(map.native, obstacle.id, body, state, core.Command.parked())
+    return core.Placed(map.native, obstacle.id, body, state, core.Command.parked(), obstacle.kind)
 
 
 def _drive_of_problem(map: Map, problem: PlanningProblem, taken: set[int]) -> Drive:
@@ -195,4 +207,5 @@ def _drives(map: Map, vehicles: Sequence[RecordedVehicle]) -> Iterator[Drive]:
             s = min(max(s, 0.0), lane.length)
             start = max(s - min(GOAL_LENGTH, distance / 4), 0.0)
             goal = Goal(map, {lane.id: (min(start, 0.99 * lane.length), s + GOAL_LENGTH)})
-            yield Drive(vehicle.id, body, first, goal, SPARE_TIME * (last[0] - first[0]), distance)
+            duration = SPARE_TIME * (last[0] - first[0])
+            yield Drive(vehicle.id, body, first, goal, duration, distance, vehicle.kind)

@@ -64,7 +64,11 @@ class SceneSet(Scenario):
             loaded = LoadedScenes()
         values: dict[str, Any] = {
             **{key: max(getattr(each, key) for each in summaries) for key in _LARGEST_OF_SCENES},
-            **{key: changes[key] for key in ("learned_traffic", "pinned") if key in changes},
+            **{
+                key: changes[key]
+                for key in ("learned_traffic", "pinned", "late_players")
+                if key in changes
+            },
             "scenes": members,
             "changes": changes,
             "dt": slowest.dt,

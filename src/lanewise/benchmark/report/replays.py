@@ -12,8 +12,9 @@ from lanewise.benchmark.report.packing import pack, series
 from lanewise.benchmark.report.shapes import Shape, ShapeCanvas
 from lanewise.common.checks import Floats
 from lanewise.rendering import colors
-from lanewise.rendering.figures import Figure, color_by_size
+from lanewise.rendering.figures import KIND_COLORS, Figure
 from lanewise.rendering.tiles import HEADROOM
+from lanewise.world.kinds import Kind
 from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import Body
 from lanewise.world.world import ObservedWorld
@@ -32,6 +33,7 @@ _VEHICLE_ROW = np.dtype(
         ("id", np.int64),
         ("pose", float, 3),  # x, y and heading
         ("body", float, 4),
+        ("kind", "U16"),
         ("is_parked", bool),
         ("has_crashed", bool),
         ("is_in_sight", bool),
@@ -91,7 +93,7 @@ def _vehicle_rows(frame: int, view: ObservedWorld, sight: float) -> VehicleRows:
     ids, elevations = world.ids(), np.array(world.elevations())
     rows = np.zeros(len(ids), _VEHICLE_ROW)
     rows["frame"], rows["id"], rows["pose"] = frame, ids, world.states()[:, 1:4]
-    rows["body"], rows["is_parked"] = world.bodies(), world.parked()
+    rows["body"], rows["kind"], rows["is_parked"] = world.bodies(), world.kinds(), world.parked()
     rows["has_crashed"] = np.isin(ids, world.collisions())
     distances = np.hypot(*(rows["pose"][:, :2] - view.ego_state[1:3]).T)
     rows["is_in_sight"] = distances < sight + rows["body"][:, 0]
@@ -112,13 +114,13 @@ def _visible_tracks(vehicle_rows: VehicleRows) -> Iterator[VehicleRows]:
 
 def _vehicles(vehicle_rows: VehicleRows, ego_id: int, origin: Floats) -> dict[str, Any]:
     """Their tracks, and the figures that those name by index. The ego comes last, on top."""
-    figures: dict[tuple[Body, str], int] = {}
+    figures: dict[tuple[Body, str, Kind], int] = {}
     tracks = []
     for rows in sorted(_visible_tracks(vehicle_rows), key=lambda rows: rows["id"][0] == ego_id):
         first, (x, y, heading) = rows[0], rows["pose"].T
-        body = Body(*first["body"].tolist())
-        color = colors.PARKED if first["is_parked"] else color_by_size(body)
-        look = (body, colors.EGO if first["id"] == ego_id else color)
+        body, kind = Body(*first["body"].tolist()), first["kind"].item()
+        color = colors.PARKED if first["is_parked"] else KIND_COLORS[kind]
+        look = (body, colors.EGO if first["id"] == ego_id else color, kind)
         tracks.append(
             {
                 "figure": figures.setdefault(look, len(figures)),
@@ -134,10 +136,10 @@ def _vehicles(vehicle_rows: VehicleRows, ego_id: int, origin: Floats) -> dict[st
 
 
 @functools.lru_cache(maxsize=256)
-def _figure(body: Body, color: str) -> list[Shape]:
+def _figure(body: Body, color: str, kind: Kind) -> list[Shape]:
     """Facing along x, with the rear axle at the origin."""
     canvas = ShapeCanvas()
-    Figure(np.zeros(5), body, 0.0, color).draw(canvas)
+    Figure(np.zeros(5), body, 0.0, color, kind).draw(canvas)
     return canvas.shapes
 
 

@@ -16,7 +16,6 @@ from lanewise.policies.tensor_file import Tensors
 from lanewise.training.experience.environments import Environments, Seeds, Step
 from lanewise.world.outcome import OUTCOMES, Outcome
 
-MOST_EVALUATION_ENVIRONMENTS = 1024
 _TIMEOUT = OUTCOMES.index(Outcome.TIMEOUT)
 
 
@@ -69,7 +68,7 @@ class Worlds(Environments):
         return step
 
     def for_evaluation(self, episodes: int) -> "Worlds":
-        count = min(episodes * len(self.labels) * self.seats, MOST_EVALUATION_ENVIRONMENTS)
+        count = episodes * len(self.labels) * self.seats
         return Worlds(self.spec, count, self._threads, self._self_play)
 
     def state_dict(self) -> Tensors:

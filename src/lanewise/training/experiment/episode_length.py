@@ -1,6 +1,5 @@
 """How long a scenario's episodes can last, which decides what an evaluation may cost."""
 
-from lanewise.scenarios.mapped import MapScenario
 from lanewise.scenarios.recorded import SPARE_TIME, RecordedScenario
 from lanewise.scenarios.scenario import Scenario
 from lanewise.scenarios.scene import Scene
@@ -17,8 +16,8 @@ def longest_episode(scenario: Scenario, first_seed: int, self_play: bool) -> flo
 def _longest_in_scene(scene: Scene, self_play: bool) -> float:
     if isinstance(scene, RecordedScenario):
         return min(_longest_in_recording(scene, self_play), scene.time_limit)
-    # On a map, a player that joins just before the time limit still has its own time.
-    return scene.time_limit * (2 if self_play and isinstance(scene, MapScenario) else 1)
+    # A player that joins just before the time limit still has its own time.
+    return scene.time_limit * (2 if self_play and scene.has_late_players else 1)
 
 
 def _longest_in_recording(scene: RecordedScenario, self_play: bool) -> float:

@@ -1,0 +1,157 @@
+"""Writes api.md from the package's docstrings. Run it with `make docs`."""
+
+import functools
+import inspect
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import lanewise as lw
+from lanewise.behaviors.actions import ACTION_SETS, ActionSet
+from lanewise.behaviors.counterfactual import Risk
+from lanewise.behaviors.planners import PLANNERS
+from lanewise.behaviors.rule_based import RULE_BASED
+from lanewise.common.config import Config
+from lanewise.diagnostics.check import Finding
+from lanewise.diagnostics.falsify import Failure
+from lanewise.envs.pettingzoo_parallel import DrivingParallelEnv
+from lanewise.envs.single import DrivingEnv
+from lanewise.envs.vector import DrivingVectorEnv
+from lanewise.maps.map import Projection
+from lanewise.observers.builtin import OBSERVERS, NativeObserver
+from lanewise.policies.policy import Policy
+from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.mapped import MapScenario
+from lanewise.scenarios.recorded import RecordedScenario
+from lanewise.world.vehicle import Body
+from lanewise.world.view import Neighbour
+
+PAGE = Path(__file__).with_name("api.md")
+INTRODUCTION = """\
+# API reference
+
+What this page lists is public, and keeps working in every later release. So do `lanewise.__version__`,
+the Gymnasium ids, the [file formats](formats.md), and the commands and flags that `lanewise --help`
+shows. Everything else may change, including all submodules and any member that is not listed here.
+
+The page is generated from the docstrings by `make docs`. The [glossary](glossary.md) explains its terms.
+"""
+RETURNED = (
+    *(ActionSet, Body, DrivingEnv, DrivingParallelEnv, DrivingVectorEnv, Failure, Finding),
+    *(NativeObserver, Neighbour, Policy, Projection, Risk),
+)
+# Users get these from functions. Their constructors are not public.
+NOT_CONSTRUCTED = (*RETURNED, lw.ObservedWorld, lw.Outcome, lw.Scenario, lw.World)
+NAMED = {
+    "Scenarios, for `make_scenario`": [*SCENARIOS.values(), MapScenario, RecordedScenario],
+    "Observers, for `make_observer`": OBSERVERS.values(),
+    "Action sets, for `make_actions`": ACTION_SETS.values(),
+    "Behaviors, for `load_behavior`": [*RULE_BASED.values(), *PLANNERS.values()],
+}
+
+
+def own_classes(cls: type) -> list[type]:
+    """A class and those of its bases that are ours, from the most general on."""
+    return [each for each in reversed(cls.__mro__) if each.__module__.startswith("lanewise.")]
+
+
+def members(cls: type) -> dict[str, tuple[Any, str]]:
+    """Methods and properties by name, each with its docstring, which may be inherited or empty."""
+    found: dict[str, tuple[Any, str]] = {}
+    for base in own_classes(cls):
+        for name, member in vars(base).items():
+            is_property = isinstance(member, property | functools.cached_property)
+            is_method = inspect.isfunction(member) or isinstance(member, classmethod | staticmethod)
+            if not name.startswith("_") and (is_property or is_method):
+                inherited = found[name][1] if name in found else ""
+                found[name] = member, inspect.cleandoc(member.__doc__ or inherited)
+    return found
+
+
+def public_members(cls: type) -> dict[str, tuple[Any, str]]:
+    """A member is public if it has a docstring, unless that begins with "Internal:"."""
+    return {
+        name: (member, text)
+        for name, (member, text) in members(cls).items()
+        if text and not text.startswith("Internal:")
+    }
+
+
+def signature(name: str, function: Any) -> str:
+    """Without annotations, since those name private types."""
+    whole = inspect.signature(function)
+    plain = [
+        each.replace(annotation=each.empty)
+        for each in whole.parameters.values()
+        if each.name != "self"
+    ]
+    return f"{name}{whole.replace(parameters=plain, return_annotation=whole.empty)}"
+
+
+def prose(docstring: str | None) -> str:
+    """A docstring as Markdown: the entries under "Args:" and "Attributes:" become lists."""
+    text = re.sub(r"\n {8,}", " ", inspect.cleandoc(docstring or ""))
+    text = re.sub(r"^    ([\w*, ]+):", r"- `\1`:", text, flags=re.MULTILINE)
+    return re.sub(r"^(Args|Attributes):\n", "", text, flags=re.MULTILINE)
+
+
+def code(text: str) -> str:
+    return "```text\n" + textwrap.fill(text, 96, subsequent_indent="    ") + "\n```"
+
+
+def member_entries(cls: type, without: Iterable[str] = ()) -> Iterator[str]:
+    for name, (member, text) in public_members(cls).items():
+        if name not in without:
+            is_property = isinstance(member, property | functools.cached_property)
+            term = name if is_property else signature(name, getattr(cls, name))
+            yield f"**`{term}`**: {prose(text)}"
+
+
+def function_entry(function: Any) -> Iterator[str]:
+    yield f"### {function.__name__}"
+    yield code(signature(function.__name__, function))
+    yield prose(function.__doc__)
+
+
+def class_entry(cls: type) -> Iterator[str]:
+    yield f"### {cls.__name__}"
+    if cls not in NOT_CONSTRUCTED and not inspect.isabstract(cls):
+        yield code(signature(cls.__name__, cls))
+    yield prose(cls.__doc__)
+    yield from member_entries(cls)
+
+
+def named_entry(cls: type[Config]) -> Iterator[str]:
+    """With its options, and the members that it adds to a class which has its own entry."""
+    options = [
+        (field.alias or name) + ("" if field.is_required() else f"={_default(field)}")
+        for name, field in cls.model_fields.items()
+    ]
+    yield f"### {cls.name}"
+    yield code(f"{cls.name}({', '.join(options)})")
+    yield prose(cls.__doc__)
+    listed = [base for base in cls.__mro__ if base in (*RETURNED, lw.Scenario, lw.BehaviorModel)]
+    yield from member_entries(cls, without={name for base in listed for name in members(base)})
+
+
+def _default(field: Any) -> str:
+    return "..." if isinstance(field.default, Config) else repr(field.default)
+
+
+def page() -> str:
+    public = [getattr(lw, name) for name in lw.__all__]
+    sections = {
+        "Functions": (function_entry, [each for each in public if inspect.isfunction(each)]),
+        "Classes": (class_entry, [each for each in public if inspect.isclass(each)]),
+        "Objects that lanewise returns": (class_entry, RETURNED),
+    } | {title: (named_entry, classes) for title, classes in NAMED.items()}
+    paragraphs = [INTRODUCTION.rstrip()]
+    for title, (entry, things) in sections.items():
+        paragraphs += [f"## {title}", *(text for thing in things for text in entry(thing) if text)]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
