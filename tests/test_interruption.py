@@ -10,7 +10,7 @@ from scenes import all_states
 
 import lanewise as lw
 from lanewise.common.native import core
-from lanewise.envs.spec import Task
+from lanewise.envs.spec import EnvSpec
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer's signal")
 
@@ -52,17 +52,18 @@ def test_a_batch_stops_and_asks_for_a_reset(threads):
 
 def test_a_search_stops():
     view, found = lw.make_scenario("highway").world().observe(0), []
-    search = map(core.plan_by_tree, *zip((view.native, None, 0.2, None, 1, 20, 100_000)))
+    options = {"time_headway": 1, "horizon": 20, "iterations": 100_000}
+    search = map(core.plan, *zip(("mcts", view.native, None, 0.2, options)))
     with interrupted():
         found.extend(search)  # with no Python between the call's end and the list
     assert found == []
 
 
-@pytest.mark.parametrize("kind", [core.Batch, core.SelfPlay])
-def test_building_a_batch_stops(kind):
-    task, built = Task.of("merging", "continuous", "nearest", None, {}), []
-    scenarios = [(task.scenarios[0].world().native, task.reward.native)]
-    building = map(kind, *zip((scenarios, task.actions.native, None, task.dt, 50_000, 1)))
+def test_filling_a_batch_stops():
+    spec, size, filled = EnvSpec.of("merging", "continuous", "nearest", None, {}), 50_000, []
+    batch = core.Batch(spec.native, size, core.AtEnd.RESTART)
+    scene, reward = spec.scenarios[0].native, spec.reward.native
+    filling = map(batch.set_scene, *zip((range(size), scene, reward)))
     with interrupted():
-        built.extend(building)
-    assert built == []
+        filled.extend(filling)
+    assert filled == []

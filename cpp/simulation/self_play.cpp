@@ -1,6 +1,7 @@
 #include "simulation/self_play.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "simulation/handover.hpp"
 #include "simulation/replay.hpp"
@@ -31,25 +32,25 @@ std::optional<Mission> mission_of_generated(World& world, int slot) {
   RoadUsers& users = world.users;
   const Place place = users.place(slot);
   const double time_limit = world.traffic().trips[world.trip].time_limit;
-  const auto reach = static_cast<float>(kTownPace * users.speed_limit[slot] * time_limit);
+  const bool is_town = world.traffic().scatter.count > 0;
+  const float pace = is_town ? kTownPace : kOpenRoadPace;
+  const auto reach = static_cast<float>(pace * users.speed_limit[slot] * time_limit);
   const Random random(scramble(world.seed ^ kGoalSalt) +
                       static_cast<std::uint64_t>(users.id[slot]));
   if (const Goal* near = world.scene->self_play->goals.draw(place, reach, random)) {
     return Mission{near, world.time + time_limit};
   }
 
-  // It goes where it would have gone anyway, and gets more time if that is far.
+  // Otherwise it goes where it would have gone anyway.
   const Mission as_background = users.mission[slot];
   choose_goal(world, slot);
-  Mission mission = users.mission[slot];
+  Mission mission = std::exchange(users.mission[slot], as_background);
+  mission.deadline = world.time + time_limit;
+  // A built-in scenario's time limit is made for the cars that it starts with.
+  if (!is_town && world.time == 0) return mission;
   const float way =
       mission.is_through_traffic ? distance_to_exit(world, slot) : mission.goal->distance(place);
-  users.mission[slot] = as_background;
-  const double needed = way / (kOpenRoadPace * users.speed_limit[slot]);
-  // On a map, a far exit lies beyond junctions, and nobody can tell how long they will take.
-  if (way == kInfinity || (world.traffic().scatter.count > 0 && way > reach)) return {};
-  mission.deadline = world.time + max(time_limit, needed);
-  return mission;
+  return way <= reach ? std::optional(mission) : std::nullopt;
 }
 
 bool touches_another(const RoadUsers& users, int slot) {

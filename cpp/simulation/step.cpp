@@ -74,8 +74,8 @@ void step_before(const World& upcoming, World& world, double duration,
 }
 
 void step_watched(World& world, double duration, std::span<const Plan> plans,
-                  const std::function<void()>& heed_constraint) {
-  run(world, duration, plans, [&](int, int) { heed_constraint(); });
+                  const std::function<void()>& watch) {
+  run(world, duration, plans, [&](int, int) { watch(); });
 }
 
 void trace(World& world, int slot, double duration, std::vector<State>& trajectory) {

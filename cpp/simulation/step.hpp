@@ -24,7 +24,7 @@ void step_before(const World& upcoming, World& world, double duration, std::span
 
 // Steps, and calls `watch` after each sub-step.
 void step_watched(World& world, double duration, std::span<const Plan> plans,
-                  const std::function<void()>& heed_constraint);
+                  const std::function<void()>& watch);
 
 // Steps, and appends one road user's state after each sub-step to `trajectory`.
 void trace(World& world, int slot, double duration, std::vector<State>& trajectory);

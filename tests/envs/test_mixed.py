@@ -76,7 +76,14 @@ def test_what_cannot_be_mixed_is_refused():
             num_envs=2,
             scenario=["merging", lw.make_scenario("exit", dt=0.1)],
         )
-    with pytest.raises(ValueError, match="num_envs must be a whole number from 4"):
-        gym.make_vec("lanewise/Driving-v0", num_envs=3, scenario=MIX)
-    with pytest.raises(ValueError, match="only a vector environment"):
-        gym.make("lanewise/Driving-v0", scenario=MIX)
+
+
+def test_a_list_that_is_longer_than_the_environments_is_a_set():
+    envs = gym.make_vec("lanewise/Driving-v0", num_envs=3, scenario=MIX)
+    single = gym.make("lanewise/Driving-v0", scenario=MIX)
+    for first in (0, 3):
+        observations, _ = envs.reset(seed=first)
+        for seed, observation in enumerate(observations, start=first):
+            alone = gym.make("lanewise/Driving-v0", scenario=MIX[seed % len(MIX)])
+            assert np.array_equal(observation, alone.reset(seed=seed)[0])
+            assert np.array_equal(observation, single.reset(seed=seed)[0])

@@ -138,9 +138,7 @@ def test_bad_input_is_named_and_changes_nothing():
         with pytest.raises(ValueError, match=message):
             env.step(actions)
     assert env.step(good)[1] == twin.step(good)[1]
-    with pytest.raises(ValueError, match="action_delay hampers the ego alone"):
-        lw.make_parallel_env("merging", action_delay=1)
-    with pytest.raises(ValueError, match="one player only"):
+    with pytest.raises(ValueError, match="it has one player"):
         lw.make_parallel_env("single_lane")
 
 

@@ -89,7 +89,7 @@ def edited(data, part=None, **changes):
         ),
         (lambda data: data[:-4] + b"\x01\x02\x03\x04", "checksum"),
         (lambda data: data.replace(b": 0.2", b": 1.2"), "checksum"),
-        (lambda data: edited(data, format=2), "format 2.*upgrade"),
+        (lambda data: edited(data, format=3), "format 3.*upgrade"),
         (lambda data: edited(data, "driving", dt=-1), "dt must be"),
         (lambda data: edited(data, "driving", observer={"name": "lidar"}), "lacks the features"),
         (lambda data: edited(data, "driving", actions={"name": "continuous"}), "not those of its"),

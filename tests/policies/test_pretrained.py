@@ -12,7 +12,8 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
     brief = {"steps": 1, "evaluation_episodes": 1, "progress": False}
     lw.train(config=path.with_suffix(".toml"), out=tmp_path, **brief)
     stored, again = (AgentFile.read(each).description for each in (path, tmp_path))
-    assert (stored.network, stored.driving) == (again.network, again.driving)
+    assert stored.network == again.network
+    assert stored.driving == again.driving.model_copy(update={"layout": None})  # as in format 1
     for key in ("algo", "settings", "rewards", "seed"):
         assert getattr(stored.training, key) == getattr(again.training, key)
     scenarios = ([*map(lw.make_scenario, each.training.scenarios)] for each in (stored, again))

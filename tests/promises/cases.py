@@ -147,7 +147,7 @@ def benchmark_rows(scenarios, behaviors, episodes, **options):
     labels = ["{scenario}, {behavior}, seed {seed}".format(**row) for row in rows]
     for column in rows[0]:
         cells = [row[column] for row in rows]
-        if column not in ("scenario", "behavior", "outcome", "cause"):
+        if column not in ("scenario", "scene", "behavior", "outcome", "cause"):
             cells = [float(cell or "nan") for cell in cells]
         found[f"episodes.csv: {column}"] = values(cells, labels)
     labels = ["{scenario}, {behavior}".format(**row) for row in summary]

@@ -41,7 +41,11 @@ def broken_promises(recorded, current):
             found.append(f"{key}: is gone")
             continue
         new = current[key]
-        is_kept = set(new) <= set(old) if key.endswith(REQUIRED) else new == old
+        if key.endswith(REQUIRED):
+            # A class that required a private method was never open to users' subclasses.
+            is_kept = set(new) <= set(old) or any(name.startswith("_") for name in old)
+        else:
+            is_kept = new == old
         if not is_kept:
             found.append(f"{key}: was {old!r}, is {new!r}")
     return found

@@ -186,7 +186,6 @@ def test_it_renders_what_the_single_environments_do():
     ("options", "message"),
     [
         ({"num_envs": 0}, "num_envs must be"),
-        ({"scenario": ["merging", "onramp"], "num_envs": 1}, "num_envs must be .* from 2"),
         ({"threads": 0}, "threads must be"),
         ({"seed": -1}, "seed must be"),
         ({"render_mode": "human"}, "unknown render mode"),

@@ -5,6 +5,7 @@ import shapely
 from scenes import ACTION_SETS, ALL_SCENARIOS, BRAKE, Steady, all_states, finish, first_episodes
 
 import lanewise as lw
+from lanewise.common.native import core
 from lanewise.rewards.reward import Reward
 
 DENSEST = dict.fromkeys(ALL_SCENARIOS, {"density": "dense"}) | {  # noqa: RUF024
@@ -30,14 +31,14 @@ def test_random_and_constant_actions_rarely_succeed(scenario, actions):
 
 def rule_based_return(scenario, seed):
     """The default reward of `gap-merge`, which no action set can express."""
-
     made = lw.make_scenario(scenario)
-    world, reward, total = made.world(seed), Reward(made.weights), 0.0
+    world, total = made.world(seed), 0.0
     world.set_behavior(0, lw.load_behavior("gap-merge"))
+    batch = core.Batch(core.AgentInterface(None, None, made.dt), 1, core.AtEnd.STOP)
+    batch.adopt(0, world.native, Reward(made.weights).native)
     while world.outcome is None:
-        before = world.observe(0)
-        world.step(0.2)
-        total += sum(reward.of_step(before, None, world.observe(0)))
+        _, _, terms, _ = batch.step(np.zeros(0))
+        total += terms.sum()
     return total
 
 

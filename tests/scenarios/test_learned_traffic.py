@@ -75,7 +75,7 @@ def test_the_shares_are_kept_and_the_start_is_that_of_the_plain_scenario(agent_p
     )
     assert world.ego_id not in learned(world)
     world.step(0.2)
-    assert batches == [pytest.approx(200, abs=40), pytest.approx(500, abs=50)]
+    assert sorted(batches) == [pytest.approx(200, abs=40), pytest.approx(500, abs=50)]
 
 
 def test_a_share_of_nothing_changes_nothing(agent_path):

@@ -60,6 +60,8 @@ def test_each_seat_starts_acts_and_ends_in_turn():
     [
         ("ppo-recurrent", {"self_play": True}),
         ("dqn-rainbow", {"self_play": True}),
+        ("ppo", {"self_play": True, "scenario": SHORT | {"late_players": True, "action_delay": 1}}),
+        ("ppo", {"self_play": True, "scenario": [[SHORT, SHORT | {"name": "roundabout"}]]}),
         ("sac", {"self_play": True, "algo": VARIANTS["sac"]["algo"] | {"capacity": 200}}),
         ("ppo", {"scenario": SHORT | {"learned_traffic": {"agent": RECURRENT, "share": 0.5}}}),
     ],
@@ -91,8 +93,7 @@ def test_the_command_writes_an_ordinary_agent_and_counts_cars(tmp_path):
     [
         ({"variant": "dagger"}, "not for dagger"),
         ({"self_play": "yes"}, "self_play is True or False"),
-        ({"scenario": "single_lane"}, "self_play: single_lane generates no cars"),
-        ({"scenario": SHORT | {"observation_noise": 1}}, "self_play: observation_noise"),
+        ({"scenario": "single_lane"}, "self_play: single_lane has no generated or recorded cars"),
     ],
 )
 def test_what_it_cannot_do_is_refused(options, message, tmp_path):

@@ -73,8 +73,8 @@ ACTION_SETS = Registry[ActionSet]()
 class MacroActions(ActionSet):
     """Seven choices, while the lane tracker steers.
 
-    Actions 0 to 4 hold the target lane at 0, +1, +4, -1 and -5 m/s². Actions 5 and 6 move the target
-    one lane to the left and to the right.
+    Actions 0 to 4 hold the target lane at 0, +1, +4, -1 and -5 m/s². Actions 5 and 6 move the
+    target one lane to the left and to the right.
     """
 
     name = "macro"

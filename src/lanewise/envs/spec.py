@@ -39,7 +39,7 @@ class EnvSpec(NamedTuple):
         fields: Mapping[str, Any],
         num_envs: int | None = None,
     ) -> Self:
-        """A list is a mix, unless it is longer than `num_envs`, which makes it one set of scenes."""
+        """A list is a mix. If it is longer than `num_envs`, it is one set of scenes."""
         choices: Sequence[Any] = scenario if isinstance(scenario, list | tuple) else [scenario]
         if num_envs is not None and len(choices) > whole_number("num_envs", num_envs, 1, 2**63):
             choices = [choices]

@@ -105,7 +105,7 @@ class Host(abc.ABC):
                 self.release(vehicle)
             return
         check_planner(behavior)
-        if goal is not None and goal._map is not self._map:
+        if goal is not None and not goal.lies_on(self._map):
             raise InputError("the goal must lie on the host's own map")
         self._drivers[vehicle] = _Driver(copy_of(behavior), goal)
 

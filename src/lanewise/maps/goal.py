@@ -74,6 +74,10 @@ class Goal:
         parts = [self._map.lane(id).polygon(*ends) for id, ends in self._sections.items()]
         return shapely.union_all(shapely.make_valid(parts, method="structure"))
 
+    def lies_on(self, map: Map) -> bool:
+        """Internal: whether it was made for that very map."""
+        return self._map is map
+
     def __repr__(self) -> str:
         return f"<Goal {self._sections}>"
 

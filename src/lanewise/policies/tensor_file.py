@@ -61,7 +61,8 @@ class TensorFormat(NamedTuple):
             raise InputError("its description is damaged") from None
         if type(version) is not int or not 1 <= version <= self.version:
             raise InputError(
-                f"format {version!r:.40}, but this lanewise reads up to format {self.version}: upgrade it"
+                f"format {version!r:.40}, but this lanewise reads up to format "
+                f"{self.version}: upgrade it"
             )
         return description
 

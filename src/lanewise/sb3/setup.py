@@ -107,7 +107,7 @@ def _normalization(
 
 def _has_met_vec_normalize(model: BaseAlgorithm) -> bool:
     """A saved model keeps this one trace of it. Off-policy models set the attribute regardless."""
-    return not isinstance(model, OffPolicyAlgorithm) and model._last_original_obs is not None
+    return not isinstance(model, OffPolicyAlgorithm) and model._last_original_obs is not None  # noqa: SLF001
 
 
 def _check_statistics(model: BaseAlgorithm, normalization: VecNormalize) -> None:

@@ -1,7 +1,6 @@
 """What all scenarios share."""
 
 import abc
-import functools
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final, Self
@@ -64,7 +63,7 @@ class Scenario(BuildingConfig):
     def seats(self) -> int:
         """Internal: the most players that any of its episodes has at once in self-play."""
 
-    @functools.cached_property
+    @property
     def label(self) -> str:
         """Internal: how reports name it: by its file if it has one, and else by its kind."""
         files = self.file_options()

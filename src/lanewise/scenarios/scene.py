@@ -2,7 +2,8 @@
 
 import abc
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 from lanewise.common.checks import episode_seed
@@ -28,7 +29,7 @@ class PlayerGoals(NamedTuple):
 
     distance: float = 0.0  # m; the most from a scattered car to the goal that it draws
     # By a recorded vehicle's id: its goal, and the start, the end and the time limit of its drive.
-    drives: dict[int, tuple[core.Goal, float, float, float]] = {}  # noqa: RUF012
+    drives: Mapping[Any, tuple[core.Goal, float, float, float]] = {}
 
 
 class Scene(Scenario):
@@ -66,7 +67,7 @@ class Scene(Scenario):
     def wrap(self, native: core.World) -> World:
         """Internal: one of this scene's worlds in the core, as a `World`."""
         map, goals, _ = self.layout
-        return World(native, map, goals[native.trip], self._label)
+        return World(native, map, goals[native.trip], self.scene_label)
 
     @functools.cached_property
     def layout(self) -> Layout:
@@ -98,10 +99,21 @@ class Scene(Scenario):
         """Internal: the agent of each share of `learned_traffic`."""
         return load_drivers(self.learned_traffic, self.layout.traffic, self.dt)
 
+    @functools.cached_property
+    def scene_label(self) -> str:
+        """Internal: what its worlds give as their `scene`."""
+        files = self.file_options()
+        return Path(self.to_dict()[files[0]]).name if files else self.name
+
+    def set_scene_label(self, label: str) -> None:
+        """Internal: for whoever makes it, and knows its scenario file or its place in a set."""
+        vars(self)["scene_label"] = label
+
     def __getstate__(self) -> dict[Any, Any]:
+        kept = self._field_values() | {"scene_label": self.scene_label}
         # The agents travel along, so that a cluster's nodes need no agent files.
         drivers = {"traffic_drivers": self.traffic_drivers} if self.learned_traffic else {}
-        return super().__getstate__() | {"__dict__": self._field_values() | drivers}
+        return super().__getstate__() | {"__dict__": kept | drivers}
 
     @abc.abstractmethod
     def _lay_out(self) -> Layout: ...
@@ -112,10 +124,6 @@ class Scene(Scenario):
 
     def _player_goals(self) -> PlayerGoals:
         return PlayerGoals()
-
-    @functools.cached_property
-    def _label(self) -> str:
-        return self.label
 
     def _native_with(self, pinned: Pinned | None) -> core.Scene:
         map, _, traffic = self.layout

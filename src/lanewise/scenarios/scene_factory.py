@@ -61,6 +61,8 @@ def make_scene(
         for key in changes:
             check_known("option", key, known)
         scene = SCENE_TYPES[name](**merged_fields(given, changes))
+        if file:
+            scene.set_scene_label(file.name)
         scene.world()  # now, so that whatever is wrong with it shows here
     except ValueError as error:
         source = f"{file}: " if file else f"scenario {name!r}: "

@@ -79,9 +79,8 @@ class SceneSet(Scenario):
         totals = _Totals(len(sources), slots, seats, _labels_digest(sources))
         vars(self).update(_totals=totals, _sources=sources, _loaded=loaded)
         # A scene whose dt is not the set's has not been tried yet with the set's.
-        for number in {
-            each.dt: k for k, each in enumerate(summaries) if each.dt != self.dt
-        }.values():
+        others = {each.dt: number for number, each in enumerate(summaries) if each.dt != self.dt}
+        for number in others.values():
             self.scene_for(number)
 
     @property
@@ -102,7 +101,7 @@ class SceneSet(Scenario):
     def seats(self) -> int:
         return self._totals.seats
 
-    @functools.cached_property
+    @property
     def label(self) -> str:
         return _label_of(self.scenes)
 

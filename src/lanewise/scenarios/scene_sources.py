@@ -40,7 +40,7 @@ class SceneSource(NamedTuple):
             assert self.file is not None
             fields = fields_of_file(self.file)
         scene = make_scene(fields, self.file, {**self.changes, **timing})
-        vars(scene)["label"] = self.label
+        scene.set_scene_label(self.label)
         return scene
 
     def files(self) -> list[Path]:

@@ -171,7 +171,7 @@ class View:
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """All but the memory is constant, and the memory may hold this very view."""
         twin = memo[id(self)] = copy.copy(self)
-        twin._memory = copy.deepcopy(self._memory, memo)
+        twin._memory = copy.deepcopy(self._memory, memo)  # noqa: SLF001
         return twin
 
     def with_native(self, snapshot: core.World, view: core.Observed) -> Self:
