@@ -79,7 +79,7 @@ class RepeatCommands:
                 if make_scenario(fields[key]).to_dict() == fields:
                     return str(fields[key])
         number = [*self._scenarios].index(scenario) + 1
-        return self._name_or_save(scene, f"{number}-{seed}-{Path(scene.label).stem:.50}")
+        return self._name_or_save(scene, f"{number}-{seed}-{Path(scene.scene_label).stem:.50}")
 
     def _name_or_save(self, scenario: Scenario, stem: str) -> str:
         if scenario.name in SCENARIOS and not scenario.model_dump(exclude_defaults=True):

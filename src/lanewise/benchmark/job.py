@@ -84,7 +84,7 @@ class Job:
             return made.label
         scene = self.scene(scenario, start)
         assert scene.map
-        return scene.label
+        return scene.scene_label
 
     def world(self, scenario: str, start: Start) -> World:
         scene = self.scene(scenario, start)

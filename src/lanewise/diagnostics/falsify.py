@@ -96,7 +96,7 @@ def falsify(
     if not isinstance(made, Scene):
         raise InputError(
             "falsify searches one scene, not a set: name one of the set's files, such as "
-            f"{made.scene_for(0).label}. A benchmark of the set shows in which scenes a "
+            f"{made.scene_for(0).scene_label}. A benchmark of the set shows in which scenes a "
             "behavior fails"
         )
     if not pinnable_count(made.layout.traffic):
