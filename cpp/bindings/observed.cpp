@@ -81,12 +81,14 @@ void bind_observed(py::module_& module) {
             return self;
           },
           "command"_a, "target"_a = py::none())
-      .def("predict",
-           [](const Observed& self) {
-             World future = predict(*self.world, self.slot);
-             future.users.set_driver(self.slot, {}, self.command.lane_shift);
-             return future;
-           })
+      .def(
+          "predict",
+          [](const Observed& self, float range) {
+            World future = predict_nearby(*self.world, self.slot, range);
+            future.users.set_driver(future.ego, {}, self.command.lane_shift);
+            return future;
+          },
+          "range"_a = kInfinity)
       .def(
           "path",
           [](const Observed& self, double duration, double horizon) {

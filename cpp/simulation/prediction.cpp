@@ -1,5 +1,6 @@
 #include "simulation/prediction.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "simulation/step.hpp"
@@ -51,6 +52,22 @@ void make_ego(World& world, int slot) {
   world.users.set_controller(slot, Controller::kPlayer, {mission.goal, mission.deadline, outcome});
 }
 
+// A world without a scene that holds some of another's road users, the first of them as its ego.
+World part_of(const World& whole, std::span<const int> slots) {
+  World part(whole.map, static_cast<int>(slots.size()));
+  part.time = whole.time;
+  part.substep = whole.substep;
+  for (int slot = 0; slot < std::ssize(slots); ++slot) {
+    part.users.copy_row(whole.users, slots[slot], slot);
+    const int claim = whole.order.is_aside(slots[slot]) ? kAside : kBody;
+    part.order.list(slot, slot, part.users.lane[slot], claim);
+    if (slot == 0) make_ego(part, slot);
+    assume_driver(part, slot);
+  }
+  part.order.refresh(part.users);
+  return part;
+}
+
 }  // namespace
 
 World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
@@ -90,19 +107,32 @@ World predict(const World& world, int slot) {
   return copy;
 }
 
+World predict_nearby(const World& world, int slot, float range) {
+  const RoadUsers& users = world.users;
+  std::vector<int> nearby{slot};
+  bool is_everyone = true;
+  for (int other = 0; other < users.slots; ++other) {
+    if (other == slot || !users.present(other)) continue;
+    const Vector offset = users.position(other) - users.position(slot);
+    if (dot(offset, offset) <= square(range)) {
+      nearby.push_back(other);
+    } else {
+      is_everyone = false;
+    }
+  }
+  if (is_everyone) return predict(world, slot);
+  // In driving order, so that the part's own order has little left to sort.
+  std::ranges::sort(nearby.begin() + 1, nearby.end(), {},
+                    [&](int other) { return users.track[other]; });
+  return part_of(world, nearby);
+}
+
 std::vector<State> path_under_command(const View& view, double duration, double horizon) {
   constexpr double kCoarseSubstep = 0.25;  // s
   // A world of one row, so that the cost does not grow with the traffic.
-  World alone(view.world.map, 1);
-  alone.time = view.world.time;
-  alone.substep = view.world.substep;
-  alone.users.copy_row(view.world.users, view.slot, 0);
-  alone.order.list(0, 0, alone.users.lane[0], kBody);
-  make_ego(alone, 0);
-  alone.users.is_judged[0] = 0;
-  assume_driver(alone, alone.ego);
+  World alone = part_of(view.world, std::array{view.slot});
+  alone.users.is_judged[alone.ego] = 0;
   alone.users.set_command(alone.ego, view.command);
-  alone.order.refresh(alone.users);
 
   std::vector<State> path;
   path.reserve(16);

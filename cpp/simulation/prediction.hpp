@@ -22,6 +22,10 @@ World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
 // or of the generator. The others hold their speed, follow by IDM and finish visible lane changes.
 World predict(const World& world, int slot);
 
+// The same without the road users further than `range` metres away, so that it costs no more to
+// step in a large world than in a small one. Slots may change.
+World predict_nearby(const World& world, int slot, float range);
+
 // The trajectory of a vehicle that holds the view's command, whatever the traffic. The first
 // `duration` seconds are exactly as the world's own step would drive them; the rest, up to
 // `horizon`, is coarser.

@@ -164,7 +164,7 @@ def test_a_rows_command_repeats_it(tmp_path):
     subprocess.run(
         [sys.executable, "-m", *shlex.split(commands[0])], check=True, capture_output=True
     )
-    labels = {"scenario": "", "behavior": ""}
+    labels = {"scenario": "", "scene": "", "behavior": ""}
     again, _ = read(tmp_path / "a b" / "again")
     assert [row | labels for row in untimed(again)] == [row | labels for row in untimed(rows[:3])]
 

@@ -1,6 +1,7 @@
 """An agent as a behavior: observer, policy and action set."""
 
 import abc
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
@@ -18,6 +19,9 @@ from lanewise.world.view import View
 from lanewise.world.world import ObservedWorld
 
 Policy = Callable[[Features], ArrayLike]
+
+# Built-in observers see 200 m at most. The rest is for those to whom the vehicles there react.
+_NATIVE_SIGHT_RANGE = 500.0  # m
 
 
 class SteppingPolicy(abc.ABC):
@@ -96,6 +100,9 @@ class LearnedBehavior(PeriodicBehavior):
             if memory is None:
                 for world, action in zip(due, actions, strict=True):
                     world.memory[self, world.time] = action
+
+    def _sight_range(self) -> float:
+        return _NATIVE_SIGHT_RANGE if isinstance(self._observer, NativeObserver) else math.inf
 
     def _decide(self, world: ObservedWorld, memory: Any) -> tuple[Any, Any]:
         if (prepared := world.memory.pop((self, world.time), None)) is not None:

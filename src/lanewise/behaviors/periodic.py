@@ -1,6 +1,7 @@
 """Behaviors that choose an action at a fixed period."""
 
 import abc
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -40,6 +41,10 @@ class PeriodicBehavior(BehaviorModel, BuiltIn):
     def _decide(self, world: ObservedWorld, memory: Any) -> tuple[Any, Any]:
         """The action, and the `memory` for the vehicle's next decision. Its first gets None."""
 
+    def _sight_range(self) -> float:
+        """Metres beyond which no road user can matter to its next few decisions."""
+        return math.inf
+
     def intended_command(self, world: View) -> core.Command:
         return latest_command(self, world)
 
@@ -61,7 +66,7 @@ class PeriodicBehavior(BehaviorModel, BuiltIn):
             if due >= end - core.TIME_TOLERANCE:
                 rest = view.path(end - now, horizon - now)
                 return np.concatenate([*pieces, rest]) if pieces else rest
-            future = future or view.predict()
+            future = future or view.predict(self._sight_range())
             future.set_command(world.ego_id, view.command)
             pieces.append(future.trace(due - now)[:-1])
             snapshot, now = future.copy(), future.time
