@@ -6,7 +6,7 @@ CPP := $(shell find cpp -name '*.?pp')
 PARALLEL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTEST_ADDOPTS='-n auto --maxprocesses 8 --dist worksteal'
 STUBS := $(BIN)/pybind11-stubgen lanewise._core --exit-code
 
-.PHONY: setup bark demo test test-slow test-oldest test-native test-sanitized test-thorough lint format stubs perf
+.PHONY: setup bark demo test test-slow test-oldest test-native test-sanitized test-thorough lint format stubs docs perf
 
 setup: .venv/.built
 
@@ -103,6 +103,9 @@ format: .venv/.tools
 
 stubs: .venv/.tools
 	$(STUBS) --output-dir src
+
+docs: setup
+	$(BIN)/python docs/write_api.py
 
 perf: setup
 	$(PIP) --editable '.[peers]'

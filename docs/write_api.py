@@ -4,7 +4,7 @@ import functools
 import inspect
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from lanewise.envs.single import DrivingEnv
 from lanewise.envs.vector import DrivingVectorEnv
 from lanewise.maps.map import Projection
 from lanewise.observers.builtin import OBSERVERS, NativeObserver
-from lanewise.policies.policy import Policy
+from lanewise.policies.policy import NetworkPolicy
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.mapped import MapScenario
 from lanewise.scenarios.recorded import RecordedScenario
@@ -32,15 +32,16 @@ PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """\
 # API reference
 
-What this page lists is public, and keeps working in every later release. So do `lanewise.__version__`,
-the Gymnasium ids, the [file formats](formats.md), and the commands and flags that `lanewise --help`
-shows. Everything else may change, including all submodules and any member that is not listed here.
+What this page lists is public, and keeps working in every later release. So do
+`lanewise.__version__`, the Gymnasium ids, the [file formats](formats.md), and the commands and
+flags that `lanewise --help` shows. Everything else may change, including all submodules and any
+member that is not listed here.
 
-The page is generated from the docstrings by `make docs`. The [glossary](glossary.md) explains its terms.
+`make docs` writes this page from the docstrings. The [glossary](glossary.md) explains its terms.
 """
 RETURNED = (
     *(ActionSet, Body, DrivingEnv, DrivingParallelEnv, DrivingVectorEnv, Failure, Finding),
-    *(NativeObserver, Neighbour, Policy, Projection, Risk),
+    *(NativeObserver, Neighbour, NetworkPolicy, Projection, Risk),
 )
 # Users get these from functions. Their constructors are not public.
 NOT_CONSTRUCTED = (*RETURNED, lw.ObservedWorld, lw.Outcome, lw.Scenario, lw.World)
@@ -50,6 +51,14 @@ NAMED = {
     "Action sets, for `make_actions`": ACTION_SETS.values(),
     "Behaviors, for `load_behavior`": [*RULE_BASED.values(), *PLANNERS.values()],
 }
+NAMED_INTRODUCTION = """\
+## Parts that are chosen by name
+
+Each entry below shows a name, with its options and their defaults. The object that is made from it
+has its `name` and each option as attributes, and `to_dict()` gives them as plain data.
+`load_behavior` also knows "random", "shield" and the [pretrained agents](hosts.md).
+"""
+TITLES = {"Args": "Arguments"}
 
 
 def own_classes(cls: type) -> list[type]:
@@ -91,10 +100,14 @@ def signature(name: str, function: Any) -> str:
 
 
 def prose(docstring: str | None) -> str:
-    """A docstring as Markdown: the entries under "Args:" and "Attributes:" become lists."""
-    text = re.sub(r"\n {8,}", " ", inspect.cleandoc(docstring or ""))
-    text = re.sub(r"^    ([\w*, ]+):", r"- `\1`:", text, flags=re.MULTILINE)
-    return re.sub(r"^(Args|Attributes):\n", "", text, flags=re.MULTILINE)
+    """A docstring as Markdown."""
+    text, *sections = re.split(r"^(\w+):\n", inspect.cleandoc(docstring or ""), flags=re.MULTILINE)
+    for title, body in zip(sections[::2], sections[1::2], strict=True):
+        entries = textwrap.dedent(body)
+        if title != "Returns":
+            entries = re.sub(r"^(\w[\w, ]*):", r"- `\1`:", entries, flags=re.MULTILINE)
+        text += f"{TITLES.get(title, title)}:\n\n{entries}"
+    return text
 
 
 def code(text: str) -> str:
@@ -117,7 +130,7 @@ def function_entry(function: Any) -> Iterator[str]:
 
 def class_entry(cls: type) -> Iterator[str]:
     yield f"### {cls.__name__}"
-    if cls not in NOT_CONSTRUCTED and not inspect.isabstract(cls):
+    if cls not in NOT_CONSTRUCTED and cls.__init__ is not object.__init__:
         yield code(signature(cls.__name__, cls))
     yield prose(cls.__doc__)
     yield from member_entries(cls)
@@ -132,7 +145,8 @@ def named_entry(cls: type[Config]) -> Iterator[str]:
     yield f"### {cls.name}"
     yield code(f"{cls.name}({', '.join(options)})")
     yield prose(cls.__doc__)
-    listed = [base for base in cls.__mro__ if base in (*RETURNED, lw.Scenario, lw.BehaviorModel)]
+    described = (*RETURNED, Config, lw.Scenario, lw.BehaviorModel)
+    listed = [base for base in cls.__mro__ if base in described]
     yield from member_entries(cls, without={name for base in listed for name in members(base)})
 
 
@@ -140,17 +154,22 @@ def _default(field: Any) -> str:
     return "..." if isinstance(field.default, Config) else repr(field.default)
 
 
+def section(title: str, entry: Callable[[Any], Iterator[str]], things: Iterable[Any]) -> list[str]:
+    return [f"## {title}", *(text for thing in things for text in entry(thing))]
+
+
 def page() -> str:
     public = [getattr(lw, name) for name in lw.__all__]
-    sections = {
-        "Functions": (function_entry, [each for each in public if inspect.isfunction(each)]),
-        "Classes": (class_entry, [each for each in public if inspect.isclass(each)]),
-        "Objects that lanewise returns": (class_entry, RETURNED),
-    } | {title: (named_entry, classes) for title, classes in NAMED.items()}
-    paragraphs = [INTRODUCTION.rstrip()]
-    for title, (entry, things) in sections.items():
-        paragraphs += [f"## {title}", *(text for thing in things for text in entry(thing) if text)]
-    return "\n\n".join(paragraphs) + "\n"
+    paragraphs = [
+        INTRODUCTION,
+        *section("Functions", function_entry, filter(inspect.isfunction, public)),
+        *section("Classes", class_entry, filter(inspect.isclass, public)),
+        *section("Objects that lanewise returns", class_entry, RETURNED),
+        NAMED_INTRODUCTION,
+    ]
+    for title, classes in NAMED.items():
+        paragraphs += section(title, named_entry, classes)
+    return "\n\n".join(each.strip() for each in paragraphs if each) + "\n"
 
 
 if __name__ == "__main__":

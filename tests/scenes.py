@@ -4,9 +4,11 @@ import gymnasium as gym
 import numpy as np
 
 import lanewise as lw
+from lanewise.behaviors import actions
+from lanewise.observers import builtin as observers
 
-OBSERVERS = ["frenet", "nearest", "graph", "lidar"]
-ACTION_SETS = ["macro", "continuous", "primitives"]
+OBSERVERS = [*observers.OBSERVERS]
+ACTION_SETS = [*actions.ACTION_SETS]
 SCENARIOS = ["merging", "highway"]
 ALL_SCENARIOS = [*SCENARIOS, "onramp", "intersection", "single_lane", "roundabout", "exit"]
 KEEP, BRAKE, LEFT, RIGHT = 0, 4, 5, 6

@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import re
 import shutil
 import subprocess
@@ -36,6 +37,17 @@ def test_imports_point_one_way():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("lanewise."):
                 target = node.module.split(".")[1]
                 assert target == "_core" or target in allowed, f"{path} imports {target}"
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    imports = {}
+    for path in SOURCE.rglob("*.py"):
+        parts = path.relative_to(SOURCE.parent).with_suffix("").parts
+        statements = ast.parse(path.read_text(encoding="utf-8")).body
+        imports[".".join(parts).removesuffix(".__init__")] = {
+            each.module for each in statements if isinstance(each, ast.ImportFrom)
+        }
+    assert "lanewise.world.view" in graphlib.TopologicalSorter(imports).static_order()
 
 
 def test_the_cores_includes_point_one_way():

@@ -117,3 +117,23 @@ def test_an_agent_drives_in_a_simulator_of_the_users_own(agent):
 def test_a_policys_bad_action_is_refused(result, message):
     with pytest.raises(ValueError, match=message):
         finish(MERGING, lw.LearnedBehavior(lambda _: result, "frenet", "macro"), 0)
+
+
+def test_a_long_step_in_a_large_world_is_planned_as_if_on_all_of_it():
+    """The agent's own predictions leave out distant traffic. Those for a user's observer do not."""
+    agent = lw.load_behavior("pretrained")
+
+    class Same(lw.Observer):
+        feature_names = agent.observer.feature_names
+
+        def observe(self, world):
+            counts.append(len(world.other_ids))
+            return agent.observer.observe(world)
+
+    world, counts = lw.make_scenario("highway", vehicles=400).world(0), []
+    twin = lw.LearnedBehavior(agent.policy, Same(), agent.actions)
+    for id in world.vehicle_ids[::20]:
+        plans = [each.Plan(2, world.observe(id)) for each in (agent, twin)]
+        np.testing.assert_allclose(*plans, atol=1e-4)
+    assert min(counts) > 390
+    assert len(world.observe(0).native.predict(500).ids()) < 120

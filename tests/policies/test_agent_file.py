@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 from scenes import finish
+from stored import FORMAT_2
 
 import lanewise as lw
 from lanewise.policies.agent_file import AgentFile, Description
@@ -19,6 +20,16 @@ def test_the_format_1_fixture_acts_as_it_did_when_it_was_written(agent, agent_pa
     expected = json.loads(agent_path.with_name("actions.json").read_text())
     assert agent.policy(np.array(expected["features"], np.float32)).tolist() == expected["actions"]
     assert (agent.dt, agent.actions.name, agent.observer.name) == (0.2, "macro", "frenet")
+
+
+def test_the_format_2_fixtures_keep_their_blocks_and_their_actions(tmp_path):
+    agent = lw.load_behavior(FORMAT_2)
+    expected = json.loads((FORMAT_2 / "actions.json").read_text())
+    assert agent.policy(np.array(expected["features"], np.float32)).tolist() == expected["actions"]
+    assert agent.observer.blocks == ("goal", "ego", "nearest")
+    shown = {"algo": "bc", "demonstrations": FORMAT_2 / "demonstrations.safetensors"}
+    lw.train("merging", tmp_path, steps=10, evaluation_episodes=1, progress=False, **shown)
+    assert lw.load_behavior(tmp_path).observer == agent.observer
 
 
 def test_a_fresh_process_drives_alike_without_an_environment_or_torch(agent, agent_path):

@@ -25,10 +25,19 @@ _CRASHES = (Outcome.COLLISION, Outcome.OFFROAD)
 
 @dataclasses.dataclass(frozen=True)
 class Risk:
-    risk: float  # the share of all worlds in which the ego collides or leaves the road
-    crashes_unchanged: bool  # whether it does so in the world in which nobody is swapped
-    by_vehicle: dict[int, float]  # that share among the worlds in which one vehicle is swapped
-    influence: dict[int, float]  # mean m by which swapping one moves the ego off its usual course
+    """What `counterfactual_risk` found.
+
+    Attributes:
+        risk: the share of all worlds in which the ego collides or leaves the road.
+        crashes_unchanged: whether it does so in the world in which nobody is swapped.
+        by_vehicle: by id, that share among the worlds in which this vehicle is swapped.
+        influence: by id, the mean metres by which swapping it moves the ego off its usual course.
+    """
+
+    risk: float
+    crashes_unchanged: bool
+    by_vehicle: dict[int, float]
+    influence: dict[int, float]
 
     @property
     def critical_vehicle(self) -> int | None:

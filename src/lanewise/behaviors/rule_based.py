@@ -31,6 +31,7 @@ class NativeBehavior(NamedConfig, BehaviorModel, RunsInCore):
         """Internal: the driver or the standing command that it is in the core."""
 
     def install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None:
+        """Internal: let the core drive a vehicle as this behavior does."""
         control = self.control()
         if isinstance(control, core.Driver):
             world.set_driver(vehicle_id, control, lane_shift)

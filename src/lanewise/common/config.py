@@ -54,6 +54,7 @@ class BuildingConfig(NamedConfig):
         yield from self._field_values().items()  # pydantic would add the cached values
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Internal: pydantic's would keep the cached values."""
         return type(self)(**self.model_dump(by_alias=True) | dict(update or {}))
 
     copy = model_copy  # type: ignore[assignment]

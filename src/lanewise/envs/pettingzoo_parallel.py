@@ -24,7 +24,11 @@ Infos = dict[str, dict[str, Any]]
 
 
 class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
-    """`reset(seed=k)` starts `scenario.world(seed=k)`, whose cars are numbered as they join in."""
+    """The PettingZoo `ParallelEnv` that `make_parallel_env` makes.
+
+    Its agents are numbered as they join in. It has all that PettingZoo defines for a parallel
+    environment, such as `agents` and `possible_agents`.
+    """
 
     def __init__(self, spec: EnvSpec, render_mode: str | None) -> None:
         self.env_spec, self._batch = spec, Batch(spec, size=1, threads=1, self_play=True)
@@ -46,14 +50,17 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
         self._has_begun = False
 
     def observation_space(self, agent: str) -> gymnasium.Space[Any]:
+        """The space of an agent's features."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> gymnasium.Space[Any]:
+        """The space of an agent's actions, which has a generator of its own."""
         return self.action_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
+        """Start `scenario.world(seed)`. Without a seed, the last episode's decides the next."""
         if seed is not None:
             seeds = np.array([episode_seed(seed)], np.uint64)
         elif self._has_begun:
@@ -69,6 +76,7 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Drive each of `agents` by its action. The results include those who have just joined."""
         if not self.agents:
             raise gymnasium.error.ResetNeeded("call reset() first, and again when no agent is left")
         report = self._batch.step(self._by_seat(actions))
@@ -88,6 +96,7 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
         return observations, rewards, terminations, truncations, infos
 
     def render(self) -> NDArray[np.uint8] | None:
+        """The world around `car_0` from above, if `render_mode` is "rgb_array"."""
         if not may_render(self.render_mode):
             return None
         if not self._has_begun:

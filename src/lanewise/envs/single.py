@@ -26,7 +26,11 @@ StepResult = tuple[Features, NDArray[np.bool_], list[float], int]
 
 
 class DrivingEnv(gymnasium.Env[Features, Any]):
-    """`reset(seed=k)` starts `scenario.world(seed=k)`. Other keywords are scenario fields."""
+    """The `gymnasium.Env` that `gymnasium.make("lanewise/...")` makes.
+
+    It takes `scenario`, `actions`, `observer`, `reward` and `render_mode`, and other keywords are
+    scenario fields. It has all that Gymnasium defines for an environment, such as `action_space`.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 5}  # noqa: RUF012
 
@@ -64,6 +68,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Features, dict[str, Any]]:
+        """Start `scenario.world(seed)`. Without a seed, the last episode's decides the next."""
         if seed is not None:
             seed = episode_seed(seed)
         super().reset(seed=seed)
@@ -79,6 +84,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         return features, _info(action_mask)
 
     def step(self, action: Any) -> tuple[Features, float, bool, bool, dict[str, Any]]:
+        """Drive the ego by an action for one `dt`. A timeout truncates the episode."""
         world, spec = self.world, self.env_spec
         has_ended, numbers = world.native.outcome, spec.actions.numbers(action)
         if self._needs_python or world.has_planners:
@@ -97,6 +103,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         return features, total, outcome != Outcome.TIMEOUT, outcome == Outcome.TIMEOUT, info
 
     def render(self) -> NDArray[np.uint8] | None:
+        """The world from above, as (height, width, 3), if `render_mode` is "rgb_array"."""
         return render(self.world) if may_render(self.render_mode) else None
 
     def __getstate__(self) -> dict[str, Any]:

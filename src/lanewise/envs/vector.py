@@ -26,7 +26,10 @@ _SUCCESS, _TIMEOUT = OUTCOMES.index(Outcome.SUCCESS), OUTCOMES.index(Outcome.TIM
 
 
 class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
-    """Gives what a `SyncVectorEnv` of `DrivingEnv`s would, for any number of threads.
+    """The `VectorEnv` that `gymnasium.make_vec("lanewise/...")` makes.
+
+    It gives what a `SyncVectorEnv` of `DrivingEnv`s would, and also takes `threads` and
+    `autoreset_mode`. It has all that Gymnasium defines for one, such as `single_action_space`.
 
     Given a list of scenarios, the environments take them in turn. If there are fewer
     environments than scenarios, the list becomes one set, whose scene each episode's seed picks.
@@ -90,6 +93,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         return report.features, self._info(_only(report, chosen), chosen, np.zeros_like(chosen))
 
     def step(self, actions: Any) -> tuple[Features, Floats, Flags, Flags, dict[str, Any]]:
+        """Drive each ego by its action for one `dt`. No result depends on the `threads`."""
         batch = self._open_batch()
         if self._ended is None or (self._mode == AutoresetMode.DISABLED and self._ended.any()):
             raise gymnasium.error.ResetNeeded("call reset() first, and again when an episode ends")
@@ -107,11 +111,13 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         return report.features, rewards, ended & ~truncated, truncated, info
 
     def render(self) -> tuple[NDArray[np.uint8], ...] | None:
+        """A picture of each world, if `render_mode` is "rgb_array"."""
         if not may_render(self.render_mode):
             return None
         return tuple(render(self._open_batch().world(index)) for index in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
+        """Internal: what Gymnasium's `close` calls."""
         self._batch = None
 
     def _open_batch(self) -> Batch:

@@ -22,7 +22,8 @@ class Observer(abc.ABC):
 
     @property
     @abc.abstractmethod
-    def feature_names(self) -> Sequence[str]: ...
+    def feature_names(self) -> Sequence[str]:
+        """A name for each feature, in their order."""
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -35,6 +36,7 @@ class Observer(abc.ABC):
 
     @property
     def space(self) -> "gymnasium.spaces.Box[np.float32]":
+        """The Gymnasium space of one vehicle's features."""
         return gymnasium.spaces.Box(*self.bounds, (len(self.feature_names),), np.float32)
 
 

@@ -97,6 +97,7 @@ class MapScenario(Scene):
         return PlayerGoals(distance=self.distance)
 
     def build_map(self) -> Map:
+        """Internal: its map alone, without the traffic and the goals."""
         if isinstance(self.road, Path):
             return load_map(self.road, header_offset=self.header_offset, origin=self.origin)
         if isinstance(self.road, str):

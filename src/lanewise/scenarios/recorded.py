@@ -71,6 +71,7 @@ class RecordedScenario(Scene):
 
     @functools.cached_property
     def recording(self) -> Recording:
+        """Internal: what its file holds."""
         if self.road is not None:
             map = load_map(self.road, header_offset=self.header_offset, origin=self.origin)
             return read_tracks(self.file, map, case=self.case)

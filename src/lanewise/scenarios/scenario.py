@@ -29,18 +29,30 @@ FORMAT: Final = 1  # of scenario files
 
 
 class Scenario(BuildingConfig):
-    """A family of episodes, one for each seed. `make_scenario` makes one."""
+    """A family of episodes, one for each seed. `make_scenario` makes one.
 
-    dt: float = Field(0.2, ge=0.001, le=10)  # s between an agent's decisions
+    Attributes:
+        name: its kind, such as "merging", "map" or "recording". Each kind has further fields.
+        dt: the seconds between an agent's decisions.
+        substeps: how many times the simulation advances in one `dt`.
+        time_limit: the seconds that the ego has.
+        observation_noise: the noise on what players see of others, in metres and m/s.
+        action_noise: the noise on players' controls, as a share of 4 m/s² and of 0.2 rad.
+        action_delay: the steps after which a player's action takes effect.
+        learned_traffic: the agent files that drive shares of the generated cars.
+        pinned: if it is set, as `falsify` does, every seed gives this one episode.
+        late_players: whether cars that appear during an episode become players in self-play. By
+            default they do on maps and recordings, and do not in the built-in scenarios.
+    """
+
+    dt: float = Field(0.2, ge=0.001, le=10)
     substeps: int = Field(4, ge=1, le=100)
     time_limit: TimeLimit
-    observation_noise: float = Field(0.0, ge=0, le=5)  # m and m/s
-    action_noise: float = Field(0.0, ge=0, le=1)  # a share of 4 m/s² and of 0.2 rad
-    action_delay: int = Field(0, ge=0, le=10)  # steps
+    observation_noise: float = Field(0.0, ge=0, le=5)
+    action_noise: float = Field(0.0, ge=0, le=1)
+    action_delay: int = Field(0, ge=0, le=10)
     learned_traffic: LearnedTraffic = ()
-    pinned: Pinned | None = None  # if set, every seed gives this episode
-    # Whether cars that appear during an episode become players in self-play. By default they do on
-    # maps and recordings, and do not in the built-in scenarios.
+    pinned: Pinned | None = None
     late_players: bool | None = None
 
     @property

@@ -10,16 +10,22 @@ from lanewise.common.native import core
 
 
 class Body(NamedTuple):
-    """A vehicle's dimensions, in metres."""
+    """A vehicle's dimensions, in metres.
+
+    Attributes:
+        length, width: those of its rectangle.
+        rear_overhang: from its tail to its rear axle.
+        wheelbase: from its rear axle to its front axle.
+    """
 
     length: float
     width: float
-    rear_overhang: float  # from the tail to the rear axle
+    rear_overhang: float
     wheelbase: float
 
     @classmethod
     def of_size(cls, length: float, width: float) -> "Body":
-        """With the default car's proportions."""
+        """Internal: with the default car's proportions."""
         scale = length / CAR.length
         return cls(length, width, scale * CAR.rear_overhang, max(scale * CAR.wheelbase, 0.1))
 

@@ -20,9 +20,17 @@ FARTHEST_SIDE = 1000  # lanes
 
 
 class Neighbour(NamedTuple):
+    """A vehicle ahead of the ego or behind it.
+
+    Attributes:
+        id: its id.
+        gap: metres from bumper to bumper along the lane, which are negative when it is alongside.
+        speed: its speed in m/s.
+    """
+
     id: int
-    gap: float  # m bumper to bumper along the lane; negative when alongside
-    speed: float  # m/s
+    gap: float
+    speed: float
 
 
 class View:
