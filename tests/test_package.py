@@ -40,13 +40,15 @@ def test_imports_point_one_way():
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    imports = {}
-    for path in SOURCE.rglob("*.py"):
-        parts = path.relative_to(SOURCE.parent).with_suffix("").parts
-        statements = ast.parse(path.read_text(encoding="utf-8")).body
-        imports[".".join(parts).removesuffix(".__init__")] = {
-            each.module for each in statements if isinstance(each, ast.ImportFrom)
-        }
+    modules = {
+        ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts): path
+        for path in SOURCE.rglob("*.py")
+    }
+    imports = {name: set() for name in modules}
+    for name, path in modules.items():
+        for node in ast.parse(path.read_text(encoding="utf-8")).body:
+            if isinstance(node, ast.ImportFrom):
+                imports[name] |= {node.module, *(f"{node.module}.{x.name}" for x in node.names)}
     assert "lanewise.world.view" in graphlib.TopologicalSorter(imports).static_order()
 
 

@@ -14,6 +14,18 @@ constexpr float kDetour = 1.5f;      // times the farthest way; a car in the wro
 
 int stretch_of(Place place) { return static_cast<int>(place.s / kSpacing); }
 
+// The goal spans the road, so that no player has to cross several lanes to hit a short stretch.
+std::vector<Goal::Section> sections_across(const Map& map, Place end) {
+  constexpr int kMostLanes = 16;  // to each side
+  std::vector<Goal::Section> sections;
+  for (int shift = -kMostLanes; shift <= kMostLanes; ++shift) {
+    if (const Place place = map.shifted(end, shift).place) {
+      sections.push_back({place.lane, max(place.s - kGoalLength, 0.0f), place.s});
+    }
+  }
+  return sections;
+}
+
 }  // namespace
 
 NearbyGoals::NearbyGoals(std::shared_ptr<const Map> map, std::span<const Place> places,
@@ -25,9 +37,9 @@ NearbyGoals::NearbyGoals(std::shared_ptr<const Map> map, std::span<const Place> 
                               stretch_of(places[k + 1]) != stretch_of(end);
     if (!ends_stretch || end.s < kGoalLength / 3) continue;
     allow_interruption();
-    const std::vector<Goal::Section> section{{end.lane, max(end.s - kGoalLength, 0.0f), end.s}};
-    const auto& goal = goals_.emplace_back(std::make_shared<Goal>(
-        map, section, std::vector<Goal::Arrival>(1), std::vector<int>(), kDetour * farthest));
+    const auto& goal = goals_.emplace_back(
+        std::make_shared<Goal>(map, sections_across(*map, end), std::vector<Goal::Arrival>(1),
+                               std::vector<int>(), kDetour * farthest));
     for (int lane : goal->lanes_within_horizon()) by_lane_[lane].push_back(goal.get());
   }
 }

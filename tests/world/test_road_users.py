@@ -35,7 +35,7 @@ def test_plain_states_get_the_kind_that_their_size_suggests():
 def test_the_kind_of_an_unknown_id_is_refused():
     world = lw.make_scenario("merging").world()
     assert world.kind(world.ego_id) == "car"
-    with pytest.raises(ValueError, match="999"):
+    with pytest.raises(KeyError, match="no vehicle 999"):
         world.kind(999)
 
 
