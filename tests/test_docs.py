@@ -34,9 +34,8 @@ def test_a_pages_python_runs(page, tmp_path, agent_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(
-        r"\]\((?!http)([^)#]*)#?(.*?)\)", page.read_text(encoding="utf-8")
-    ):
+    prose = re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?(.*?)\)", prose):
         target = page.parent / file if file else page
         assert target.exists(), file
         if anchor:
