@@ -172,6 +172,8 @@ void Batch::advance(int index, std::span<const double> actions, std::span<const 
 
   if (entry.meter) {
     entry.meter->step(world, agent().dt, plans);
+  } else if (&upcoming == &world) {
+    lanewise::step(world, agent().dt, plans);
   } else {
     step_before(upcoming, world, agent().dt, plans);
   }

@@ -28,8 +28,8 @@ class ActionSet(BuildingConfig):
     @property
     def space(self) -> gymnasium.spaces.Space[Any]:
         """The Gymnasium space of one action."""
-        if choices := self.native.choices:
-            return gymnasium.spaces.Discrete(choices)
+        if self.choices:
+            return gymnasium.spaces.Discrete(self.choices)
         return gymnasium.spaces.Box(-1.0, 1.0, (self.native.width,), np.float32)
 
     @functools.cached_property
@@ -37,9 +37,14 @@ class ActionSet(BuildingConfig):
         """Internal: the core's action set of the same name."""
         return core.ActionSet(self.name, self.core_options())
 
+    @functools.cached_property
+    def choices(self) -> int:
+        """Internal: how many actions there are to choose from; 0 if they are continuous."""
+        return self.native.choices
+
     def shaped(self, actions: Any, batch: tuple[int, ...] = ()) -> Floats:
         """Internal: actions as an array, whose shape begins with `batch`."""
-        shape = batch if self.native.choices else (*batch, self.native.width)
+        shape = batch if self.choices else (*batch, self.native.width)
         return float_array(f"{self.name} action{'s' if batch else ''}", actions, shape)
 
     def checked(self, actions: Any, batch: tuple[int, ...] = ()) -> Floats:
@@ -53,7 +58,7 @@ class ActionSet(BuildingConfig):
 
     def numbers(self, action: Any) -> list[float]:
         """Internal: one action, checked. A plain choice is spared the detour through an array."""
-        if type(action) in (int, np.int64) and 0 <= action < self.native.choices:
+        if type(action) in (int, np.int64) and 0 <= action < self.choices:
             return [float(action)]
         return self.checked(action).reshape(-1).tolist()
 

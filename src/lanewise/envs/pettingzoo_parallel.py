@@ -119,13 +119,13 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
         if unknown := [agent for agent in actions if agent not in self.action_spaces]:
             raise InputError(f"there is no agent {unknown[0]!r}")
         space = self.action_spaces["car_0"]
-        rows = np.zeros((self._batch.seats, *(space.shape or ())))
+        rows = np.zeros((self._batch.seats, *(space.shape or (1,))))
         for agent in self.agents:
             if agent not in actions:
                 raise InputError(f"{agent} is still driving, and needs an action")
             with naming(agent):
-                rows[self._seats[agent]] = self.env_spec.actions.checked(actions[agent])
-        return rows.astype(np.int64) if isinstance(space, gymnasium.spaces.Discrete) else rows
+                rows[self._seats[agent]] = self.env_spec.actions.numbers(actions[agent])
+        return rows[:, 0].astype(np.int64) if self.env_spec.actions.choices else rows
 
     def _seen(self, report: Report) -> tuple[Observations, Infos]:
         ids, observations, infos = self._batch.player_ids(), {}, dict[str, dict[str, Any]]()

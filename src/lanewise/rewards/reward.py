@@ -1,5 +1,6 @@
 """A reward as a sum of named, weighted terms."""
 
+import functools
 import math
 import numbers
 from collections.abc import Callable, Mapping
@@ -68,10 +69,13 @@ class Reward:
             name: python_marker(each) for name, each in self.functions.items()
         }
 
-    @property
+    @functools.cached_property
     def native(self) -> core.Reward:
         weights = [getattr(self.weights, name) for name in TERMS]
         return core.Reward(weights, self.weights.discount)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "native"}
 
     def users_terms(self, before: ObservedWorld, action: Any, after: ObservedWorld) -> list[float]:
         terms = []
