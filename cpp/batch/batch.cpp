@@ -124,7 +124,8 @@ void Batch::step(std::span<const double> actions, BatchOutput out, std::span<con
     const World& upcoming = *entries_[index_of(turn + 1)].world;
     upcoming.order.prefetch();
     upcoming.junctions.store.prefetch(0, 1);
-    prefetch(&upcoming.users.mission[upcoming.ego], sizeof(Mission));
+    // Another thread may be changing its ego's slot, which is mostly among the first.
+    prefetch(&upcoming.users.mission[0], kVectorWidth * sizeof(Mission));
     if (is_running(index) || settings_.at_end == AtEnd::kContinue) {
       advance(index, actions, plans, upcoming, out);
     } else if (settings_.at_end == AtEnd::kRestart) {
