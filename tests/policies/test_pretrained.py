@@ -14,8 +14,10 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
     stored, again = (AgentFile.read(each).description for each in (path, tmp_path))
     assert stored.network == again.network
     assert stored.driving == again.driving.model_copy(update={"layout": None})  # as in format 1
-    for key in ("algo", "settings", "rewards", "seed"):
+    for key in ("algo", "settings", "seed"):
         assert getattr(stored.training, key) == getattr(again.training, key)
+    for before, now in zip(stored.training.rewards, again.training.rewards, strict=True):
+        assert now == dict.fromkeys(now, 0) | before  # terms that came later weigh nothing
     scenarios = ([*map(lw.make_scenario, each.training.scenarios)] for each in (stored, again))
     assert next(scenarios) == next(scenarios)
 

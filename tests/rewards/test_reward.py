@@ -27,8 +27,9 @@ def test_one_step_by_hand():
         "lanewise/Merging-v0", reward=ONES | {"discount": 0.9}, speed=(10, 10), spacing=(50, 50)
     )
     env.reset(seed=0)
-    assert env.step(BRAKE)[4]["reward_terms"] == pytest.approx(
-        dict.fromkeys(ONES, 0)
+    terms = env.step(BRAKE)[4]["reward_terms"]
+    assert terms == pytest.approx(
+        dict.fromkeys([*ONES, *terms], 0)
         | {
             "speed": 0.2 * 9 / 14,
             "time": -0.2,
