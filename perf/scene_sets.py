@@ -14,6 +14,7 @@ import pickle
 import re
 import resource
 import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
@@ -86,6 +87,16 @@ def open_and_visit(folder: Path) -> None:
     print(f"{'a pickle':24}{len(pickle.dumps(scenes))} bytes")
 
 
+def train(folder: Path) -> None:
+    warnings.simplefilter("ignore")
+    start, reported = time.perf_counter(), []
+    with tempfile.TemporaryDirectory() as out:
+        callbacks = [lambda _: reported.append(time.perf_counter() - start)]
+        result = lw.train(folder, out, seconds=120, callbacks=callbacks, progress=False)
+    figures = f"first report after {reported[0]:.1f} s, {result['steps']:,} steps in 120 s"
+    print(f"{'training':24}{figures}, {peak_memory()}")
+
+
 def in_new_process(task: Callable[[Path], None], folder: Path) -> None:
     with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         pool.submit(task, folder).result()
@@ -103,6 +114,7 @@ def main() -> None:
     os.environ["LANEWISE_CACHE"] = str(cache)
     in_new_process(read_first, scenes)
     in_new_process(open_and_visit, scenes)
+    in_new_process(train, scenes)
     for title, folder in (("the scenes' files", scenes), ("the cache", cache)):
         print(f"{title:24}{sum(each.stat().st_size for each in folder.iterdir()) / 1e6:,.0f} MB")
 

@@ -16,7 +16,7 @@ constexpr std::uint64_t kGoalSalt = 0x676F616C;  // keeps this draw apart from o
 // Mean speeds, as shares of the speed limit, that a player may be asked for: through a town with
 // its junctions and queues, and on the open road.
 constexpr float kTownPace = 0.4f, kOpenRoadPace = 0.75f;
-constexpr float kShortestDrive = 5;  // m that a recorded vehicle must have left to go
+constexpr float kShortestDrive = 3;  // m that a recorded vehicle must have left to go
 
 // Metres along a car's lanes to where the map ends; infinite on a ring road.
 float distance_to_exit(const World& world, int slot) {
