@@ -56,7 +56,8 @@ NAMED_INTRODUCTION = """\
 
 Each entry below shows a name, with its options and their defaults. The object that is made from it
 has its `name` and each option as attributes, and `to_dict()` gives them as plain data.
-`load_behavior` also knows "random", "shield" and the [pretrained agents](hosts.md).
+`load_behavior` also knows "random", "shield" and the
+[pretrained agents](hosts.md#pretrained-agents).
 """
 TITLES = {"Args": "Arguments"}
 

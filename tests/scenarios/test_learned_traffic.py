@@ -121,7 +121,7 @@ def test_vehicles_given_one_behavior_share_one_forward_pass(agent, agent_path, b
 
 
 @pytest.mark.parametrize("name", ["merging", "highway", "roundabout"])
-def test_world_lockstep_and_vector_environment_agree(name, agent_path):
+def test_world_batched_driving_and_vector_environment_agree(name, agent_path):
     shares = [{"agent": agent_path, "share": 0.4}, {"agent": RECURRENT, "share": 0.3}]
     scenario = lw.make_scenario(name, learned_traffic=shares, time_limit=6)
     coasting = lw.LearnedBehavior(lambda features: [0] * len(features), "frenet", "macro")
