@@ -74,7 +74,8 @@ def members(cls: type) -> dict[str, tuple[Any, str]]:
         for name, member in vars(base).items():
             is_property = isinstance(member, property | functools.cached_property)
             is_method = inspect.isfunction(member) or isinstance(member, classmethod | staticmethod)
-            if not name.startswith("_") and (is_property or is_method):
+            # Some versions of pydantic put methods of their own into our classes.
+            if not name.startswith(("_", "model_")) and (is_property or is_method):
                 inherited = found[name][1] if name in found else ""
                 found[name] = member, inspect.cleandoc(member.__doc__ or inherited)
     return found
