@@ -59,6 +59,7 @@ has its `name` and each option as attributes, and `to_dict()` gives them as plai
 `load_behavior` also knows "random", "shield" and the
 [pretrained agents](hosts.md#pretrained-agents).
 """
+PROPERTY = property | functools.cached_property
 TITLES = {"Args": "Arguments"}
 
 
@@ -72,10 +73,9 @@ def members(cls: type) -> dict[str, tuple[Any, str]]:
     found: dict[str, tuple[Any, str]] = {}
     for base in own_classes(cls):
         for name, member in vars(base).items():
-            is_property = isinstance(member, property | functools.cached_property)
             is_method = inspect.isfunction(member) or isinstance(member, classmethod | staticmethod)
             # Some versions of pydantic put methods of their own into our classes.
-            if not name.startswith(("_", "model_")) and (is_property or is_method):
+            if not name.startswith(("_", "model_")) and (isinstance(member, PROPERTY) or is_method):
                 inherited = found[name][1] if name in found else ""
                 found[name] = member, inspect.cleandoc(member.__doc__ or inherited)
     return found
@@ -119,8 +119,7 @@ def code(text: str) -> str:
 def member_entries(cls: type, without: Iterable[str] = ()) -> Iterator[str]:
     for name, (member, text) in public_members(cls).items():
         if name not in without:
-            is_property = isinstance(member, property | functools.cached_property)
-            term = name if is_property else signature(name, getattr(cls, name))
+            term = name if isinstance(member, PROPERTY) else signature(name, getattr(cls, name))
             yield f"**`{term}`**: {prose(text)}"
 
 

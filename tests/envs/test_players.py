@@ -4,7 +4,7 @@ import collections
 
 import numpy as np
 import pytest
-from recording_files import moving_obstacle, recording
+from recording_files import TRACK_HEADER, moving_obstacle, recording
 
 import lanewise as lw
 from lanewise.envs.batch import Batch
@@ -68,9 +68,8 @@ def test_a_recorded_car_plays_from_when_it_appears(write):
         for id, x, first in [(1, 100, 0), (2, 10, 4)]
         for step in range(first, 13)
     ]
-    header = "track_id,timestamp_ms,agent_type,x,y,vx,vy,psi_rad,length,width"
     fields = {"map": write(recording()), "ego": 1}
-    tracks = write("\n".join([header, *rows]), "tracks.csv")
+    tracks = write("\n".join([TRACK_HEADER, *rows]), "tracks.csv")
     late = drives(lw.make_parallel_env(tracks, **fields), 0)["car_1"]
     assert (late.id, late.start, late.outcome) == (2, 4, "success")
     assert list(drives(lw.make_parallel_env(tracks, late_players=False, **fields), 0)) == ["car_0"]

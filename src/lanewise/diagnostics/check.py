@@ -71,7 +71,6 @@ class _Checks:
         world = self._world(self._first)
         behavior = self._fresh()
         for id in world.vehicle_ids[:4]:
-            world.set_behavior(id, behavior)  # which settles the vehicle's goal
             world.set_planner(id, behavior)
         list(self._plans(world, self._dt))
 

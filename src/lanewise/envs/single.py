@@ -79,7 +79,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         self._world, self._seed = self.scenario.world(seed), seed
         self._adopt(self._batch)
         features, action_mask, _, _ = self._batch.observe_one()
-        if self._needs_python:
+        if self.env_spec.has_python_observer:
             features = features_of(self.env_spec.observer, self._world.observe(self._world.ego_id))
         return features, _info(action_mask)
 

@@ -78,8 +78,7 @@ class Scenario(BuildingConfig):
     @property
     def label(self) -> str:
         """Internal: how reports name it: by its file if it has one, and else by its kind."""
-        files = self.file_options()
-        return Path(self.to_dict()[files[-1]]).name if files else self.name
+        return self._file_names_or_kind()[-1]
 
     @abc.abstractmethod
     def scene_for(self, seed: int) -> "Scene":
@@ -121,6 +120,10 @@ class Scenario(BuildingConfig):
             for key, value in zip(fields, self._field_values().values(), strict=True)
             if isinstance(value, Path)
         ]
+
+    def _file_names_or_kind(self) -> list[str]:
+        """A track file comes before its map."""
+        return [Path(self.to_dict()[key]).name for key in self.file_options()] or [self.name]
 
     @pydantic.model_validator(mode="after")
     def _check_substep(self) -> Self:

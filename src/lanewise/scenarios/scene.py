@@ -3,7 +3,6 @@
 import abc
 import functools
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 from lanewise.common.checks import episode_seed
@@ -102,8 +101,7 @@ class Scene(Scenario):
     @functools.cached_property
     def scene_label(self) -> str:
         """Internal: what its worlds give as their `scene`."""
-        files = self.file_options()
-        return Path(self.to_dict()[files[0]]).name if files else self.name
+        return self._file_names_or_kind()[0]
 
     def set_scene_label(self, label: str) -> None:
         """Internal: for whoever makes it, and knows its scenario file or its place in a set."""

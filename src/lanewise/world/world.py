@@ -157,12 +157,10 @@ class World:
     def set_behavior(self, vehicle_id: int, behavior: Planner) -> None:
         """Hand a vehicle to `behavior`, which starts with an empty memory."""
         check_planner(behavior)
-        self.native.set_command(vehicle_id, core.Command())
-        self._forget(vehicle_id)
+        self.set_planner(vehicle_id, behavior)
         if isinstance(behavior, RunsInCore) and self.allows_native_driver(vehicle_id):
+            self.remove_planner(vehicle_id)
             behavior.install(self.native, vehicle_id)
-        else:
-            self.set_planner(vehicle_id, behavior)
 
     def step(self, dt: float) -> None:
         """Let all behaviors plan on one snapshot, then move everyone on by `dt` seconds.
@@ -194,6 +192,8 @@ class World:
 
     def set_planner(self, vehicle_id: int, behavior: Planner) -> None:
         """Internal: drive a vehicle through Plan, even if the core could run the behavior."""
+        self.native.set_command(vehicle_id, core.Command())  # which also settles its goal
+        self._forget(vehicle_id)
         self._planners[vehicle_id] = behavior
 
     def remove_planner(self, vehicle_id: int) -> None:
