@@ -10,8 +10,8 @@ std::vector<MapPoint> points_of(const Array<double>& array) {
   return {rows.begin(), rows.end()};
 }
 
-std::vector<std::vector<MapPoint>> rings_of(const std::vector<Array<double>>& arrays) {
-  std::vector<std::vector<MapPoint>> rings;
+Outline rings_of(const std::vector<Array<double>>& arrays) {
+  Outline rings;
   for (const auto& ring : arrays) rings.push_back(points_of(ring));
   return rings;
 }
@@ -27,7 +27,7 @@ void bind_map(py::module_& module) {
       .def(py::init([](const Array<double>& center, const Array<double>& width,
                        const Array<double>& elevation, float speed_limit,
                        std::vector<int> successors, int left, int right, int priority,
-                       std::string id) {
+                       std::vector<int> separated_from) {
              return LaneDescription{points_of(center),
                                     copy_of(width),
                                     copy_of(elevation),
@@ -36,17 +36,22 @@ void bind_map(py::module_& module) {
                                     left,
                                     right,
                                     priority,
-                                    std::move(id)};
+                                    std::move(separated_from)};
            }),
            "center"_a, "width"_a, "elevation"_a, "speed_limit"_a, "successors"_a, "left"_a,
-           "right"_a, "priority"_a, "id"_a);
+           "right"_a, "priority"_a, "separated_from"_a);
 
   py::class_<Map, std::shared_ptr<Map>>(module, "Map")
       .def(py::init([](const std::vector<LaneDescription>& lanes,
-                       const std::vector<Array<double>>& outline, MapPoint origin) {
-             return std::make_shared<Map>(lanes, rings_of(outline), origin);
+                       const std::vector<Array<double>>& outline, MapPoint origin,
+                       std::optional<py::function> widen) {
+             const Widen call = [&](const std::vector<MapPoint>& corners) {
+               return rings_of((*widen)(to_array(corners)).cast<std::vector<Array<double>>>());
+             };
+             return std::make_shared<Map>(lanes, rings_of(outline), origin, widen ? call : Widen());
            }),
-           "lanes"_a, "outline"_a, "origin"_a)
+           "lanes"_a, "outline"_a, "origin"_a, "widen"_a)
+      .def("widened_lanes", &Map::widened_lanes)
       .def(
           "project",
           [](const Map& map, double x, double y, std::optional<double> heading) {

@@ -130,10 +130,10 @@ float acceleration_cap(const World& world, int slot) {
   return cap;
 }
 
-inline void find_leader(const LaneOrder& order, RoadUsers& users, int slot) {
+inline void find_leader(const LaneOrder& order, TrackScale scale, RoadUsers& users, int slot) {
   const LaneOrder::Entry& next = order[order.rank_of(slot) + 1];
   const int leader = next.slot, claim = next.claim;
-  const float distance = metres(next.track - users.track[slot]);
+  const float distance = scale.metres(next.track - users.track[slot]);
   const float gap = distance - users.nose[slot] - users.tail[leader];
   const float leader_speed = users.lane_speed[leader];
   const float leader_braking = -users.acceleration[leader];
@@ -157,7 +157,9 @@ inline void find_leader(const LaneOrder& order, RoadUsers& users, int slot) {
 }  // namespace
 
 LANEWISE_VECTORISED void find_leaders(World& world) {
-  for_each_slot(world.users.slots, [&](int slot) { find_leader(world.order, world.users, slot); });
+  const TrackScale scale = world.map->track_scale();
+  for_each_slot(world.users.slots,
+                [&](int slot) { find_leader(world.order, scale, world.users, slot); });
 }
 
 void perceive(World& world, int slot) {

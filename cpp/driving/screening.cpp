@@ -13,9 +13,11 @@ inline Opening rough_opening(const World& world, int slot, Track track, int behi
                              int ahead_rank) {
   const RoadUsers& users = world.users;
   const LaneOrder::Entry &behind = world.order[behind_rank], &ahead = world.order[ahead_rank];
-  const float gap_ahead = metres(ahead.track - track) - users.nose[slot] - users.tail[ahead.slot];
+  const TrackScale scale = world.map->track_scale();
+  const float gap_ahead =
+      scale.metres(ahead.track - track) - users.nose[slot] - users.tail[ahead.slot];
   const float gap_behind =
-      metres(track - behind.track) - users.tail[slot] - users.nose[behind.slot];
+      scale.metres(track - behind.track) - users.tail[slot] - users.nose[behind.slot];
   return opening(users, slot, {gap_ahead, users.speed[ahead.slot]}, gap_behind,
                  users.speed[behind.slot]);
 }
@@ -26,8 +28,7 @@ inline Track track_beside(const Map& map, const RoadUsers& users, int slot, int 
   const int lane = station.neighbours[side == kLeft].place.lane;
   const float s =
       station.neighbours[side == kLeft].place.s + clamp(users.s[slot] - station.s, -1.0f, 1.0f);
-  const Track track =
-      map.lane(lane + (lane == kNone)).track_start + static_cast<Track>(s * kTrackPerMetre);
+  const Track track = map.lane(lane + (lane == kNone)).track_start + map.track_scale().of(s);
   return (lane != kNone) & users.present(slot) ? track : kOffTrack;
 }
 

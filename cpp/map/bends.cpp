@@ -3,6 +3,7 @@
 
 #include "map/car.hpp"
 #include "map/guide.hpp"
+#include "runtime/interruption.hpp"
 
 namespace lanewise {
 
@@ -135,8 +136,8 @@ void Map::rate_bends(int index) {
   }
 }
 
-bool Map::is_off_road(Place place, const Pose& pose) const {
-  return edges_.touch(kDefaultCar.box(pose.point, pose.tangent, kSteeringPlay)) &&
+bool Map::is_off_road(Place place, const Pose& pose, float margin) const {
+  return edges_.touch(kDefaultCar.box(pose.point, pose.tangent, margin)) &&
          !ends_within(place, kDefaultCar.nose() + kRimMargin) &&
          !ends_within(place, -kDefaultCar.rear_overhang - kRimMargin);
 }
@@ -146,7 +147,7 @@ bool Map::fits_through(int index) const {
   bool fits = true;
   const auto check_until = [&](float end) {
     return [&, end](float s, Place place, const Pose& pose, float) {
-      fits = fits && (s > end || !is_off_road(place, pose));
+      fits = fits && (s > end || !is_off_road(place, pose, kSteeringPlay));
     };
   };
   for (int before : ways_in(*this, index))
@@ -168,9 +169,55 @@ void Map::choose_guide_offset(int index) {
   }
 }
 
+// Whether a car here reaches a part of its lane that is too narrow for it, as in a taper.
+bool Map::is_narrow_near(Place place) const {
+  const auto is_narrow = [&](Place at) {
+    return (station(at).flags & kBlocked) || 2 * station(at).half_width < kDefaultCar.width;
+  };
+  const Lane& own = lane(place.lane);
+  const float front = place.s + kDefaultCar.nose() + 1, rear = place.s - 2;
+  const auto is_narrow_after = [&](int next) { return is_narrow({next, front - own.length}); };
+  return is_narrow({place.lane, rear}) || is_narrow({place.lane, front}) ||
+         (front > own.length && std::ranges::all_of(own.successors, is_narrow_after));
+}
+
+void Map::widen_road(const Widen& widen) {
+  constexpr float kNearMiss = 0.15f, kClearance = 0.35f;  // m
+  constexpr float kFarthestMiss = 2;  // m from the centre line, past which a car has lost its way
+  std::vector<MapPoint> corners;
+  for (int index = 0; index < lane_count(); ++index) {
+    allow_interruption();
+    bool is_widened = false;
+    const auto make_room = [&](Place place, const Pose& car) {
+      if (!is_off_road(place, car, kNearMiss) || is_narrow_near(place) ||
+          std::abs(project_from(place, car.point).offset) > kFarthestMiss) {
+        return;
+      }
+      const Box box = kDefaultCar.box(car.point, car.tangent, kClearance);
+      const Vector along = box.half_length * box.direction,
+                   across = box.half_width * left_of(box.direction);
+      for (Vector corner : {along + across, across - along})
+        corners.push_back(to_map(box.center + corner));
+      for (Vector corner : {along + across, across - along})
+        corners.push_back(to_map(box.center - corner));
+      is_widened = true;
+    };
+    for (const Station& here : stations(index)) {
+      if (!(here.flags & kTight)) make_room({index, here.s}, {here.point, here.tangent});
+    }
+    for (int before : has_tight_bend(*this, index) ? ways_in(*this, index) : std::vector<int>()) {
+      drive_through(*this, before, index,
+                    [&](float, Place place, const Pose& car, float) { make_room(place, car); });
+    }
+    if (is_widened) widened_lanes_.push_back(index);
+  }
+  if (!corners.empty()) edges_ = edges_of(widen(corners));
+}
+
 void Map::mark_blocked_stations(int index) {
   for (Station& here : mutable_stations(index)) {
-    if (!(here.flags & kTight) && is_off_road({index, here.s}, {here.point, here.tangent})) {
+    if (!(here.flags & kTight) &&
+        is_off_road({index, here.s}, {here.point, here.tangent}, kSteeringPlay)) {
       here.flags |= kBlocked;
     }
   }
@@ -189,7 +236,7 @@ void Map::mark_blocked_stations(int index) {
               joins && s < own_from ? Place{before, lane(before).length + s} : Place{index, s};
           Station& there = stations_[number_of(blamed)];
           there.curve_speed = min(there.curve_speed, bend_speed(curvature));
-          if (is_off_road(place, car)) there.flags |= kBlocked;
+          if (is_off_road(place, car, kSteeringPlay)) there.flags |= kBlocked;
         });
   }
 }

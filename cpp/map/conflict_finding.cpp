@@ -150,7 +150,7 @@ void Map::find_conflicts(int index) {
         return start.lane == other && std::abs(start.s + there.s - here.s) < kInLine;
       };
       if (!is_leader(in_line.front()) && !(there.flags & kBlocked) && may_touch(own, candidate) &&
-          std::abs(elevations_[candidate] - elevations_[own]) < kHeadroom &&
+          !are_separated({index, here.s}, {other, there.s}) &&
           std::ranges::none_of(in_line, is_leader)) {
         note(here, there, other);
       }

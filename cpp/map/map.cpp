@@ -15,13 +15,13 @@ LanePosition Map::project_from(Place guess, Vector point) const {
 }
 
 std::optional<LanePosition> Map::locate(Vector point, std::optional<Vector> direction, float radius,
-                                        std::optional<float> level) const {
+                                        Place level) const {
   constexpr float kCrosswiseCost = 5;  // m; facing the wrong way costs twice this
   std::optional<LanePosition> best;
   float best_cost = kInfinity;
   station_grid_.near(around(point, {radius, radius}), [&](int index) {
     if (norm(stations_[index].point - point) > radius) return;
-    if (level && std::abs(elevations_[index] - *level) > kHeadroom) return;
+    if (level && are_separated(level, {lane_of_station_[index], stations_[index].s})) return;
     const LanePosition found = project_from({lane_of_station_[index], stations_[index].s}, point);
     const Place end{found.place.lane, clamp(found.place.s, 0.0f, lane(found.place.lane).length)};
     const float distance = norm(pose(end).point - point);

@@ -4,11 +4,12 @@
 // coordinates. `s` runs along a lane's centre line, and offsets are positive to the left.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -50,16 +51,18 @@ struct Place {
 // by it sorts by lane and then by s, and within sight a difference is a distance along a lane.
 using Track = std::int32_t;
 inline constexpr Track kOffTrack = std::numeric_limits<Track>::max();
-inline constexpr float kTrackPerMetre = 256;
 inline constexpr float kTrackOverrun = 25;  // m past a lane's ends that still count as its own
 
-inline Track track_at(Track lane_start, float lane_length, float s) {
-  return lane_start +
-         static_cast<Track>(clamp(s, -kTrackOverrun, lane_length + kTrackOverrun) * kTrackPerMetre);
-}
-inline float metres(Track difference) {
-  return static_cast<float>(difference) * (1 / kTrackPerMetre);
-}
+// Tracks count in 1/256 m, or more coarsely on a map that is too large for that.
+struct TrackScale {
+  float per_metre = 256, metres_each = 1.0f / 256;
+
+  Track of(float metres) const { return static_cast<Track>(metres * per_metre); }
+  Track at(Track lane_start, float lane_length, float s) const {
+    return lane_start + of(clamp(s, -kTrackOverrun, lane_length + kTrackOverrun));
+  }
+  float metres(Track difference) const { return static_cast<float>(difference) * metres_each; }
+};
 
 // Any point, relative to a lane.
 struct LanePosition {
@@ -159,6 +162,7 @@ struct alignas(64) Lane {
   std::vector<int> successors, predecessors;
   std::vector<int> ways_on;  // the successors that are no dead ends, unless all are
   std::vector<LaneChange> changes_into;
+  std::vector<int> separated_from;  // lanes that it passes over or under, whatever their elevation
 };
 
 // A lane as a builder or a file reader describes it. Links are indices into the same list.
@@ -169,14 +173,20 @@ struct LaneDescription {
   std::vector<int> successors;
   int left, right;  // neighbours in the same direction, which need not run alongside throughout
   int priority = 0;
-  std::string id = {};  // as errors quote it
+  std::vector<int> separated_from = {};
 };
+
+// The drivable area's closed rings, each with the road on its left.
+using Outline = std::vector<std::vector<MapPoint>>;
+// Adds boxes, given by four corners each, to the drivable area, and returns its new outline.
+using Widen = std::function<Outline(const std::vector<MapPoint>& corners)>;
 
 class Map {
  public:
-  // `outline` holds the drivable area's closed rings, each with the road on its left.
-  Map(const std::vector<LaneDescription>& lanes, const std::vector<std::vector<MapPoint>>& outline,
-      MapPoint origin);
+  // With `widen`, the road is widened where the default car would not clear the kerb. Without it,
+  // the lane ends there.
+  Map(const std::vector<LaneDescription>& lanes, const Outline& outline, MapPoint origin,
+      const Widen& widen = {});
 
   Vector to_local(double x, double y) const {
     return {static_cast<float>(x - origin_[0]), static_cast<float>(y - origin_[1])};
@@ -186,7 +196,8 @@ class Map {
   int lane_count() const { return static_cast<int>(lanes_.size()); }
   const Lane& lane(int index) const { return lanes_[index]; }
   const RoadEdges& edges() const { return edges_; }
-  RoadEdges edges_of(const std::vector<std::vector<MapPoint>>& outline) const;
+  RoadEdges edges_of(const Outline& outline) const;
+  const std::vector<int>& widened_lanes() const { return widened_lanes_; }
   // Whether any lane leads into or across another.
   bool is_network() const { return is_network_; }
   bool has_tight_bends() const { return has_tight_bends_; }
@@ -195,8 +206,9 @@ class Map {
     return std::span(stations_).subspan(lanes_[index].first_station, lanes_[index].station_count);
   }
 
+  TrackScale track_scale() const { return track_scale_; }
   Track track(Place place) const {
-    return track_at(lanes_[place.lane].track_start, lanes_[place.lane].length, place.s);
+    return track_scale_.at(lanes_[place.lane].track_start, lanes_[place.lane].length, place.s);
   }
 
   const Station& station(int index) const { return stations_[index]; }
@@ -205,6 +217,12 @@ class Map {
   const Station& station(Place place) const { return stations_[number_of(place)]; }
 
   float elevation(Place place) const { return elevations_[number_of(place)]; }
+
+  // Whether one place is on a bridge above the other. A `slope` of so many metres is no bridge.
+  bool are_separated(Place one, Place other, float slope = 0) const {
+    return std::abs(elevation(one) - elevation(other)) >= max(kHeadroom, slope) ||
+           std::ranges::count(lanes_[one.lane].separated_from, other.lane) > 0;
+  }
 
   // A station's curve speed counts on the straightest branch of each fork, and this on the
   // tightest.
@@ -259,9 +277,9 @@ class Map {
   LanePosition project_from(Place guess, Vector point) const;
 
   // The nearest lane within `radius`, preferring one that runs in `direction`. Given a `level`,
-  // lanes on bridges above or below that elevation do not count.
+  // lanes that pass above or below that place do not count.
   std::optional<LanePosition> locate(Vector point, std::optional<Vector> direction, float radius,
-                                     std::optional<float> level = {}) const;
+                                     Place level = {}) const;
   LanePosition locate(Vector point, std::optional<Vector> direction) const;
 
   bool within_lane(const LanePosition& position, float margin = 0) const {
@@ -294,6 +312,7 @@ class Map {
 
   // The stages of construction: in map_building.cpp,
   void add_lane(const LaneDescription& description);
+  void lay_tracks();
   void link_neighbours(int index, int side, int neighbour);
   void list_lane_changes(int index);
   void summarise(int index);
@@ -302,9 +321,11 @@ class Map {
   // in bends.cpp,
   void rate_bends(int index);
   void mark_tight(Place place, float behind, float ahead, int lanes_left = 12);
-  bool is_off_road(Place place, const Pose& pose) const;
+  bool is_off_road(Place place, const Pose& pose, float margin) const;
+  bool is_narrow_near(Place place) const;
   bool fits_through(int index) const;
   void choose_guide_offset(int index);
+  void widen_road(const Widen& widen);
   void mark_blocked_stations(int index);
   // in lane_ends.cpp,
   bool ends_within(Place place, float distance, int lanes_left = 16) const;
@@ -325,6 +346,8 @@ class Map {
   std::vector<int> lane_of_station_;
   std::vector<float> elevations_, cautious_speeds_;  // by station
   std::vector<Sweep> sweeps_;                        // by station, during construction
+  std::vector<int> widened_lanes_;
+  TrackScale track_scale_;
   float widest_half_width_ = 0;
   bool is_network_ = false, has_tight_bends_ = false;
   Grid station_grid_;

@@ -11,35 +11,12 @@
 
 namespace lanewise {
 
-namespace {
-
-// Lanes that fork or join overlap at their ends, so it is the bulk of the way that counts.
-void check_neighbour(const Map& map, const std::vector<LaneDescription>& lanes, int index,
-                     int side) {
-  int alongside = 0, opposed = 0, across = 0;
-  for (const Station& here : map.stations(index)) {
-    const auto [place, offset] = here.beside(side);
-    if (!place) continue;
-    ++alongside;
-    opposed += dot(here.tangent, map.station(place).tangent) < 0;
-    across += (side == kLeft ? -offset : offset) > here.half_width;
-  }
-  if (2 * max(opposed, across) <= alongside) return;
-  const LaneDescription& own = lanes[index];
-  const std::string link = side == kLeft ? "left neighbour " + lanes[own.left].id
-                                         : "right neighbour " + lanes[own.right].id;
-  throw std::invalid_argument(
-      "lane " + own.id + ": its " + link +
-      (opposed >= across ? " runs the other way" : " lies on its other side"));
-}
-
-}  // namespace
-
-Map::Map(const std::vector<LaneDescription>& lanes,
-         const std::vector<std::vector<MapPoint>>& outline, MapPoint origin)
+Map::Map(const std::vector<LaneDescription>& lanes, const Outline& outline, MapPoint origin,
+         const Widen& widen)
     : origin_(origin) {
   if (lanes.empty()) throw std::invalid_argument("a map needs at least one lane");
   for (const LaneDescription& description : lanes) add_lane(description);
+  lay_tracks();
 
   std::vector<Bounds> points;
   for (const Station& each : stations_) points.push_back({each.point, each.point});
@@ -61,16 +38,20 @@ Map::Map(const std::vector<LaneDescription>& lanes,
     for (int successor : lanes_[index].successors) {
       lanes_.at(successor).predecessors.push_back(index);
     }
+    for (int other : lanes[index].separated_from) {
+      lanes_[index].separated_from.push_back(other);
+      lanes_.at(other).separated_from.push_back(index);
+    }
   }
   cautious_speeds_.assign(stations_.size(), kInfinity);
   sweeps_.resize(stations_.size());
   for_each_lane(&Map::rate_bends);
   for_each_lane(&Map::choose_guide_offset);
+  if (widen) widen_road(widen);
   for_each_lane(&Map::mark_blocked_stations);
   for (int index = 0; index < lane_count(); ++index) {
     link_neighbours(index, kLeft, lanes[index].left);
     link_neighbours(index, kRight, lanes[index].right);
-    for (int side : {kLeft, kRight}) check_neighbour(*this, lanes, index, side);
   }
   for_each_lane(&Map::mark_dead_end);
 
@@ -93,7 +74,7 @@ Map::Map(const std::vector<LaneDescription>& lanes,
       lanes_, [](const Lane& each) { return !each.successors.empty() || !each.conflicts.empty(); });
 }
 
-RoadEdges Map::edges_of(const std::vector<std::vector<MapPoint>>& outline) const {
+RoadEdges Map::edges_of(const Outline& outline) const {
   std::vector<Segment> segments;
   for (const auto& ring : outline) {
     for (std::size_t k = 1; k < ring.size(); ++k) {
@@ -110,17 +91,7 @@ void Map::add_lane(const LaneDescription& description) {
   const int intervals = max(1, static_cast<int>(std::ceil(length - 1e-6)));
   const double spacing = length / intervals;
 
-  constexpr double kTrackGap = kSightRange + 2 * kTrackOverrun + 6;  // m
-  const double track_start =
-      kTrackPerMetre * kTrackGap +
-      (lanes_.empty() ? 0.0
-                      : lanes_.back().track_start + double{kTrackPerMetre} * lanes_.back().length);
-  if (track_start + kTrackPerMetre * (length + kTrackGap) > kOffTrack) {
-    throw std::invalid_argument("the map has too many lanes");
-  }
-
   Lane& added = lanes_.emplace_back();
-  added.track_start = static_cast<Track>(track_start);
   added.length = static_cast<float>(length);
   added.speed_limit = description.speed_limit;
   added.stations_per_metre = static_cast<float>(1 / spacing);
@@ -131,7 +102,9 @@ void Map::add_lane(const LaneDescription& description) {
   // Beside another lane, a narrow stretch is a taper. By itself, as in a junction, it may well be
   // driven.
   const bool has_neighbour = description.left != kNone || description.right != kNone;
-  const float narrowest = has_neighbour ? kNarrowestLane : kDefaultCar.width / 2;
+  const auto widest = static_cast<float>(std::ranges::max(description.width));
+  const float narrowest = has_neighbour ? clamp(widest - 0.1f, kDefaultCar.width, kNarrowestLane)
+                                        : kDefaultCar.width / 2;
 
   for (int k = 0; k <= intervals; ++k) {
     const double s = k * spacing, before = max(s - 0.5, 0.0), after = min(s + 0.5, length);
@@ -148,6 +121,22 @@ void Map::add_lane(const LaneDescription& description) {
     elevations_.push_back(static_cast<float>(sample.elevation));
     widest_half_width_ = max(widest_half_width_, made.half_width);
     lane_of_station_.push_back(lane_count() - 1);
+  }
+}
+
+void Map::lay_tracks() {
+  constexpr double kGap = kSightRange + 2 * kTrackOverrun + 6;  // m
+  constexpr float kCoarsest = 32;                               // for each metre
+  double total = kGap;
+  for (const Lane& each : lanes_) total += each.length + kGap;
+  auto& [per_metre, metres_each] = track_scale_;
+  for (; total * per_metre > kOffTrack; per_metre /= 2, metres_each *= 2) {
+    if (per_metre <= kCoarsest) throw std::invalid_argument("the map has too many lanes");
+  }
+  double end = 0;
+  for (Lane& each : lanes_) {
+    each.track_start = static_cast<Track>(per_metre * kGap + end);
+    end = each.track_start + double{per_metre} * each.length;
   }
 }
 
@@ -174,7 +163,11 @@ void Map::link_neighbours(int index, int side, int neighbour) {
     const float between = std::abs(offset) - here.half_width - station(place).half_width;
     const bool alongside = place.s > -kSlack && place.s < length + kSlack && between < kSlack;
     guess = alongside ? place : Place{};
-    if (!alongside) continue;
+    // Lanes that fan out from one point may cross before they part.
+    if (!alongside || dot(tangent, here.tangent) < 0 ||
+        static_cast<float>(side) * offset > here.half_width) {
+      continue;
+    }
     here.neighbours[side == kLeft] = {place, -offset};
     const Box across{here.point - 0.5f * offset * left_of(tangent), tangent, 0,
                      std::abs(offset) / 2};

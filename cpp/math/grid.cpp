@@ -5,8 +5,8 @@
 namespace lanewise {
 
 namespace {
-constexpr float kSmallestCell = 4;   // m
-constexpr float kMostCells = 1.0e6;  // larger maps get larger cells
+constexpr float kSmallestCell = 4;  // m
+constexpr float kAmpleCells = 1.0e6;
 }  // namespace
 
 Grid::Grid(std::span<const Bounds> items) {
@@ -18,7 +18,9 @@ Grid::Grid(std::span<const Bounds> items) {
   }
   const Vector size = all.high - all.low;
   corner_ = all.low;
-  cells_per_metre_ = 1 / max(kSmallestCell, std::sqrt(size.x * size.y / kMostCells));
+  // Memory follows the number of items, not the area.
+  const float most_cells = max(kAmpleCells, 2 * static_cast<float>(items.size()));
+  cells_per_metre_ = 1 / max(kSmallestCell, std::sqrt(size.x * size.y / most_cells));
   columns_ = static_cast<int>(size.x * cells_per_metre_) + 1;
   rows_ = static_cast<int>(size.y * cells_per_metre_) + 1;
 

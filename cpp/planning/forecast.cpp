@@ -150,9 +150,9 @@ void Forecast::play_out(World world, const FrenetRoad& road, std::span<const int
       const NearStation found = last_seen[k] < kInfinity
                                     ? road.project_from(last_seen[k], box.center)
                                     : road.project(box.center);
-      const float rise =
-          world.map->elevation(users.place(slot)) - road.slice(found.along).elevation;
-      last_seen[k] = is_on(road, found) && std::abs(rise) < kHeadroom ? found.along : kInfinity;
+      const bool is_level =
+          !world.map->are_separated(users.place(slot), road.slice(found.along).place);
+      last_seen[k] = is_on(road, found) && is_level ? found.along : kInfinity;
       if (last_seen[k] == kInfinity) continue;
 
       box.center = {found.along, found.offset};

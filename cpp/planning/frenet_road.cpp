@@ -122,8 +122,8 @@ void FrenetRoad::add_slice(const World& world, Place place, float offset, float 
   line.point = point;
   line.tangent = tangent;
   line.flags = map.station(place).flags;
-  slices_.push_back({line, map.elevation(place), map.distance_to_conflict(place, 1, false) == 0,
-                     right_edge, left_edge, first, static_cast<int>(strips_.size()) - first});
+  slices_.push_back({line, place, map.distance_to_conflict(place, 1, false) == 0, right_edge,
+                     left_edge, first, static_cast<int>(strips_.size()) - first});
 }
 
 // Works backwards, so that each lane's speed allows for everything ahead in it.

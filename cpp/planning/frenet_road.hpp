@@ -22,7 +22,7 @@ struct Strip {
 // A cut across the road. Slices lie a metre apart, so the number of one is its `s`.
 struct Slice {
   Station line;  // of the reference line: point, tangent, curvature and flags
-  float elevation;
+  Place place;
   bool is_junction;             // a car here is in the way of another lane's traffic
   float right_edge, left_edge;  // offsets
   int first_strip, strip_count;

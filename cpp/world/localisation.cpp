@@ -39,7 +39,7 @@ LanePosition follow_links(World& world, int slot, LanePosition position) {
     position = map.project_from(next, point);
   }
   if (!map.within_lane(position, kLostMargin)) {
-    const auto found = map.locate(point, users.direction(slot), 6, map.elevation(position.place));
+    const auto found = map.locate(point, users.direction(slot), 6, position.place);
     if (found && map.within_lane(*found)) {
       users.lane_shift[slot] = 0;
       return *found;
@@ -81,8 +81,8 @@ inline void record(RoadUsers& users, int slot, float s, float offset, Vector tan
 }
 
 // Works out, from the recorded position, how a vehicle takes up its lane and the next.
-inline void occupy(RoadUsers& users, int slot) {
-  const Track track = track_at(users.track_start[slot], users.lane_length[slot], users.s[slot]);
+inline void occupy(TrackScale scale, RoadUsers& users, int slot) {
+  const Track track = scale.at(users.track_start[slot], users.lane_length[slot], users.s[slot]);
   users.track[slot] = users.present(slot) ? track : kOffTrack;
 
   // How far left of the centre line the two ends of the body are, and may be.
@@ -150,7 +150,8 @@ LANEWISE_VECTORISED void follow_lanes(const Map& map, RoadUsers& users, float el
   for (int first = 0; first < users.slots; first += kVectorWidth) {
     follow_lane(map, users, first);
   }
-  for_each_slot(users.slots, [&](int slot) { occupy(users, slot); });
+  const TrackScale scale = map.track_scale();
+  for_each_slot(users.slots, [&](int slot) { occupy(scale, users, slot); });
   for_each_slot(users.slots, [&](int slot) { flag_for_localising(users, slot); });
 }
 
@@ -192,7 +193,7 @@ void put_in_lane(World& world, int slot, const LanePosition& position) {
   users.curve_speed[slot] = station.curve_speed;
   users.station_flags[slot] = station.flags;
   record(users, slot, place.s, offset, tangent);
-  occupy(users, slot);
+  occupy(world.map->track_scale(), users, slot);
   users.is_well_inside[slot] = 0;  // it may not be in this lane at all
   // Only those that are settled anew at every sub-step can be trusted to stay aside.
   const bool is_aside = users.has_left_map(slot) ||

@@ -111,9 +111,8 @@ struct World {
   // False if one is on a bridge above the other. Far apart, a slope may explain the height.
   bool on_one_level(int slot, int other) const {
     constexpr float kSteepest = 0.1f;
-    const float rise = map->elevation(users.place(slot)) - map->elevation(users.place(other));
-    return std::abs(rise) < kHeadroom ||
-           std::abs(rise) < kSteepest * norm(users.position(slot) - users.position(other));
+    const float slope = kSteepest * norm(users.position(slot) - users.position(other));
+    return !map->are_separated(users.place(slot), users.place(other), slope);
   }
 };
 

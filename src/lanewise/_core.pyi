@@ -8,16 +8,18 @@ import numpy.typing
 import typing
 __all__: list[str] = ['ActionSet', 'AgentInterface', 'Arrival', 'AtEnd', 'Batch', 'CAR', 'Command', 'Driver', 'DriverRanges', 'Goal', 'InUse', 'KINDS', 'LaneDescription', 'LanePolicy', 'MOST_PLAYERS_PER_SEAT', 'Map', 'Meter', 'Observed', 'Observer', 'Parking', 'Perceptron', 'Pinning', 'Placed', 'PlannerResult', 'PlannerState', 'Platoon', 'Recorded', 'Reward', 'Rss', 'SPAWN_REACTION', 'Scatter', 'Scene', 'TIME_TOLERANCE', 'TRAITS', 'Traffic', 'TrafficAgent', 'TrafficPolicy', 'Trip', 'World', 'infeasibility_of', 'kind_of_size', 'next_episode_seed', 'plan', 'reward_terms', 'single_track']
 class LaneDescription:
-    def __init__(self, center: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], width: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], elevation: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], speed_limit: typing.SupportsFloat | typing.SupportsIndex, successors: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], left: typing.SupportsInt | typing.SupportsIndex, right: typing.SupportsInt | typing.SupportsIndex, priority: typing.SupportsInt | typing.SupportsIndex, id: str) -> None:
+    def __init__(self, center: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], width: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], elevation: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], speed_limit: typing.SupportsFloat | typing.SupportsIndex, successors: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], left: typing.SupportsInt | typing.SupportsIndex, right: typing.SupportsInt | typing.SupportsIndex, priority: typing.SupportsInt | typing.SupportsIndex, separated_from: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]) -> None:
         ...
 class Map:
-    def __init__(self, lanes: collections.abc.Sequence[LaneDescription], outline: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.float64]], origin: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(2)"]) -> None:
+    def __init__(self, lanes: collections.abc.Sequence[LaneDescription], outline: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.float64]], origin: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(2)"], widen: collections.abc.Callable | None) -> None:
         ...
     def free_places(self) -> numpy.typing.NDArray[numpy.float64]:
         ...
     def pose(self, lane: typing.SupportsInt | typing.SupportsIndex, s: typing.SupportsFloat | typing.SupportsIndex) -> tuple[float, float, float]:
         ...
     def project(self, x: typing.SupportsFloat | typing.SupportsIndex, y: typing.SupportsFloat | typing.SupportsIndex, heading: typing.SupportsFloat | typing.SupportsIndex | None) -> tuple[int, float, float, float]:
+        ...
+    def widened_lanes(self) -> list[int]:
         ...
 class Arrival:
     def __init__(self, map: Map, time: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, speed: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, heading: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, outline: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.float64]] | None = None) -> None:

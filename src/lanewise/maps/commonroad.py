@@ -11,7 +11,8 @@ from lanewise.fileio.xml import attribute, child, child_number
 from lanewise.maps import speeds
 from lanewise.maps.borders import face_each_other, without_repeats
 from lanewise.maps.map import Map
-from lanewise.maps.raw_lanes import SECOND_DIRECTION, SOLID_LINES, RawLane, build_map
+from lanewise.maps.raw_lanes import SECOND_DIRECTION, SOLID_LINES, RawLane
+from lanewise.maps.repair.building import build_map
 from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST, carry_into_junctions
 
 _NOT_FOR_CARS = {

@@ -15,6 +15,7 @@ from lanewise.fileio.reading import LARGEST_NUMBER
 
 SHORTEST_LANE = 0.01  # m
 WIDEST_LANE = 50.0  # m
+_ID_LISTS = ("successors", "separated_from")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Lane:
         priority: where lanes cross or join, traffic on the higher one goes first.
         elevation: (n,) in metres, or one height for the whole lane. It tells bridges from
             crossings, and does not change how vehicles move.
+        separated_from: ids of the lanes that it passes over or under, whatever their elevation.
     """
 
     id: str
@@ -43,6 +45,7 @@ class Lane:
     right: str | None = None
     priority: int = 0
     elevation: Floats | float = dataclasses.field(default=0.0, repr=False)
+    separated_from: Sequence[str] = dataclasses.field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         name = f"lane {self.id!r}"
@@ -57,9 +60,10 @@ class Lane:
         )
         object.__setattr__(self, "elevation", _read_only(np.full(len(left), heights)))
         whole_number(f"{name}: priority", self.priority, -1000, 1000)
-        if isinstance(self.successors, str):
-            raise InputError(f"{name}: successors must be a list of ids, not one string")
-        object.__setattr__(self, "successors", tuple(self.successors))
+        for field in _ID_LISTS:
+            if isinstance(ids := getattr(self, field), str):
+                raise InputError(f"{name}: {field} must be a list of ids, not one string")
+            object.__setattr__(self, field, tuple(ids))
         if not 0 < self.speed_limit < math.inf:
             raise InputError(f"{name}: speed_limit must be above 0, not {self.speed_limit!r}")
         if self.length < SHORTEST_LANE:
@@ -142,7 +146,7 @@ def unpack_lanes(rows: list[Any], numbers: Floats) -> list[Lane]:
         lanes.append(lane := object.__new__(Lane))
         vars(lane).update(zip(_PLAIN_FIELDS, values, strict=True))
         vars(lane).update({name: array[start : start + count] for name, array in arrays.items()})
-        vars(lane)["successors"] = tuple(lane.successors)
+        vars(lane).update({name: tuple(getattr(lane, name)) for name in _ID_LISTS})
         start += count
     return lanes
 

@@ -15,7 +15,8 @@ from lanewise.fileio.xml import integer, number
 from lanewise.maps.borders import face_each_other, without_repeats
 from lanewise.maps.lane import WIDEST_LANE
 from lanewise.maps.map import Map
-from lanewise.maps.raw_lanes import SOLID_LINES, RawLane, build_map
+from lanewise.maps.raw_lanes import SOLID_LINES, RawLane
+from lanewise.maps.repair.building import build_map
 from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST, carry_into_junctions
 
 _NEAR_ZERO = 0.5  # degrees; there is only sea this close to latitude and longitude 0

@@ -13,7 +13,6 @@ from lanewise.maps.commonroad import is_static, read_lanelets
 from lanewise.maps.lanelet2 import read_lanelet2
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.reader import read_opendrive
-from lanewise.maps.raw_lanes import SOLID_LINES
 from lanewise.maps.sharing import MAP_CODEC
 from lanewise.maps.sumo import read_sumo
 
@@ -56,12 +55,9 @@ def _read_map(
         raise InputError("header_offset is only for OpenDRIVE files")
     if origin is not None and tag != "osm":
         raise InputError("origin is only for Lanelet2 files")
-    root = parse_xml(path)
     if tag == "net":
-        for lane in root.iterfind("edge/lane"):  # sumolib does not keep these
-            if {"changeLeft", "changeRight"} & {*lane.keys()}:
-                omissions.add(SOLID_LINES, lane.get("id", ""))
         return read_sumo(path, omissions)
+    root = parse_xml(path)
     if tag == "OpenDRIVE":
         return read_opendrive(root, omissions, header_offset)
     if tag == "osm":

@@ -1,22 +1,21 @@
 """The lane graph."""
 
 import collections
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import shapely
 
-from lanewise.common.checks import InputError
+from lanewise.common.checks import Floats, InputError
 from lanewise.common.native import core
 from lanewise.maps.lane import Lane
-from lanewise.maps.surface import surface_of
+from lanewise.maps.neighbours import misplaced_neighbours
+from lanewise.maps.surface import Area, outline_of, surface_of, widened
 
 LARGEST_EXTENT = 100_000.0  # m across; float32 coordinates still resolve 4 mm there
 # Within these two, the core can number every place on a map with one 32-bit integer.
-MOST_LANES, MOST_LANE_METRES = 15_000, 3_000_000.0
-
-Area = shapely.Polygon | shapely.MultiPolygon
+MOST_LANES, MOST_LANE_METRES = 150_000, 15_000_000.0
 
 
 class Projection(NamedTuple):
@@ -43,31 +42,48 @@ class Map:
     """
 
     def __init__(self, lanes: Iterable[Lane]) -> None:
-        self._set_up(lanes, None)
+        self._set_up(lanes, False, None)
 
     @classmethod
-    def with_area(cls, lanes: Iterable[Lane], drivable_area: Area) -> Self:
-        """Internal: the map of lanes whose drivable area has been worked out before."""
+    def build(cls, lanes: Iterable[Lane], may_widen: bool, surface: Area | None = None) -> Self:
+        """Internal: a map that widens the road where a car needs it, if it `may_widen`.
+
+        `surface` is that of an earlier map of the same lanes, which need no second check.
+        """
         map = cls.__new__(cls)
-        cls._set_up(map, lanes, drivable_area)
+        cls._set_up(map, lanes, may_widen, surface)
         return map
 
-    def _set_up(self, lanes: Iterable[Lane], drivable_area: Area | None) -> None:
-        self._lanes = tuple(lanes)
+    def _set_up(self, lanes: Iterable[Lane], may_widen: bool, surface: Area | None) -> None:
+        self._lanes, self._may_widen = tuple(lanes), may_widen
         self._indices = {lane.id: index for index, lane in enumerate(self._lanes)}
         self._routes: dict[str, core.Goal] = {}
-        self._check()
         descriptions = [self._describe(lane) for lane in self._lanes]
-        self._drivable_area = drivable_area or surface_of(self._lanes)
-        rings = shapely.get_rings(shapely.get_parts(self._drivable_area))
+        if surface is None:
+            self._check()
+        self._drivable_area = self._surface = surface or surface_of(self._lanes)
         # Most maps lie near their own origin, and then coordinates pass in and out unrounded.
-        middle = np.reshape(self._drivable_area.bounds, (2, 2)).mean(axis=0)
+        middle = np.reshape(self._surface.bounds, (2, 2)).mean(axis=0)
         origin = np.round(middle / 1024) * 1024
-        outline = [shapely.get_coordinates(ring) for ring in rings]
+
+        def widen(corners: Floats) -> list[Floats]:
+            self._drivable_area = widened(self._surface, corners.reshape(-1, 4, 2))
+            return outline_of(self._drivable_area)
+
         try:
-            self.native = core.Map(descriptions, outline, origin)
+            self.native = core.Map(
+                descriptions, outline_of(self._surface), origin, widen if may_widen else None
+            )
         except ValueError as error:
             raise InputError(str(error)) from None
+
+    def parts(self) -> tuple[tuple[Lane, ...], bool, Area]:
+        """Internal: the arguments from which `build` makes it again."""
+        return self._lanes, self._may_widen, self._surface
+
+    def widened_lanes(self) -> list[Lane]:
+        """Internal: the lanes beside which the road was widened."""
+        return [self._lanes[index] for index in self.native.widened_lanes()]
 
     @property
     def lanes(self) -> tuple[Lane, ...]:
@@ -100,7 +116,7 @@ class Map:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._lanes,)
+        return type(self).build, self.parts()
 
     def index_of(self, id: str) -> int:
         """Internal: the lane's place in `lanes`, by which the core knows it."""
@@ -124,11 +140,12 @@ class Map:
         id, uses = collections.Counter(lane.id for lane in self._lanes).most_common(1)[0]
         if uses > 1:
             raise InputError(f"{uses} lanes have the id {id!r}")
-        points = np.concatenate([lane.center for lane in self._lanes])
-        if np.ptp(points, axis=0).max() > LARGEST_EXTENT:
-            raise InputError(f"a map may be at most {LARGEST_EXTENT / 1000:g} km across")
-        if sum(lane.length for lane in self._lanes) > MOST_LANE_METRES:
-            raise InputError(f"a map may hold at most {MOST_LANE_METRES / 1000:g} km of lanes")
+        check_size([lane.center for lane in self._lanes])
+        for index, side, fault in misplaced_neighbours(self._lanes):
+            lane = self._lanes[index]
+            raise InputError(
+                f"lane {lane.id!r}: its {side} neighbour {getattr(lane, side)!r} {fault}"
+            )
 
     def _describe(self, lane: Lane) -> core.LaneDescription:
         def link(id: str | None) -> int:
@@ -148,5 +165,16 @@ class Map:
             link(lane.left),
             link(lane.right),
             lane.priority,
-            repr(lane.id),
+            [link(id) for id in lane.separated_from],
         )
+
+
+def check_size(centers: Sequence[Floats]) -> None:
+    """Refuses lanes, given by their centre lines (n, 2), that are too large for a map."""
+    points = np.concatenate(centers)
+    if np.ptp(points, axis=0).max() > LARGEST_EXTENT:
+        raise InputError(f"a map may be at most {LARGEST_EXTENT / 1000:g} km across")
+    steps = np.hypot(*np.diff(points, axis=0).T)
+    steps[np.cumsum([len(line) for line in centers[:-1]], dtype=int) - 1] = 0  # between lanes
+    if steps.sum() > MOST_LANE_METRES:
+        raise InputError(f"a map may hold at most {MOST_LANE_METRES / 1000:,g} km of lanes")

@@ -14,21 +14,22 @@ from lanewise.maps.map import Map
 _maps: weakref.WeakValueDictionary[str, Map] = weakref.WeakValueDictionary()  # by lanes' digest
 
 
-def shared_map(lanes: Iterable[Lane]) -> Map:
+def shared_map(lanes: Iterable[Lane], may_widen: bool = False) -> Map:
     """The map of these lanes that is in use already, or else a new one."""
     lanes = tuple(lanes)
     if not lanes:
         return Map(lanes)  # raises
-    digest = _digest(lanes)
-    return _maps.get(digest) or _maps.setdefault(digest, Map(lanes))
+    digest = _digest(lanes, may_widen)
+    return _maps.get(digest) or _maps.setdefault(digest, Map.build(lanes, may_widen))
 
 
 def store_map(map: Map) -> str:
     """Put a map into the disk cache. Returns the digest by which `restore_map` finds it."""
-    digest = _digest(map.lanes)
+    lanes, may_widen, surface = map.parts()
+    digest = _digest(lanes, may_widen)
     if read_entry(key := reader_key("lanes", digest)) is None:
-        lanes, numbers = pack_lanes(map.lanes)
-        write_entry(key, Entry([lanes, shapely.to_wkb(map.drivable_area, hex=True)], numbers))
+        rows, numbers = pack_lanes(lanes)
+        write_entry(key, Entry([rows, may_widen, shapely.to_wkb(surface, hex=True)], numbers))
     return digest
 
 
@@ -38,14 +39,15 @@ def restore_map(digest: str) -> Map | None:
         return map
     if (entry := read_entry(reader_key("lanes", digest))) is None:
         return None
-    lanes, surface = entry.fields
+    rows, may_widen, surface = entry.fields
     area = shapely.from_wkb(bytes.fromhex(surface))
     assert isinstance(area, shapely.Polygon | shapely.MultiPolygon)
-    return _maps.setdefault(digest, Map.with_area(unpack_lanes(lanes, entry.numbers), area))
+    return _maps.setdefault(digest, Map.build(unpack_lanes(rows, entry.numbers), may_widen, area))
 
 
 MAP_CODEC = Codec[Map](lambda map: Entry(store_map(map)), lambda entry: restore_map(entry.fields))
 
 
-def _digest(lanes: Sequence[Lane]) -> str:
-    return hashlib.sha256(Entry(*pack_lanes(lanes)).to_bytes()).hexdigest()
+def _digest(lanes: Sequence[Lane], may_widen: bool) -> str:
+    rows, numbers = pack_lanes(lanes)
+    return hashlib.sha256(Entry([rows, may_widen], numbers).to_bytes()).hexdigest()

@@ -1,138 +1,163 @@
-"""SUMO networks, through sumolib. A lane keeps its id, which in a junction starts with a colon."""
+"""SUMO networks. A lane keeps its id, which in a junction starts with a colon."""
 
-import gzip
-import xml.sax
-from collections.abc import Iterator
-from typing import Any
+import cmath
+import functools
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from lanewise.common.checks import Floats, InputError, finite_array
-from lanewise.common.extras import import_extra
+from lanewise.common.checks import Floats, InputError
+from lanewise.fileio.cached_reading import read_cached
 from lanewise.fileio.files import PathLike
-from lanewise.fileio.reading import Omissions
-from lanewise.maps.lane import SHORTEST_LANE, distances_along, left_normals
-from lanewise.maps.map import LARGEST_EXTENT, Map
-from lanewise.maps.raw_lanes import WIDEST_GAP, RawLane, build_map, check_lane_count
+from lanewise.fileio.reading import LARGEST_NUMBER, Omissions, naming, reading
+from lanewise.fileio.xml import attribute, number, parse_xml
+from lanewise.maps.map import Map
+from lanewise.maps.raw_lanes import SOLID_LINES, WIDEST_GAP, RawLane, check_lane_count, rows_around
+from lanewise.maps.repair.building import build_map
+from lanewise.maps.repair.links import lane_between
 from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST
+from lanewise.maps.sharing import MAP_CODEC
 
-_CLASS = "passenger"
+_DEFAULT_WIDTH = "3.2"  # m
 _MINOR_LINKS = "mosw="  # states that give way; a light that is off blinks as "o"
-_TURNAROUNDS = "tT"
-_CORNER = 4.0  # m to either side of a corner, over which the borders turn
+_STOP_LINKS = "sw"
+_NARROWEST_TURNAROUND = 8.0  # m between the two lanes' centre lines
+# A corner is rounded over so many metres to either side, and cut by so many, at most.
+_LONGEST_ROUNDING, _DEEPEST_CUT = 8.0, 0.25
+_SLIGHT_TURN = 0.12  # rad; at one point of a rounded corner
 
 
-def read_sumo(path: PathLike, omissions: Omissions) -> Map:
-    sumolib = import_extra("sumolib", "sumo")
-    try:
-        network = sumolib.net.readNet(str(path), withInternal=True, lxml=False)
-    except (
-        LookupError,
-        ValueError,
-        AttributeError,
-        TypeError,
-        xml.sax.SAXException,
-        gzip.BadGzipFile,
-    ) as error:
-        raise InputError(f"not a network as netconvert writes it: {error!r}") from None
-    lanes = [lane for edge in network.getEdges() for lane in edge.getLanes() if _is_for_cars(lane)]
-    links = [
-        link for lane in lanes for link in lane.getOutgoing() if _is_for_cars(link.getToLane())
-    ]
-    turnarounds = [link for link in links if link.getDirection() in _TURNAROUNDS]
-    for link in turnarounds:
-        omissions.add("turnarounds", link.getJunction().getID())
-    dropped = {link.getViaLaneID() for link in turnarounds}
-    lanes = [lane for lane in lanes if lane.getID() not in dropped]
-    check_lane_count(len(lanes))
-    raw_lanes = {lane.getID(): _raw_lane(lane) for lane in lanes}
-    for lane in lanes:
-        _link_neighbours(lane, raw_lanes)
-    for link in links:
-        if link.getDirection() not in _TURNAROUNDS and link.getFromLane().getID() in raw_lanes:
-            raw_lanes |= {each.id: each for each in _connect(link, raw_lanes, omissions)}
-    return build_map([*raw_lanes.values()], omissions)
+def load_sumo_network(path: PathLike, vehicle_class: str = "passenger") -> Map:
+    """The lanes and links of a network that a class of vehicles may use."""
+    with reading(path) as omissions:
+        read = functools.partial(read_sumo, path, omissions, vehicle_class)
+        return read_cached(path, ("sumo", vehicle_class), read, MAP_CODEC, omissions)
 
 
-def _is_for_cars(lane: Any) -> bool:
-    return bool(lane.allows(_CLASS) and lane.getEdge().getFunction() in ("", "normal", "internal"))
+def read_sumo(path: PathLike, omissions: Omissions, vehicle_class: str = "passenger") -> Map:
+    root = parse_xml(path)
+    network = _Network(vehicle_class, root.get("lefthand") in ("true", "1"), omissions)
+    for element in root:
+        if element.tag == "edge":
+            network.add_edge(element)
+        elif element.tag == "connection":
+            network.connections.append(element)
+    return build_map(network.raw_lanes(), omissions)
 
 
-def _raw_lane(lane: Any) -> RawLane:
-    name = f"lane {lane.getID()!r}"
-    shape = finite_array(f"{name}: shape", lane.getShape3D(), (None, 3))
-    if len(shape) < 2 or np.ptp(shape, axis=0).max() > LARGEST_EXTENT:
-        raise InputError(f"{name}: shape needs two points or more, within the size of a map")
-    shape = _refined(shape)
-    return _around(lane.getID(), shape, lane.getWidth(), lane.getSpeed())
+class _Network:
+    def __init__(self, vehicle_class: str, keeps_left: bool, omissions: Omissions) -> None:
+        self.connections: list[Element] = []
+        self._classes = {vehicle_class, "all"}
+        self._keeps_left = keeps_left
+        self._omissions = omissions
+        self._open: dict[tuple[str, str], Element] = {}  # lanes by their edge's id and index
+        self._nodes: dict[str, tuple[str, str]] = {}  # of the edges outside junctions
+
+    def add_edge(self, edge: Element) -> None:
+        id, function = attribute(edge, "id"), edge.get("function", "normal")
+        if function == "crossing":
+            self._omissions.add("crosswalks", id)
+        if function not in ("normal", "internal"):
+            return
+        if function == "normal":
+            self._nodes[id] = attribute(edge, "from"), attribute(edge, "to")
+        for index, lane in enumerate(edge.iterfind("lane")):
+            if self._allows(lane):
+                self._open[id, lane.get("index", str(index))] = lane
+                check_lane_count(len(self._open))
+
+    def raw_lanes(self) -> list[RawLane]:
+        lanes = dict(self._read_lanes())
+        for (edge, index), lane in lanes.items():
+            if index.isdecimal() and (inner := lanes.get((edge, str(int(index) + 1)))):
+                left, right = (lane, inner) if self._keeps_left else (inner, lane)
+                left.right, right.left = right.id, left.id
+        by_id = {lane.id: lane for lane in lanes.values()}
+        # Ways into a junction come first, since the lanes inside inherit from them.
+        for link in sorted(self.connections, key=lambda link: link.get("from") not in self._nodes):
+            source = lanes.get((attribute(link, "from"), attribute(link, "fromLane")))
+            target = lanes.get((attribute(link, "to"), attribute(link, "toLane")))
+            if source and target and source.nodes and self._allows(link):
+                self._connect(link, source, target, by_id)
+        # A lane in a junction that no permitted link leads into has got no nodes.
+        return [lane for lane in by_id.values() if lane.nodes]
+
+    def _allows(self, element: Element) -> bool:
+        if allowed := element.get("allow"):
+            return not self._classes.isdisjoint(allowed.split())
+        return self._classes.isdisjoint(element.get("disallow", "").split())
+
+    def _read_lanes(self) -> Iterator[tuple[tuple[str, str], RawLane]]:
+        for (edge, index), lane in self._open.items():
+            id = attribute(lane, "id")
+            if lane.get("changeLeft") or lane.get("changeRight"):
+                self._omissions.add(SOLID_LINES, id)
+            with naming(f"lane {id!r}"):
+                rows = _rows(attribute(lane, "shape"), number(lane, "width", _DEFAULT_WIDTH))
+                raw = RawLane(id, rows[:, :2], rows[:, 2:4], number(lane, "speed"))
+            raw.elevation, raw.nodes = rows[:, 4], self._nodes.get(edge)
+            yield (edge, index), raw
+
+    def _connect(
+        self, link: Element, source: RawLane, target: RawLane, lanes: dict[str, RawLane]
+    ) -> None:
+        """Adds a lane across the junction to `lanes` if the network was built without them."""
+        assert source.nodes
+        junction, state = source.nodes[1], link.get("state", "M")
+        is_entry = link.get("from") in self._nodes
+        gap = abs(target.center()[0] - source.center()[-1])
+        if is_entry and link.get("dir") in ("t", "T") and gap < _NARROWEST_TURNAROUND:
+            self._omissions.add("turnarounds too tight for a car", junction)
+            return
+        if light := link.get("tl"):
+            self._omissions.add("traffic lights", light)
+        if state in _STOP_LINKS:
+            self._omissions.add("stop signs", junction)
+        inside = lanes.get(link.get("via", ""))
+        if inside is None and is_entry and gap > WIDEST_GAP:
+            inside = lane_between(source, target, f":{source.id}>{target.id}")
+            lanes[inside.id] = inside
+        if inside is not None:
+            own = GIVES_WAY if state in _MINOR_LINKS else GOES_FIRST
+            inside.priority = own if is_entry else source.priority
+            inside.nodes = junction, junction
+        source.successors = [*source.successors, (inside or target).id]
 
 
-def _around(id: str, line: Floats, width: float, speed_limit: float) -> RawLane:
-    """`line` is (n, 3)."""
-    half = left_normals(line[:, :2]) * float(finite_array(f"lane {id!r}: width", width, ())) / 2
-    return RawLane(id, line[:, :2] + half, line[:, :2] - half, speed_limit, elevation=line[:, 2])
+def _rows(shape: str, width: float) -> Floats:
+    """A raw lane's rows from the text of its centre line."""
+    points: list[tuple[complex, float]] = []
+    for text in shape.split():
+        try:
+            x, y, z, *_ = (*map(float, text.split(",")), 0.0)
+        except ValueError:
+            x = y = z = math.nan
+        if not abs(x) + abs(y) + abs(z) <= LARGEST_NUMBER:
+            raise InputError(f"shape must be a list of points x,y or x,y,z, not {text!r:.40}")
+        if not points or complex(x, y) != points[-1][0]:
+            points.append((complex(x, y), z))
+    if not points:
+        raise InputError("shape has no points")
+    center, directions, heights = map(np.array, zip(*_rounded(points), strict=True))
+    return rows_around(center, directions, width, heights)
 
 
-def _refined(line: Floats) -> Floats:
-    """SUMO's lines have few points. Between long pieces, a corner would bend all of each."""
-    line = line[np.diff(distances_along(line[:, :2]), prepend=-1) > SHORTEST_LANE / 2]
-    if len(line) < 3:
-        return line[[0, -1]]
-    lengths = np.diff(distances_along(line[:, :2]))[:, None]
-    cuts = np.diff(line, axis=0) * np.minimum(0.25, _CORNER / lengths)
-    inner = np.stack([line[:-1] + cuts, line[1:] - cuts], axis=1).reshape(-1, 3)
-    return np.concatenate([line[:1], inner, line[-1:]])
-
-
-def _link_neighbours(lane: Any, raw_lanes: dict[str, RawLane]) -> None:
-    """To the lane of the next index, which lies on the right where traffic keeps left."""
-    outer, beside = raw_lanes[lane.getID()], lane.getEdge().getLanes()[lane.getIndex() + 1 :][:1]
-    if not beside or not (inner := raw_lanes.get(beside[0].getID())):
-        return
-    apart = inner.left_border[0] - outer.left_border[0]
-    if apart @ (outer.left_border[0] - outer.right_border[0]) > 0:
-        outer.left, inner.right = inner.id, outer.id
-    else:
-        outer.right, inner.left = inner.id, outer.id
-
-
-def _connect(link: Any, raw_lanes: dict[str, RawLane], omissions: Omissions) -> Iterator[RawLane]:
-    """Yields a lane across the junction if the network was built without them."""
-    source = raw_lanes[link.getFromLane().getID()]
-    target = raw_lanes.get(link.getViaLaneID() or link.getToLane().getID())
-    if target is None:
-        return
-    if link.getTLSID():
-        omissions.add("traffic lights", link.getTLSID())
-    start, end = _pose(source, -1), _pose(target, 0)
-    is_inside = bool(link.getViaLaneID())
-    if not is_inside and np.hypot(*(end[0] - start[0])[:2]) > WIDEST_GAP:
-        across = _around(
-            f":{source.id}>{target.id}",
-            _curve(*start, *end),
-            link.getToLane().getWidth(),
-            target.speed_limit,
-        )
-        across.successors, target, is_inside = [target.id], across, True
-        yield across
-    source.successors = [*source.successors, target.id]
-    if link.getFrom().getFunction() == "internal":
-        target.priority = source.priority if is_inside else target.priority
-    elif is_inside:
-        target.priority = GIVES_WAY if link.getState() in _MINOR_LINKS else GOES_FIRST
-
-
-def _pose(raw: RawLane, end: int) -> tuple[Floats, Floats]:
-    """The centre and the direction at the start (0) or the end (-1), both (3,)."""
-    left, right = raw.left_border[end], raw.right_border[end]
-    x, y = (left - right) / np.hypot(*(left - right))
-    return np.append((left + right) / 2, np.asarray(raw.elevation)[end]), np.array([y, -x, 0])
-
-
-def _curve(start: Floats, leaving: Floats, end: Floats, arriving: Floats) -> Floats:
-    """A cubic Bézier curve, which for a right angle is nearly an arc."""
-    reach = 0.39 * np.linalg.norm(end - start)
-    t = np.linspace(0, 1, 17)[:, None]
-    points = start, start + reach * leaving, end - reach * arriving, end
-    weights = (1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3
-    return np.asarray(sum(each * point for each, point in zip(weights, points, strict=True)))
+def _rounded(points: list[tuple[complex, float]]) -> Iterable[tuple[complex, complex, float]]:
+    """Points, directions and heights. SUMO draws a bend as corners, which become parabolas."""
+    chords = [b - a for (a, _), (b, _) in itertools.pairwise(points)] or [1]
+    yield points[0][0], chords[0], points[0][1]
+    for (corner, height), (before, after) in zip(
+        points[1:-1], itertools.pairwise(chords), strict=True
+    ):
+        turn = abs(cmath.phase(after / before))
+        deepest = 2 * _DEEPEST_CUT / max(math.sin(turn / 2), 1e-9)
+        cut = min(0.48 * abs(before), 0.48 * abs(after), _LONGEST_ROUNDING, deepest)
+        back, on = cut * before / abs(before), cut * after / abs(after)
+        pieces = math.ceil(turn / _SLIGHT_TURN) + 1
+        for t in (k / pieces for k in range(pieces + 1)):
+            yield corner - (1 - t) ** 2 * back + t**2 * on, (1 - t) * back + t * on, height
+    yield points[-1][0], chords[-1], points[-1][1]

@@ -1,30 +1,65 @@
 """The area that lanes cover."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from lanewise.common.checks import InputError
+from lanewise.common.checks import Floats, InputError
 from lanewise.maps.lane import Lane
+
+Area = shapely.Polygon | shapely.MultiPolygon
 
 _SEAM = 0.05  # m; gaps between lanes up to twice this wide are road
 _SMALLEST_ISLAND = 10.0  # m²; smaller holes, as between a junction's lanes, are road
 _NARROWEST_ISLAND = 0.3  # m on average; narrower holes are road too
+_WIDEST_JOINT = 1.5  # m between linked lanes' corners, up to which the road is continuous
 _OUTLINE_TOLERANCE = 0.001  # m
 
 
 @np.errstate(divide="ignore", invalid="ignore")  # GEOS copes with slivers, but raises these flags
-def surface_of(lanes: Sequence[Lane]) -> shapely.Polygon | shapely.MultiPolygon:
+def surface_of(lanes: Sequence[Lane]) -> Area:
     """The lanes' union, its rings directed with the road on their left."""
     points = [border for lane in lanes for border in (lane.right_border, lane.left_border[::-1])]
     owners = np.repeat(np.arange(len(lanes)), [2 * len(lane.left_border) for lane in lanes])
     outlines = shapely.polygons(shapely.linearrings(np.concatenate(points), indices=owners))
-    surfaces = shapely.make_valid(outlines, method="structure")
+    surfaces = [*shapely.make_valid(outlines, method="structure"), *_joints(lanes)]
     grown = shapely.union_all(shapely.buffer(surfaces, _SEAM, join_style="mitre"))
     parts = shapely.buffer(shapely.get_parts(grown), -_SEAM, join_style="mitre")
-    parts = shapely.get_parts(shapely.simplify(parts, _OUTLINE_TOLERANCE))
+    return _filled(parts)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def widened(area: Area, corners: Floats) -> Area:
+    """The area together with some boxes, whose corners are (n, 4, 2)."""
+    return _filled(area.union(shapely.union_all(shapely.polygons(corners))))
+
+
+def outline_of(area: Area) -> list[Floats]:
+    """Its closed rings, each (n, 2)."""
+    return [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(area))]
+
+
+def _joints(lanes: Sequence[Lane]) -> Any:
+    """The wedges and steps between linked lanes that do not meet exactly."""
+    starts = {lane.id: (lane.left_border[0], lane.right_border[0]) for lane in lanes}
+    corners = np.reshape(
+        [
+            (lane.left_border[-1], lane.right_border[-1], *starts[id])
+            for lane in lanes
+            for id in lane.successors
+        ],
+        (-1, 4, 2),
+    )
+    gaps = np.linalg.norm(corners[:, :2] - corners[:, 2:], axis=2)
+    is_open = (gaps.max(axis=1) > _SEAM) & (gaps.max(axis=1) < _WIDEST_JOINT)
+    return shapely.convex_hull(shapely.linestrings(corners[is_open]))
+
+
+def _filled(shapes: Any) -> Area:
+    parts = shapely.get_parts(shapely.simplify(shapes, _OUTLINE_TOLERANCE))
     filled = [_without_small_holes(part) for part in parts if not part.is_empty]
     area: BaseGeometry = shapely.MultiPolygon(filled)
     if len(filled) == 1 or not area.is_valid:  # a filled hole may have had a piece of road in it

@@ -13,7 +13,8 @@ from lanewise.maps.opendrive.links import Key, direct, lane_id, read_contacts
 from lanewise.maps.opendrive.records import LaneRecord, Road, read_road
 from lanewise.maps.opendrive.rules import priorities, speed_limits
 from lanewise.maps.opendrive.sampling import sample_lanes
-from lanewise.maps.raw_lanes import RawLane, build_map, check_lane_count
+from lanewise.maps.raw_lanes import RawLane, check_lane_count
+from lanewise.maps.repair.building import build_map
 
 
 def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> Map:

@@ -1,0 +1,91 @@
+"""The repairs in their order. Each names what it changed in the file's warning."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from lanewise.fileio.reading import Omissions
+from lanewise.maps.lane import SHORTEST_LANE, WIDEST_LANE, Lane
+from lanewise.maps.map import Map, check_size
+from lanewise.maps.neighbours import misplaced_neighbours
+from lanewise.maps.raw_lanes import RawLane, check_lane_count
+from lanewise.maps.repair.bridges import find_bridges
+from lanewise.maps.repair.links import close_gaps, drivable_links
+from lanewise.maps.repair.shapes import Shape, untangled_shapes
+from lanewise.maps.repair.smoothing import smooth
+from lanewise.maps.sharing import shared_map
+
+_NARROWEST_LANE = 0.01  # m at its widest
+
+
+def build_map(raw_lanes: Sequence[RawLane], omissions: Omissions) -> Map:
+    """The map of what can be driven of these lanes, which it changes on the way."""
+    check_lane_count(len(raw_lanes))
+    shapes = untangled_shapes(raw_lanes)
+    check_size([(raw.left_border + raw.right_border) / 2 for raw in raw_lanes])
+    lanes = _usable(raw_lanes, shapes, omissions)
+    lanes = close_gaps(lanes, shapes, omissions)
+    smooth(lanes, omissions)
+    # Smoothing may have shrunk a tiny lane to nothing.
+    lanes = _usable(lanes, untangled_shapes(lanes), omissions)
+    _drop_misplaced_neighbours(lanes, omissions)
+    map = shared_map(_finished(lanes), may_widen=True)
+    for lane in map.widened_lanes():
+        omissions.add("kerbs that a car cannot clear, now moved back", lane.id)
+    return map
+
+
+def _usable(
+    raw_lanes: Sequence[RawLane], shapes: Mapping[str, Shape], omissions: Omissions
+) -> list[RawLane]:
+    """The lanes that have a surface, linked to no others."""
+    short = {id for id, shape in shapes.items() if shape.length < SHORTEST_LANE * 1.001}
+    kept = {}
+    for raw in raw_lanes:
+        shape = shapes[raw.id]
+        if raw.id in short or shape.width < _NARROWEST_LANE:
+            continue
+        if fault := _fault(raw, shape):
+            omissions.add(f"lanes {fault}", raw.id)
+        else:
+            kept[raw.id] = shape
+    check_lane_count(len(kept))
+    by_id = {raw.id: raw for raw in raw_lanes}
+    lanes = [raw for raw in raw_lanes if raw.id in kept]
+    for raw in lanes:
+        raw.successors, raw.guesses = drivable_links(raw, by_id, kept, short, omissions), ()
+        raw.left, raw.right = (
+            id if id in kept and id != raw.id else None for id in (raw.left, raw.right)
+        )
+    return lanes
+
+
+def _fault(raw: RawLane, shape: Shape) -> str | None:
+    if shape.area <= 0:
+        return "whose left border lies on their right"
+    if shape.width > WIDEST_LANE:
+        return f"wider than {WIDEST_LANE:g} m"
+    return None if 0 < raw.speed_limit < math.inf else "whose speed limit is not above 0"
+
+
+def _drop_misplaced_neighbours(lanes: Sequence[RawLane], omissions: Omissions) -> None:
+    for index, side, fault in misplaced_neighbours(lanes):
+        raw = lanes[index]
+        omissions.add(f"any neighbour that {fault}", f"{getattr(raw, side)} {side} of {raw.id}")
+        setattr(raw, side, None)
+
+
+def _finished(lanes: Sequence[RawLane]) -> Iterator[Lane]:
+    bridges = find_bridges(lanes)
+    for raw in lanes:
+        yield Lane(
+            raw.id,
+            raw.left_border,
+            raw.right_border,
+            speed_limit=raw.speed_limit,
+            successors=raw.successors,
+            left=raw.left,
+            right=raw.right,
+            priority=raw.priority,
+            elevation=raw.elevation,
+            separated_from=bridges.get(raw.id, ()),
+        )
