@@ -67,7 +67,7 @@ def read_lanelets(root: Element, omissions: Omissions) -> Map:
         raw.successors = list(successors[id])
         raw.speed_limit = limits.get(id, raw.speed_limit)
     carry_into_junctions(list(raw_lanes.values()))
-    return build_map(list(raw_lanes.values()), omissions)
+    return build_map(list(raw_lanes.values()), omissions, is_surveyed=True)
 
 
 def by_id(root: Element, *tags: str) -> dict[str, Element]:

@@ -32,7 +32,7 @@ def read_lanelet2(root: Element, omissions: Omissions, origin: tuple[float, floa
     projector = _projector(library, root.findall("node"), origin)
     try:
         lanelet_map = _load(library, root, projector, omissions)
-        return build_map(_raw_lanes(library, lanelet_map, heights, omissions), omissions)
+        return build_map(_raw_lanes(library, lanelet_map, heights, omissions), omissions, is_surveyed=True)
     except RuntimeError as error:  # how all the library's exceptions arrive
         raise InputError(str(error)) from None
 

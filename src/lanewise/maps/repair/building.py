@@ -17,16 +17,19 @@ from lanewise.maps.sharing import shared_map
 _NARROWEST_LANE = 0.01  # m at its widest
 
 
-def build_map(raw_lanes: Sequence[RawLane], omissions: Omissions) -> Map:
-    """The map of what can be driven of these lanes, which it changes on the way."""
+def build_map(raw_lanes: Sequence[RawLane], omissions: Omissions, is_surveyed: bool = False) -> Map:
+    """The map of what can be driven of these lanes, which it changes on the way.
+
+    Surveyed borders are real kerbs and markings, so they are not smoothed.
+    """
     check_lane_count(len(raw_lanes))
     shapes = untangled_shapes(raw_lanes)
-    check_size([(raw.left_border + raw.right_border) / 2 for raw in raw_lanes])
     lanes = _usable(raw_lanes, shapes, omissions)
+    check_size([(raw.left_border + raw.right_border) / 2 for raw in lanes])
     lanes = close_gaps(lanes, shapes, omissions)
-    smooth(lanes, omissions)
-    # Smoothing may have shrunk a tiny lane to nothing.
-    lanes = _usable(lanes, untangled_shapes(lanes), omissions)
+    if not is_surveyed:
+        smooth(lanes, omissions)
+        lanes = _usable(lanes, untangled_shapes(lanes), omissions)  # a tiny one may be gone now
     _drop_misplaced_neighbours(lanes, omissions)
     map = shared_map(_finished(lanes), may_widen=True)
     for lane in map.widened_lanes():
