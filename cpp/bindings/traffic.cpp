@@ -110,7 +110,7 @@ void bind_traffic(py::module_& module) {
                        std::optional<Pair> window, std::vector<Parking> parking,
                        std::optional<Scatter> scatter, std::vector<Placed> placed,
                        std::vector<Recorded> recorded, bool is_reactive,
-                       const std::vector<std::shared_ptr<Goal>>& routes) {
+                       const std::vector<std::shared_ptr<Goal>>& routes, bool has_classic_rules) {
              return Traffic{
                  std::move(trips),
                  std::move(platoons),
@@ -122,12 +122,13 @@ void bind_traffic(py::module_& module) {
                  scatter.value_or(Scatter()),
                  std::move(placed),
                  {std::move(recorded), is_reactive},
-                 {routes.begin(), routes.end()}};
+                 {routes.begin(), routes.end()},
+                 has_classic_rules};
            }),
            "trips"_a, "spacing"_a, "speed"_a, "drivers"_a, "platoons"_a = py::tuple(),
            "window"_a = py::none(), "parking"_a = py::tuple(), "scatter"_a = py::none(),
            "placed"_a = py::tuple(), "recorded"_a = py::tuple(), "is_reactive"_a = false,
-           "routes"_a = py::tuple())
+           "routes"_a = py::tuple(), "has_classic_rules"_a = false)
       .def("pinnable", pinnable)
       .def("generated_cars", generated_cars)
       .def("seats", seats_needed);

@@ -1,8 +1,9 @@
 #include "driving/junctions.hpp"
 
 #include <algorithm>
+#include <cstdio>  // TEMP
 
-#include "driving/lane_choice.hpp"
+#include "driving/letting_in.hpp"
 #include "driving/perception.hpp"
 #include "driving/right_of_way.hpp"
 #include "map/guide.hpp"
@@ -49,46 +50,6 @@ int list_approaches(World& world, int slot, int end) {
     }
   }
   return end;
-}
-
-// Has the nearest background driver who can still stop with ease wait behind a stuck car.
-void let_in(World& world, int stuck, Place beside) {
-  constexpr float kEasyBraking = 3.5f;  // m/s^2
-  constexpr int kMostAsked = 12;
-  const RoadUsers& users = world.users;
-  JunctionState& junctions = world.junctions;
-  float back = 0;  // m from `beside` to where the search goes on
-  for (int asked = 0; asked < kMostAsked; ++asked) {
-    const Neighbour next = Corridor(world, stuck, place_along(world, stuck, beside, -back), kBody)
-                               .follower(kSightRange - back);
-    if (!next) return;
-    const int other = next.slot;
-    const float gap = back + next.gap;
-    if (users.is_background(other) && square(users.speed[other]) < 2 * kEasyBraking * (gap - 1)) {
-      const Following driver = users.following(other);
-      const int followed = junctions.followed[other];
-      const Obstacle known{junctions.followed_gap[other],
-                           followed == kNone ? 0 : users.lane_speed[followed]};
-      const float speed = users.speed[other];
-      if (idm_braking(driver, speed, known) > idm_braking(driver, speed, {gap})) return;
-      junctions.followed[other] = stuck;
-      junctions.followed_gap[other] = gap;
-      return;
-    }
-    back = gap + users.nose[other] + users.tail[stuck] + 1;
-  }
-}
-
-void let_in_stuck_cars(World& world) {
-  const Map& map = *world.map;
-  for (int slot = 0; slot < world.users.slots; ++slot) {
-    if (!is_stuck(world, slot) || (world.junctions.waited[slot] += kRightOfWayPeriod) < kPatience)
-      continue;
-    for (int side : {kLeft, kRight}) {
-      const Place beside = map.shifted(world.users.place(slot), side).place;
-      if (beside && map.room(beside) > 2 * kChangingRoom) let_in(world, slot, beside);
-    }
-  }
 }
 
 // Whether a background car is out of reach of all others until the next update, however they
@@ -141,7 +102,16 @@ void settle_right_of_way(World& world) {
     junctions.followed[slot] = constraint.slot;
     junctions.followed_gap[slot] = constraint.gap;
   }
-  let_in_stuck_cars(world);
+  if (const char* t = getenv("DUMP"); t && std::abs(world.time - atof(t)) < 0.2)
+    for (int slot = 0; slot < users.slots; ++slot)
+      if (users.present(slot))
+        printf("D %d %ld %d %.1f %.2f %d %.1f %.1f %.1f %.1f %d %d %.1f %.1f %.1f %d\n", slot,
+               users.id[slot], users.lane[slot], users.s[slot], users.speed[slot],
+               junctions.followed[slot], junctions.followed_gap[slot], junctions.held_at[slot],
+               junctions.granted[slot], junctions.waited[slot], junctions.is_ready[slot],
+               users.lane_shift[slot], users.gap[slot], world.map->room(users.place(slot)),
+               users.wait[slot].until(world.time), side_to_get_out(world, slot)),
+            fflush(stdout);  // TEMP
   mark_isolated(junctions, users);
 }
 

@@ -1,5 +1,6 @@
 #include "driving/lane_choice.hpp"
 
+#include "driving/letting_in.hpp"
 #include "driving/opening.hpp"
 #include "driving/perception.hpp"
 #include "driving/screening.hpp"
@@ -13,8 +14,9 @@ constexpr float kSettledOffset = 0.4f;  // m from the centre at which the last c
 constexpr float kNoticeTime = 1.0f;     // s until the new follower reacts
 constexpr float kEndingBias = 2.0f;     // m/s^2 of incentive to leave a lane that ends in sight
 
-constexpr float kChangingTime = 1.5f;  // s until the rear axle is across the line
-constexpr float kOverspeed = 1.15f;    // times the speed that suits the new lane's bends
+constexpr float kTightestPullOut = 1.4f;  // m behind an obstacle, with the wheels at full lock
+constexpr float kChangingTime = 1.5f;     // s until the rear axle is across the line
+constexpr float kOverspeed = 1.15f;       // times the speed that suits the new lane's bends
 
 constexpr double kChoicePeriod = 1.0;   // s
 constexpr double kChoiceStagger = 0.2;  // s from one vector of drivers to the next
@@ -36,29 +38,25 @@ bool leads_away_from(const Goal* goal, Place from, Place to) {
           std::abs(goal->lane_changes(to.lane)) > std::abs(goal->lane_changes(from.lane)));
 }
 
-// Whether a change would be over in time to give way at the next conflict.
-bool is_clear_of_conflicts(const Map& map, Place place, float speed) {
-  constexpr float kBraking = 3;  // m/s^2
-  const float changing = kChangingRoom + kChangingTime * speed;
-  const float stopping = min(changing + square(speed) / (2 * kBraking), kSightRange);
-  return map.distance_to_conflict(place, changing) >= changing &&
-         map.distance_to_conflict(place, stopping, false) >= stopping;
-}
-
 // The side to change to now, or 0.
 int best_side(const World& world, int slot) {
   const Map& map = *world.map;
-  const LaneChanging changing = world.users.lane_changing(slot);
-  const Place place = world.users.place(slot);
-  const Opening own = opening_in(world.users, slot, Corridor(world, slot, kBody | kSignal));
-  if (own.ahead.gap + square(own.ahead.speed) / (2 * kFirmBraking) < kPullOutRoom)
+  const RoadUsers& users = world.users;
+  const LaneChanging changing = users.lane_changing(slot);
+  const Place place = users.place(slot);
+  const Opening own = opening_in(users, slot, Corridor(world, slot, kBody | kSignal));
+  const int way_out = side_to_get_out(world, slot);
+  const float least_gap =
+      way_out != 0 && is_behind_obstacle(world, slot) ? kTightestPullOut : kPullOutRoom;
+  if (own.ahead.gap + square(own.ahead.speed) / (2 * kFirmBraking) < least_gap)
     return 0;  // boxed in
 
   const float room = min(map.room(place), kSightRange);
   const float cost_here = own.cost(changing.politeness);
-  const int needed_side = side_towards_goal(world, slot);
-  // Stuck at a lane's end, even the timid push in.
-  const float safe_braking = max(changing.safe_braking, is_stuck(world, slot) ? kFirmBraking : 0);
+  const int needed_side = way_out != 0 ? way_out : side_towards_goal(world, slot);
+  // Once stuck, even the timid push in.
+  const bool pushes = way_out != 0 && (users.is_background(slot) || !world.has_classic_rules);
+  const float safe_braking = max(changing.safe_braking, pushes ? kFirmBraking : 0);
   int best = 0;
   float best_gain = changing.threshold;
   for (int side : {kLeft, kRight}) {
@@ -75,11 +73,7 @@ int best_side(const World& world, int slot) {
 
     const Opening there = opening_at(world, slot, target);
     if (!there.is_gentle(safe_braking) || !there.allows_stopping(kNoticeTime)) continue;
-    if (!map.stays_open(place, side, kChangingRoom + kChangingTime * own.speed)) continue;
-    if (map.is_network() && !(is_clear_of_conflicts(map, place, own.speed) &&
-                              is_clear_of_conflicts(map, target, own.speed))) {
-      continue;
-    }
+    if (!has_room_to_change(map, place, side, own.speed, side == way_out)) continue;
     if (needed) return side;
     const float gain = cost_here + bias - there.cost(changing.politeness);
     if (gain > best_gain) {
@@ -121,6 +115,34 @@ void reconsider(World& world, int slot) {
 
 }  // namespace
 
+bool has_room_to_change(const Map& map, Place place, int side, float speed, bool is_stuck) {
+  constexpr float kBraking = 3;     // m/s^2
+  constexpr float kLeastRoom = 11;  // m
+  const Place target = map.shifted(place, side).place;
+  const float changing = (is_stuck ? kLeastRoom : kChangingRoom) + kChangingTime * speed;
+  const float stopping = min(changing + square(speed) / (2 * kBraking), kSightRange);
+  const auto is_clear = [&](Place from) {
+    return map.distance_to_conflict(from, changing) >= changing &&
+           map.distance_to_conflict(from, stopping, false) >= stopping;
+  };
+  return target && map.stays_open(place, side, changing) &&
+         (!map.is_network() || (is_clear(place) && is_clear(target)));
+}
+
+float room_for_changes(const World& world, int slot) {
+  const Goal& goal = *world.goal_of(slot);
+  const Place place = world.users.place(slot);
+  if (world.map->room(place) < kInfinity) return kInfinity;  // the lane's end holds it
+  const int changes = std::abs(goal.lane_changes(place.lane));
+  // Too late to make them all at ease, it still tries for the next.
+  for (int made = changes; made >= (world.has_classic_rules ? changes : 1); --made) {
+    const float room =
+        goal.last_chance(place) - kPullOutRoom - kChangingRoom * static_cast<float>(made);
+    if (room > -1) return room;
+  }
+  return kInfinity;
+}
+
 int side_towards_goal(const World& world, int slot) {
   if (world.users.lane_policy[slot] != LanePolicy::kGapMerge || !world.goal_of(slot)) return 0;
   const Place place = world.users.place(slot);
@@ -136,7 +158,10 @@ void choose_lanes(World& world, double end_time) {
     return users.is_background(slot) && users.lane_shift[slot] == 0 &&
            (!users.near_ending(slot) || world.map->room(users.place(slot)) >= kSightRange);
   };
+  bool is_anyone_slow = false;
   for_each_flagged(users.needs_perception, users.slots, [&](int slot) {
+    is_anyone_slow |= users.speed[slot] < kWalkingPace;
+    if (!(users.needs_perception[slot] & kIsBusy)) return;
     perceive(world, slot);
     if (users.control[slot] == Control::kDriver && !may_keep_lane(slot)) reconsider(world, slot);
   });
@@ -145,9 +170,13 @@ void choose_lanes(World& world, double end_time) {
     if (!period_ends(kChoicePeriod, world.time + stagger, end_time + stagger)) continue;
     const auto candidates = screen_lane_changes(world, first);
     for (int k = 0; k < kVectorWidth; ++k) {
-      if (candidates[k] && may_keep_lane(first + k)) reconsider(world, first + k);
+      const int slot = first + k;
+      const bool is_candidate = candidates[k] || (users.needs_perception[slot] == kIsSlow &&
+                                                  side_to_get_out(world, slot));
+      if (is_candidate && may_keep_lane(slot)) reconsider(world, slot);
     }
   }
+  if (is_anyone_slow) let_in_stuck_vehicles(world);
 }
 
 }  // namespace lanewise

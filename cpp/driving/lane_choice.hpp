@@ -14,14 +14,14 @@ namespace lanewise {
 // sub-step.
 void choose_lanes(World& world, double end_time);
 
-// Whether a background car is waiting at the end of its lane.
-inline bool is_stuck(const World& world, int slot) {
-  const RoadUsers& users = world.users;
-  return users.near_ending(slot) && users.is_background(slot) && users.speed[slot] < 1 &&
-         world.map->room(users.place(slot)) < kChangingRoom;
-}
+// Whether a change to `side` would be over before the lanes part, and in time to give way at the
+// next conflict. One who `is_stuck` makes do with less room.
+bool has_room_to_change(const Map& map, Place place, int side, float speed, bool is_stuck);
 
 // The side to which a gap-merging driver has to change for the goal, or 0.
 int side_towards_goal(const World& world, int slot);
+
+// Metres to where such a driver has to wait for its changes; infinite once it is past there.
+float room_for_changes(const World& world, int slot);
 
 }  // namespace lanewise

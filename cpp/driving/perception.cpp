@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "driving/lane_choice.hpp"
+#include "driving/letting_in.hpp"
 
 namespace lanewise {
 
@@ -10,7 +11,6 @@ namespace {
 
 constexpr float kMergeZone = 80;     // m before a lane's end in which its traffic is let in
 constexpr float kMergeZoneTime = 7;  // s; the same on fast roads
-constexpr float kCrawl = 1;          // m/s
 
 // Whether a vehicle that is pulling out to `side` already has its nose clear of its old leader.
 bool clears(const World& world, int slot, int side, Neighbour leader) {
@@ -37,14 +37,6 @@ float line_up(const Following& driver, float speed, Obstacle ahead) {
              -kGentleBraking);
 }
 
-// Whether a courteous driver can still let `merger` in. At a crawl it gives up, so that it never
-// waits for ever on a car that does not come.
-bool can_let_in(const Following& driver, float speed, Obstacle merger) {
-  const float room = merger.gap - 0.5f * driver.minimum_gap;
-  return speed > kCrawl && room > 0 &&
-         square(max(speed - merger.speed, 0.0f)) < 2 * driver.comfortable_braking * room;
-}
-
 // What the goal asks a driver to slow down for: its last chance to change lanes, or the stop.
 Obstacle goal_as_obstacle(const World& world, int slot) {
   constexpr float kStopInside = 4;  // m
@@ -52,10 +44,12 @@ Obstacle goal_as_obstacle(const World& world, int slot) {
   const RoadUsers& users = world.users;
   const Place place = users.place(slot);
   const float spare = users.minimum_gap[slot];
-  if (side_towards_goal(world, slot) && world.map->room(place) == kInfinity) {
-    const auto changes = static_cast<float>(std::abs(goal.lane_changes(place.lane)));
-    const float room = goal.last_chance(place) - kPullOutRoom - kChangingRoom * changes;
-    if (room > -1) return {room + spare};
+  if (const int side = side_towards_goal(world, slot)) {
+    // It does not wait where no change could be made.
+    const bool may_wait =
+        users.speed[slot] >= kCrawl || has_room_to_change(*world.map, place, side, 0, true);
+    if (const float room = room_for_changes(world, slot); room < kInfinity && may_wait)
+      return {room + spare};
   }
   if (goal.top_speed() >= users.free_speed(slot) || goal.lane_changes(place.lane) != 0) return {};
   if (goal.contains(place)) return {users.speed[slot] > goal.top_speed() ? 0 : kInfinity};
@@ -100,14 +94,7 @@ float acceleration_cap(const World& world, int slot) {
                            world.map->room(place) - kPullOutRoom);
     if (!beside || world.map->room(beside) > zone) continue;
     const Obstacle merger = as_obstacle(users, leader_at(beside, kBody));
-    if (can_let_in(driver, users.speed[slot], merger)) {
-      heed(merger, driver.comfortable_braking);
-    } else if (merger.gap < kInfinity && merger.speed < kCrawl) {
-      // Too near to let in. But if it is the tail of a queue, the head may be far enough.
-      const Obstacle head{dead_end(world, slot, beside).gap - kDefaultCar.length -
-                          driver.minimum_gap};
-      if (can_let_in(driver, users.speed[slot], head)) heed(head, driver.comfortable_braking);
-    }
+    if (can_let_in(driver, users.speed[slot], merger)) heed(merger, driver.comfortable_braking);
   }
   if (users.lane_policy[slot] == LanePolicy::kGapMerge && world.goal_of(slot)) {
     heed(goal_as_obstacle(world, slot), driver.comfortable_braking);
@@ -149,7 +136,8 @@ inline void find_leader(const LaneOrder& order, TrackScale scale, RoadUsers& use
   users.acceleration_cap[slot] = kInfinity;
   users.target_offset[slot] = 0;
 
-  users.needs_perception[slot] = users.present(slot) & !cruises;
+  users.needs_perception[slot] =
+      users.present(slot) * (kIsBusy * !cruises + kIsSlow * (users.speed[slot] < kWalkingPace));
   users.may_collide[slot] =
       users.present(slot) & ((users.is_well_inside[slot] == 0) | (gap <= kLongestPlainTail));
 }
@@ -164,6 +152,7 @@ LANEWISE_VECTORISED void find_leaders(World& world) {
 
 void perceive(World& world, int slot) {
   RoadUsers& users = world.users;
+  users.guided_curvature[slot] = kInfinity;
   if (!users.tracks_lane(slot)) return;
   int& shift = users.lane_shift[slot];
   // If the target lane has ended, the nearest one on the way takes its place.
@@ -180,6 +169,11 @@ void perceive(World& world, int slot) {
   // Who is pulling out may creep right up to the old leader, or they would block both lanes.
   const bool creeps = shift != 0 && ahead.speed < kCrawl;
   users.gap[slot] = ahead.gap + (creeps ? users.minimum_gap[slot] - kLastGap : 0);
+  if (creeps && ahead.gap < kPullOutRoom - 1 && is_behind_obstacle(world, slot)) {
+    // So close up, it takes full lock to get the nose past.
+    users.guided_curvature[slot] = (shift > 0 ? 1.0f : -1.0f) * users.curvature_limit[slot];
+    users.gap[slot] = min(ahead.gap + kLastGap, kLastGap) + users.minimum_gap[slot] - 0.2f;
+  }
   users.leader_speed[slot] = ahead.speed;
   users.leader_braking[slot] = ahead.braking;
   users.acceleration_cap[slot] = acceleration_cap(world, slot);

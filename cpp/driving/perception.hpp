@@ -7,7 +7,11 @@
 namespace lanewise {
 
 // Drivers wait this far short of a dead end, which leaves them the room to pull out.
-inline constexpr float kPullOutRoom = 5;  // m
+inline constexpr float kPullOutRoom = 5;              // m
+inline constexpr float kCrawl = 1, kWalkingPace = 3;  // m/s
+
+// The reasons in `needs_perception`.
+enum PerceptionReason { kIsBusy = 1, kIsSlow = 2 };
 
 inline Obstacle as_obstacle(const RoadUsers& users, Neighbour leader) {
   if (!leader) return {};
@@ -21,6 +25,14 @@ inline Obstacle dead_end(const World& world, int slot, Place place) {
 // Only courteous drivers react to a car that is merely heading for their lane.
 inline int heeded_claims(const RoadUsers& users, int slot) {
   return kBody | kSignal | kDrift * users.yields[slot];
+}
+
+// Whether a courteous driver can still let `merger` in. At a crawl it gives up, so that it never
+// waits for ever on a car that does not come.
+inline bool can_let_in(const Following& driver, float speed, Obstacle merger) {
+  const float room = merger.gap - 0.5f * driver.minimum_gap;
+  return speed > kCrawl && room > 0 &&
+         square(max(speed - merger.speed, 0.0f)) < 2 * driver.comfortable_braking * room;
 }
 
 // These two fill the columns from which accelerations and steering are worked out.

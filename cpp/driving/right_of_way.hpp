@@ -26,4 +26,7 @@ struct Constraint {
 // its leader, a vehicle that goes first, or the line before a junction that was refused.
 Constraint negotiate(World& world, int slot, const Corridor& corridor, Neighbour leader);
 
+// Lets a vehicle that takes no part in the grants wait for its turn like a driver.
+void note_waiting(World& world, int slot);
+
 }  // namespace lanewise

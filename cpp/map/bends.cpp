@@ -136,8 +136,8 @@ void Map::rate_bends(int index) {
   }
 }
 
-bool Map::is_off_road(Place place, const Pose& pose, float margin) const {
-  return edges_.touch(kDefaultCar.box(pose.point, pose.tangent, margin)) &&
+bool Map::is_off_road(Place place, const Pose& pose) const {
+  return edges_.touch(kDefaultCar.box(pose.point, pose.tangent, kSteeringPlay)) &&
          !ends_within(place, kDefaultCar.nose() + kRimMargin) &&
          !ends_within(place, -kDefaultCar.rear_overhang - kRimMargin);
 }
@@ -147,7 +147,7 @@ bool Map::fits_through(int index) const {
   bool fits = true;
   const auto check_until = [&](float end) {
     return [&, end](float s, Place place, const Pose& pose, float) {
-      fits = fits && (s > end || !is_off_road(place, pose, kSteeringPlay));
+      fits = fits && (s > end || !is_off_road(place, pose));
     };
   };
   for (int before : ways_in(*this, index))
@@ -182,14 +182,14 @@ bool Map::is_narrow_near(Place place) const {
 }
 
 void Map::widen_road(const Widen& widen) {
-  constexpr float kNearMiss = 0.15f, kClearance = 0.35f;  // m
-  constexpr float kFarthestMiss = 2;  // m from the centre line, past which a car has lost its way
+  constexpr float kClearance = 0.35f;  // m
+  constexpr float kFarthestMiss = 2;   // m from the centre line, past which a car has lost its way
   std::vector<MapPoint> corners;
   for (int index = 0; index < lane_count(); ++index) {
     allow_interruption();
     bool is_widened = false;
     const auto make_room = [&](Place place, const Pose& car) {
-      if (!is_off_road(place, car, kNearMiss) || is_narrow_near(place) ||
+      if (!is_off_road(place, car) || is_narrow_near(place) ||
           std::abs(project_from(place, car.point).offset) > kFarthestMiss) {
         return;
       }
@@ -216,8 +216,7 @@ void Map::widen_road(const Widen& widen) {
 
 void Map::mark_blocked_stations(int index) {
   for (Station& here : mutable_stations(index)) {
-    if (!(here.flags & kTight) &&
-        is_off_road({index, here.s}, {here.point, here.tangent}, kSteeringPlay)) {
+    if (!(here.flags & kTight) && is_off_road({index, here.s}, {here.point, here.tangent})) {
       here.flags |= kBlocked;
     }
   }
@@ -236,7 +235,7 @@ void Map::mark_blocked_stations(int index) {
               joins && s < own_from ? Place{before, lane(before).length + s} : Place{index, s};
           Station& there = stations_[number_of(blamed)];
           there.curve_speed = min(there.curve_speed, bend_speed(curvature));
-          if (is_off_road(place, car, kSteeringPlay)) there.flags |= kBlocked;
+          if (is_off_road(place, car)) there.flags |= kBlocked;
         });
   }
 }

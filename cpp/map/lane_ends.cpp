@@ -14,7 +14,6 @@ constexpr float kUsefulRoom = 100;  // m; a lane this long can be left in time
 
 }  // namespace
 
-// Whether the lanes run out within `distance` metres ahead, or behind if it is negative.
 bool Map::ends_within(Place place, float distance, int lanes_left) const {
   const Lane& own = lane(place.lane);
   const float s = place.s + distance;
@@ -32,12 +31,15 @@ void Map::mark_dead_end(int index) {
   if (!lanes_[index].successors.empty()) return;
   Station& last = mutable_stations(index).back();
   if (!edges_.touch(kDefaultCar.box(last.point, last.tangent))) last.room = 0;
+  int between = lane_count();  // lanes between this one and the nearest that goes on
   for (int side : {kLeft, kRight}) {
     Place place = last.beside(side).place;
-    for (int hops = 0; place && hops < lane_count(); ++hops, place = beside(place, side).place) {
-      if (!ends_within(place, kOutlasts)) last.room = 0;
+    for (int hops = 0; place && hops < between; ++hops, place = beside(place, side).place) {
+      if (!ends_within(place, kOutlasts)) between = hops;
     }
   }
+  // Where several lanes end together, the outer ones have to be left sooner.
+  if (between < lane_count()) last.room = kChangingRoom * static_cast<float>(-between);
 }
 
 // Fills in `room` and the curve speeds from the lane's end back. Says whether its start changed.

@@ -73,7 +73,7 @@ bool Map::stays_open(Place place, int side, float distance) const {
       continue;
     }
     const Station& here = station(place);
-    if (here.room == 0) break;
+    if (here.room <= 0) break;
     if (!(here.flags & open_towards(side))) return false;
     place.s += here.flags & kPlain ? kPlainMargin : 1;
   }

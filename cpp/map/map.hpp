@@ -238,6 +238,9 @@ class Map {
     return distance_to_conflict(place, kChangingRoom) >= kChangingRoom;
   }
 
+  // Whether the lanes run out within `distance` metres ahead, or behind if it is negative.
+  bool ends_within(Place place, float distance, int lanes_left = 16) const;
+
   // Metres from `place` to a dead end; infinite if the lane goes on or leaves the map.
   float room(Place place) const {
     const Station& near = station(place);
@@ -321,14 +324,13 @@ class Map {
   // in bends.cpp,
   void rate_bends(int index);
   void mark_tight(Place place, float behind, float ahead, int lanes_left = 12);
-  bool is_off_road(Place place, const Pose& pose, float margin) const;
+  bool is_off_road(Place place, const Pose& pose) const;
   bool is_narrow_near(Place place) const;
   bool fits_through(int index) const;
   void choose_guide_offset(int index);
   void widen_road(const Widen& widen);
   void mark_blocked_stations(int index);
   // in lane_ends.cpp,
-  bool ends_within(Place place, float distance, int lanes_left = 16) const;
   void mark_dead_end(int index);
   bool look_ahead(int index);
   void choose_ways_on(int index);

@@ -10,7 +10,8 @@ namespace {
 
 LANEWISE_VECTORISED void flag_guided(RoadUsers& users) {
   for_each_slot(users.slots, [&](int slot) {
-    users.guided_curvature[slot] = kInfinity;
+    const float pulling_out = users.guided_curvature[slot];
+    users.guided_curvature[slot] = users.lane_shift[slot] == 0 ? kInfinity : pulling_out;
     users.scratch[slot] = ((users.station_flags[slot] & kTight) != 0) &
                           (users.lane_shift[slot] == 0) & users.tracks_lane(slot);
   });

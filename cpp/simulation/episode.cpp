@@ -159,6 +159,7 @@ World make_world(std::shared_ptr<const Scene> scene) {
   const int slots = world.users.slots;
   world.substep = scene->substep;
   world.imperfections = scene->imperfections;
+  world.has_classic_rules = scene->traffic->has_classic_rules;
   if (world.imperfections.affect_actions()) world.pending.resize(slots);
   if (!scene->traffic->recording.vehicles.empty()) world.playbacks.resize(slots);
   AgentState& agents = world.agents;

@@ -57,6 +57,7 @@ World part_of(const World& whole, std::span<const int> slots) {
   World part(whole.map, static_cast<int>(slots.size()));
   part.time = whole.time;
   part.substep = whole.substep;
+  part.has_classic_rules = whole.has_classic_rules;
   for (int slot = 0; slot < std::ssize(slots); ++slot) {
     part.users.copy_row(whole.users, slots[slot], slot);
     const int claim = whole.order.is_aside(slots[slot]) ? kAside : kBody;

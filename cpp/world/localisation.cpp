@@ -1,5 +1,6 @@
 #include "world/localisation.hpp"
 
+#include "map/rim.hpp"
 #include "math/quads.hpp"
 
 namespace lanewise {
@@ -55,8 +56,7 @@ bool leaves_map(const World& world, int slot, Place place) {
   // Agents and players get an outcome first.
   if (users.controller[slot] != Controller::kBehavior) return false;
   if (users.control[slot] >= Control::kReplay) return false;
-  const Lane& lane = map.lane(place.lane);
-  return place.s > lane.length && lane.successors.empty() && map.room(place) == kInfinity;
+  return is_past_rim(map, place);
 }
 
 // Whether a vehicle is no obstacle in the lane that it is nearest to.

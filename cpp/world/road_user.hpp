@@ -43,4 +43,21 @@ struct Mission {
   bool is_through_traffic = false;
 };
 
+// A spell of standing, on the world's clock in seconds.
+struct Wait {
+  static constexpr float kPause = 1;  // s of driving that end it
+  float since = 0, last = -kInfinity;
+
+  float until(double now) const { return now - last > kPause ? 0 : last - since; }
+  void go_on(double now) {
+    if (now - last > kPause) since = static_cast<float>(now);
+    last = static_cast<float>(now);
+  }
+};
+
+// A branch that a driver takes at one fork, because its own way is jammed.
+struct Detour {
+  int fork = kNone, branch = kNone;  // lanes
+};
+
 }  // namespace lanewise

@@ -35,7 +35,7 @@ struct RoadUsers {
   // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
   const int slots;
 
-  static constexpr std::size_t kBytesPerSlot = 332;  // room for all the columns below
+  static constexpr std::size_t kBytesPerSlot = 348;  // room for all the columns below
   ColumnStore store{slots * kBytesPerSlot};
 
   template <class T>
@@ -109,6 +109,8 @@ struct RoadUsers {
   // The cold columns.
   Column<Mission> mission = store.add_cold(slots, Mission{});
   Column<std::int64_t> id = store.add_cold<std::int64_t>(slots, 0);
+  Column<Wait> wait = store.add_cold(slots, Wait{});
+  Column<Detour> detour = store.add_cold(slots, Detour{});
   Column<Kind> kind = store.add_cold(slots, Kind::kCar);
   Column<std::int32_t> agent = store.add_cold(slots, kNone);  // in the scene's list
   Column<std::int32_t> slot_hint = store.add_cold(slots, 0);  // by id modulo `slots`
@@ -238,6 +240,8 @@ struct RoadUsers {
     half_width[slot] = size.width / 2;
     wheelbase[slot] = size.wheelbase;
     acceleration[slot] = 0;
+    wait[slot] = {};
+    detour[slot] = {};
     set_controller(slot, Controller::kBehavior, {});
     set_motion(slot, start);
     set_command(slot, {Control::kSteering});
@@ -247,6 +251,8 @@ struct RoadUsers {
   void copy_row(const RoadUsers& from, int from_slot, int slot) {
     store.copy_hot_slot(from.store, from.slots, from_slot, slots, slot);
     mission[slot] = from.mission[from_slot];
+    wait[slot] = from.wait[from_slot];
+    detour[slot] = from.detour[from_slot];
     id[slot] = from.id[from_slot];
     kind[slot] = from.kind[from_slot];
     agent[slot] = from.agent[from_slot];

@@ -56,6 +56,7 @@ struct World {
   std::shared_ptr<const Goal> kept_goal;  // such a world's one goal, which no scene keeps alive
   double substep = 0.05;                  // s; the longest that a sub-step may be
   Imperfections imperfections;
+  bool has_classic_rules = false;  // as its traffic says
 
   std::uint64_t seed = 0;
   int trip = 0;  // in the traffic's list
@@ -98,6 +99,7 @@ struct World {
   int successor(int slot, int lane) const {
     const Lane& along = map->lane(lane);
     if (!along.forks) return along.sole_successor;
+    if (users.detour[slot].fork == lane) return users.detour[slot].branch;
     const Mission& mission = users.mission[slot];
     if (mission.goal) {
       if (const int best = mission.goal->successor(lane); best != kNone) return best;

@@ -54,7 +54,7 @@ class GeneratedScenario(Scene):
 
     def _layout_of(self, road: Map, goals: Sequence[Goal], **parts: Any) -> Layout:
         trips = [core.Trip(goal.native, self.time_limit) for goal in goals]
-        traffic = core.Traffic(trips, self._spacing, self.speed, self.drivers.native, **parts)
+        traffic = core.Traffic(trips, self._spacing, self.speed, self.drivers.native, has_classic_rules=True, **parts)
         return Layout(road, goals, traffic)
 
     @pydantic.model_validator(mode="after")

@@ -1,0 +1,132 @@
+#include "driving/letting_in.hpp"
+
+#include "driving/lane_choice.hpp"
+#include "driving/perception.hpp"
+#include "driving/right_of_way.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr float kObstacleRange = 12;  // m
+
+Neighbour obstacle_ahead(const World& world, int slot) {
+  const RoadUsers& users = world.users;
+  const Neighbour leader = Corridor(world, slot, kBody).leader(0, kObstacleRange + kPullOutRoom);
+  if (!leader || users.speed[leader.slot] > 0.1f) return {};
+  if (users.control[leader.slot] == Control::kParked) return leader;
+  // A driver in a queue has its reasons. Anyone else has to stand for a while.
+  const bool is_queueing =
+      users.control[leader.slot] == Control::kDriver &&
+      (users.lane_policy[leader.slot] != LanePolicy::kKeep || !world.map->is_network() ||
+       world.junctions.held_at[leader.slot] < kInfinity);
+  const bool is_first = users.control[leader.slot] != Control::kDriver ||
+                        users.gap[leader.slot] > kObstacleRange ||
+                        users.leader_speed[leader.slot] == 0;
+  return !is_queueing && is_first && users.wait[leader.slot].until(world.time) > kPatience
+             ? leader
+             : Neighbour{};
+}
+
+void cap_acceleration(RoadUsers& users, int slot, Obstacle ahead, float hardest_braking) {
+  const float wanted =
+      follow(users.following(slot), users.free_speed(slot), users.speed[slot], ahead);
+  users.acceleration_cap[slot] = min(users.acceleration_cap[slot], max(wanted, -hardest_braking));
+}
+
+// Has the nearest driver who is willing, and can still stop with ease, wait behind `beside`.
+void let_in(World& world, int stuck, Place beside) {
+  constexpr float kEasyBraking = 3.5f;  // m/s^2
+  constexpr int kMostAsked = 12;
+  RoadUsers& users = world.users;
+  const bool is_owed = is_owed_way(world, stuck, users.wait[stuck].until(world.time));
+  float back = 0;  // m from `beside` to where the search goes on
+  for (int asked = 0; asked < kMostAsked; ++asked) {
+    const Neighbour next = Corridor(world, stuck, place_along(world, stuck, beside, -back), kBody)
+                               .follower(kSightRange - back);
+    if (!next) return;
+    const int other = next.slot;
+    const float gap = back + next.gap, speed = users.speed[other];
+    if (users.control[other] == Control::kDriver) {
+      const Following driver = users.following(other);
+      if (is_owed && users.is_background(other) && square(speed) < 2 * kEasyBraking * (gap - 1))
+        return cap_acceleration(users, other, {gap}, kFirmBraking);
+      if (users.yields[other] && can_let_in(driver, speed, {gap}))
+        return cap_acceleration(users, other, {gap}, driver.comfortable_braking);
+    }
+    back = gap + users.nose[other] + users.tail[stuck] + 1;
+  }
+}
+
+// The side on which the nearest lane lies that goes on further than the one at `place`.
+int side_that_goes_on(const Map& map, Place place) {
+  int best = 0;
+  float most = map.room(place) + 1;
+  for (int side : {kLeft, kRight}) {
+    const Place beside = map.shifted(place, side).place;
+    if (beside && map.room(beside) > most) {
+      best = side;
+      most = map.room(beside);
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+bool is_owed_way(const World& world, int slot, float waited) {
+  constexpr float kRound = 4 * kPatience;
+  if (world.has_classic_rules && !world.users.is_background(slot)) return false;
+  return std::fmod(waited, kRound) > kPatience;
+}
+
+bool is_behind_obstacle(const World& world, int slot) {
+  return world.users.speed[slot] < kCrawl && obstacle_ahead(world, slot);
+}
+
+int side_to_get_out(const World& world, int slot) {
+  const RoadUsers& users = world.users;
+  const Map& map = *world.map;
+  if (users.speed[slot] >= kCrawl || users.control[slot] >= Control::kReplay) return 0;
+  const Place place = users.place(slot);
+  const auto can_change = [&](int side) { return has_room_to_change(map, place, side, 0, true); };
+  if (users.near_ending(slot) && map.room(place) < kChangingRoom) {
+    const int side = side_that_goes_on(map, place);
+    return side != 0 && can_change(side) ? side : 0;
+  }
+  const int wanted = side_towards_goal(world, slot);
+  if (wanted != 0 && room_for_changes(world, slot) < kPullOutRoom && can_change(wanted))
+    return wanted;
+  if (!obstacle_ahead(world, slot)) return 0;
+  for (int side : {wanted, kLeft, kRight}) {
+    if (side == 0 || !can_change(side)) continue;
+    const Place beside = map.shifted(place, side).place;
+    const Neighbour leader = Corridor(world, slot, beside, kBody).leader(0, 2 * kObstacleRange);
+    if (map.room(beside) > 2 * kChangingRoom &&
+        !(leader && users.control[leader.slot] == Control::kParked)) {
+      return side;
+    }
+  }
+  return 0;
+}
+
+void let_in_stuck_vehicles(World& world) {
+  RoadUsers& users = world.users;
+  for_each_flagged(users.needs_perception, users.slots, [&](int slot) {
+    if (users.speed[slot] >= kWalkingPace || users.control[slot] == Control::kParked) return;
+    const bool is_driver = users.control[slot] == Control::kDriver;
+    const bool may_change = !is_driver || users.lane_policy[slot] != LanePolicy::kKeep;
+    if (users.speed[slot] < kCrawl) users.wait[slot].go_on(world.time);
+    // Few of those who queue have a lane beside them, so that is asked first.
+    if (!may_change || !(users.station_flags[slot] & (kOpenLeft | kOpenRight))) return;
+    if (is_driver && users.lane_shift[slot] == 0) {
+      constexpr float kSwervingRoom = 2;  // m on top of the usual gap
+      if (const Neighbour obstacle = obstacle_ahead(world, slot))
+        cap_acceleration(users, slot, {obstacle.gap - kSwervingRoom}, kFirmBraking / 2);
+    }
+    if (const int side = side_to_get_out(world, slot))
+      let_in(world, slot, world.map->shifted(users.place(slot), side).place);
+  });
+}
+
+}  // namespace lanewise
