@@ -8,17 +8,21 @@ from typing import Any
 
 from lanewise.common.checks import InputError
 from lanewise.fileio.files import replacing
+from lanewise.fileio.foreign import refuse_foreign_start
+from lanewise.fileio.unpacking import plain_suffix, read_start
 
 LARGEST_DOCUMENT = 16 * 2**20  # bytes
 
 
 def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
     """Its fields but for `format`. Errors leave naming the file to the caller."""
-    if path.stat().st_size > LARGEST_DOCUMENT:
+    data = read_start(path, LARGEST_DOCUMENT + 1)
+    refuse_foreign_start(data)
+    if len(data) > LARGEST_DOCUMENT:
         raise InputError(f"{kind} may have at most {LARGEST_DOCUMENT // 2**20} MB")
-    is_toml = path.suffix.lower() == ".toml"
+    is_toml = plain_suffix(path) == ".toml"
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = data.decode("utf-8-sig")
         fields = tomllib.loads(text) if is_toml else json.loads(text, object_pairs_hook=_unique)
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid {'TOML' if is_toml else 'JSON'} in UTF-8: {error}") from None

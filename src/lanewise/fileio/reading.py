@@ -20,9 +20,30 @@ class Omissions:
 
     def __init__(self) -> None:
         self._places: dict[str, dict[str, None]] = {}
+        self._unreadable: dict[str, None] = {}
 
     def add(self, what: str, where: str = "") -> None:
         self._places.setdefault(what, {})[where] = None
+
+    @contextlib.contextmanager
+    def skipping(self, what: str, where: str = "") -> Iterator[None]:
+        """Leave the block at an error about input, and note it. `what` is a plural."""
+        try:
+            yield
+        except InputError as error:
+            self._unreadable[what := f"{what} that cannot be read"] = None
+            self.add(what, f"{where}: {error}" if where else str(error))
+
+    @contextlib.contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Add what was skipped to the block's error, since that may be why nothing is left."""
+        try:
+            yield
+        except InputError as error:
+            if not self._unreadable:
+                raise
+            skipped = (_listed(what, list(self._places[what])) for what in self._unreadable)
+            raise InputError(f"{error}; it has {'; '.join(skipped)}") from None
 
     def places(self) -> dict[str, list[str]]:
         """Where each thing was left out, as plain data that `update` takes."""
@@ -56,7 +77,7 @@ def collecting_omissions() -> Iterator[Omissions]:
 def reading(path: PathLike) -> Iterator[Omissions]:
     """Put the file's name before the block's errors, and warn once of its omissions."""
     omissions = Omissions()
-    with naming(path):
+    with naming(path), omissions.explaining():
         yield omissions
     if (collector := _collector.get()) is not None:
         collector.update(omissions.places())
@@ -85,15 +106,15 @@ def check_file(path: PathLike, largest: int = LARGEST_FILE) -> None:
         raise InputError(f"such a file may be at most {largest // 10**6:,} MB")
 
 
-def parse_number(text: str | None, name: str) -> float:
+def parse_number(text: str | None, name: str, largest: float = LARGEST_NUMBER) -> float:
     if text is None:
         raise InputError(f"{name} is missing")
     try:
         value = float(text)
     except ValueError:
         raise InputError(f"{name} must be a number, not {text!r:.40}") from None
-    if not abs(value) <= LARGEST_NUMBER:
-        raise InputError(f"{name} must be finite and within ±{LARGEST_NUMBER:g}, not {text:.40}")
+    if not abs(value) <= largest:
+        raise InputError(f"{name} must be finite and within ±{largest:g}, not {text:.40}")
     return value
 
 

@@ -6,17 +6,22 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from lanewise.common.checks import Floats, InputError
-from lanewise.fileio.reading import Omissions, naming, parse_number
-from lanewise.fileio.xml import attribute, child, child_number
+from lanewise.fileio.reading import Omissions
+from lanewise.fileio.xml import attribute, by_id, child, child_number
 from lanewise.maps import speeds
 from lanewise.maps.borders import face_each_other, without_repeats
+from lanewise.maps.commonroad_signs import read_signs
 from lanewise.maps.map import Map
 from lanewise.maps.raw_lanes import SECOND_DIRECTION, SOLID_LINES, RawLane, build_map
-from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST, carry_into_junctions
+from lanewise.maps.right_of_way import carry_into_junctions
 
 _NOT_FOR_CARS = {
     *("sidewalk", "crosswalk", "bicycleLane", "busLane", "busStop"),
-    *("shoulder", "border", "parking", "restricted"),
+    *("shoulder", "border", "parking", "restricted", "restricted_area"),
+}
+_OTHER_USERS = {
+    *("truck", "bus", "priorityVehicle", "motorcycle", "taxi"),
+    *("bicycle", "pedestrian", "train"),
 }
 _SPEED_BY_TYPE = {
     "urban": speeds.TOWN,
@@ -25,66 +30,51 @@ _SPEED_BY_TYPE = {
     "country": speeds.RURAL,
     "rural": speeds.RURAL,
 }
-# The signs of Germany, which most countries' files borrow, and of the USA and Spain.
-_SPEED_SIGNS = {"274", "274.1", "R2-1", "r301"}
-_STOP_SIGNS = {"206", "R1-1", "r2"}
-_YIELD_SIGNS = {"205", "R1-2", "r1", *_STOP_SIGNS}
-_PRIORITY_SIGNS = {"301", "306", "r3"}
 
 
 def read_lanelets(root: Element, omissions: Omissions) -> Map:
     version = attribute(root, "commonRoadVersion")
     if version not in ("2018b", "2020a"):
         raise InputError(f"<commonRoad> commonRoadVersion must be 2018b or 2020a, not {version!r}")
-    lanelets = by_id(root, "lanelet")
-    signs = by_id(root, "trafficSign")
+    lanelets = by_id(root, omissions, "lanelet")
     if root.find("trafficLight") is not None:
         omissions.add("traffic lights")
 
     raw_lanes: dict[str, RawLane] = {}
-    successors: dict[str, dict[str, None]] = {id: {} for id in lanelets}
-    posted: dict[str, float] = {}
     setting = _speed_of_setting(root)
     for id, lanelet in lanelets.items():
-        with naming(f"lanelet {id}"):
-            types = {(each.text or "").strip() for each in lanelet.findall("laneletType")}
-            if "crosswalk" in types:
-                omissions.add("crosswalks")
-            if types & _NOT_FOR_CARS:
-                continue
-            successors[id] |= dict.fromkeys(references(lanelet, "successor", lanelets))
-            for before in references(lanelet, "predecessor", lanelets):
-                successors[before][id] = None
-            usual = max((_SPEED_BY_TYPE.get(each, 0) for each in types), default=0)
+        types = _words(lanelet, "laneletType")
+        users = _words(lanelet, "userOneWay") | _words(lanelet, "userBidirectional")
+        if "crosswalk" in types:
+            omissions.add("crosswalks")
+        if types & _NOT_FOR_CARS or (users and users <= _OTHER_USERS):
+            continue
+        usual = max((_SPEED_BY_TYPE.get(each, 0) for each in types), default=0)
+        with omissions.skipping("lanelets", f"lanelet {id}"):
             raw_lanes[id] = _raw_lane(lanelet, lanelets, setting or usual or speeds.TOWN, omissions)
-            limit, raw_lanes[id].priority = _read_signs(lanelet, signs, omissions)
-            if limit is not None:
-                posted[id] = limit
 
-    limits = speeds.inherit(posted, successors)
+    successors: dict[str, dict[str, None]] = {id: {} for id in raw_lanes}
+    for id in raw_lanes:
+        onward = references(lanelets[id], "successor", lanelets, omissions)
+        successors[id] |= dict.fromkeys(each for each in onward if each in raw_lanes)
+        for before in references(lanelets[id], "predecessor", lanelets, omissions):
+            successors.get(before, {})[id] = None
     for id, raw in raw_lanes.items():
         raw.successors = list(successors[id])
-        raw.speed_limit = limits.get(id, raw.speed_limit)
-    carry_into_junctions(list(raw_lanes.values()))
+    _apply_signs(root, lanelets, raw_lanes, omissions)
     return build_map(list(raw_lanes.values()), omissions)
 
 
-def by_id(root: Element, *tags: str) -> dict[str, Element]:
-    elements: dict[str, Element] = {}
-    for element in (each for each in root if each.tag in tags):
-        id = attribute(element, "id")
-        if elements.setdefault(id, element) is not element:
-            raise InputError(f"two <{element.tag}> elements have the id {id}")
-    return elements
-
-
-def references(element: Element, tag: str, known: Mapping[str, Element]) -> Iterator[str]:
-    """The ids that the children with this tag refer to."""
+def references(
+    element: Element, tag: str, known: Mapping[str, Element], omissions: Omissions
+) -> Iterator[str]:
+    """The ids that the children with this tag refer to, as far as the file has them."""
     for each in element.findall(tag):
-        id = attribute(each, "ref")
-        if id not in known:
-            raise InputError(f"<{each.tag}> refers to {id}, which the file lacks")
-        yield id
+        if (id := each.get("ref", "").strip()) in known:
+            yield id
+        else:
+            owner = f"{element.tag} {element.get('id', '')}".strip()
+            omissions.add("references to what the file lacks", f"{owner}: <{each.tag}> {id}")
 
 
 def read_points(element: Element, fewest: int) -> Floats:
@@ -114,12 +104,12 @@ def _raw_lane(
     neighbours = {}
     for side in ("left", "right"):
         tag = f"adjacent{side.title()}[@drivingDir='same']"
-        neighbours[side] = next(references(lanelet, tag, lanelets), None)
+        neighbours[side] = next(references(lanelet, tag, lanelets, omissions), None)
         if neighbours[side] and "solid" in lanelet.findtext(f"{side}Bound/lineMarking", ""):
             omissions.add(SOLID_LINES)
     if lanelet.find("stopLine") is not None:
         omissions.add("stop lines")
-    if lanelet.find("userBidirectional") is not None:
+    if _words(lanelet, "userBidirectional") - _OTHER_USERS:
         omissions.add(SECOND_DIRECTION, id)
     return RawLane(
         id,
@@ -132,36 +122,32 @@ def _raw_lane(
     )
 
 
-def _read_signs(
-    lanelet: Element, signs: Mapping[str, Element], omissions: Omissions
-) -> tuple[float | None, int]:
-    """The lanelet's speed limit in m/s, if it has one, and its priority."""
-    limits = [_speed(each.text, "<speedLimit>") for each in lanelet.findall("speedLimit")]
-    priority = 0
-    for id in references(lanelet, "trafficSignRef", signs):
-        for sign in signs[id].findall("trafficSignElement"):
-            code = sign.findtext("trafficSignID", "").strip()
-            if code in _SPEED_SIGNS:
-                name = f"<additionalValue> of traffic sign {id}"
-                limits.append(_speed(sign.findtext("additionalValue"), name))
-            elif code in _YIELD_SIGNS:
-                priority = GIVES_WAY
-            elif code in _PRIORITY_SIGNS:
-                priority = priority or GOES_FIRST
-            else:
-                omissions.add("traffic signs", code)
-            if code in _STOP_SIGNS:
-                omissions.add("the full stop at stop signs")
-    return min(limits, default=None), priority
+def _apply_signs(
+    root: Element,
+    lanelets: Mapping[str, Element],
+    raw_lanes: Mapping[str, RawLane],
+    omissions: Omissions,
+) -> None:
+    signs = by_id(root, omissions, "trafficSign")
+    country = root.get("benchmarkID", "").removeprefix("C-")[:3]  # C marks a cooperative scenario
+    posted: dict[str, float | None] = {}  # None where a limit ends
+    for id, raw in raw_lanes.items():
+        own = references(lanelets[id], "trafficSignRef", signs, omissions)
+        rules = read_signs((signs[each] for each in own), country, omissions)
+        for each in lanelets[id].findall("speedLimit"):
+            with omissions.skipping("speed limits", f"lanelet {id}"):
+                rules.limits.append(speeds.parse_limit(each.text, "<speedLimit>", "m/s"))
+        if rules.limit or rules.ends_limit:
+            posted[id] = rules.limit
+        raw.priority = rules.priority
+    limits = speeds.inherit(posted, {id: raw.successors for id, raw in raw_lanes.items()})
+    for id, raw in raw_lanes.items():
+        raw.speed_limit = limits.get(id) or raw.speed_limit
+    carry_into_junctions(list(raw_lanes.values()))
 
 
-def _speed(text: str | None, name: str) -> float:
-    if text is not None and text.strip().lower() == "inf":
-        return speeds.MOTORWAY
-    speed = parse_number(text, name)
-    if speed <= 0:
-        raise InputError(f"{name} must be above 0, not {speed:g}")
-    return speed
+def _words(lanelet: Element, tag: str) -> set[str]:
+    return {word for each in lanelet.findall(tag) if (word := (each.text or "").strip())}
 
 
 def _speed_of_setting(root: Element) -> float | None:

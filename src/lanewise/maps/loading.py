@@ -7,10 +7,11 @@ import numpy as np
 from lanewise.common.checks import InputError
 from lanewise.fileio.cached_reading import read_cached
 from lanewise.fileio.files import PathLike
+from lanewise.fileio.foreign import refuse_foreign_root
 from lanewise.fileio.reading import Omissions, naming, reading
 from lanewise.fileio.xml import parse_xml, peek_root
 from lanewise.maps.commonroad import is_static, read_lanelets
-from lanewise.maps.lanelet2 import read_lanelet2
+from lanewise.maps.lanelet2.reader import read_lanelet2
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.reader import read_opendrive
 from lanewise.maps.raw_lanes import SOLID_LINES
@@ -25,8 +26,9 @@ def load_map(
 ) -> Map:
     """Read an OpenDRIVE, CommonRoad, Lanelet2 or SUMO file, whichever its content shows it to be.
 
-    One `UserWarning` names whatever the file holds that changes driving and is ignored. What is
-    read is kept in the disk cache, and files with the same lanes give the same `Map` object.
+    The file may be packed with gzip. One `UserWarning` names whatever it holds that changes driving
+    and is ignored, and the faulty elements that were left out or repaired. What is read is kept in
+    the disk cache, and files with the same lanes give the same `Map` object.
 
     Args:
         path: the file.
@@ -49,6 +51,7 @@ def _read_map(
 ) -> Map:
     tag = peek_root(path)
     if tag not in ROOT_TAGS:
+        refuse_foreign_root(tag)
         raise InputError(
             f"the root element is <{tag}>, not <OpenDRIVE>, <commonRoad>, <osm> or <net>"
         )

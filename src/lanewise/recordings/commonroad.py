@@ -1,25 +1,23 @@
 """The obstacles and planning problems of a CommonRoad file, versions 2018b and 2020a."""
 
-import cmath
 import functools
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 import shapely
-from shapely import affinity
-from shapely.geometry.base import BaseGeometry
 
 from lanewise.common.checks import Floats, InputError, duration_in_seconds
 from lanewise.fileio.cached_reading import read_cached
 from lanewise.fileio.files import PathLike
-from lanewise.fileio.reading import Omissions, naming, reading
-from lanewise.fileio.xml import child, child_number, integer, number, parse_xml
-from lanewise.maps.commonroad import by_id, is_static, read_lanelets, read_points, references
+from lanewise.fileio.foreign import refuse_foreign_root
+from lanewise.fileio.reading import Omissions, reading
+from lanewise.fileio.xml import by_id, child, child_number, integer, number, parse_xml
+from lanewise.maps.commonroad import is_static, read_lanelets, references
 from lanewise.maps.map import Map
 from lanewise.recordings.codec import RECORDING_CODEC
+from lanewise.recordings.commonroad_shapes import SEMI_TRAILER, read_box, read_region
 from lanewise.recordings.motion import complete_states
 from lanewise.recordings.recording import (
     Interval,
@@ -45,15 +43,6 @@ _LARGEST_OBSTACLE = 1000.0  # m
 Lanelets = Mapping[str, Element]
 
 
-class _Box(NamedTuple):
-    """Relative to the state of its obstacle."""
-
-    length: float
-    width: float
-    center: complex
-    turn: float = 0.0
-
-
 def read_commonroad(path: PathLike) -> Recording:
     """The file's map, obstacles and planning problems, with one warning of all that is ignored."""
     with reading(path) as omissions:
@@ -64,24 +53,31 @@ def read_commonroad(path: PathLike) -> Recording:
 def _read_recording(path: PathLike, omissions: Omissions) -> Recording:
     root = parse_xml(path)
     if root.tag != "commonRoad":
+        refuse_foreign_root(root.tag)
         raise InputError(f"the root element is <{root.tag}>, not <commonRoad>")
     dt = duration_in_seconds("<commonRoad> timeStepSize", number(root, "timeStepSize"))
     map = read_lanelets(root, omissions)
-    lanelets = by_id(root, "lanelet")
+    lanelets = by_id(root, omissions, "lanelet")
 
+    obstacles = by_id(root, omissions, "obstacle", "staticObstacle", "dynamicObstacle")
+    obstacles = {id: each for id, each in obstacles.items() if _is_replayable(each, omissions)}
     vehicles = []
-    for id, element in by_id(root, "obstacle", "staticObstacle", "dynamicObstacle").items():
-        with naming(f"obstacle {id}"):
-            if _is_replayable(element, omissions):
-                vehicles.append(_read_obstacle(element, dt, lanelets))
+    for id, element in obstacles.items():
+        with omissions.skipping("obstacles", f"obstacle {id}"):
+            vehicles.append(_read_obstacle(element, dt, lanelets, omissions))
     for tag in ("phantomObstacle", "environmentObstacle"):
         if root.find(tag) is not None:
             omissions.add(f"<{tag}> elements")
 
     problems = []
-    for id, element in by_id(root, "planningProblem").items():
-        with naming(f"planning problem {id}"):
-            problems.append(_read_problem(element, dt, lanelets, map))
+    for id, element in (posed := by_id(root, omissions, "planningProblem")).items():
+        with omissions.skipping("planning problems", f"planning problem {id}"):
+            problems.append(_read_problem(element, dt, lanelets, map, omissions))
+    # Without all of either, the file would pose another task than it is meant to.
+    if obstacles and not vehicles:
+        raise InputError("the file has no obstacle to replay")
+    if posed and not problems:
+        raise InputError("the file has no planning problem to solve")
     return Recording(map, dt, tuple(vehicles), tuple(problems))
 
 
@@ -95,11 +91,14 @@ def _is_replayable(obstacle: Element, omissions: Omissions) -> bool:
     return False
 
 
-def _read_obstacle(element: Element, dt: float, lanelets: Lanelets) -> RecordedVehicle:
+def _read_obstacle(
+    element: Element, dt: float, lanelets: Lanelets, omissions: Omissions
+) -> RecordedVehicle:
     stands = is_static(element)
-    trajectory = [] if stands else element.findall("trajectory/state")
-    states = _read_states([child(element, "initialState"), *trajectory], dt, lanelets)
-    box = _read_box(child(element, "shape"), may_turn=stands)
+    states = _read_states(element, dt, lanelets, omissions)
+    box = read_box(shape := child(element, "shape"), may_turn=stands)
+    if shape.find(SEMI_TRAILER) is not None and any(map(_middle, element.iter("hitchAngle"))):
+        omissions.add("the angles of trailers", element.attrib["id"])
     if not 0 < min(box[:2]) <= max(box[:2]) <= _LARGEST_OBSTACLE:
         raise InputError(f"<shape> must have an area and be at most {_LARGEST_OBSTACLE:g} m long")
     shifts = box.center * np.exp(1j * states[:, 3])
@@ -114,30 +113,19 @@ def _read_obstacle(element: Element, dt: float, lanelets: Lanelets) -> RecordedV
     )
 
 
-def _read_box(shape: Element, may_turn: bool) -> _Box:
-    """The box around a shape. That of a moving obstacle must point the way it heads."""
-    if len(shape) == 1 and shape[0].tag == "rectangle":
-        box = _read_rectangle(shape[0])
-        if may_turn or box.turn == 0:
-            return box
-    region = _read_region(shape)
-    turn = 0.0
-    if may_turn and region.area > 0 and shape.find("circle") is None:
-        corners = shapely.get_coordinates(shapely.oriented_envelope(region)) @ [1, 1j]
-        turn = math.remainder(cmath.phase(max(np.diff(corners), key=abs)), math.pi)
-    rear, right, front, left = affinity.rotate(region, -turn, (0, 0), use_radians=True).bounds
-    center = complex(rear + front, right + left) / 2 * cmath.rect(1, turn)
-    return _Box(front - rear, left - right, center, turn)
-
-
-def _read_problem(element: Element, dt: float, lanelets: Lanelets, map: Map) -> PlanningProblem:
-    start = _read_states([child(element, "initialState")], dt, lanelets)[0]
+def _read_problem(
+    element: Element, dt: float, lanelets: Lanelets, map: Map, omissions: Omissions
+) -> PlanningProblem:
+    start = _read_states(element, dt, lanelets, omissions)[0]
     child(element, "goalState")
-    targets = [_read_target(each, dt, lanelets, map) for each in element.findall("goalState")]
+    goals = element.findall("goalState")
+    targets = [_read_target(each, dt, lanelets, map, omissions) for each in goals]
     return PlanningProblem(integer(element, "id"), start, tuple(targets))
 
 
-def _read_target(goal: Element, dt: float, lanelets: Lanelets, map: Map) -> Target:
+def _read_target(
+    goal: Element, dt: float, lanelets: Lanelets, map: Map, omissions: Omissions
+) -> Target:
     first, last = _interval(child(goal, "time"))
     speed, heading = (
         None if each is None else _interval(each)
@@ -147,17 +135,25 @@ def _read_target(goal: Element, dt: float, lanelets: Lanelets, map: Map) -> Targ
     position = goal.find("position")
     if position is None:
         return target
-    lanes = tuple(references(position, "lanelet", lanelets))
-    if len(lanes) == len(position) > 0 and {lane.id for lane in map.lanes}.issuperset(lanes):
+    lanes = tuple(references(position, "lanelet", lanelets, omissions))
+    has_shapes = any(each.tag != "lanelet" for each in position)
+    if lanes and not has_shapes and {lane.id for lane in map.lanes}.issuperset(lanes):
         return target._replace(lanes=lanes)
-    return target._replace(area=_read_region(position, lanelets))
+    return target._replace(area=read_region(position, (lanelets[id] for id in lanes)))
 
 
-def _read_states(elements: list[Element], dt: float, lanelets: Lanelets) -> Floats:
-    rows = np.array(sorted(_read_state(each, lanelets) for each in elements))
-    repeats = np.flatnonzero(np.diff(rows[:, 0]) == 0)
-    if len(repeats):
-        raise InputError(f"two states have the <time> {rows[repeats[0], 0]:g}")
+def _read_states(owner: Element, dt: float, lanelets: Lanelets, omissions: Omissions) -> Floats:
+    """(n, 5): the initial state of an obstacle or a problem, and those of its trajectory."""
+    place = f"{owner.tag} {owner.get('id')}"
+    states = [_read_state(child(owner, "initialState"), lanelets, omissions)]
+    for each in [] if is_static(owner) else owner.findall("trajectory/state"):
+        with omissions.skipping("states", place):
+            states.append(_read_state(each, lanelets, omissions))
+    all_rows = np.array(states)
+    _, firsts, own = np.unique(all_rows[:, 0], return_index=True, return_inverse=True)
+    rows = all_rows[firsts]
+    for step in all_rows[(all_rows[:, 1:3] != rows[own, 1:3]).any(axis=1), 0]:
+        omissions.add("states that repeat a time", f"{place} at step {step:g}")
     rows[:, 0] *= dt
     headings, along, across = rows[:, 3:].T
     speeds = np.hypot(along, np.nan_to_num(across))
@@ -165,14 +161,15 @@ def _read_states(elements: list[Element], dt: float, lanelets: Lanelets) -> Floa
     return complete_states(rows[:, :3], headings, speeds, rows[:, 4:])
 
 
-def _read_state(state: Element, lanelets: Lanelets) -> tuple[float, ...]:
+def _read_state(state: Element, lanelets: Lanelets, omissions: Omissions) -> tuple[float, ...]:
     """Time step, x, y, orientation, velocity and velocityY; NaN for those that are missing."""
     position = child(state, "position")
     point = position.find("point")
     if point is not None:
         x, y = child_number(point, "x"), child_number(point, "y")
     else:
-        x, y = shapely.get_coordinates(_read_region(position, lanelets).centroid)[0]
+        named = (lanelets[id] for id in references(position, "lanelet", lanelets, omissions))
+        x, y = shapely.get_coordinates(read_region(position, named).centroid)[0]
     heading = _middle(state.find("orientation"))
     along, across = _middle(state.find("velocity")), _middle(state.find("velocityY"))
     return _middle(child(state, "time")), x, y, heading, along, across
@@ -189,52 +186,3 @@ def _interval(element: Element) -> Interval:
     if start > end:
         raise InputError(f"the interval of <{element.tag}> ends before it starts")
     return start, end
-
-
-def _read_region(element: Element, lanelets: Lanelets | None = None) -> BaseGeometry:
-    """The union of the shapes and lanelets that are the element's children."""
-    parts = [_read_shape(each) for each in element if each.tag != "lanelet"]
-    for id in references(element, "lanelet", lanelets or {}):
-        left, right = (
-            read_points(child((lanelets or {})[id], tag), 2) for tag in ("leftBound", "rightBound")
-        )
-        parts.append(shapely.Polygon(np.concatenate([right, left[::-1]])[:, :2]))
-    if not parts:
-        raise InputError(f"<{element.tag}> is empty")
-    return shapely.union_all(shapely.make_valid(parts))
-
-
-def _read_shape(element: Element) -> BaseGeometry:
-    match element.tag:
-        case "rectangle":
-            length, width, center, turn = _read_rectangle(element)
-            outline = shapely.box(-length / 2, -width / 2, length / 2, width / 2)
-            turned = affinity.rotate(outline, turn, (0, 0), use_radians=True)
-            return affinity.translate(turned, center.real, center.imag)
-        case "circle":
-            center = _read_center(element)
-            return shapely.Point(center.real, center.imag).buffer(_size(element, "radius"))
-        case "polygon":
-            return shapely.Polygon(read_points(element, 3)[:, :2])
-        case "shapeGroup" if element.find("shapeGroup") is None:
-            return _read_region(element)
-        case "shapeGroup":
-            raise InputError("a <shapeGroup> cannot hold another")
-    raise InputError(f"<{element.tag}> is not a <rectangle>, <circle> or <polygon>")
-
-
-def _read_rectangle(element: Element) -> _Box:
-    length, width = _size(element, "length"), _size(element, "width")
-    return _Box(length, width, _read_center(element), child_number(element, "orientation", "0"))
-
-
-def _read_center(shape: Element) -> complex:
-    center = shape.find("center")
-    return 0j if center is None else complex(child_number(center, "x"), child_number(center, "y"))
-
-
-def _size(shape: Element, tag: str) -> float:
-    size = child_number(shape, tag)
-    if size <= 0:
-        raise InputError(f"<{tag}> of <{shape.tag}> must be above 0, not {size:g}")
-    return size

@@ -5,15 +5,16 @@ import io
 import itertools
 import math
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from lanewise.common.checks import Floats, InputError
 from lanewise.fileio.files import PathLike
-from lanewise.fileio.reading import check_file, parse_number
+from lanewise.fileio.reading import LARGEST_NUMBER, parse_number
+from lanewise.fileio.unpacking import read_bytes
 
 _SEPARATORS = ",;\t| "
+_GAPS = ("", "nan", "na", "null")
 _LONGEST_TITLE = 50  # lines above the header
 MOST_CELLS = 20_000_000  # each takes about 70 bytes while the file is read
 
@@ -22,9 +23,8 @@ class Table:
     """The rows below the first line that names the column `required[0]`."""
 
     def __init__(self, path: PathLike, required: Sequence[str], optional: Collection[str]) -> None:
-        check_file(path)
         try:
-            text = Path(path).read_text(encoding="utf-8-sig")
+            text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()
         except UnicodeDecodeError as error:
             raise InputError(f"not UTF-8 text; save it as that ({error})") from None
         separator, header_line = _find_header(text, required[0])
@@ -47,8 +47,6 @@ class Table:
             if cells != header:  # it comes again in files that were joined
                 self.lines.append(line)
                 self._rows.append(cells)
-        if not self._rows:
-            raise InputError("there is no row below the header")
 
     def texts(self, name: str) -> list[str]:
         """A column's cells, which are empty if there is no such column."""
@@ -56,17 +54,18 @@ class Table:
             return [""] * len(self._rows)
         return [row[self._columns[name]] for row in self._rows]
 
-    def numbers(self, name: str, *, is_required: bool, decimal_comma: bool) -> Floats:
-        """(n,): a column, with NaN for the gaps of one that is not required."""
+    def numbers(self, name: str, decimal_comma: bool, largest: float = LARGEST_NUMBER) -> Floats:
+        """(n,): a column, with NaN for its gaps."""
         cells = self.texts(name)
         values = np.full(len(cells), math.nan)
         for row, cell in enumerate(cells):
-            if not is_required and cell.lower() in ("", "nan"):
+            if cell.lower() in _GAPS:
                 continue
             try:
                 if decimal_comma and "." in cell:
                     raise InputError(f"{cell!r} has a point, but the file has decimal commas")
-                values[row] = parse_number(cell.replace(",", ".") if decimal_comma else cell, "it")
+                text = cell.replace(",", ".") if decimal_comma else cell
+                values[row] = parse_number(text, "it", largest)
             except InputError as error:
                 raise InputError(f"line {self.lines[row]}, column {name}: {error}") from None
         return values

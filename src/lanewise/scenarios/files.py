@@ -8,31 +8,37 @@ from typing import Any
 from lanewise.common.checks import InputError, MissingFile
 from lanewise.fileio.documents import read_document
 from lanewise.fileio.reading import naming
-from lanewise.maps.loading import root_tag
+from lanewise.fileio.unpacking import plain_suffix
+from lanewise.fileio.xml import peek_root, xml_text
 from lanewise.policies.agent_file import is_pretrained
+from lanewise.recordings.track_pairs import track_pair
+from lanewise.recordings.tracks import TRACK_SUFFIXES
 from lanewise.scenarios.builtin import SCENARIOS
-from lanewise.scenarios.recorded import TRACK_SUFFIXES
 from lanewise.scenarios.scenario import FORMAT
 
 SET = "set"  # the name of a scenario that is a set of scenes
+DOCUMENT_SUFFIXES = (".toml", ".json")
 
 # A CommonRoad file without these is a map alone.
-_TRAFFIC = re.compile(rb"<(planningProblem|dynamicObstacle|obstacle)\s")
+_TRAFFIC = re.compile(r"<(\w+:)?(planningProblem\s|dynamicObstacle\s|role>\s*dynamic)")
 
 
 def fields_of_file(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise MissingFile(f"{path}: there is no such file{'' if path.suffix else ' or folder'}")
-    suffix = path.suffix.lower()
-    if suffix in (".toml", ".json"):
+    suffix = plain_suffix(path)
+    if suffix in DOCUMENT_SUFFIXES:
         with naming(path):
             return with_paths_from(path.parent, read_document(path, "a scenario file", FORMAT))
     if suffix == ".sumocfg":
         raise InputError(f"{path} runs in SUMO: benchmark with --host sumo, or give its .net.xml")
-    if suffix in TRACK_SUFFIXES or (
-        root_tag(path) == "commonRoad" and _TRAFFIC.search(path.read_bytes())
-    ):
+    if pair := track_pair(path):
+        return {"name": "recording", "file": pair[0], "pedestrians": pair[1]}
+    if suffix in TRACK_SUFFIXES:
         return {"name": "recording", "file": path}
+    with naming(path):
+        if peek_root(path) == "commonRoad" and _TRAFFIC.search(xml_text(path)):
+            return {"name": "recording", "file": path}
     return {"name": "map", "map": path}
 
 
@@ -69,7 +75,8 @@ def with_paths(fields: Mapping[str, Any], change: Callable[[str], str]) -> dict[
         is_path = isinstance(value, str) and value and not is_pretrained(value)
         return change(value) if is_path else value
 
-    by_key = {"file": file, "map": file, "scenes": scene, "learned_traffic": agent}
+    by_key = dict.fromkeys(("file", "map", "pedestrians"), file)
+    by_key |= {"scenes": scene, "learned_traffic": agent}
     return {key: by_key[key](value) if key in by_key else value for key, value in fields.items()}
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from lanewise.common.checks import InputError
 from lanewise.fileio.documents import LARGEST_DOCUMENT, read_document
 from lanewise.fileio.reading import naming
+from lanewise.fileio.unpacking import plain_suffix, read_start
 from lanewise.maps.loading import ROOT_TAGS, root_tag
-from lanewise.recordings.tracks import is_track_file
-from lanewise.scenarios.recorded import TRACK_SUFFIXES
+from lanewise.recordings.tracks import TRACK_SUFFIXES, is_track_file
+from lanewise.scenarios.files import DOCUMENT_SUFFIXES
 from lanewise.scenarios.scenario import FORMAT
 
 _SCENARIO_KEYS = {"name", "file", "map"}  # a scenario file has one of them
@@ -45,7 +46,7 @@ def scene_files(folder: Path, has_map: bool) -> list[Path]:
 
 
 def _is_track_file(path: Path, has_map: bool) -> bool:
-    if path.suffix.lower() not in TRACK_SUFFIXES:
+    if plain_suffix(path) not in TRACK_SUFFIXES:
         return False
     try:
         return is_track_file(path)
@@ -54,11 +55,11 @@ def _is_track_file(path: Path, has_map: bool) -> bool:
 
 
 def _is_scene_by_itself(path: Path) -> bool:
-    suffix = path.suffix.lower()
+    suffix = plain_suffix(path)
     try:
         if suffix == ".xml":
             return root_tag(path) in ROOT_TAGS
-        if suffix in (".toml", ".json"):
+        if suffix in DOCUMENT_SUFFIXES:
             return _is_scenario_file(path)
     except (ValueError, OSError, RecursionError):
         return True
@@ -69,9 +70,11 @@ def _is_scenario_file(path: Path) -> bool:
     """That of a set is none, since it may have been saved into the very folder that it names."""
     if path.stat().st_size > LARGEST_DOCUMENT or not path.is_file():
         return False
-    if path.suffix.lower() == ".toml":
-        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    elif _JSON_FORMAT.search(path.read_bytes()):
+    if len(data := read_start(path, LARGEST_DOCUMENT + 1)) > LARGEST_DOCUMENT:
+        return False
+    if plain_suffix(path) == ".toml":
+        fields = tomllib.loads(data.decode("utf-8-sig"))
+    elif _JSON_FORMAT.search(data):
         fields = read_document(path, "a scenario file", FORMAT)
     else:
         return False

@@ -11,13 +11,14 @@ from pydantic import Field
 
 from lanewise.common.checks import Floats, InputError, duration_in_seconds
 from lanewise.common.native import core
+from lanewise.fileio.unpacking import plain_suffix
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import distances_along
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
 from lanewise.recordings.commonroad import read_commonroad
 from lanewise.recordings.recording import PlanningProblem, RecordedVehicle, Recording
-from lanewise.recordings.tracks import read_tracks
+from lanewise.recordings.tracks import TRACK_SUFFIXES, read_tracks
 from lanewise.scenarios.options import Drivers, MapFile, TimeLimit
 from lanewise.scenarios.scenario import LONGEST_SUBSTEP
 from lanewise.scenarios.scene import Layout, PlayerGoals, Scene
@@ -51,6 +52,7 @@ class RecordedScenario(Scene):
 
     file: MapFile
     road: MapFile | None = Field(None, alias="map")  # of a track file
+    pedestrians: MapFile | None = None  # a second track file, of the same recording
     header_offset: bool = False
     origin: tuple[float, float] | None = None
     case: int | None = None  # of a track file that holds several
@@ -74,11 +76,13 @@ class RecordedScenario(Scene):
         """Internal: what its file holds."""
         if self.road is not None:
             map = load_map(self.road, header_offset=self.header_offset, origin=self.origin)
-            return read_tracks(self.file, map, case=self.case)
-        if self.file.suffix.lower() in TRACK_SUFFIXES:
+            return read_tracks(self.file, map, case=self.case, pedestrians=self.pedestrians)
+        if plain_suffix(self.file) in TRACK_SUFFIXES:
             raise InputError(f"{self.file}: a track file needs its map: give map=FILE")
-        if self.header_offset or self.origin or self.case is not None:
-            raise InputError("header_offset, origin and case are for track files and their maps")
+        if self.header_offset or self.origin or self.pedestrians or self.case is not None:
+            raise InputError(
+                "pedestrians, header_offset, origin and case are for track files and their maps"
+            )
         return read_commonroad(self.file)
 
     def _lay_out(self) -> Layout:
@@ -145,6 +149,11 @@ class RecordedScenario(Scene):
             for each in vehicles
             if self.ego == each.id or (self.ego is None and each.is_motor_vehicle)
         ]
+        if vehicles and not cars:
+            raise InputError(
+                f"{self.file} holds no motor vehicle to be the ego. A track file of pedestrians "
+                "goes with that of the vehicles, as pedestrians=FILE"
+            )
         drives = list(_drives(map, cars[:: math.ceil(len(cars) / MOST_DRAWN) or 1]))
         if not drives:
             who = "no car is" if self.ego is None else f"vehicle {self.ego} is not"
@@ -153,9 +162,6 @@ class RecordedScenario(Scene):
                 "are its coordinates the recording's?"
             )
         return [each for each in drives if each.distance >= SHORTEST_DRIVE] or drives
-
-
-TRACK_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 def _shifted(states: Floats, body: Body) -> Floats:

@@ -12,9 +12,11 @@ from lanewise.common.checks import InputError
 from lanewise.common.config import Config
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import naming
+from lanewise.fileio.unpacking import plain_suffix
 from lanewise.policies.agent_file import agent_path
+from lanewise.recordings.track_pairs import track_pair
 from lanewise.scenarios.builtin import SCENARIOS
-from lanewise.scenarios.files import SET, fields_of_file, paths_in, with_paths
+from lanewise.scenarios.files import DOCUMENT_SUFFIXES, SET, fields_of_file, paths_in, with_paths
 from lanewise.scenarios.folders import scene_files
 from lanewise.scenarios.scene import Scene
 from lanewise.scenarios.scene_factory import fields_of, make_scene, merged_fields
@@ -82,7 +84,7 @@ def list_scenes(members: Sequence[Member], changes: Fields) -> list[SceneSource]
         sources.append(source)
         if len(sources) > MOST_SCENES:
             raise InputError(f"a set may have at most {MOST_SCENES:,} scenes")
-    return _with_unique_labels(sources)
+    return _with_unique_labels(_one_for_each_pair(sources))
 
 
 def label_of(member: Member) -> str:
@@ -121,7 +123,7 @@ def _expanded(members: Sequence[Member], changes: Fields, depth: int) -> Iterato
             continue
         path = Path(member)
         for file in scene_files(path, "map" in changes) if path.is_dir() else [path]:
-            if file.suffix.lower() in (".toml", ".json"):
+            if plain_suffix(file) in DOCUMENT_SUFFIXES or track_pair(file):
                 fields = fields_of_file(file)
                 with naming(file):
                     fields = plain_fields(fields)
@@ -139,6 +141,14 @@ def _of_fields(
         yield from _expanded(members, merged_fields(own, changes), depth + 1)
     else:
         yield SceneSource(label, file, fields, changes)
+
+
+def _one_for_each_pair(sources: Sequence[SceneSource]) -> list[SceneSource]:
+    """Without the files of pedestrians whose vehicles' files are scenes."""
+    files = {source.file for source in sources if source.file}
+    pairs = filter(None, map(track_pair, files))
+    joined = {pedestrians for vehicles, pedestrians in pairs if vehicles in files}
+    return [source for source in sources if source.file not in joined]
 
 
 def _with_unique_labels(sources: Sequence[SceneSource]) -> list[SceneSource]:

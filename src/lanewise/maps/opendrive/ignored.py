@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import shapely
 
-from lanewise.fileio.reading import Omissions, naming
+from lanewise.fileio.reading import Omissions
 from lanewise.fileio.xml import number
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.records import LaneRecord, Road, Section
@@ -58,8 +58,8 @@ def _forbids_changes(mark: Element) -> bool:
 def _name_objects(roads: Sequence[Road], map: Map, omissions: Omissions) -> None:
     places = []
     for index, road in enumerate(roads):
-        with naming(f"road {road.id}"):
-            for element in road.element.findall("objects/object"):
+        for element in road.element.findall("objects/object"):
+            with omissions.skipping("objects", f"road {road.id}"):
                 places += [(index, s, t) for s, t in _obstacle_places(element, omissions)]
     if not places:
         return

@@ -1,18 +1,18 @@
 """Which lane leads to which: between sections, between roads and through junctions."""
 
-import collections
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from lanewise.common.checks import InputError, check_known
-from lanewise.fileio.reading import Omissions, naming
-from lanewise.fileio.xml import attribute, integer
+from lanewise.fileio.reading import Omissions
+from lanewise.fileio.xml import integer
 from lanewise.maps.opendrive.records import LaneRecord, Road
 
 Key = tuple[str, int, int]  # a lane: its road's id, its section's index and its own id
+Successors = dict[Key, dict[Key, bool]]  # of each lane, and whether the file is certain of them
 
 _LINK_TAGS = {False: "link/predecessor", True: "link/successor"}  # by whether at the road's end
+_NO_LINK = ("", "-1")  # ids by which exporters say that there is none
 
 
 class Contact(NamedTuple):
@@ -29,44 +29,93 @@ def lane_id(key: Key) -> str:
     return "{}/{}/{}".format(*key)
 
 
-def read_contacts(
-    roads: Mapping[str, Road], junctions: Sequence[Element], omissions: Omissions
-) -> list[Contact]:
-    junction_ids = {attribute(each, "id") for each in junctions}
-    contacts: list[Contact] = []
-    for road in roads.values():
-        contacts += _between_sections(road)
-        with naming(f"road {road.id}"):
-            for at_end, tag in _LINK_TAGS.items():
-                link = road.element.find(tag)
-                if link is None or _is_blank(link, "elementId", roads):
-                    continue
-                if link.get("elementType") == "junction":
-                    _check_exists(link, "elementId", "junction", junction_ids)
-                elif link.get("elementS") is not None:
-                    omissions.add("links into the middle of a road", f"road {road.id}")
-                else:
-                    contacts += _between_roads(road, at_end, link, roads)
-    for junction in junctions:
-        id = attribute(junction, "id")
-        with naming(f"junction {id}"):
+class RoadLinks:
+    """What the file says of which roads and lanes touch."""
+
+    def __init__(
+        self, roads: Mapping[str, Road], junctions: Mapping[str, Element], omissions: Omissions
+    ) -> None:
+        self.contacts: list[Contact] = []
+        self._roads, self._junctions, self._omissions = roads, junctions, omissions
+        self._pairs: dict[frozenset[str], None] = {}  # of linked roads
+        for road in roads.values():
+            self.contacts += _between_sections(road)
+            for at_end in _LINK_TAGS:
+                self._read_link(road, at_end)
+        for id, junction in junctions.items():
             for connection in junction.findall("connection"):
                 if "virtual" in (junction.get("type"), connection.get("type")):
                     omissions.add("virtual junctions", f"junction {id}")
-                elif not _is_blank(connection, "incomingRoad", roads):
-                    contacts += _through_junction(id, connection, roads)
-    for contact in (each for each in contacts if each.is_certain):
-        for road_id, section, lane in (contact.first, contact.second):
-            if lane != 0 and lane not in roads[road_id].sections[section].lanes:
-                omissions.add("links to missing lanes", f"{road_id}/{section}/{lane}")
-    return contacts
+                else:
+                    self._read_connection(id, connection)
+        for contact in (each for each in self.contacts if each.is_certain):
+            for road_id, section, lane in (contact.first, contact.second):
+                if lane != 0 and lane not in roads[road_id].sections[section].lanes:
+                    omissions.add("links to missing lanes", f"{road_id}/{section}/{lane}")
+
+    def adjoin(self, first: str, second: str) -> bool:
+        """Whether two roads are one, are linked, or lead to and lie in the same junction."""
+        if first == second or frozenset((first, second)) in self._pairs:
+            return True
+        one, other = self._roads[first], self._roads[second]
+        return any(
+            inner.element.get("junction", "-1") == _junction_at(outer, at_end)
+            for inner, outer in ((one, other), (other, one))
+            for at_end in _LINK_TAGS
+        )
+
+    def without_lane_links(self) -> list[frozenset[str]]:
+        """The pairs of linked roads of which no two lanes are linked."""
+        linked = {frozenset((each.first[0], each.second[0])) for each in self.contacts}
+        return [pair for pair in self._pairs if pair not in linked]
+
+    def _read_link(self, road: Road, at_end: bool) -> None:
+        link, place = road.element.find(_LINK_TAGS[at_end]), f"road {road.id}"
+        if link is None:
+            return
+        id, kind = link.get("elementId", "").strip(), link.get("elementType")
+        if kind == "junction" or (not kind and id in self._junctions and id not in self._roads):
+            if id not in self._junctions and id not in _NO_LINK:
+                self._omissions.add("links to missing junctions", f"{place} to junction {id}")
+        elif (other := self._road(link, "elementId", place)) is None:
+            return
+        elif link.get("elementS") is not None:
+            self._omissions.add("links into the middle of a road", place)
+        else:
+            self._pairs[frozenset((road.id, other.id))] = None
+            self.contacts += _between_roads(road, at_end, other, _contact_points(link))
+
+    def _read_connection(self, junction: str, connection: Element) -> None:
+        place = f"junction {junction}"
+        name = "linkedRoad" if "linkedRoad" in connection.attrib else "connectingRoad"
+        incoming = self._road(connection, "incomingRoad", place)
+        if incoming is None or (onward := self._road(connection, name, place)) is None:
+            return
+        self._pairs[frozenset((incoming.id, onward.id))] = None
+        # Both ends of a road may lie at one junction. The lanes' positions then decide.
+        ends = [each for each in (False, True) if _junction_at(incoming, each) == junction]
+        pairs = [(a, b) for a in ends or (False, True) for b in _contact_points(connection)]
+        for link in connection.findall("laneLink"):
+            with self._omissions.skipping("lane links", place):
+                for at_end, onward_end in pairs:
+                    first = _key(incoming, at_end, integer(link, "from"))
+                    second = _key(onward, onward_end, integer(link, "to"))
+                    self.contacts.append(
+                        Contact(first, at_end, second, onward_end, len(pairs) == 1)
+                    )
+
+    def _road(self, link: Element, name: str, place: str) -> Road | None:
+        id = link.get(name, "").strip()
+        if id not in self._roads and id not in _NO_LINK:
+            self._omissions.add("links to missing roads", f"{place} to road {id}")
+        return self._roads.get(id)
 
 
 def direct(
     contacts: Sequence[Contact], lanes: Mapping[Key, LaneRecord], omissions: Omissions
-) -> dict[Key, dict[Key, bool]]:
-    """Each drivable lane's successors, and whether the file is certain of them."""
-    successors: dict[Key, dict[Key, bool]] = collections.defaultdict(dict)
+) -> Successors:
+    """From contacts to the links that drivable lanes have in their own direction."""
+    successors: Successors = {key: {} for key in lanes}
     for first, first_at_end, second, second_at_end, is_certain in contacts:
         if first not in lanes or second not in lanes:
             continue
@@ -96,10 +145,8 @@ def _between_sections(road: Road) -> Iterator[Contact]:
 
 
 def _between_roads(
-    road: Road, at_end: bool, link: Element, roads: Mapping[str, Road]
+    road: Road, at_end: bool, other: Road, other_ends: list[bool]
 ) -> Iterator[Contact]:
-    other = roads[_check_exists(link, "elementId", "road", roads)]
-    other_ends = _contact_points(link)
     for lane in road.sections[-1 if at_end else 0].lanes.values():
         for id in lane.successors if at_end else lane.predecessors:
             for other_end in other_ends:
@@ -107,49 +154,19 @@ def _between_roads(
                 yield Contact(first, at_end, second, other_end, len(other_ends) == 1)
 
 
-def _through_junction(
-    junction: str, connection: Element, roads: Mapping[str, Road]
-) -> Iterator[Contact]:
-    name = "linkedRoad" if "linkedRoad" in connection.attrib else "connectingRoad"
-    incoming = roads[_check_exists(connection, "incomingRoad", "road", roads)]
-    onward = roads[_check_exists(connection, name, "road", roads)]
-    # Both ends of a road may lie at one junction. The lanes' positions then decide.
-    ends = [each for each in (False, True) if _junction_at(incoming, each) == junction]
-    pairs = [(a, b) for a in ends or (False, True) for b in _contact_points(connection)]
-    for link in connection.findall("laneLink"):
-        for at_end, onward_end in pairs:
-            first = _key(incoming, at_end, integer(link, "from"))
-            second = _key(onward, onward_end, integer(link, "to"))
-            yield Contact(first, at_end, second, onward_end, len(pairs) == 1)
-
-
 def _junction_at(road: Road, at_end: bool) -> str | None:
     link = road.element.find(_LINK_TAGS[at_end])
     if link is None or link.get("elementType") != "junction":
         return None
-    return attribute(link, "elementId")
+    id = link.get("elementId", "").strip()
+    return None if id in _NO_LINK else id
 
 
 def _contact_points(link: Element) -> list[bool]:
     """Whether the link meets the other road's end; both if it does not say."""
-    point = link.get("contactPoint")
-    if not point:
-        return [False, True]
-    check_known(f"<{link.tag}> contactPoint", point, ("start", "end"))
-    return [point == "end"]
+    point = link.get("contactPoint", "").lower()
+    return [point == "end"] if point in ("start", "end") else [False, True]
 
 
 def _key(road: Road, at_end: bool, lane: int) -> Key:
     return road.id, len(road.sections) - 1 if at_end else 0, lane
-
-
-def _is_blank(link: Element, name: str, roads: Mapping[str, Road]) -> bool:
-    """Whether it is an exporter's way of writing that there is no link."""
-    return link.get(name, "") in ("", "-1") and link.get(name) not in roads
-
-
-def _check_exists(link: Element, name: str, kind: str, ids: Container[str]) -> str:
-    id = attribute(link, name)
-    if id not in ids:
-        raise InputError(f"<{link.tag}> links to {kind} {id}, which the file lacks")
-    return id

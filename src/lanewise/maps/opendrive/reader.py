@@ -4,25 +4,22 @@ import math
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
-from lanewise.common.checks import InputError
-from lanewise.fileio.reading import Omissions, naming
-from lanewise.fileio.xml import attribute, number
+from lanewise.fileio.reading import Omissions
+from lanewise.fileio.xml import by_id, number
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.ignored import name_ignored
-from lanewise.maps.opendrive.links import Key, direct, lane_id, read_contacts
+from lanewise.maps.opendrive.links import Key, RoadLinks, direct, lane_id
+from lanewise.maps.opendrive.loose_ends import join_loose_ends
 from lanewise.maps.opendrive.records import LaneRecord, Road, read_road
 from lanewise.maps.opendrive.rules import priorities, speed_limits
-from lanewise.maps.opendrive.sampling import sample_lanes
+from lanewise.maps.opendrive.sampling import Strip, sample_lanes
 from lanewise.maps.raw_lanes import RawLane, build_map, check_lane_count
 
 
 def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> Map:
     roads: dict[str, Road] = {}
-    for element in root.findall("road"):
-        id = attribute(element, "id")
-        if id in roads:
-            raise InputError(f"two <road> elements have the id {id}")
-        with naming(f"road {id}"):
+    for id, element in by_id(root, omissions, "road").items():
+        with omissions.skipping("roads", f"road {id}"):
             roads[id] = read_road(element, omissions)
     offset = root.find("header/offset")
     if header_offset and offset is not None:
@@ -36,15 +33,19 @@ def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> 
         if lane.is_drivable
     }
     check_lane_count(len(records))
-    junctions = root.findall("junction")
-    successors = direct(read_contacts(roads, junctions, omissions), records, omissions)
+    strips = {
+        key: each if records[key].is_forward else _reversed(each)
+        for key, each in sample_lanes(list(roads.values())).items()
+    }
+    junctions = by_id(root, omissions, "junction")
+    links = RoadLinks(roads, junctions, omissions)
+    successors = direct(links.contacts, records, omissions)
+    join_loose_ends(strips, successors, links, omissions)
     limits = speed_limits(roads.values(), successors, omissions)
     levels = priorities(junctions, roads, omissions)
 
     raw_lanes = []
-    for key, (left, right, heights) in sample_lanes(list(roads.values())).items():
-        if not records[key].is_forward:
-            left, right, heights = right[::-1], left[::-1], heights[::-1]
+    for key, (left, right, heights) in strips.items():
         raw_lanes.append(
             RawLane(
                 lane_id(key),
@@ -62,6 +63,10 @@ def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> 
     map = build_map(raw_lanes, omissions)
     name_ignored(root, list(roads.values()), map, omissions)
     return map
+
+
+def _reversed(strip: Strip) -> Strip:
+    return Strip(strip.right[::-1], strip.left[::-1], strip.heights[::-1])
 
 
 def _neighbour(key: Key, side: int, records: Mapping[Key, LaneRecord]) -> str | None:

@@ -13,6 +13,7 @@ from lanewise.maps.map import LARGEST_EXTENT
 from lanewise.maps.opendrive.tables import Indices, Lookup
 from lanewise.maps.raw_lanes import Points
 
+_NO_LENGTH = 1e-6  # m
 _MOST_TURN = 64.0  # rad in one geometry; the quadrature below is exact to rounding up to there
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(40)
 _CUBIC_STEPS = 128  # of the table that turns a cubic's arc length into its parameter
@@ -33,6 +34,8 @@ class Geometry(NamedTuple):
 
 def read_geometry(element: Element) -> Geometry:
     s, length = number(element, "s"), number(element, "length")
+    if abs(length) < _NO_LENGTH:  # what rounding leaves, often with a shape that is not a number
+        length = 0.0
     if not 0 <= length <= LARGEST_EXTENT - abs(s):
         raise InputError(
             f"<geometry> s and length must be from 0 to {LARGEST_EXTENT:g} m together, "
@@ -40,6 +43,8 @@ def read_geometry(element: Element) -> Geometry:
         )
     origin = complex(number(element, "x"), number(element, "y"))
     line = Geometry(s, length, origin, number(element, "hdg"))
+    if not length:
+        return line
     for shape in element:
         match shape.tag:
             case "line":
@@ -62,8 +67,7 @@ def read_geometry(element: Element) -> Geometry:
 def _bent(line: Geometry, first: float, last: float) -> Geometry:
     if max(abs(first), abs(last)) * line.length > _MOST_TURN:
         raise InputError(f"<geometry> length times curvature may be at most {_MOST_TURN:g} rad")
-    sharpness = (last - first) / line.length if line.length > 1e-6 else 0.0
-    return line._replace(curvature=first, sharpness=sharpness)
+    return line._replace(curvature=first, sharpness=(last - first) / line.length)
 
 
 def _scaled(terms: list[complex], span: float) -> tuple[complex, ...]:
@@ -81,7 +85,7 @@ class ReferenceLines:
         self._curvatures = np.array([each.curvature for each in geometries])
         self._sharpness = np.array([each.sharpness for each in geometries])
         self._find = Lookup([len(road) for road in roads], self._starts)
-        is_cubic = np.array([bool(each.cubic) and each.length > 1e-6 for each in geometries])
+        is_cubic = np.array([bool(each.cubic) for each in geometries])
         self._cubic_rows = np.where(is_cubic, np.cumsum(is_cubic) - 1, -1)
         self._cubics = _CubicCurves([geometries[k] for k in np.flatnonzero(is_cubic)])
 

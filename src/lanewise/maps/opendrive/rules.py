@@ -2,15 +2,14 @@
 
 import collections
 import graphlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from xml.etree.ElementTree import Element
 
-from lanewise.common.checks import InputError
-from lanewise.fileio.reading import Omissions, naming
+from lanewise.fileio.reading import Omissions
 from lanewise.fileio.xml import number
 from lanewise.maps import speeds
 from lanewise.maps.opendrive.links import Key
-from lanewise.maps.opendrive.records import LaneRecord, Limit, Road, Section, read_speed
+from lanewise.maps.opendrive.records import LaneRecord, Road, Section
 
 _BY_ROAD_TYPE = {
     "motorway": speeds.MOTORWAY,
@@ -25,6 +24,8 @@ _BY_ROAD_TYPE = {
 }
 _SHORTEST_STRETCH = 1.0  # m; a limit that holds for less is not worth a warning
 
+Limit = tuple[float, float | None]  # from this s on: m/s, or None if undefined
+
 
 def speed_limits(
     roads: Iterable[Road], successors: Mapping[Key, Iterable[Key]], omissions: Omissions
@@ -34,22 +35,20 @@ def speed_limits(
     defaults: dict[Key, float] = {}
     heirs: set[Key] = set()
     for road in roads:
-        with naming(f"road {road.id}"):
-            types = sorted(road.element.findall("type"), key=lambda each: number(each, "s"))
-            posted = [(number(each, "s"), read_speed(each.find("speed"))) for each in types]
-            usual = [(number(each, "s"), _BY_ROAD_TYPE.get(each.get("type", ""))) for each in types]
-            for index, section in enumerate(road.sections):
-                default = _longest(_stretches(usual, section)) or speeds.TOWN
-                for lane in (each for each in section.lanes.values() if each.is_drivable):
-                    key = road.id, index, lane.id
-                    stretches = _stretches(_lane_limits(lane, posted), section)
-                    if sum(each > _SHORTEST_STRETCH for each in stretches.values()) > 1:
-                        omissions.add("changes of speed limit within a lane", f"road {road.id}")
-                    if limit := _longest(stretches):
-                        limits[key] = limit
-                    elif road.element.get("junction", "-1") != "-1":
-                        heirs.add(key)
-                    defaults[key] = default
+        place = f"road {road.id}"
+        posted, usual = _road_limits(road, omissions)
+        for index, section in enumerate(road.sections):
+            default = _longest(_stretches(usual, section)) or speeds.TOWN
+            for lane in (each for each in section.lanes.values() if each.is_drivable):
+                key = road.id, index, lane.id
+                stretches = _stretches(_lane_limits(lane, posted, place, omissions), section)
+                if sum(each > _SHORTEST_STRETCH for each in stretches.values()) > 1:
+                    omissions.add("changes of speed limit within a lane", place)
+                if limit := _longest(stretches):
+                    limits[key] = limit
+                elif road.element.get("junction", "-1") != "-1":
+                    heirs.add(key)
+                defaults[key] = default
 
     limits |= {
         key: each for key, each in defaults.items() if key not in limits and key not in heirs
@@ -58,39 +57,64 @@ def speed_limits(
 
 
 def priorities(
-    junctions: Sequence[Element], roads: Mapping[str, Road], omissions: Omissions
+    junctions: Mapping[str, Element], roads: Mapping[str, Road], omissions: Omissions
 ) -> dict[str, int]:
     """By road id: above that of every road which must give way to it."""
     levels: dict[str, int] = {}
-    for junction in junctions:
-        with naming(f"junction {junction.get('id')}"):
-            below = collections.defaultdict(list)
-            for record in junction.findall("priority"):
-                high, low = record.get("high"), record.get("low")
-                if not high or not low:  # both are optional before version 1.8
-                    continue
-                for id in (high, low):
-                    if id not in roads:
-                        raise InputError(f"<priority> names road {id}, which the file lacks")
+    for name, junction in junctions.items():
+        below = collections.defaultdict(list)
+        for record in junction.findall("priority"):
+            high, low = record.get("high", ""), record.get("low", "")
+            if high in roads and low in roads:
                 below[high].append(low)
-            try:
-                order = list(graphlib.TopologicalSorter(below).static_order())
-            except graphlib.CycleError:
-                omissions.add("priorities that go in a circle", f"junction {junction.get('id')}")
-                continue
-            for id in order:
-                levels[id] = max((levels[low] + 1 for low in below[id]), default=0)
+            elif high and low:  # both are optional before version 1.8
+                omissions.add("priorities of missing roads", f"junction {name}")
+        try:
+            order = list(graphlib.TopologicalSorter(below).static_order())
+        except graphlib.CycleError:
+            omissions.add("priorities that go in a circle", f"junction {name}")
+            continue
+        for id in order:
+            levels[id] = max((levels[low] + 1 for low in below[id]), default=0)
     return levels
 
 
-def _lane_limits(lane: LaneRecord, posted: list[Limit]) -> list[Limit]:
+def _road_limits(road: Road, omissions: Omissions) -> tuple[list[Limit], list[Limit]]:
+    """Those that are posted, and those that go with the road's types."""
+    types, place = [], f"road {road.id}"
+    for record in road.element.findall("type"):
+        with omissions.skipping("road types", place):
+            types.append((number(record, "s", "0"), record))
+    types.sort(key=lambda each: each[0])
+    posted = [(s, _read_speed(each.find("speed"), place, omissions)) for s, each in types]
+    return posted, [(s, _BY_ROAD_TYPE.get(each.get("type", ""))) for s, each in types]
+
+
+def _lane_limits(
+    lane: LaneRecord, posted: list[Limit], place: str, omissions: Omissions
+) -> list[Limit]:
     """The road's limits, until the lane's own take over."""
-    records = lane.element.findall("speed")
-    if not records:
-        return posted
-    own = [(lane.start + number(each, "sOffset", "0"), read_speed(each)) for each in records]
+    own: list[Limit] = []
+    for record in lane.element.findall("speed"):
+        with omissions.skipping("speed limits", place):
+            own.append((lane.start + number(record, "sOffset", "0"), _limit_of(record)))
     own.sort(key=lambda each: each[0])
-    return [each for each in posted if each[0] < own[0][0]] + own
+    return [each for each in posted if not own or each[0] < own[0][0]] + own
+
+
+def _read_speed(element: Element | None, place: str, omissions: Omissions) -> float | None:
+    if element is not None:
+        with omissions.skipping("speed limits", place):
+            return _limit_of(element)
+    return None
+
+
+def _limit_of(element: Element) -> float | None:
+    """m/s, or None if undefined."""
+    if element.get("max") == "undefined":
+        return None
+    speed = speeds.parse_speed(element.get("max"), "<speed> max", element.get("unit") or "m/s")
+    return speed if speed > 0 else None  # exporters write 0 or -1 for "undefined"
 
 
 def _stretches(limits: list[Limit], section: Section) -> dict[float, float]:

@@ -1,0 +1,1 @@
+"""Lanelet2 maps, through the library of that name."""
