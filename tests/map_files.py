@@ -1,14 +1,29 @@
-"""Small OpenDRIVE and CommonRoad files, written piece by piece."""
+"""Small OpenDRIVE, CommonRoad and Lanelet2 files, written piece by piece."""
 
+import importlib.util
+import re
 import warnings
 
+import pytest
+
 import lanewise as lw
+
+needs_lanelet2 = pytest.mark.skipif(
+    not importlib.util.find_spec("lanelet2"), reason="the lanelet2 library is not installed"
+)
 
 
 def load_quietly(path, **options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
         return lw.load_map(path, **options)
+
+
+def load_with_warning(path, words):
+    with pytest.warns(UserWarning, match=f"{path.name}: ignored .*{re.escape(words)}") as caught:
+        map = lw.load_map(path)
+    assert len(caught) == 1
+    return map
 
 
 def cubic(tag, a, b=0, c=0, d=0, s=0):
@@ -68,6 +83,54 @@ def lanelet(id, extra="", *, x=0, y=0, length=50):
         <rightBound>{right}</rightBound>{extra}</lanelet>"""
 
 
+def sign(id, code, value=""):
+    return f"""<trafficSign id="{id}"><trafficSignElement><trafficSignID>{code}</trafficSignID>
+        <additionalValue>{value}</additionalValue></trafficSignElement></trafficSign>"""
+
+
 def commonroad(*parts, version="2020a"):
     body = "".join(parts)
     return f'<commonRoad commonRoadVersion="{version}" timeStepSize="0.5">{body}</commonRoad>'
+
+
+def tags(**values):
+    return "".join(f'<tag k="{key}" v="{value}"/>' for key, value in values.items())
+
+
+def local_node(id, x, y):
+    return f'<node id="{id}" lat="" lon="">{tags(local_x=x, local_y=y, ele=x / 10)}</node>'
+
+
+def degree_node(latitude, longitude):
+    """Places a node near there, with a hundred thousandth of a degree for each metre."""
+    return lambda id, x, y: (
+        f'<node id="{id}" lat="{latitude + y / 1e5}" lon="{longitude + x / 1e5}"/>'
+    )
+
+
+def osm(node=local_node, first="", more=""):
+    """Lanelet 1 leads east to 2, and 3 lies on its right."""
+    nodes = [
+        node(100 + 10 * row + column, 50 * column, -4 * row)
+        for row in range(3)
+        for column in range(3)
+    ]
+    ways = [
+        f"""<way id="{100 + id}"><nd ref="{id}"/><nd ref="{id + 1}"/>
+            {tags(type="line_thin", subtype="dashed")}</way>"""
+        for id in (100, 101, 110, 111, 120)
+    ]
+    lanelets = [
+        f"""<relation id="{id}"><member type="way" role="left" ref="{left}"/>
+            <member type="way" role="right" ref="{left + 10}"/>
+            {tags(type="lanelet", subtype="road")}{extra}</relation>"""
+        for id, left, extra in ((1, 200, first), (2, 201, ""), (3, 210, ""))
+    ]
+    return f"<osm>{''.join(nodes + ways + lanelets)}{more}</osm>"
+
+
+def rule(subtype, inner=""):
+    return f'<relation id="9">{tags(type="regulatory_element", subtype=subtype)}{inner}</relation>'
+
+
+RULE_REFERENCE = '<member type="relation" role="regulatory_element" ref="9"/>'

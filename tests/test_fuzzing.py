@@ -1,6 +1,7 @@
 """A damaged input either works, or is refused by an error that names it. Seeded."""
 
 import contextlib
+import gzip
 import io
 import json
 import random
@@ -56,6 +57,9 @@ def drive_damaged(text, damage, generators, path, **fields):
     for each in generators:
         is_raw = each.random() < 0.1
         data = damaged_bytes(each, text.encode()) if is_raw else damage(each, text).encode()
+        if each.random() < 0.1:
+            packed = gzip.compress(data, 1, mtime=0)
+            data = each.choice([packed, damaged_bytes(each, packed)])
         path.write_bytes(data)
         drive(path, **fields)
 
@@ -69,6 +73,7 @@ def drive_damaged(text, damage, generators, path, **fields):
         "opendrive/ParametricCubicCurveComplexRoad.xodr",
         "commonroad/USA_US101-3_3_T-1.xml",
         "lanelet2/autoware_highway.osm",
+        "signals/commonroad/DEU_Crosswalk-1_1_T-1.xml",
     ],
 )
 def test_maps_and_commonroad_recordings(name, data, generators, tmp_path):

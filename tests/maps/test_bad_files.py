@@ -1,10 +1,10 @@
-"""Each gets an error that names the file and the place in it."""
+"""Files of which nothing can be used. Each error names the file and the place in it."""
 
 import os
 import re
 
 import pytest
-from map_files import commonroad, cubic, geometry, lane, lanelet, link, opendrive, road, section
+from map_files import commonroad, cubic, geometry, lane, lanelet, opendrive, road, section
 
 import lanewise as lw
 from lanewise.common.checks import InputError
@@ -23,28 +23,17 @@ FILES = {
     "encoding cannot be read": '<?xml version="1.0" encoding="runes"?>' + GOOD,
     "the root element is <svg>": "<svg/>",
     "no lane to drive on": opendrive(road(7, section(lane(-1, type="sidewalk")))),
-    "two <road> elements have the id 7": opendrive(road(7), road(7)),
-    "road 7: <successor> links to road 8": opendrive(road(7, links=link("successor", 8, "end"))),
-    "road 7: <successor> links to junction 7": opendrive(road(7, links=link("successor", 7))),
-    "junction 1: <connection> links to road 8": opendrive(
-        road(7), '<junction id="1"><connection incomingRoad="7" connectingRoad="8"/></junction>'
-    ),
     "road 7: <geometry> x must be finite": opendrive(road(7, x="nan")),
     "road 7: <geometry> hdg must be a number, not '1,5'": opendrive(road(7, heading="1,5")),
     "road 7: <geometry> has no <line>": opendrive(road(7, shape="<bezier/>")),
     "road 7: <arc> curvature is missing": opendrive(road(7, shape="<arc/>")),
     "road 7: <geometry> length times curvature": opendrive(road(7, shape='<arc curvature="1e6"/>')),
-    "road 7: <road> length must be finite": opendrive(road(7, length=1e300)),
-    "road 7: <road> length must be from 0": opendrive(road(7, length=-5)),
+    "road 7: <geometry> length must be finite": opendrive(road(7, length=1e300)),
     "road 7: <geometry> s and length": opendrive(road(7, plan=geometry(length=1e8))),
-    "road 7: <geometry> s is 0, but": opendrive(road(7, plan=geometry() + geometry(x=100))),
+    "road 7: <geometry> s is 0, but": opendrive(road(7, plan=geometry() + geometry(x=300))),
     "road 7: <laneSection> s must lie on": opendrive(road(7, section(lane(-1), s=500))),
     "road 7: <lane> -1 has neither": opendrive(road(7, section(lane(-1, "")))),
-    "road 7: <lane> id -1 is repeated": opendrive(road(7, section(lane(-1), lane(-1)))),
     "road 7: <right> may hold at most": opendrive(road(7, section(*map(lane, range(-99, 0))))),
-    "road 7: unknown <speed> unit 'knots'": opendrive(
-        road(7, extra='<type s="0"><speed max="9" unit="knots"/></type>')
-    ),
     "'7/0/-1' is wider than 50 m": opendrive(road(7, section(lane(-1, cubic("width", 3, d=1))))),
     "at most 100 km across": opendrive(road(7), road(8, x=1e8)),
     "at most 15,000 lanes": opendrive(road(7, WIDE_SECTION * 301)),
@@ -52,10 +41,8 @@ FILES = {
         road(7, cubic("laneOffset", 0, d=1) + WIDE_SECTION, length=90_000)
     ),
     "must be 2018b or 2020a, not '2017a'": commonroad(lanelet(1), version="2017a"),
-    "lanelet 1: <successor> refers to 2": commonroad(lanelet(1, '<successor ref="2"/>')),
     "lanelet 1: <x> of <point> must be finite": commonroad(lanelet(1, x=float("inf"))),
     "lanelet 1: <lanelet> has no <leftBound>": commonroad('<lanelet id="1"/>'),
-    "two <lanelet> elements have the id 1": commonroad(lanelet(1), lanelet(1)),
 }
 
 

@@ -1,23 +1,9 @@
-"""CommonRoad and Lanelet2 files as maps."""
+"""CommonRoad files as maps."""
 
-import importlib.util
-import sys
-
-import numpy as np
 import pytest
-from map_files import commonroad, lanelet, point
+from map_files import commonroad, lanelet, load_with_warning, point, sign
 
 import lanewise as lw
-from lanewise.common.checks import InputError
-
-needs_lanelet2 = pytest.mark.skipif(
-    not importlib.util.find_spec("lanelet2"), reason="the lanelet2 library is not installed"
-)
-
-
-def sign(id, code, value=""):
-    return f"""<trafficSign id="{id}"><trafficSignElement><trafficSignID>{code}</trafficSignID>
-        <additionalValue>{value}</additionalValue></trafficSignElement></trafficSign>"""
 
 
 def test_commonroad_links_and_neighbours(write):
@@ -88,121 +74,97 @@ def test_one_warning_names_what_commonroad_holds_besides(write):
         assert words in str(warning.message)
 
 
-def tags(**values):
-    return "".join(f'<tag k="{key}" v="{value}"/>' for key, value in values.items())
-
-
-def local_node(id, x, y):
-    return f'<node id="{id}" lat="" lon="">{tags(local_x=x, local_y=y, ele=x / 10)}</node>'
-
-
-def degree_node(latitude, longitude):
-    """Places a node near there, with a hundred thousandth of a degree for each metre."""
-    return lambda id, x, y: (
-        f'<node id="{id}" lat="{latitude + y / 1e5}" lon="{longitude + x / 1e5}"/>'
-    )
-
-
-def osm(node=local_node, first="", more=""):
-    """Lanelet 1 leads east to 2, and 3 lies on its right."""
-    nodes = [
-        node(100 + 10 * row + column, 50 * column, -4 * row)
-        for row in range(3)
-        for column in range(3)
-    ]
-    ways = [
-        f"""<way id="{100 + id}"><nd ref="{id}"/><nd ref="{id + 1}"/>
-            {tags(type="line_thin", subtype="dashed")}</way>"""
-        for id in (100, 101, 110, 111, 120)
-    ]
-    lanelets = [
-        f"""<relation id="{id}"><member type="way" role="left" ref="{left}"/>
-            <member type="way" role="right" ref="{left + 10}"/>
-            {tags(type="lanelet", subtype="road")}{extra}</relation>"""
-        for id, left, extra in ((1, 200, first), (2, 201, ""), (3, 210, ""))
-    ]
-    return f"<osm>{''.join(nodes + ways + lanelets)}{more}</osm>"
-
-
-def rule(subtype, inner=""):
-    return f'<relation id="9">{tags(type="regulatory_element", subtype=subtype)}{inner}</relation>'
-
-
-RULE_REFERENCE = '<member type="relation" role="regulatory_element" ref="9"/>'
-
-
-@needs_lanelet2
-def test_local_coordinates_links_and_heights(write):
-    first, _, third = lw.load_map(write(osm(first=tags(speed_limit=36)))).lanes
-    np.testing.assert_allclose(first.center, [[0, -2], [50, -2]], atol=1e-6)
-    assert first.elevation.tolist() == [0, 5]
-    assert (first.successors, first.left, first.right, third.left) == (("2",), None, "3", "1")
-    assert (first.speed_limit, third.speed_limit) == pytest.approx((10, 50 / 3.6))
-
-
-@needs_lanelet2
-def test_a_map_near_latitude_and_longitude_zero_is_in_utm(write):
-    corner = lw.load_map(write(osm(degree_node(0.01, 0.01)))).lane("1").left_border[0]
-    # A hundredth of a degree on the equator, by UTM's scale 3 degrees from the zone's meridian.
-    scale = 0.9996 * (1 + np.radians(2.995) ** 2 / 2 * 1.00674)
-    np.testing.assert_allclose(corner, np.array([1113.195, 1105.743]) * scale, atol=0.02)
-
-
-@needs_lanelet2
-def test_other_maps_are_centred_unless_given_an_origin(write):
-    path = write(osm(degree_node(48, 11)))
-    west, south, east, north = lw.load_map(path).drivable_area.bounds
-    assert (west + east, south + north) == pytest.approx((0, 0), abs=0.01)
-    corner = lw.load_map(path, origin=(48, 11)).lane("1").left_border[0]
-    np.testing.assert_allclose(corner, [0, 0], atol=1e-6)
-
-
-@needs_lanelet2
-def test_a_two_way_lanelet_is_two_lanes(write):
-    map = lw.load_map(write(osm(first=tags(one_way="no"))))
-    np.testing.assert_allclose(map.lane("1/reverse").center, map.lane("1").center[::-1], atol=1e-9)
-    assert (map.lane("1/reverse").left, map.lane("1/reverse").successors) == (None, ())
-
-
-@needs_lanelet2
-def test_right_of_way_and_speed_limit_elements(write):
-    members = """<member type="relation" role="right_of_way" ref="1"/>
-        <member type="relation" role="yield" ref="3"/>"""
-    map = lw.load_map(write(osm(first=RULE_REFERENCE, more=rule("right_of_way", members))))
-    assert [each.priority for each in map.lanes] == [1, 1, -1]
-    limit = rule("speed_limit", tags(sign_type="25mph"))
-    map = lw.load_map(write(osm(first=RULE_REFERENCE, more=limit)))
-    assert map.lane("1").speed_limit == pytest.approx(11.176)
-
-
-@needs_lanelet2
-def test_other_regulatory_elements_are_named(write):
-    with pytest.warns(UserWarning, match=r"ignored regulatory elements \(detection_area\)$"):
-        lw.load_map(write(osm(first=RULE_REFERENCE, more=rule("detection_area"))))
-
-
-@needs_lanelet2
 @pytest.mark.parametrize(
-    ("text", "words"),
+    ("code", "value", "limit"),
     [
-        (osm(first=RULE_REFERENCE), "relation 1: <member> refers to relation 9"),
-        (osm(degree_node(float("nan"), 0)), "node 100: <node> lat must be finite"),
-        (osm(degree_node(95, 0)), "node 100: <node> needs a latitude within"),
-        (osm().replace('v="50"', 'v="far"'), "node 101: <tag> local_x must be a number"),
-        (osm(more=local_node(100, 0, 0)), "two <node> elements have the id 100"),
-        (osm(more=local_node(2**70, 0, 0)), "<node> id"),
-        (osm().replace('"lanelet"', '"route"'), "no lane to drive on"),
-        ("<osm/>", "no <node>"),
+        ("274", "30kmh", 30 / 3.6),
+        ("274", " 30 KM/H ", 30 / 3.6),
+        ("R2-1", "25 mph", 11.176),
+        ("274", "12 m/s", 12),
+        ("274", "1e1", 10),
+        ("274-60", "", 60 / 3.6),
+        ("274.1", "", 30 / 3.6),
+        ("310", "", 50 / 3.6),
+        # MAX_SPEED in commonroad-io's tables of the other countries
+        *((code, 8.5, 8.5) for code in ("3.24", "R15", "C43", "B14", "\u03a1-32", "B31")),
     ],
-    ids=lambda each: each[:40],
 )
-def test_a_bad_lanelet2_file(write, text, words):
-    with pytest.raises(InputError, match=f"input.xml: .*{words}"):
-        lw.load_map(write(text))
+def test_the_signs_of_all_countries_and_speeds_with_units(write, code, value, limit):
+    extra = '<laneletType>highway</laneletType><trafficSignRef ref="9"/>'
+    map = lw.load_map(write(commonroad(lanelet(1, extra), sign(9, code, value))))
+    assert map.lanes[0].speed_limit == pytest.approx(limit)
 
 
-def test_without_the_library_the_error_names_the_remedy(write, monkeypatch):
-    monkeypatch.setenv("LANEWISE_CACHE", "off")
-    monkeypatch.setitem(sys.modules, "lanelet2", None)
-    with pytest.raises(ImportError, match=r"pip install '\.\[lanelet2\]'"):
-        lw.load_map(write(osm()))
+@pytest.mark.parametrize(
+    ("country", "start", "end"),
+    [
+        ("DEU", "274", "278"),
+        ("ZAM", "274.1", "274.2"),
+        ("DEU", "274", "282"),
+        ("FRA", "B14", "B31"),
+    ],
+)
+def test_a_limit_holds_until_a_sign_ends_it(write, country, start, end):
+    signs = {1: '<trafficSignRef ref="8"/>', 3: '<trafficSignRef ref="9"/>'}
+    kind = "<laneletType>country</laneletType>"
+    chain = [
+        lanelet(
+            id, f'<predecessor ref="{id - 1}"/>' * (id > 1) + kind + signs.get(id, ""), x=50 * id
+        )
+        for id in (1, 2, 3, 4)
+    ]
+    text = commonroad(*chain, sign(8, start, 9), sign(9, end))
+    text = text.replace("<commonRoad ", f'<commonRoad benchmarkID="{country}_Own-1_1_T-1" ')
+    limits = [each.speed_limit for each in lw.load_map(write(text)).lanes]
+    assert limits == pytest.approx([9, 9, 100 / 3.6, 100 / 3.6])
+
+
+@pytest.mark.parametrize(
+    ("extra", "is_lane"),
+    [
+        ("<laneletType>restricted_area</laneletType>", False),
+        (
+            "<userOneWay>bicycle</userOneWay><userBidirectional>pedestrian</userBidirectional>",
+            False,
+        ),
+        ("<userOneWay>train</userOneWay>", False),
+        ("<userOneWay>bus</userOneWay><userOneWay>taxi</userOneWay>", False),
+        ("<userOneWay>bus</userOneWay><userOneWay>car</userOneWay>", True),
+        ("<userOneWay>vehicle</userOneWay><userBidirectional>bicycle</userBidirectional>", True),
+    ],
+)
+def test_only_lanelets_that_cars_may_use_are_lanes(write, extra, is_lane):
+    map = lw.load_map(write(commonroad(lanelet(1), lanelet(2, extra, y=4))))
+    assert len(map.lanes) == 1 + is_lane
+
+
+ODD = {
+    "lanelet 1: <successor> 77": ('<successor ref="77"/>', ""),
+    "lanelet 1: <adjacentLeft> 77": ('<adjacentLeft ref="77" drivingDir="same"/>', ""),
+    "lanelet 1: <trafficSignRef> 77": ('<trafficSignRef ref="77"/>', ""),
+    "lanelet 1: <speedLimit> must be above 0": ("<speedLimit>0</speedLimit>", ""),
+    "traffic sign 9: <additionalValue> is missing": ('<trafficSignRef ref="9"/>', sign(9, "274")),
+    "traffic sign 9: <additionalValue> must be a number": (
+        '<trafficSignRef ref="9"/>',
+        sign(9, "274", "slow"),
+    ),
+    "lanelet 3: <x> of <point> must be finite": (
+        '<successor ref="3"/>',
+        lanelet(3, x=float("nan")),
+    ),
+    "lanelet 3: <lanelet> has no <leftBound>": (
+        '<adjacentLeft ref="3" drivingDir="same"/>',
+        '<lanelet id="3"><successor ref="1"/></lanelet>',
+    ),
+    "repeat an id (lanelet 2)": ("", lanelet(2, y=90)),
+    "without an id (<lanelet>)": ("", lanelet("", y=90)),
+}
+
+
+@pytest.mark.parametrize("words", ODD)
+def test_an_odd_element_is_named_and_the_rest_is_read(write, words):
+    def text(inner="", more=""):
+        return commonroad(lanelet(1, '<successor ref="2"/>' + inner), lanelet(2, x=50), more)
+
+    clean = lw.load_map(write(text()))
+    assert load_with_warning(write(text(*ODD[words])), words) is clean

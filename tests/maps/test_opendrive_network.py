@@ -4,7 +4,7 @@ import math
 import re
 
 import pytest
-from map_files import cubic, geometry, lane, link, opendrive, road, section
+from map_files import cubic, geometry, lane, link, load_with_warning, opendrive, road, section
 
 import lanewise as lw
 
@@ -130,6 +130,8 @@ def test_priorities_are_ranked(load):
         (road_type("town", 'max="20" unit="m/s"'), 20),
         (road_type("town", 'max="72" unit="km/h"'), 20),
         (road_type("town", 'max="50" unit="mph"'), 22.352),
+        (road_type("town", 'max="72" unit="KMH"'), 20),
+        (road_type("town", 'max="50 mph"'), 22.352),
         (road_type("town", 'max="no limit"'), 130 / 3.6),
         (road_type("rural", 'max="undefined"'), 100 / 3.6),
         (road_type("motorway"), 130 / 3.6),
@@ -190,3 +192,158 @@ def test_what_does_not_change_driving_gives_no_warning(load, recwarn):
         <object type="gantry" s="50" t="0" zOffset="6"/></objects>"""
     load(road(1, section(lane(-1, extra='<roadMark type="solid"/>')), extra=objects))
     assert not recwarn
+
+
+def junction_of(lanes, entry, onward_x=200, ends=None):
+    """Road 1 leads through road 2, in junction 9, to road 3."""
+    ends = link("predecessor", 1, "end") + link("successor", 3, "start") if ends is None else ends
+    return opendrive(
+        road(1, lanes, links=link("successor", 9)),
+        road(2, lanes, x=100, links=ends, attributes='junction="9"'),
+        road(3, lanes, x=onward_x, links=link("predecessor", 9)),
+        f'<junction id="9">{entry}</junction>',
+    )
+
+
+@pytest.mark.parametrize("entry", [connection(1, 2, (-1, -1)), connection(1, 2), ""])
+@pytest.mark.parametrize("ends", [None, ""])
+def test_lanes_without_links_are_joined_where_their_roads_are(write, entry, ends):
+    text = junction_of(section(lane(1), lane(-1), lane(-2)), entry, ends=ends)
+    map = load_with_warning(write(text), "the lack of a link between lanes that meet (")
+    forward = {(f"{id}/0/{own}", f"{id + 1}/0/{own}") for id in (1, 2) for own in (-1, -2)}
+    assert links(map) == forward | {("3/0/1", "2/0/1"), ("2/0/1", "1/0/1")}
+
+
+def test_a_break_between_linked_roads_is_named(write):
+    text = junction_of(section(lane(-1)), connection(1, 2, (-1, -1)), onward_x=210)
+    map = load_with_warning(write(text), "lanes neither meet nor are linked (2 and 3)")
+    assert links(map) == {("1/0/-1", "2/0/-1")}
+
+
+def test_lanes_are_not_joined_where_roads_only_touch_or_lanes_taper(load):
+    assert not links(load(road(1), road(2, x=100)))
+    closing = section(lane(-1, after=-1), lane(-2, cubic("width", 4, -0.04)))
+    opening = section(lane(-1), lane(-2, cubic("width", 0, 0.04)))
+    map = load(road(1, closing, links=link("successor", 2, "start")), road(2, opening, x=100))
+    assert links(map) == {("1/0/-1", "2/0/-1")}
+
+
+def test_left_hand_traffic_without_a_rule_is_told_by_its_junctions(write):
+    lanes = section(*(lane(id, before=id, after=id) for id in (1, 2, 3)))
+    text = junction_of(lanes, connection(1, 2, (1, 1), (2, 2), (3, 3)))
+    ruled = lw.load_map(write(text.replace("<road ", '<road rule="LHT" ')))
+    assert ruled.lane("1/0/1").successors == ("2/0/1",)
+    assert load_with_warning(write(text), "the rule to keep right") is ruled
+
+
+def access(rule, *users, offset=0):
+    return "".join(
+        f'<access sOffset="{offset}" rule="{rule}" restriction="{each}"/>' for each in users
+    )
+
+
+@pytest.mark.parametrize(
+    ("second", "words", "is_lane"),
+    [
+        (
+            lane(-2, attributes='roadWorks="true"'),
+            "closed for road works (lane -2 of road 1)",
+            False,
+        ),
+        (lane(-2, extra=access("deny", "truck", "passengerCar")), "closed to cars (lane -2", False),
+        (lane(-2, extra=access("allow", "bus", "taxi")), "closed to cars", False),
+        (
+            lane(-2, extra='<access sOffset="0" rule="allow"><restriction type="bus"/></access>'),
+            "closed to cars",
+            False,
+        ),
+        (lane(-2, type="drivng"), "unknown type (lane -2 of road 1: 'drivng')", False),
+        (lane(-2, extra=access("allow", "bus", "passengerCar")), "access rules", True),
+        (lane(-2, extra=access("deny", "truck")), "access rules", True),
+        (lane(-2, extra=access("allow", "bus", offset=60)), "access rules", True),
+    ],
+)
+def test_a_closed_lane_is_no_road_but_keeps_its_width(write, second, words, is_lane):
+    text = opendrive(road(1, section(lane(-1), second, lane(-3, type="shared"))))
+    map = load_with_warning(write(text), words)
+    assert len(map.lanes) == 2 + is_lane
+    assert map.lane("1/0/-3").center.tolist() == [[0, -10], [100, -10]]
+
+
+def two_roads(lanes=None, *, before="", more="", **first):
+    plan = geometry(length=60) + geometry(s=60, x=60, length=40)
+    links = before + link("successor", 2, "start")
+    start = road(1, lanes or section(lane(-1, after=-1)), links=links, **{"plan": plan} | first)
+    return opendrive(start, road(2, section(lane(-1)), x=100), more)
+
+
+def one_lane(*others, **options):
+    return section(lane(-1, after=-1, **options), *others)
+
+
+ODD = {
+    "missing junctions (road 1 to junction 8)": two_roads(before=link("predecessor", 8)),
+    "missing roads (road 1 to road 8)": two_roads(before=link("predecessor", 8, "end")),
+    "missing roads (junction 9 to road 8)": two_roads(
+        more=f'<junction id="9">{connection(1, 8)}</junction>'
+    ),
+    "priorities of missing roads": two_roads(
+        more='<junction id="9"><priority high="1" low="8"/></junction>'
+    ),
+    "repeat an id (road 2)": two_roads(more=road(2, y=50)),
+    "without an id (<junction>)": two_roads(more="<junction/>"),
+    "road 3: <geometry> x must be finite": two_roads(more=road(3, x="nan")),
+    "road 3: <geometry> has no <line>": two_roads(more=road(3, shape="<bezier/>")),
+    "road 3: <road> has no <planView>": two_roads(more='<road id="3"/>'),
+    "road 1: <road> length must be a number": two_roads(length=""),
+    "contradict the geometries' positions (road 1)": two_roads(
+        plan=geometry(length=60) + geometry(x=60, length=40)
+    ),
+    "s or length that contradict": two_roads(
+        plan=geometry(length=6) + geometry(s=60, x=60, length=40)
+    ),
+    "beyond their road (road 1)": two_roads(one_lane() + section(lane(-1), s=500)),
+    "road 1: <lane> -2 has neither": two_roads(one_lane(lane(-2, ""))),
+    "road 1: <lane> id -1 is repeated": two_roads(one_lane(lane(-1, cubic("width", 9)))),
+    "against the sign of a lane's id (road 1)": two_roads(
+        one_lane().replace("<left></left>", "").replace("right>", "left>")
+    ),
+    "lane -1 of road 1: <width> a must be finite": two_roads(
+        one_lane(extra=cubic("width", "nan", s=9))
+    ),
+    "lane -1 of road 1: <predecessor> id must be a whole": two_roads(one_lane(before="None")),
+    "road 1: <elevation> a must be finite": two_roads(
+        extra=f"<elevationProfile>{cubic('elevation', 'nan')}</elevationProfile>"
+    ),
+    "road 1: unknown <speed> max unit 'knots'": two_roads(
+        extra=road_type("town", 'max="9" unit="knots"')
+    ),
+    "road 1: <speed> max is missing": two_roads(one_lane(extra="<speed/>")),
+    "road 1: <object> s is missing": two_roads(extra='<objects><object type="pole"/></objects>'),
+}
+
+
+@pytest.mark.parametrize("words", ODD)
+def test_an_odd_element_is_named_and_the_rest_is_read(write, words):
+    clean = lw.load_map(write(two_roads()))
+    assert load_with_warning(write(ODD[words]), words) is clean
+
+
+def test_a_geometry_of_no_length_may_have_any_shape(write):
+    empty = geometry('<arc curvature="nan"/>', s=60, x=60, length=-1e-14)
+    clean = lw.load_map(write(two_roads()))
+    text = two_roads(plan=geometry(length=60) + empty + geometry(s=60, x=60, length=40))
+    assert lw.load_map(write(text)) is clean
+
+
+def test_roads_give_the_same_lanes_in_batches(write, monkeypatch):
+    monkeypatch.setenv("LANEWISE_CACHE", "off")
+    paths = section(lane(-1, type="sidewalk"))
+    bends = [road(id, y=200 * id, shape='<arc curvature="0.02"/>') for id in range(3)]
+    path = write(opendrive(road(8, paths), road(9, paths), *bends))
+    whole = lw.load_map(path)
+    monkeypatch.setattr("lanewise.maps.opendrive.sampling._BATCH", 2)
+    assert lw.load_map(path) is whole
+    monkeypatch.setattr("lanewise.maps.opendrive.sampling._MOST_POINTS", 600)
+    with pytest.raises(ValueError, match="over 600 in all"):
+        lw.load_map(path)

@@ -35,6 +35,23 @@ def polygon(*corners):
     return f"<polygon>{''.join(point(*each) for each in corners)}</polygon>"
 
 
+def children(tag, inner="", **values):
+    return f"<{tag}>{inner}{''.join(f'<{k}>{each}</{k}>' for k, each in values.items())}</{tag}>"
+
+
+def truck(shift):
+    axles = {"wheelbase": 3.6, "distFromRearToRearAxle": 0.5, "distFromRearAxleToHitch": 0.45}
+    sizes = children("truckDims", length=5.1, width=2.55, cabinLength=2.5, **axles)
+    return children("truckShape", sizes, originXShift=shift)
+
+
+def semi_trailer(shift):
+    sizes = children(
+        "trailerDims", length=13.6, width=2.55, wheelbase=7.8, distFromFrontToHitch=0.9
+    )
+    return children("semiTrailerTruckShape", truck(shift) + sizes)
+
+
 def obstacle(*states, shape=None, tag="dynamicObstacle", type="car", extra=""):
     first, *later = states or [state(0, point(10, 0), orientation=math.pi / 2, velocity=3)]
     first = first.replace("state>", "initialState>")
@@ -125,6 +142,16 @@ def test_missing_speeds_and_headings_come_from_the_positions(read):
         (rectangle(extra=f"<orientation>{math.pi / 2}</orientation>"), (2, 4), (10, 0)),
         (polygon((0, 0), (4, 0), (0, 2)), (4, 2), (9, 2)),
         (rectangle() + circle(1, 3, 0), (6, 2), (10, 1)),
+        (
+            f"<shapeGroup><shape>{rectangle()}</shape>{circle(1, 3, 0)}</shapeGroup>",
+            (6, 2),
+            (10, 1),
+        ),
+        # The bounds of these are those of their occupancies in commonroad-io 2026.1.
+        (rectangle(extra="<originXShift>-1.5</originXShift>"), (4, 2), (10, 1.5)),
+        (truck(-2.05), (5.1, 2.55), (10, 2.05)),
+        (semi_trailer(-2.05), (4.6 + 12.25, 2.55), (10, (4.6 - 12.25) / 2)),
+        (semi_trailer(0), (2.55 + 14.3, 2.55), (10, (2.55 - 14.3) / 2)),
     ],
 )
 def test_shapes_become_boxes(read, shape, size, center):
@@ -180,17 +207,57 @@ def test_one_warning_covers_the_map_and_the_obstacles(read):
     ("part", "words"),
     [
         (obstacle(state(0, point("NaN", 0))), "obstacle 5: <x> of <point> must be finite"),
-        (obstacle(*[state(1, point(0, 0))] * 2), "obstacle 5: two states have the <time> 1"),
         (obstacle(state(0, "")), "obstacle 5: <position> is empty"),
         (obstacle(shape=rectangle(-4)), "obstacle 5: <length> of <rectangle> must be above 0"),
         (obstacle(shape=rectangle(1e6)), "obstacle 5: <shape> must have an area and be at most"),
-        (obstacle() * 2, "two <dynamicObstacle> elements have the id 5"),
         (problem(), "planning problem 6: <planningProblem> has no <goalState>"),
         (problem(value("velocity", 3, 0)), "planning problem 6: the interval of <velocity>"),
         (problem('<position><lanelet ref="2"/></position>'), "6: <lanelet> refers to 2"),
     ],
     ids=lambda each: each[:40],
 )
-def test_a_bad_file(read, part, words):
+def test_a_file_whose_every_obstacle_or_problem_is_bad(read, part, words):
     with pytest.raises(InputError, match=rf"input\.xml: .*{re.escape(words)}"):
         read(part)
+
+
+DRIVE = [state(step, point(5 * step, 0), orientation=0, velocity=10) for step in range(3)]
+GOAL = '<position><lanelet ref="1"/></position>'
+ODD = {
+    "dynamicObstacle 5: <x> of <point>": [
+        obstacle(*DRIVE, state(3, point("NaN", 0))),
+        problem(GOAL),
+    ],
+    "repeat a time (dynamicObstacle 5 at step 1)": [
+        obstacle(*DRIVE, state(1, point(9, 9))),
+        problem(GOAL),
+    ],
+    "repeat an id (dynamicObstacle 5)": [obstacle(*DRIVE), obstacle(), problem(GOAL)],
+    "obstacle 4: <blob> is not a": [
+        obstacle(shape="<blob/>").replace('"5"', '"4"'),
+        obstacle(*DRIVE),
+        problem(GOAL),
+    ],
+    "planning problem 7: <planningProblem> has no": [
+        obstacle(*DRIVE),
+        problem().replace('"6"', '"7"'),
+        problem(GOAL),
+    ],
+    "position: <lanelet> 2": [
+        obstacle(*DRIVE),
+        problem(GOAL.replace("/>", '/><lanelet ref="2"/>')),
+    ],
+}
+
+
+@pytest.mark.parametrize("words", ODD)
+def test_an_odd_element_is_named_and_the_rest_is_read(read, words):
+    with pytest.warns(UserWarning, match=re.escape(words)):
+        _, _, [vehicle], [found] = read(*ODD[words])
+    assert vehicle.states.tolist() == [[0, 0, 0, 0, 10], [0.5, 5, 0, 0, 10], [1, 10, 0, 0, 10]]
+    assert (found.id, found.targets[0].lanes) == (6, ("1",))
+
+
+def test_a_trailer_that_bends_is_named(read):
+    with pytest.warns(UserWarning, match=r"angles of trailers \(5\)"):
+        read(obstacle(state(0, point(0, 0), hitchAngle=0.2), shape=semi_trailer(0)))

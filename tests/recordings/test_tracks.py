@@ -58,6 +58,7 @@ SPELLINGS = {
     "title and empty rows": "Tracks, site 3\n\n" + PLAIN.replace("\n", "\n,,,\n\n"),
     "columns reversed": "\n".join(",".join(row.split(",")[::-1]) for row in PLAIN.splitlines()),
     "rows reversed": "\n".join([HEADER, *ROWS[::-1]]),
+    "the heading under SinD's name": PLAIN.replace("psi_rad", "yaw_rad"),
     "joined to itself": PLAIN * 2,
     "ids as floats": PLAIN.replace("\n7,", "\n7.0,"),
 }
@@ -111,11 +112,14 @@ BAD_FILES = {
     "line 4 has 9 cells, and the header 11": PLAIN[:-8],
     "line 2 has 12 cells": PLAIN.replace("1.5", "1,5"),
     "line 3, column x: it must be a number, not 'n/a'": PLAIN.replace(",2.5,0.25", ",n/a,0.25"),
-    "line 2, column x: it must be finite": PLAIN.replace("1.5", "nan"),
+    "line 2, column x: it must be finite": PLAIN.replace("1.5", "inf"),
     "line 4, column length: it must be above 0": PLAIN.replace(",12,", ",-12,"),
     "line 4, column length: a vehicle needs a length": PLAIN.replace(",12,", ",,"),
     "line 5, column x: it contradicts line 2": PLAIN + ROWS[0].replace("1.5", "1.6"),
     "line 5, column track_id: it must be like 7 or P7": PLAIN + "Total" + ROWS[0][1:],
+    "timestamp_ms: it must be finite and within": PLAIN.replace(",500,", ",1700000000000000,"),
+    "timestamp_ms: it seems to hold seconds": re.sub(r",(\d)00,", r",1700000000.\1,", PLAIN),
+    "500 and 1700000000900 are not on the same": PLAIN.replace(",900,", ",1700000000900,"),
     "line 3, column x: '2.5' has a point": PLAIN.replace(",", ";").replace("1.5", "1,5"),
 }
 
@@ -142,3 +146,23 @@ def test_cells_are_counted_whatever_separates_them(read, monkeypatch, separator)
     monkeypatch.setattr("lanewise.recordings.table.MOST_CELLS", 43)
     with pytest.raises(InputError, match="at most 43 cells"):
         read(text)
+
+
+def test_unix_times_count_from_the_first(read):
+    _, dt, (car, truck), _ = read(re.sub(r",(\d00),", r",1113433136\1,", PLAIN))
+    assert (dt, car.states[:, 0].tolist(), truck.states[0, 0]) == (0.1, [0, 0.2], 0.4)
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ("7,6,600,car,,,0,0,0,4.5,1.8", "rows without a time or a position (line 5)"),
+        ("8,6,600,car,NaN,0,0,0,0,4.5,1.8", "rows without a time or a position (line 5)"),
+        ("9,10,1000,truck,30.5,0,0,0,0,0,0", "impossible sizes (line 5)"),
+    ],
+)
+def test_an_odd_row_is_named_and_the_rest_is_read(read, row, words):
+    for _ in ("read", "from the cache"):
+        with pytest.warns(UserWarning, match=rf"tracks\.csv: ignored {re.escape(words)}"):
+            car, truck = read(PLAIN + row).vehicles
+        assert (car.states[:, 1].tolist(), truck[:3]) == ([1.5, 2.5], (9, 12, 2.5))

@@ -122,7 +122,7 @@ def test_a_fault_is_named_with_its_file(make, old, new, message):
         ('{"format": 1, "name": []}', "unknown scenario"),
         ('{"format": 1, "name": "highway", "lanes": 2, "lanes": 3}', "'lanes' is repeated"),
         ('{"format": 1, "map": "gone.xodr"}', "gone.xodr"),
-        ('{"format": 1, "map": "mine.json"}', "not well-formed XML"),
+        ('{"format": 1, "map": "mine.json"}', "it is not XML"),
         ("[" * 100_000, "not valid JSON"),
     ],
     ids=range(7),

@@ -12,7 +12,13 @@ from lanewise.maps import speeds
 from lanewise.maps.borders import face_each_other, without_repeats
 from lanewise.maps.commonroad_signs import read_signs
 from lanewise.maps.map import Map
-from lanewise.maps.raw_lanes import SECOND_DIRECTION, SOLID_LINES, RawLane, build_map
+from lanewise.maps.raw_lanes import (
+    SECOND_DIRECTION,
+    SOLID_LINES,
+    RawLane,
+    build_map,
+    check_lane_count,
+)
 from lanewise.maps.right_of_way import carry_into_junctions
 
 _NOT_FOR_CARS = {
@@ -39,16 +45,15 @@ def read_lanelets(root: Element, omissions: Omissions) -> Map:
     lanelets = by_id(root, omissions, "lanelet")
     if root.find("trafficLight") is not None:
         omissions.add("traffic lights")
+    if any("crosswalk" in _words(each, "laneletType") for each in lanelets.values()):
+        omissions.add("crosswalks")
 
+    for_cars = {id: each for id, each in lanelets.items() if _is_for_cars(each)}
+    check_lane_count(len(for_cars))
     raw_lanes: dict[str, RawLane] = {}
     setting = _speed_of_setting(root)
-    for id, lanelet in lanelets.items():
+    for id, lanelet in for_cars.items():
         types = _words(lanelet, "laneletType")
-        users = _words(lanelet, "userOneWay") | _words(lanelet, "userBidirectional")
-        if "crosswalk" in types:
-            omissions.add("crosswalks")
-        if types & _NOT_FOR_CARS or (users and users <= _OTHER_USERS):
-            continue
         usual = max((_SPEED_BY_TYPE.get(each, 0) for each in types), default=0)
         with omissions.skipping("lanelets", f"lanelet {id}"):
             raw_lanes[id] = _raw_lane(lanelet, lanelets, setting or usual or speeds.TOWN, omissions)
@@ -90,6 +95,12 @@ def read_points(element: Element, fewest: int) -> Floats:
 
 def is_static(obstacle: Element) -> bool:
     return obstacle.tag == "staticObstacle" or obstacle.findtext("role", "").strip() == "static"
+
+
+def _is_for_cars(lanelet: Element) -> bool:
+    users = _words(lanelet, "userOneWay") | _words(lanelet, "userBidirectional")
+    is_for_others = bool(users) and users <= _OTHER_USERS
+    return not is_for_others and _NOT_FOR_CARS.isdisjoint(_words(lanelet, "laneletType"))
 
 
 def _raw_lane(

@@ -71,6 +71,12 @@ class RecordedScenario(Scene):
         super().__init__(**timing | options)
         self.__dict__["recording"] = recording
 
+    def to_dict(self) -> dict[str, Any]:
+        fields = super().to_dict()
+        if self.pedestrians is None:  # so that stored runs still find their scenario unchanged
+            del fields["pedestrians"]
+        return fields
+
     @functools.cached_property
     def recording(self) -> Recording:
         """Internal: what its file holds."""
@@ -149,7 +155,7 @@ class RecordedScenario(Scene):
             for each in vehicles
             if self.ego == each.id or (self.ego is None and each.is_motor_vehicle)
         ]
-        if vehicles and not cars:
+        if self.road is not None and not cars:
             raise InputError(
                 f"{self.file} holds no motor vehicle to be the ego. A track file of pedestrians "
                 "goes with that of the vehicles, as pedestrians=FILE"

@@ -57,6 +57,7 @@ def _raw_lanes(
         for each in (lanelet, lanelet.invert())
         if rules.canPass(each) and len(each.leftBound) and len(each.rightBound)
     }
+    check_lane_count(len(lanelets))
     starting: dict[tuple[int, int], list[str]] = {}
     for id, lanelet in lanelets.items():
         starting.setdefault(_corners(lanelet, 0), []).append(id)
@@ -74,8 +75,11 @@ def _raw_lanes(
             raw.left = _neighbour(_ways(lanelet.leftBound, loaded), left_of)
             raw.right = _neighbour(_ways(lanelet.rightBound, loaded), right_of)
             raw.priority = levels[own]
-            for other in (raw.left, raw.right):
-                if other is not None and not rules.canChangeLane(lanelet, lanelets[other]):
+            for other in (lanelets[each] for each in (raw.left, raw.right) if each):
+                # The library only judges lanelets that share a whole border.
+                if _bound_ids(lanelet) & _bound_ids(other) and not rules.canChangeLane(
+                    lanelet, other
+                ):
                     omissions.add(SOLID_LINES)
             raw_lanes.append(raw)
     return raw_lanes
@@ -100,6 +104,10 @@ def _shaped(
 
 def _corners(lanelet: Any, index: int) -> tuple[int, int]:
     return lanelet.leftBound[index].id, lanelet.rightBound[index].id
+
+
+def _bound_ids(lanelet: Any) -> set[int]:
+    return {lanelet.leftBound.id, lanelet.rightBound.id}
 
 
 def _ways(bound: Any, loaded: Loaded) -> list[DirectedWay]:

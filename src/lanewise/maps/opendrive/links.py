@@ -12,6 +12,7 @@ Key = tuple[str, int, int]  # a lane: its road's id, its section's index and its
 Successors = dict[Key, dict[Key, bool]]  # of each lane, and whether the file is certain of them
 
 _LINK_TAGS = {False: "link/predecessor", True: "link/successor"}  # by whether at the road's end
+_FEWEST_ENTRIES = 3  # from which the side of the traffic can be told
 _NO_LINK = ("", "-1")  # ids by which exporters say that there is none
 
 
@@ -36,6 +37,7 @@ class RoadLinks:
         self, roads: Mapping[str, Road], junctions: Mapping[str, Element], omissions: Omissions
     ) -> None:
         self.contacts: list[Contact] = []
+        self._entries: list[Contact] = []  # those by which lanes enter junctions
         self._roads, self._junctions, self._omissions = roads, junctions, omissions
         self._pairs: dict[frozenset[str], None] = {}  # of linked roads
         for road in roads.values():
@@ -48,21 +50,35 @@ class RoadLinks:
                     omissions.add("virtual junctions", f"junction {id}")
                 else:
                     self._read_connection(id, connection)
+        # Each lane, with the sections into which it has a link.
+        self._linked = {(each.first, each.second[:2]) for each in self.contacts}
+        self._linked |= {(each.second, each.first[:2]) for each in self.contacts}
         for contact in (each for each in self.contacts if each.is_certain):
             for road_id, section, lane in (contact.first, contact.second):
                 if lane != 0 and lane not in roads[road_id].sections[section].lanes:
                     omissions.add("links to missing lanes", f"{road_id}/{section}/{lane}")
 
-    def adjoin(self, first: str, second: str) -> bool:
-        """Whether two roads are one, are linked, or lead to and lie in the same junction."""
-        if first == second or frozenset((first, second)) in self._pairs:
+    def leaves_open(self, first: Key, second: Key) -> bool:
+        """Whether the roads of two lanes adjoin, and neither lane has a link into the other's."""
+        if (first, second[:2]) in self._linked or (second, first[:2]) in self._linked:
+            return False
+        one, other = self._roads[first[0]], self._roads[second[0]]
+        if one is other or frozenset((one.id, other.id)) in self._pairs:
             return True
-        one, other = self._roads[first], self._roads[second]
         return any(
             inner.element.get("junction", "-1") == _junction_at(outer, at_end)
             for inner, outer in ((one, other), (other, one))
             for at_end in _LINK_TAGS
         )
+
+    def runs_backwards(self, lanes: Mapping[Key, LaneRecord]) -> bool:
+        """Whether all the lanes that are said to enter junctions are driven away from them."""
+        enters = [
+            lanes[each.first].is_forward == each.first_at_end
+            for each in self._entries
+            if each.is_certain and each.first in lanes
+        ]
+        return len(enters) >= _FEWEST_ENTRIES and not any(enters)
 
     def without_lane_links(self) -> list[frozenset[str]]:
         """The pairs of linked roads of which no two lanes are linked."""
@@ -100,9 +116,10 @@ class RoadLinks:
                 for at_end, onward_end in pairs:
                     first = _key(incoming, at_end, integer(link, "from"))
                     second = _key(onward, onward_end, integer(link, "to"))
-                    self.contacts.append(
-                        Contact(first, at_end, second, onward_end, len(pairs) == 1)
-                    )
+                    contact = Contact(first, at_end, second, onward_end, len(pairs) == 1)
+                    self.contacts.append(contact)
+                    if name == "connectingRoad":  # a direct junction lists both directions
+                        self._entries.append(contact)
 
     def _road(self, link: Element, name: str, place: str) -> Road | None:
         id = link.get(name, "").strip()

@@ -32,7 +32,7 @@ def join_loose_ends(
     for end, start in pairs:
         source, target = ending[end], starting[start]
         is_new = target not in successors[source] and source != target
-        if is_new and leaving[end] @ arriving[start] > 0 and links.adjoin(source[0], target[0]):
+        if is_new and leaving[end] @ arriving[start] > 0 and links.leaves_open(source, target):
             successors[source][target] = False
             place = f"{lane_id(source)} to {lane_id(target)}"
             omissions.add("the lack of a link between lanes that meet", place)

@@ -33,12 +33,18 @@ def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> 
         if lane.is_drivable
     }
     check_lane_count(len(records))
+    junctions = by_id(root, omissions, "junction")
+    links = RoadLinks(roads, junctions, omissions)
+    # Before version 1.5, a file had no way to say that traffic keeps left.
+    if root.find("road[@rule]") is None and links.runs_backwards(records):
+        omissions.add("the rule to keep right, since all junctions are entered on the left")
+        records = {
+            key: each._replace(is_forward=not each.is_forward) for key, each in records.items()
+        }
     strips = {
         key: each if records[key].is_forward else _reversed(each)
         for key, each in sample_lanes(list(roads.values())).items()
     }
-    junctions = by_id(root, omissions, "junction")
-    links = RoadLinks(roads, junctions, omissions)
     successors = direct(links.contacts, records, omissions)
     join_loose_ends(strips, successors, links, omissions)
     limits = speed_limits(roads.values(), successors, omissions)

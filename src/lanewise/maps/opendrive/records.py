@@ -117,10 +117,13 @@ def _read_sections(
             for each in elements:
                 with omissions.skipping("lanes", place):
                     lane = _read_lane(each, s, keeps_right, place, omissions)
-                    if lane.id * sign <= 0 or lane.id in section.lanes:
-                        raise InputError(f"<lane> id {lane.id} is repeated or wrong for <{side}>")
+                    if lane.id == 0 or lane.id in section.lanes:
+                        raise InputError(f"<lane> id {lane.id} is repeated, or the centre lane's")
+                    if lane.id * sign < 0:  # as netconvert writes left-hand junctions
+                        omissions.add("<left> or <right> against the sign of a lane's id", place)
                     section.lanes[lane.id] = lane
-            if not elements and sections and element.get("singleSide") in ("true", "1"):
+        for sign in (1, -1) if sections and element.get("singleSide") in ("true", "1") else ():
+            if not any(id * sign > 0 for id in section.lanes):
                 _carry_on(sections[-1], section, sign)
         sections.append(section)
     return sections

@@ -14,7 +14,8 @@ from lanewise.maps.opendrive.reference_lines import Geometry
 from lanewise.maps.opendrive.tables import Cubic, Indices
 from lanewise.maps.raw_lanes import Points
 
-MOST_POINTS = 5_000_000  # on all borders together
+_BATCH = 1000  # roads that are sampled at once, which bounds the memory that it takes
+_MOST_POINTS_OF_BATCH, _MOST_POINTS = 5_000_000, 25_000_000  # on all borders together
 _CHORD_ERROR = 0.005  # m
 _HEIGHT_ERROR = 0.1  # m
 _SHORTEST_STEP = 0.1  # m
@@ -61,12 +62,23 @@ class _Pieces(NamedTuple):
 
 def sample_lanes(roads: Sequence[Road]) -> dict[tuple[str, int, int], Strip]:
     """Every drivable lane, by its road's id, its section's index and its own id."""
+    strips: dict[tuple[str, int, int], Strip] = {}
+    left = _MOST_POINTS
+    for first in range(0, len(roads), _BATCH):
+        left -= _sample(roads[first : first + _BATCH], min(left, _MOST_POINTS_OF_BATCH), strips)
+    return strips
+
+
+def _sample(roads: Sequence[Road], most: int, strips: dict[tuple[str, int, int], Strip]) -> int:
+    """Add the lanes of these roads to `strips`. Returns how many points that took."""
     places = [
         (index, number, section)
         for index, road in enumerate(roads)
         for number, section in enumerate(road.sections)
         if any(lane.is_drivable for lane in section.lanes.values())
     ]
+    if not places:
+        return 0
     cross_sections = CrossSections(roads, [(index, section) for index, _, section in places])
     rows = [
         (row, start, end)
@@ -74,7 +86,7 @@ def sample_lanes(roads: Sequence[Road]) -> dict[tuple[str, int, int], Strip]:
         for start, end in _smooth_stretches(roads[index], section)
     ]
     pieces = _Pieces(*(np.array(column) for column in zip(*rows, strict=True)))
-    steps = pieces.split(_step_counts(pieces, cross_sections))
+    steps = pieces.split(_step_counts(pieces, cross_sections, most // cross_sections.border_count))
     steps = _pin_corners(steps, cross_sections)
 
     sections, anchors, s = steps.places(np.array([0.0, 1.0]))
@@ -84,7 +96,6 @@ def sample_lanes(roads: Sequence[Road]) -> dict[tuple[str, int, int], Strip]:
     heights = cross_sections.heights(sections, s)[is_kept]
     ends = np.cumsum(np.bincount(sections) + 1).tolist()
 
-    strips = {}
     for (index, number, section), first, last in zip(places, [0, *ends], ends, strict=False):
         for sign in (1, -1):
             for rank, lane in enumerate(lanes_outwards(section, sign)):
@@ -95,7 +106,7 @@ def sample_lanes(roads: Sequence[Road]) -> dict[tuple[str, int, int], Strip]:
                         borders[right, first:last],
                         heights[first:last],
                     )
-    return strips
+    return points.size
 
 
 def _smooth_stretches(road: Road, section: Section) -> Iterator[tuple[float, float]]:
@@ -118,9 +129,9 @@ def _starts(records: Sequence[Geometry | Cubic], section: Section) -> list[float
     return [record[0] for record in records[first:last]]
 
 
-def _step_counts(pieces: _Pieces, cross_sections: CrossSections) -> Indices:
+def _step_counts(pieces: _Pieces, cross_sections: CrossSections, most_steps: int) -> Indices:
     """Into how many equal steps each piece must be split."""
-    _check_size(len(pieces.starts), cross_sections)
+    _check_size(len(pieces.starts), most_steps)
     counts = np.ones(len(pieces.starts), np.intp)
     pending = np.arange(len(counts))
     for _ in range(_ROUNDS):
@@ -139,15 +150,18 @@ def _step_counts(pieces: _Pieces, cross_sections: CrossSections) -> Indices:
         worst = np.maximum.reduceat(factors, np.cumsum(counts[pending]) - counts[pending])
         pending, worst = pending[worst > 1], worst[worst > 1]
         counts[pending] = np.ceil(counts[pending] * worst)
-        _check_size(int(counts.sum()), cross_sections)
+        _check_size(int(counts.sum()), most_steps)
         if not len(pending):
             break
     return counts
 
 
-def _check_size(steps: int, cross_sections: CrossSections) -> None:
-    if steps * cross_sections.border_count > MOST_POINTS:
-        raise InputError(f"the curves of <planView> and <lanes> need over {MOST_POINTS:,} points")
+def _check_size(steps: int, most_steps: int) -> None:
+    if steps > most_steps:
+        raise InputError(
+            f"the curves of <planView> and <lanes> need over {_MOST_POINTS_OF_BATCH:,} points in "
+            f"{_BATCH:,} roads, or over {_MOST_POINTS:,} in all"
+        )
 
 
 def _pin_corners(steps: _Pieces, cross_sections: CrossSections) -> _Pieces:
