@@ -12,6 +12,7 @@ from lanewise.maps.repair.bridges import find_bridges
 from lanewise.maps.repair.links import close_gaps, drivable_links
 from lanewise.maps.repair.shapes import Shape, untangled_shapes
 from lanewise.maps.repair.smoothing import smooth
+from lanewise.maps.repair.turnarounds import without_turnarounds
 from lanewise.maps.sharing import shared_map
 
 _NARROWEST_LANE = 0.01  # m at its widest
@@ -24,7 +25,7 @@ def build_map(raw_lanes: Sequence[RawLane], omissions: Omissions, is_surveyed: b
     """
     check_lane_count(len(raw_lanes))
     shapes = untangled_shapes(raw_lanes)
-    lanes = _usable(raw_lanes, shapes, omissions)
+    lanes = _usable(without_turnarounds(raw_lanes, shapes, omissions), shapes, omissions)
     check_size([(raw.left_border + raw.right_border) / 2 for raw in lanes])
     lanes = close_gaps(lanes, shapes, omissions)
     if not is_surveyed:
