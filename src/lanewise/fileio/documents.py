@@ -9,7 +9,7 @@ from typing import Any
 from lanewise.common.checks import InputError
 from lanewise.fileio.files import replacing
 from lanewise.fileio.foreign import refuse_foreign_start
-from lanewise.fileio.unpacking import plain_suffix, read_start
+from lanewise.fileio.unpacking import plain_suffix, read_start, utf8_text
 
 LARGEST_DOCUMENT = 16 * 2**20  # bytes
 
@@ -22,7 +22,7 @@ def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
         raise InputError(f"{kind} may have at most {LARGEST_DOCUMENT // 2**20} MB")
     is_toml = plain_suffix(path) == ".toml"
     try:
-        text = data.decode("utf-8-sig")
+        text = utf8_text(data)
         fields = tomllib.loads(text) if is_toml else json.loads(text, object_pairs_hook=_unique)
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid {'TOML' if is_toml else 'JSON'} in UTF-8: {error}") from None

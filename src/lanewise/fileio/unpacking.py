@@ -1,6 +1,7 @@
 """The bytes of a user's file, which may be packed with gzip."""
 
 import gzip
+import io
 import zlib
 from pathlib import Path
 
@@ -37,3 +38,8 @@ def read_bytes(path: PathLike) -> bytes:
     if len(data) > LARGEST_FILE:
         raise InputError(f"such a file may be at most {LARGEST_FILE // 10**6:,} MB when unpacked")
     return data
+
+
+def utf8_text(data: bytes) -> str:
+    """Without a byte order mark, and with line ends as Python has them."""
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()

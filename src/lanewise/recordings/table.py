@@ -11,7 +11,7 @@ import numpy as np
 from lanewise.common.checks import Floats, InputError
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import LARGEST_NUMBER, parse_number
-from lanewise.fileio.unpacking import read_bytes
+from lanewise.fileio.unpacking import read_bytes, utf8_text
 
 _SEPARATORS = ",;\t| "
 _GAPS = ("", "nan", "na", "null")
@@ -24,7 +24,7 @@ class Table:
 
     def __init__(self, path: PathLike, required: Sequence[str], optional: Collection[str]) -> None:
         try:
-            text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()
+            text = utf8_text(read_bytes(path))
         except UnicodeDecodeError as error:
             raise InputError(f"not UTF-8 text; save it as that ({error})") from None
         separator, header_line = _find_header(text, required[0])

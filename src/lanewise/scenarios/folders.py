@@ -9,7 +9,7 @@ from pathlib import Path
 from lanewise.common.checks import InputError
 from lanewise.fileio.documents import LARGEST_DOCUMENT, read_document
 from lanewise.fileio.reading import naming
-from lanewise.fileio.unpacking import plain_suffix, read_start
+from lanewise.fileio.unpacking import plain_suffix, read_start, utf8_text
 from lanewise.maps.loading import ROOT_TAGS, root_tag
 from lanewise.recordings.tracks import TRACK_SUFFIXES, is_track_file
 from lanewise.scenarios.files import DOCUMENT_SUFFIXES
@@ -73,7 +73,7 @@ def _is_scenario_file(path: Path) -> bool:
     if len(data := read_start(path, LARGEST_DOCUMENT + 1)) > LARGEST_DOCUMENT:
         return False
     if plain_suffix(path) == ".toml":
-        fields = tomllib.loads(data.decode("utf-8-sig"))
+        fields = tomllib.loads(utf8_text(data))
     elif _JSON_FORMAT.search(data):
         fields = read_document(path, "a scenario file", FORMAT)
     else:
