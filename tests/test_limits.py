@@ -38,10 +38,11 @@ def test_a_state_that_is_far_away_or_timed_in_microseconds():
 
 
 @pytest.mark.parametrize(
-    ("id", "depth", "message"), [(2**64, 0, "fit in 64 bits"), (5, 2000, "cannot hold another")]
+    ("id", "depth", "message"), [(2**64, 0, "fit in 64 bits"), (5, 2000, "must be above 0")]
 )
 def test_an_obstacle_with_a_huge_id_or_deeply_nested_shapes(write, id, depth, message):
-    shape = "<shapeGroup>" * depth + "<circle><radius>1</radius></circle>" + "</shapeGroup>" * depth
+    circle = f"<circle><radius>{0 if depth else 1}</radius></circle>"
+    shape = "<shapeGroup>" * depth + circle + "</shapeGroup>" * depth
     state = "<position><point><x>9</x><y>0</y></point></position><time><exact>0</exact></time>"
     obstacle = f"""<dynamicObstacle id="{id}"><shape>{shape}</shape>
         <initialState>{state}</initialState></dynamicObstacle>"""
