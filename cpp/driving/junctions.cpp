@@ -78,16 +78,21 @@ void settle_right_of_way(World& world) {
   world.order.forget_empty_lanes(users);
   std::ranges::fill(junctions.buckets, kNone);
   for (int slot = 0, end = 0; slot < users.slots; ++slot) {
+    junctions.let_in_until[slot] -= junctions.travelled[slot];
     junctions.granted[slot] = users.control[slot] == Control::kDriver
                                   ? junctions.granted[slot] - junctions.travelled[slot]
-                                  : committed_distance(users.speed[slot]);
+                                  : max(committed_distance(users.speed[slot]), junctions.let_in_until[slot]);
     junctions.travelled[slot] = 0;
     if (users.present(slot) && !world.order.is_aside(slot)) end = list_approaches(world, slot, end);
     junctions.first_approach[slot + 1] = end;
   }
 
   for (int slot = 0; slot < users.slots; ++slot) {
-    if (users.control[slot] != Control::kDriver) continue;
+    if (users.control[slot] != Control::kDriver) {
+      junctions.is_ready[slot] = false;
+      if (!world.has_classic_rules && !junctions.approaches_of(slot).empty()) note_waiting(world, slot);
+      continue;
+    }
     const int claims = heeded_claims(users, slot);
     const Corridor corridor = users.lane_shift[slot] == 0
                                   ? Corridor(world, slot, claims)

@@ -2,6 +2,7 @@
 
 #include "driving/idm.hpp"
 #include "driving/junctions.hpp"
+#include "driving/letting_in.hpp"
 
 namespace lanewise {
 
@@ -47,6 +48,22 @@ class Negotiation {
         follow_in_turn(with);
     });
     return constraint_;
+  }
+
+  // For a vehicle that takes no part in the grants. Once it sets off after being let in, it counts
+  // as having one.
+  void note_waiting(const Corridor& corridor) {
+    constexpr float kSettingOff = 0.3f;  // m/s
+    const Junction next = junction_beyond(0, 2 * kQueuePlace);
+    const float waited = users_.wait[slot_].until(world_.time);
+    const bool is_ready = next.entry < kInfinity && is_owed_way(world_, slot_, waited) &&
+                          !is_held_behind(corridor.leader(), next.entry) &&
+                          has_room_beyond(corridor, next.exit);
+    junctions_.is_ready[slot_] = is_ready;
+    junctions_.held_at[slot_] = is_ready ? next.entry : kInfinity;
+    junctions_.waited[slot_] = is_ready ? waited : 0;
+    if (is_ready && speed_ > kSettingOff) junctions_.let_in_until[slot_] = next.exit;
+    if (speed_ <= kSettingOff) junctions_.let_in_until[slot_] = -kInfinity;
   }
 
  private:
@@ -219,7 +236,7 @@ class Negotiation {
       const bool is_driver = users_.control[other] == Control::kDriver;
       if (is_coming(with)) {
         has_gap &= is_separated(with);
-      } else if (is_driver && junctions_.is_ready[other] &&
+      } else if (junctions_.is_ready[other] &&
                  junctions_.waited[other] > max(waited, kPatience) &&
                  with.its_entry < junctions_.held_at[other] + kSightRange / 4) {
         has_gap &= waited > 3 * kPatience;  // it is evidently stuck for another reason
@@ -274,6 +291,10 @@ class Negotiation {
 
 Constraint negotiate(World& world, int slot, const Corridor& corridor, Neighbour leader) {
   return Negotiation(world, slot).run(corridor, leader);
+}
+
+void note_waiting(World& world, int slot) {
+  Negotiation(world, slot).note_waiting(Corridor(world, slot, kBody));
 }
 
 }  // namespace lanewise

@@ -13,6 +13,8 @@ constexpr float kHalfStation = 0.5f;  // m
 constexpr float kReach = 9;           // m between rear axles beyond which cars cannot touch
 constexpr float kInLine = 12;         // m along one way within which a car is just the leader
 constexpr float kJoined = 4;          // m; centre lines further apart than this have parted
+constexpr float kSideBySide = 2.7f;  // m
+constexpr float kForkLength = 7;  // m into a branch within which a car is in the way of the trunk
 constexpr float kLongestTaper = 400;  // m
 
 // The lanes that follow a lane or lead to it closely, each with the s of its start on that lane.
@@ -58,7 +60,8 @@ bool converge(const Map& map, Place a, Place b, float step) {
     if (a.lane == b.lane) return std::abs(a.s - b.s) < kReach;
     const Map::Pose own = map.pose(a);
     const Vector apart = in_frame(own.tangent, map.pose(b).point - own.point);
-    if (std::abs(apart.y) > kJoined || std::abs(apart.x) > kReach ||
+    // Lanes that run side by side for long are two lanes, wherever they come from.
+    if (std::abs(apart.y) > (walked < kInLine ? kJoined : kSideBySide) || std::abs(apart.x) > kReach ||
         !map.within_lane({a, 0, {}}, kReach)) {
       break;
     }
@@ -175,6 +178,9 @@ void Map::find_conflicts(int index) {
       // The lines cross between the stations.
       conflict.s += cross(apart, its.tangent) / sine;
       conflict.other_s += cross(apart, at.tangent) / sine;
+    }
+    if (conflict.kind == ConflictKind::kFork && max(conflict.from, conflict.other_from) < 0) {
+      for (float* end : {&conflict.to, &conflict.other_to}) *end = max(*end, kForkLength);
     }
     conflict.goes_first = goes_first(own, other, conflict.kind);
     lanes_[index].conflicts.push_back(conflict);

@@ -31,7 +31,7 @@ struct JunctionState {
   const int slots;         // 0 on a map that is no network
   double next_update = 0;  // s
 
-  ColumnStore store{slots * std::size_t{40}};
+  ColumnStore store{slots * std::size_t{48}};
   Column<float> travelled = store.add(slots, 0.0f);  // m since the update
 
   // What matters most, apart from the leader in the own lane: a vehicle, or a line to stop at.
@@ -46,7 +46,10 @@ struct JunctionState {
   Column<float> granted = store.add(slots, -kInfinity), held_at = store.add(slots, kInfinity);
   Column<float> waited = store.add(slots, 0.0f);        // s; negative while it stands back
   Column<std::int32_t> is_ready = store.add(slots, 0);  // only other streams of traffic hold it up
-  Column<float> jammed = store.add(slots, 0.0f);        // s for which it has had no room beyond
+  // How many metres ahead a vehicle without a rule-based driver has been let in.
+  Column<float> let_in_until = store.add(slots, -kInfinity);
+  Column<std::int32_t> lacks_room = store.add(slots, 0);  // only the queue beyond holds it up
+  Column<std::int32_t> waits_for = store.add(slots, kNone);  // the vehicle that holds it up
 
   Column<std::int32_t> is_isolated = store.add(slots, 0);  // cannot touch other background traffic
 
@@ -64,10 +67,11 @@ struct JunctionState {
   void forget(int slot) {
     if (slots == 0) return;
     next_update = 0;
-    granted[slot] = -kInfinity;
+    granted[slot] = let_in_until[slot] = -kInfinity;
     held_at[slot] = kInfinity;
-    travelled[slot] = waited[slot] = jammed[slot] = 0;
-    is_ready[slot] = is_isolated[slot] = 0;
+    travelled[slot] = waited[slot] = 0;
+    is_ready[slot] = lacks_room[slot] = is_isolated[slot] = 0;
+    waits_for[slot] = kNone;
   }
 };
 

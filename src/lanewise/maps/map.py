@@ -57,7 +57,7 @@ class Map:
     def _set_up(self, lanes: Iterable[Lane], may_widen: bool, surface: Area | None) -> None:
         self._lanes, self._may_widen = tuple(lanes), may_widen
         self._indices = {lane.id: index for index, lane in enumerate(self._lanes)}
-        self._routes: dict[str, core.Goal] = {}
+        self._routes: dict[tuple[str, ...], core.Goal] = {}
         descriptions = [self._describe(lane) for lane in self._lanes]
         if surface is None:
             self._check()
@@ -124,15 +124,15 @@ class Map:
             raise InputError(f"the map has no lane {id!r}")
         return self._indices[id]
 
-    def route_to(self, id: str) -> core.Goal:
-        """Internal: the core's goal of being anywhere on one lane.
+    def route_to(self, *ids: str) -> core.Goal:
+        """Internal: the core's goal of being anywhere on one of these lanes.
 
         It is kept, since finding the ways to it takes a search of all lanes.
         """
-        if id not in self._routes:
-            whole = (self.index_of(id), 0, self.lane(id).length)
-            self._routes[id] = core.Goal(self.native, [whole], [core.Arrival(self.native)], [])
-        return self._routes[id]
+        if ids not in self._routes:
+            sections = [(self.index_of(id), 0, self.lane(id).length) for id in ids]
+            self._routes[ids] = core.Goal(self.native, sections, [core.Arrival(self.native)], [])
+        return self._routes[ids]
 
     def _check(self) -> None:
         if not 1 <= len(self._lanes) <= MOST_LANES:

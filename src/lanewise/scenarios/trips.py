@@ -19,6 +19,7 @@ _LONG_ENOUGH = 0.6  # of the longest trip that the map has room for
 _CANDIDATE_GOALS, _MOST_GOALS, _MOST_STARTS = 256, 64, 4000
 _ENTRY_DEPTH = 10.0  # m into a lane within which cars have to fit for it to be an entry
 _MOST_ROUTES = 64
+_HORIZON = 5  # times a trip's distance; the way with the fewest lane changes may be that much longer
 
 
 class Trip(NamedTuple):
@@ -36,16 +37,19 @@ def find_trips(map: Map, places: Floats, starts: Floats, distance: float) -> lis
         near = ends[np.abs(ends[:, 2:] - start[2:]).max(axis=1, initial=0) <= distance]
         if len(near):
             lane, s = random.choice(near)[:2]
-            goal = Goal(map, {map.lanes[int(lane)].id: (max(s - GOAL_LENGTH, 0.0), float(s))})
-            distances = goal.native.easy_distances(starts[:, :2])
-            candidates.append((goal, np.where(distances <= distance, distances, 0)))
+            section = int(lane), max(s - GOAL_LENGTH, 0.0), float(s)
+            # Most candidates are dropped, so their ways are followed no further than matters.
+            nearby = core.Goal(map.native, [section], [], horizon=_HORIZON * distance)
+            distances = nearby.easy_distances(starts[:, :2])
+            candidates.append((section, np.where(distances <= distance, distances, 0)))
     longest = max((distances.max() for _, distances in candidates), default=0)
     if longest < SHORTEST_TRIP:
         raise InputError(f"there is no way of {SHORTEST_TRIP:g} m or more for a car to drive")
-    trips = [
-        Trip(goal, starts[distances >= _LONG_ENOUGH * longest]) for goal, distances in candidates
+    kept = [each for each in candidates if each[1].max() >= _LONG_ENOUGH * longest][:_MOST_GOALS]
+    return [
+        Trip(Goal(map, {map.lanes[lane].id: (start, end)}), starts[ways >= _LONG_ENOUGH * longest])
+        for (lane, start, end), ways in kept
     ]
-    return [trip for trip in trips if len(trip.starts)][:_MOST_GOALS]
 
 
 def trip_to(goal: Goal, starts: Floats, distance: float) -> Trip:
@@ -67,7 +71,7 @@ def entries_of(map: Map, places: Floats) -> Floats:
 
 def routes_out_of(map: Map) -> list[core.Goal]:
     """Destinations for the traffic, so that none goes round in circles on a map with exits."""
-    exits = [lane for lane in map.lanes if not lane.successors]
-    if len(exits) > _MOST_ROUTES:
-        return []
-    return [map.route_to(lane.id) for lane in exits]
+    exits = [lane.id for lane in map.lanes if not lane.successors]
+    # Each route takes a search of the whole map. So many exits share routes, which lead a car to
+    # the nearest of theirs.
+    return [map.route_to(*exits[k::_MOST_ROUTES]) for k in range(min(len(exits), _MOST_ROUTES))]
