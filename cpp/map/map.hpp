@@ -182,6 +182,8 @@ class Map {
     return {static_cast<float>(x - origin_[0]), static_cast<float>(y - origin_[1])};
   }
   MapPoint to_map(Vector point) const { return {origin_[0] + point.x, origin_[1] + point.y}; }
+  // The largest local coordinate of any station, in m.
+  float reach() const { return reach_; }
 
   int lane_count() const { return static_cast<int>(lanes_.size()); }
   const Lane& lane(int index) const { return lanes_[index]; }
@@ -325,7 +327,7 @@ class Map {
   std::vector<int> lane_of_station_;
   std::vector<float> elevations_, cautious_speeds_;  // by station
   std::vector<Sweep> sweeps_;                        // by station, during construction
-  float widest_half_width_ = 0;
+  float widest_half_width_ = 0, reach_ = 0;
   bool is_network_ = false, has_tight_bends_ = false;
   Grid station_grid_;
   RoadEdges edges_;

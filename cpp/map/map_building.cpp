@@ -147,6 +147,7 @@ void Map::add_lane(const LaneDescription& description) {
     if (sample.width < narrowest) made.flags = kBlocked;
     elevations_.push_back(static_cast<float>(sample.elevation));
     widest_half_width_ = max(widest_half_width_, made.half_width);
+    reach_ = max(reach_, max(std::abs(made.point.x), std::abs(made.point.y)));
     lane_of_station_.push_back(lane_count() - 1);
   }
 }
