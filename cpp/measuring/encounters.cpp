@@ -16,14 +16,12 @@ float distance_to(const Box& box, Vector point) {
 }
 
 // The cosine of the angle from the ego's heading to another's centre, seen from the rear axle.
-float bearing_cosine(const World& world, int ego, int other) {
-  const RoadUsers& users = world.users;
-  const Vector apart = users.box(other).center - users.position(ego);
-  return dot(apart, users.direction(ego)) / max(norm(apart), 1e-3f);
+float bearing_cosine(Vector axle, Vector direction, const Box& other) {
+  const Vector apart = other.center - axle;
+  return dot(apart, direction) / max(norm(apart), 1e-3f);
 }
 
-bool is_within_lane(const World& world, int ego) {
-  const Box box = world.users.box(ego);
+bool is_within_lane(const World& world, int ego, const Box& box) {
   for (float forward : {-1.0f, 1.0f}) {
     for (float left : {-1.0f, 1.0f}) {
       const Vector corner = to_corridor(world, ego, box.corner(forward, left));
@@ -66,22 +64,24 @@ float time_to_contact(const Box& a, const Box& b, Vector velocity) {
   return first;
 }
 
-bool is_to_blame(const World& world, int ego, int other) {
-  const RoadUsers& users = world.users;
-  if (users.speed[ego] <= kStopped) return false;
-  if (users.speed[other] <= kStopped) return true;
-  if (bearing_cosine(world, ego, other) < -kConeCosine) return false;
-  const Box own = users.box(ego);
-  return overlap(users.box(other), Segment{own.corner(1, -1), own.corner(1, 1)}) ||
-         !is_within_lane(world, ego);
+bool is_to_blame(const World& world, int ego, Motion<float> own, const Box& other,
+                 float other_speed) {
+  if (own.speed <= kStopped) return false;
+  if (other_speed <= kStopped) return true;
+  const Vector axle{own.x, own.y};
+  const Box body = world.users.body(ego).box(axle, direction_of(own.heading));
+  if (bearing_cosine(axle, body.direction, other) < -kConeCosine) return false;
+  return overlap(other, Segment{body.corner(1, -1), body.corner(1, 1)}) ||
+         !is_within_lane(world, ego, body);
 }
 
 bool has_to_mind(const World& world, int ego, int other) {
-  if (world.users.speed[ego] <= kStopped) return false;
-  const float cosine = bearing_cosine(world, ego, other);
+  const RoadUsers& users = world.users;
+  if (users.speed[ego] <= kStopped) return false;
+  const float cosine = bearing_cosine(users.position(ego), users.direction(ego), users.box(other));
   if (std::abs(cosine) > kConeCosine) return cosine > 0;
-  return world.map->distance_to_conflict(world.users.place(ego), 1) == 0 ||
-         !is_within_lane(world, ego);
+  return world.map->distance_to_conflict(users.place(ego), 1) == 0 ||
+         !is_within_lane(world, ego, users.box(ego));
 }
 
 }  // namespace lanewise

@@ -13,8 +13,9 @@ float time_to_contact(const Box& a, const Box& b, Vector velocity);
 
 // These two follow the rules of the nuPlan benchmark. `ego` is the slot that is being judged.
 
-// Whether the ego is to blame for touching `other` now.
-bool is_to_blame(const World& world, int ego, int other);
+// Whether the ego is to blame for touching another body at a moment when its motion is `own`.
+bool is_to_blame(const World& world, int ego, Motion<float> own, const Box& other,
+                 float other_speed);
 
 // Whether `other` counts for the ego's time to collision: traffic ahead always, traffic behind
 // never, and traffic at the side while the ego is not within one lane or is in a junction.

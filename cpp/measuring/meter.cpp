@@ -39,8 +39,8 @@ Meter::Meter(const World& start, int ego, const Rss& rss)
       outcome_(start.users.mission[ego].outcome) {}
 
 void Meter::step(World& world, double duration, std::span<const Plan> plans) {
-  step_watched(world, duration, plans, [&] {
-    if (outcome_ == Outcome::kRunning) measure_substep(world);
+  step_watched(world, duration, plans, [&](const Passage* swept) {
+    if (outcome_ == Outcome::kRunning) measure_substep(world, swept);
   });
   ++steps_;
   speed_sum_ += world.users.speed[ego_];
@@ -48,7 +48,7 @@ void Meter::step(World& world, double duration, std::span<const Plan> plans) {
 
 void Meter::measure_hosted(World& world, Outcome outcome) {
   world.users.mission[ego_].outcome = outcome;
-  if (world.time > time_) measure_substep(world);
+  if (world.time > time_) measure_substep(world, nullptr);
   outcome_ = outcome;
   ++steps_;
   speed_sum_ += world.users.speed[ego_];
@@ -65,7 +65,7 @@ void Meter::measure_hosted(World& world, Outcome outcome) {
   is_at_fault_ |= nearest != kNone && has_to_mind(world, ego_, nearest);
 }
 
-void Meter::measure_substep(const World& world) {
+void Meter::measure_substep(const World& world, const Passage* swept) {
   const RoadUsers& users = world.users;
   const double elapsed = world.time - std::exchange(time_, world.time);
   outcome_ = world.users.mission[ego_].outcome;
@@ -77,7 +77,15 @@ void Meter::measure_substep(const World& world) {
 
   for (int other = 0; other < users.slots; ++other) {
     if (other == ego_ || !users.present(other)) continue;
-    measure_encounter(world, other);
+    const bool may_have_hit =
+        swept && outcome_ == Outcome::kCollision && world.on_one_level(ego_, other);
+    if (const auto moment = may_have_hit ? swept->first_contact(ego_, other) : std::nullopt) {
+      // By the sub-step's end they may be deep in each other, or past.
+      note_collision(is_to_blame(world, ego_, swept->motion(ego_, *moment),
+                                 swept->box(other, *moment), swept->motion(other, *moment).speed));
+    } else {
+      measure_encounter(world, other);
+    }
     if (world.map->is_network() && world.junctions.followed[other] == ego_) {
       note_braking(world, other, world.junctions.followed_gap[other]);
     }
@@ -98,18 +106,22 @@ void Meter::measure_encounter(const World& world, int other) {
                          its.half_length - its.half_width;
   if (at_least > max(least_minded_gap_, least_time_ * norm(velocity))) return;
   if (!world.on_one_level(ego_, other)) return;
+  if (outcome_ == Outcome::kCollision && overlap(own, its)) {
+    return note_collision(is_to_blame(world, ego_, users.motion(ego_), its, users.speed[other]));
+  }
 
   const float gap = distance_between(own, its), time = time_to_contact(own, its, velocity);
   least_gap_ = min(least_gap_, gap);
-  if (outcome_ == Outcome::kCollision && overlap(own, its)) {
-    if (!is_to_blame(world, ego_, other)) return;
-    is_at_fault_ = true;
-  } else if ((gap >= least_minded_gap_ && time >= least_time_) ||
-             !has_to_mind(world, ego_, other)) {
-    return;
-  }
+  if ((gap >= least_minded_gap_ && time >= least_time_) || !has_to_mind(world, ego_, other)) return;
   least_minded_gap_ = min(least_minded_gap_, gap);
   least_time_ = min(least_time_, time);
+}
+
+void Meter::note_collision(bool is_at_fault) {
+  least_gap_ = 0;
+  if (!is_at_fault) return;
+  is_at_fault_ = true;
+  least_minded_gap_ = least_time_ = 0;
 }
 
 // Another vehicle's braking is put down to the ego as far as the ego would make a usual driver

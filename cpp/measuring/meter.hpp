@@ -27,8 +27,9 @@ class Meter {
   std::vector<std::pair<const char*, double>> metrics() const;
 
  private:
-  void measure_substep(const World& world);
+  void measure_substep(const World& world, const Passage* swept);
   void measure_encounter(const World& world, int other);
+  void note_collision(bool is_at_fault);
   void note_braking(const World& world, int other, float gap);
 
   int ego_;  // the slot that is measured

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "motion/moving.hpp"
 #include "simulation/step.hpp"
 #include "world/localisation.hpp"
 
@@ -78,8 +79,10 @@ World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
   World world(std::move(map), static_cast<int>(observed.size()));
   world.time = observed.front().state.time;
   RoadUsers& users = world.users;
+  const bool keeps_errors = rounding_matters(*world.map, static_cast<float>(world.substep));
   for (int slot = 0; const auto& [id, state, type] : observed) {
     users.add(slot, id, type, checked_motion(*world.map, state, id));
+    if (keeps_errors) keep_rounding_errors(world, slot, state);
     if (slot == 0) {
       users.mission[slot].goal = goal.get();
       make_ego(world, slot);

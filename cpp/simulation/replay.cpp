@@ -127,17 +127,19 @@ void start_replay(World& world) {
   let_appear(world, recording_time(world, 0), false);
 }
 
-void replay(World& world, double end_time) {
+bool replay(World& world, double end_time) {
   const Recording& recording = world.traffic().recording;
   RoadUsers& users = world.users;
   const bool is_reactive = world.scene->has_reactive_recording();
   const double duration = end_time - world.time;
+  bool has_leap = false;
   for (int slot = 0; slot < users.slots; ++slot) {
     if (users.control[slot] != Control::kReplay) continue;
-    auto& [index, clock] = world.playbacks[slot];
+    auto& [index, clock, earlier_clock] = world.playbacks[slot];
     const Recorded& recorded = recording.vehicles[index];
     const float pace =
         is_reactive ? pace_of(world, slot, recorded, static_cast<float>(duration)) : 1;
+    earlier_clock = clock;
     clock += pace * duration;
     if (clock > recorded.frames.back().time + kTimeTolerance) {
       users.remove(slot);
@@ -146,10 +148,11 @@ void replay(World& world, double end_time) {
     }
     Motion<float> motion = recorded.frame_at(&Frame::time, clock).motion;
     motion.speed *= pace;
-    users.acceleration[slot] = static_cast<float>((motion.speed - users.speed[slot]) / duration);
-    users.set_motion(slot, motion);
+    users.move_to(slot, motion, duration);
+    has_leap |= users.has_leapt(slot);
   }
   let_appear(world, recording_time(world, end_time), is_reactive);
+  return has_leap;
 }
 
 }  // namespace lanewise

@@ -25,6 +25,7 @@ inline double recording_time(const World& world, double time) {
 void start_replay(World& world);
 
 // Moves them through the sub-step that ends at `end_time`, and lets them come and go.
-void replay(World& world, double end_time);
+// Returns whether any of them `has_leapt`.
+bool replay(World& world, double end_time);
 
 }  // namespace lanewise

@@ -64,7 +64,7 @@ bool touches_another(const RoadUsers& users, int slot) {
 
 std::optional<Mission> mission_of_recorded(const World& world, int slot) {
   const RoadUsers& users = world.users;
-  const auto [vehicle, clock] = world.playbacks[slot];
+  const auto [vehicle, clock, earlier_clock] = world.playbacks[slot];
   const std::optional<RecordedDrive>& drive = world.scene->self_play->drives[vehicle];
   if (!drive || clock < drive->start - kTimeTolerance || clock >= drive->end) return {};
   const float way = drive->goal->distance(users.place(slot));

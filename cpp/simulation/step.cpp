@@ -8,6 +8,7 @@
 #include "simulation/flow.hpp"
 #include "simulation/judging.hpp"
 #include "simulation/replay.hpp"
+#include "simulation/sweeping.hpp"
 #include "world/contacts.hpp"
 #include "world/localisation.hpp"
 
@@ -19,22 +20,28 @@ constexpr double kReplenishingPeriod = 1.0;  // s
 // Sub-steps. A scenario's step has fewer, so the threads of a batch are never interrupted.
 constexpr int kUninterrupted = 128;
 
-void move_along_plans(World& world, float duration, double end_time, std::span<const Plan> plans) {
+// Returns whether any of them `has_leapt`.
+bool move_along_plans(World& world, float duration, double end_time, std::span<const Plan> plans) {
   RoadUsers& users = world.users;
+  bool has_leap = false;
   for (const auto& [slot, trajectory] : plans) {
     if (users.control[slot] != Control::kTrajectory) continue;  // it has left the map
-    const float speed = users.speed[slot];
-    users.set_motion(slot, to_motion(*world.map, interpolate(trajectory, end_time)));
-    users.acceleration[slot] = (users.speed[slot] - speed) / duration;
+    const State state = interpolate(trajectory, end_time);
+    users.move_to(slot, to_motion(*world.map, state), duration);
+    if (rounding_matters(*world.map, duration)) keep_rounding_errors(world, slot, state);
+    has_leap |= users.has_leapt(slot);
   }
+  return has_leap;
 }
 
-void substep(World& world, float duration, double end_time, std::span<const Plan> plans) {
+// Returns whether it was swept.
+bool substep(World& world, float duration, double end_time, std::span<const Plan> plans) {
   decide(world, duration, end_time);
   track(world);
-  move(world.users, duration);
-  if (!world.playbacks.empty()) replay(world, end_time);
-  move_along_plans(world, duration, end_time, plans);
+  bool needs_sweep = move(*world.map, world.users, duration) || duration > kLongestUnswept;
+  if (!world.playbacks.empty()) needs_sweep |= replay(world, end_time);
+  needs_sweep |= move_along_plans(world, duration, end_time, plans);
+  if (needs_sweep) sweep(world, Passage(world, duration, end_time, plans));
 
   localise(world, duration);
   if (period_ends(kReplenishingPeriod, world.time, end_time)) replenish(world);
@@ -43,6 +50,7 @@ void substep(World& world, float duration, double end_time, std::span<const Plan
   find_leaders(world);
   detect_collisions(world);
   judge(world);
+  return needs_sweep;
 }
 
 template <class AfterSubstep>
@@ -55,8 +63,8 @@ void run(World& world, double duration, std::span<const Plan> plans, AfterSubste
     for (const int last = min(k + kUninterrupted - 1, count); k <= last; ++k) {
       // Whole nanoseconds keep the clock from drifting: 0.2 s a hundred times is 20 s.
       const double end_time = std::rint((start + duration * k / count) * 1e9) / 1e9;
-      substep(world, static_cast<float>(duration / count), end_time, plans);
-      after_substep(k - 1, count);
+      const bool was_swept = substep(world, static_cast<float>(duration / count), end_time, plans);
+      after_substep(k - 1, count, was_swept);
     }
   }
 }
@@ -64,22 +72,25 @@ void run(World& world, double duration, std::span<const Plan> plans, AfterSubste
 }  // namespace
 
 void step(World& world, double duration, std::span<const Plan> plans) {
-  run(world, duration, plans, [](int, int) {});
+  run(world, duration, plans, [](int, int, bool) {});
 }
 
 void step_before(const World& upcoming, World& world, double duration,
                  std::span<const Plan> plans) {
   run(world, duration, plans,
-      [&](int done, int count) { upcoming.users.store.prefetch(done, count); });
+      [&](int done, int count, bool) { upcoming.users.store.prefetch(done, count); });
 }
 
 void step_watched(World& world, double duration, std::span<const Plan> plans,
-                  const std::function<void()>& watch) {
-  run(world, duration, plans, [&](int, int) { watch(); });
+                  const std::function<void(const Passage*)>& watch) {
+  run(world, duration, plans, [&](int, int count, bool was_swept) {
+    const Passage passage(world, static_cast<float>(duration / count), world.time, plans);
+    watch(was_swept ? &passage : nullptr);
+  });
 }
 
 void trace(World& world, int slot, double duration, std::vector<State>& trajectory) {
-  run(world, duration, {}, [&](int, int) { trajectory.push_back(state_of(world, slot)); });
+  run(world, duration, {}, [&](int, int, bool) { trajectory.push_back(state_of(world, slot)); });
 }
 
 }  // namespace lanewise

@@ -24,8 +24,21 @@ std::string text(const Parts&... parts) {
 }  // namespace
 
 State state_of(const World& world, int slot) {
-  const auto [x, y] = world.map->to_map(world.users.position(slot));
-  return {world.time, x, y, world.users.heading[slot], world.users.speed[slot]};
+  const RoadUsers& users = world.users;
+  const auto [x, y] = world.map->to_map(users.position(slot));
+  const double heading = users.heading[slot], speed = users.speed[slot];
+  const Motion<float> error = users.errors(slot);
+  return {world.time, x - error.x, y - error.y, heading - error.heading,
+          speed > 0 ? max(speed - error.speed, 0.0) : speed};
+}
+
+void keep_rounding_errors(World& world, int slot, const State& state) {
+  RoadUsers& users = world.users;
+  const auto [x, y] = world.map->to_map(users.position(slot));
+  users.set_errors(slot,
+                   {static_cast<float>(x - state.x), static_cast<float>(y - state.y),
+                    static_cast<float>(wrap_angle(users.heading[slot] - wrap_angle(state.heading))),
+                    static_cast<float>(users.speed[slot] - max(state.speed, 0.0))});
 }
 
 Motion<float> to_motion(const Map& map, const State& state) {

@@ -14,8 +14,17 @@ struct State {
   double time, x, y, heading, speed;
 };
 
+// A trajectory without faults, for a vehicle under Control::kTrajectory.
+struct Plan {
+  int slot;
+  std::span<const State> trajectory;
+};
+
 State state_of(const World& world, int slot);
 Motion<float> to_motion(const Map& map, const State& state);
+
+// Notes by how much a road user's motion, which was rounded from `state`, differs from it.
+void keep_rounding_errors(World& world, int slot, const State& state);
 
 // What makes a state unusable, or "" if nothing does.
 std::string fault_in(const Map& map, const State& state);

@@ -40,21 +40,25 @@ LANEWISE_VECTORISED void skip_isolated(RoadUsers& users, const JunctionState& ju
 
 }  // namespace
 
+void note_contact(World& world, int slot, int other) {
+  RoadUsers& users = world.users;
+  if (!world.on_one_level(slot, other)) return;
+  // Recorded boxes do overlap now and then, and that is no collision.
+  if (min(users.control[slot], users.control[other]) >= Control::kReplay) return;
+  record(world.collisions, users.id[slot], users.id[other]);
+  for (int each : {slot, other}) {
+    if (users.is_judged[each]) users.mission[each].outcome = Outcome::kCollision;
+  }
+}
+
 void detect_collisions(World& world) {
   RoadUsers& users = world.users;
   if (world.map->is_network()) skip_isolated(users, world.junctions);
   for_each_flagged(users.may_collide, users.slots, [&](int slot) {
     flag_nearby(users, slot);
     for_each_flagged(users.scratch, users.slots, [&](int other) {
-      if (other == slot || !overlap(users.box(slot), users.box(other)) ||
-          !world.on_one_level(slot, other))
-        return;
-      // Recorded boxes do overlap now and then, and that is no collision.
-      if (min(users.control[slot], users.control[other]) >= Control::kReplay) return;
-      record(world.collisions, users.id[slot], users.id[other]);
-      for (int each : {slot, other}) {
-        if (users.is_judged[each]) users.mission[each].outcome = Outcome::kCollision;
-      }
+      if (other != slot && overlap(users.box(slot), users.box(other)))
+        note_contact(world, slot, other);
     });
   });
 }

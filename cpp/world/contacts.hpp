@@ -5,7 +5,11 @@
 
 namespace lanewise {
 
-// Records every pair of road users that overlap, which ends their missions.
+// For two road users whose bodies have overlapped. If that is a collision, it is recorded and ends
+// their missions.
+void note_contact(World& world, int slot, int other);
+
+// Notes every pair of road users that overlap now.
 //
 // Each one that is flagged as `may_collide` is tested against all others. That covers every pair,
 // because the rest are well inside lanes that overlap no other, and at a distance from their

@@ -47,13 +47,20 @@ Travel<Real> travel(Real start_speed, Real acceleration, Real duration, Real top
   return {speed, speed * duration - Real(0.5) * (speed - start_speed) * changing};
 }
 
+// By how much `distance` metres on a circular arc change a motion that has the given heading.
+template <class Real>
+Motion<Real> arc(Real heading, Real curvature, Real distance) {
+  const Real half_turn = Real(0.5) * distance * curvature;
+  const Real chord = distance * sinc(half_turn);
+  const auto [cos, sin] = cos_sin(heading + half_turn);
+  return {chord * cos, chord * sin, 2 * half_turn, 0};
+}
+
 // The motion after `distance` metres on a circular arc, at the same speed.
 template <class Real>
 Motion<Real> along_arc(Motion<Real> start, Real curvature, Real distance) {
-  const Real half_turn = Real(0.5) * distance * curvature;
-  const Real chord = distance * sinc(half_turn);
-  const auto [cos, sin] = cos_sin(start.heading + half_turn);
-  return {start.x + chord * cos, start.y + chord * sin, start.heading + 2 * half_turn, start.speed};
+  const Motion<Real> change = arc(start.heading, curvature, distance);
+  return {start.x + change.x, start.y + change.y, start.heading + change.heading, start.speed};
 }
 
 // The default car's motion. Under constant controls the path is a circular arc, so this is exact

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "map/map.hpp"
@@ -48,6 +49,7 @@ struct Recording {
 struct Playback {
   int vehicle = kNone;
   double clock = 0;  // s; the recording's time, behind which a reactive vehicle may fall
+  std::optional<double> earlier_clock = {};  // before the last sub-step, if it was there by then
 };
 
 }  // namespace lanewise

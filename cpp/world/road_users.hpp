@@ -35,7 +35,7 @@ struct RoadUsers {
   // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
   const int slots;
 
-  static constexpr std::size_t kBytesPerSlot = 332;  // room for all the columns below
+  static constexpr std::size_t kBytesPerSlot = 348;  // room for all the columns below
   ColumnStore store{slots * kBytesPerSlot};
 
   template <class T>
@@ -59,7 +59,7 @@ struct RoadUsers {
   // Motion, at the rear axle. Between sub-steps, `acceleration` is the mean over the last one.
   Column<float> x = floats(), y = floats(), heading = floats(), speed = floats();
   Column<float> cos_heading = floats(1), sin_heading = floats(), acceleration = floats();
-  Column<float> driven = floats();  // m that the controls made in the last sub-step
+  Column<float> driven = floats();  // m in the last sub-step; see also `move_to`
 
   // The lanes that the vehicles occupy: first, by slot, those that hold the rear axles, and then
   // the neighbouring ones, which count only where `side_claim` is not 0.
@@ -113,6 +113,11 @@ struct RoadUsers {
   Column<std::int32_t> agent = store.add_cold(slots, kNone);  // in the scene's list
   Column<std::int32_t> slot_hint = store.add_cold(slots, 0);  // by id modulo `slots`
 
+  // By how much rounding has made the motion's columns too large, where `rounding_matters`.
+  Column<float> x_error = store.add_cold(slots, 0.0f), y_error = store.add_cold(slots, 0.0f);
+  Column<float> heading_error = store.add_cold(slots, 0.0f);
+  Column<float> speed_error = store.add_cold(slots, 0.0f);
+
   // The slot of the road user with an id, or kNone. Ids mostly count up, so the hint is right.
   int find(std::int64_t wanted) const {
     const auto holds = [&](int slot) { return id[slot] == wanted && present(slot); };
@@ -150,6 +155,14 @@ struct RoadUsers {
   Vector velocity(int slot) const { return speed[slot] * direction(slot); }
   Motion<float> motion(int slot) const { return {x[slot], y[slot], heading[slot], speed[slot]}; }
 
+  Motion<float> errors(int slot) const {
+    return {x_error[slot], y_error[slot], heading_error[slot], speed_error[slot]};
+  }
+
+  // Whether it has just moved by more than half its size. Unless one of two does, they cannot
+  // pass through each other between the ends of two sub-steps.
+  bool has_leapt(int slot) const { return 2 * driven[slot] > nose[slot] + tail[slot]; }
+
   Body body(int slot) const {
     return {nose[slot] + tail[slot], 2 * half_width[slot], tail[slot], wheelbase[slot]};
   }
@@ -178,6 +191,11 @@ struct RoadUsers {
     return (control[slot] == Control::kDriver) | (control[slot] == Control::kTracking);
   }
 
+  // Whether it follows a plan or a recording, rather than the arc that its controls make.
+  bool has_given_motion(int slot) const {
+    return (control[slot] == Control::kTrajectory) | (control[slot] == Control::kReplay);
+  }
+
   void set_heading(int slot, float to) {
     const auto [cos, sin] = cos_sin(to);
     heading[slot] = wrap_angle(to);
@@ -190,6 +208,23 @@ struct RoadUsers {
     y[slot] = to.y;
     speed[slot] = to.speed;
     set_heading(slot, to.heading);
+  }
+
+  void set_errors(int slot, Motion<float> to) {
+    x_error[slot] = to.x;
+    y_error[slot] = to.y;
+    heading_error[slot] = to.heading;
+    speed_error[slot] = to.speed;
+  }
+
+  // Ends a sub-step of one whose motion is given. It may slide sideways, and then its width adds as
+  // much to `driven` as its length does forwards.
+  void move_to(int slot, Motion<float> to, double duration) {
+    const Vector shift = in_frame(direction(slot), Vector{to.x, to.y} - position(slot));
+    const float slenderness = (nose[slot] + tail[slot]) / (2 * half_width[slot]);
+    driven[slot] = max(std::abs(shift.x), slenderness * std::abs(shift.y));
+    acceleration[slot] = static_cast<float>((to.speed - speed[slot]) / duration);
+    set_motion(slot, to);
   }
 
   void set_command(int slot, const Command& to) {
@@ -240,12 +275,14 @@ struct RoadUsers {
     acceleration[slot] = 0;
     set_controller(slot, Controller::kBehavior, {});
     set_motion(slot, start);
+    set_errors(slot, {});
     set_command(slot, {Control::kSteering});
   }
 
   // Puts a copy of another table's road user into a slot.
   void copy_row(const RoadUsers& from, int from_slot, int slot) {
     store.copy_hot_slot(from.store, from.slots, from_slot, slots, slot);
+    set_errors(slot, from.errors(from_slot));
     mission[slot] = from.mission[from_slot];
     id[slot] = from.id[from_slot];
     kind[slot] = from.kind[from_slot];

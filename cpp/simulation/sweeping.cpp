@@ -1,0 +1,125 @@
+#include "simulation/sweeping.hpp"
+
+#include "world/contacts.hpp"
+#include "world/corridor.hpp"
+
+namespace lanewise {
+
+namespace {
+
+// Flags those that have leapt. In a long sub-step it flags all but the background cars that have
+// stayed on a plain stretch of their lane and behind their leader, which cannot have met.
+LANEWISE_VECTORISED void flag_exposed(RoadUsers& users, bool is_long) {
+  if (!is_long) {
+    return for_each_slot(users.slots, [&](int slot) {
+      users.may_collide[slot] = users.present(slot) & users.has_leapt(slot);
+    });
+  }
+  for_each_slot(users.slots, [&](int slot) {
+    const float driven = users.driven[slot];
+    const bool has_cruised = users.is_background(slot) & (users.is_well_inside[slot] != 0) &
+                             (users.lane_shift[slot] == 0) &
+                             (driven + users.nose[slot] < kPlainMargin) &
+                             (driven + kLongestPlainTail < users.gap[slot]);
+    users.may_collide[slot] = users.present(slot) & !has_cruised;
+  });
+}
+
+// The broad phase: flags those that may have reached into the hull of the one in `slot`.
+LANEWISE_VECTORISED void flag_crossing(RoadUsers& users, int slot, Box hull) {
+  const bool is_scripted = users.control[slot] >= Control::kReplay;
+  const bool is_on_arc = !users.has_given_motion(slot);
+  for_each_slot(users.slots, [&](int other) {
+    const float driven = users.driven[other], nose = users.nose[other];
+    const float behind = users.tail[other] + driven;
+    const float sway =
+        std::abs(users.curvature[other]) * driven * (nose + behind + users.half_width[other]);
+    const Box trail{users.position(other) + 0.5f * (nose - behind) * users.direction(other),
+                    users.direction(other), 0.5f * (nose + behind) + sway,
+                    users.half_width[other] + sway};
+    const Vector apart = in_frame(hull.direction, trail.center - hull.center);
+    const bool is_near =
+        (std::abs(apart.x) < hull.half_length + trail.reach(hull.direction)) &
+        (std::abs(apart.y) < hull.half_width + trail.reach(left_of(hull.direction)));
+    // Given motion leaves no such trail. That pair waits for the other's turn, if it gets one.
+    const bool can_wait = is_on_arc & (users.may_collide[other] != 0);
+    const bool is_given = users.has_given_motion(other);
+    const bool counts = users.present(other) & (other != slot) &
+                        !(is_scripted & (users.control[other] >= Control::kReplay));
+    users.scratch[other] = counts & ((is_given & !can_wait) | (!is_given & is_near));
+  });
+}
+
+// A recorded road user that appears at the end of a sub-step was not there during it.
+bool has_just_appeared(const World& world, int slot) {
+  return world.users.control[slot] == Control::kReplay && !world.playbacks[slot].earlier_clock;
+}
+
+void sweep_for_collisions(World& world, const Passage& passage) {
+  RoadUsers& users = world.users;
+  for_each_flagged(users.may_collide, users.slots, [&](int slot) {
+    if (has_just_appeared(world, slot)) return;
+    flag_crossing(users, slot, passage.hull(slot, 0, 1));
+    for_each_flagged(users.scratch, users.slots, [&](int other) {
+      if (has_just_appeared(world, other) || overlap(users.box(slot), users.box(other))) return;
+      if (passage.first_contact(slot, other)) note_contact(world, slot, other);
+    });
+  });
+}
+
+// The first moment before the sub-step's end at which a road user was in its goal in time.
+std::optional<float> first_in_goal(const World& world, const Passage& passage, int slot) {
+  constexpr float kStride = 0.1f;  // m
+  constexpr float kMostStrides = 1024;
+  const RoadUsers& users = world.users;
+  const auto& [goal, deadline, outcome, is_through_traffic] = users.mission[slot];
+  if (!goal || is_through_traffic) return {};
+  const float driven = users.driven[slot];
+  if (goal->needs_section() && goal->distance(users.place(slot)) > 2 * driven) return {};
+
+  const float strides = min(std::ceil(driven / kStride), kMostStrides);
+  Place place = users.place(slot);
+  for (float stride = 1; stride < strides; ++stride) {
+    const float moment = stride / strides;
+    if (passage.time(moment) > deadline) break;
+    const Motion<float> then = passage.motion(slot, moment);
+    const LanePosition position = world.map->project_from(
+        place_along(world, slot, place, driven / strides), {then.x, then.y});
+    place = position.place;
+    const Box body = passage.box(slot, moment);
+    const bool in_section = goal->contains(place) && world.map->within_lane(position) &&
+                            dot(position.tangent, body.direction) > 0;
+    if (goal->is_reached(in_section, body, then.speed, passage.time(moment))) return moment;
+  }
+  return {};
+}
+
+// Whether a road user was on the road at the start and at `until`, but not all the time between.
+bool has_strayed(const World& world, const Passage& passage, int slot, float until) {
+  const RoadEdges& edges = world.map->edges();
+  const auto is_on_road = [&](float moment) {
+    const Box body = passage.box(slot, moment);
+    return !edges.touch(body) && edges.enclose(body.center);
+  };
+  return passage.first_on_edge(slot, until) && is_on_road(0) && is_on_road(until);
+}
+
+}  // namespace
+
+void sweep(World& world, const Passage& passage) {
+  RoadUsers& users = world.users;
+  flag_exposed(users, passage.duration() > kLongestUnswept);
+  sweep_for_collisions(world, passage);
+  for_each_flagged(users.is_judged, users.slots, [&](int slot) {
+    Outcome& outcome = users.mission[slot].outcome;
+    if (outcome != Outcome::kRunning || !users.may_collide[slot]) return;
+    const std::optional<float> arrival = first_in_goal(world, passage, slot);
+    if (has_strayed(world, passage, slot, arrival.value_or(1))) {
+      outcome = Outcome::kOffroad;
+    } else if (arrival && !world.map->edges().touch(passage.box(slot, *arrival))) {
+      outcome = Outcome::kSuccess;
+    }
+  });
+}
+
+}  // namespace lanewise
