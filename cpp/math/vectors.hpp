@@ -36,16 +36,6 @@ inline void for_each_slot(int count, Body body) {
   for (int index = 0; index < end; ++index) body(index);
 }
 
-// The same, and whether any of the calls returned true.
-template <class Body>
-inline bool for_any_slot(int count, Body body) {
-  const int end = padded(count);
-  int any = 0;
-#pragma omp simd reduction(| : any)
-  for (int index = 0; index < end; ++index) any |= -int{body(index)};
-  return any != 0;
-}
-
 // A view of an array in a ColumnStore, constant if its owner is.
 template <class T>
 class Column {

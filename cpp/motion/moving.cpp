@@ -4,11 +4,12 @@ namespace lanewise {
 
 namespace {
 
-// Kahan's summation: adds `term` and takes out `error`, which becomes that of the new sum.
-inline void add_compensated(float& sum, float& error, float term) {
-  const float start = sum, due = term - error;
+// If it compensates, this is Kahan's summation: it takes out `error`, which becomes the new sum's.
+template <bool kCompensates>
+inline void add(float& sum, float& error, float term) {
+  const float start = sum, due = kCompensates ? term - error : term;
   sum = start + due;
-  error = (sum - start) - due;
+  if constexpr (kCompensates) error = (sum - start) - due;
 }
 
 template <bool kCompensates>
@@ -32,37 +33,38 @@ inline void change_speed(RoadUsers& users, int slot, float duration) {
   users.driven[slot] = distance;
 }
 
-template <bool kCompensates>
+template <bool kCompensatesPosition, bool kCompensatesHeading>
 inline void change_pose(RoadUsers& users, int slot) {
   const Motion<float> change = arc(users.heading[slot], users.curvature[slot], users.driven[slot]);
-  if constexpr (kCompensates) {
-    add_compensated(users.x[slot], users.x_error[slot], change.x);
-    add_compensated(users.y[slot], users.y_error[slot], change.y);
-    add_compensated(users.heading[slot], users.heading_error[slot], change.heading);
-  } else {
-    users.x[slot] += change.x;
-    users.y[slot] += change.y;
-    users.heading[slot] += change.heading;
-  }
+  add<kCompensatesPosition>(users.x[slot], users.x_error[slot], change.x);
+  add<kCompensatesPosition>(users.y[slot], users.y_error[slot], change.y);
+  add<kCompensatesHeading>(users.heading[slot], users.heading_error[slot], change.heading);
 }
 
-template <bool kCompensates>
-inline bool move_all(RoadUsers& users, float duration) {
+template <bool kCompensatesPosition, bool kCompensatesAll>
+inline void move_all(RoadUsers& users, float duration) {
   // Short loops, because the processor cannot overlap the turns of a long one.
-  const bool has_leap = for_any_slot(users.slots, [&](int slot) {
-    change_speed<kCompensates>(users, slot, duration);
-    return users.has_leapt(slot);
-  });
-  for_each_slot(users.slots, [&](int slot) { change_pose<kCompensates>(users, slot); });
+  for_each_slot(users.slots,
+                [&](int slot) { change_speed<kCompensatesAll>(users, slot, duration); });
+  for_each_slot(users.slots,
+                [&](int slot) { change_pose<kCompensatesPosition, kCompensatesAll>(users, slot); });
   for_each_slot(users.slots, [&](int slot) { users.set_heading(slot, users.heading[slot]); });
-  return has_leap;
 }
 
 }  // namespace
 
 LANEWISE_VECTORISED bool move(const Map& map, RoadUsers& users, float duration) {
-  return rounding_matters(map, duration) ? move_all<true>(users, duration)
-                                         : move_all<false>(users, duration);
+  if (rounding_matters(duration)) {
+    move_all<true, true>(users, duration);
+  } else if (rounding_matters(map, duration)) {
+    move_all<true, false>(users, duration);
+  } else {
+    move_all<false, false>(users, duration);
+  }
+  // GCC vectorises this as it is, and with OpenMP's reduction it would take far longer.
+  int leaps = 0;
+  for (int slot = 0, end = padded(users.slots); slot < end; ++slot) leaps += users.has_leapt(slot);
+  return leaps > 0;
 }
 
 }  // namespace lanewise

@@ -5,12 +5,14 @@
 
 namespace lanewise {
 
-// Whether rounding to float32 at each sub-step could add up to more than 2.5 mm/s, as it does on a
-// large map and with short sub-steps. Each rounding error is then made good in the next sub-step.
+// Whether rounding to float32 at each sub-step would add up. If so, each rounding error is made
+// good in the next sub-step. Speeds and headings need that only in very short sub-steps.
+inline bool rounding_matters(float duration) { return duration < 0.008f; }
+
+// Positions need it too where they could drift by more than 2.5 mm/s, as on a large map.
 inline bool rounding_matters(const Map& map, float duration) {
   constexpr float kRelativeError = 0x1p-24f, kToleratedDrift = 2.5e-3f;  // m/s
-  constexpr float kLeastReach = 512;  // m; speeds and headings are rounded on any map
-  return max(map.reach(), kLeastReach) * kRelativeError > kToleratedDrift * duration;
+  return rounding_matters(duration) || map.reach() * kRelativeError > kToleratedDrift * duration;
 }
 
 // Moves everyone on by `duration` seconds, except those that follow a trajectory or a recording.

@@ -25,22 +25,29 @@ LANEWISE_VECTORISED void flag_exposed(RoadUsers& users, bool is_long) {
   });
 }
 
-// The broad phase: flags those that may have reached into the hull of the one in `slot`.
-LANEWISE_VECTORISED void flag_crossing(RoadUsers& users, int slot, Box hull) {
+// A box that holds all that a body covered on its arc. It is quicker than the hull, and looser.
+inline Box trail_of(const RoadUsers& users, int slot) {
+  const float driven = users.driven[slot], half_width = users.half_width[slot];
+  const float nose = users.nose[slot], behind = users.tail[slot] + driven;
+  const float sway = std::abs(users.curvature[slot]) * driven * (nose + behind + half_width);
+  return {users.position(slot) + 0.5f * (nose - behind) * users.direction(slot),
+          users.direction(slot), 0.5f * (nose + behind) + sway, half_width + sway};
+}
+
+Box covered_by(const RoadUsers& users, const Passage& passage, int slot) {
+  return users.has_given_motion(slot) ? passage.hull(slot, 0, 1) : trail_of(users, slot);
+}
+
+// The broad phase: flags those that may have reached into what the one in `slot` has covered.
+LANEWISE_VECTORISED void flag_crossing(RoadUsers& users, int slot, Box covered) {
   const bool is_scripted = users.control[slot] >= Control::kReplay;
   const bool is_on_arc = !users.has_given_motion(slot);
   for_each_slot(users.slots, [&](int other) {
-    const float driven = users.driven[other], nose = users.nose[other];
-    const float behind = users.tail[other] + driven;
-    const float sway =
-        std::abs(users.curvature[other]) * driven * (nose + behind + users.half_width[other]);
-    const Box trail{users.position(other) + 0.5f * (nose - behind) * users.direction(other),
-                    users.direction(other), 0.5f * (nose + behind) + sway,
-                    users.half_width[other] + sway};
-    const Vector apart = in_frame(hull.direction, trail.center - hull.center);
+    const Box trail = trail_of(users, other);
+    const Vector apart = in_frame(covered.direction, trail.center - covered.center);
     const bool is_near =
-        (std::abs(apart.x) < hull.half_length + trail.reach(hull.direction)) &
-        (std::abs(apart.y) < hull.half_width + trail.reach(left_of(hull.direction)));
+        (std::abs(apart.x) < covered.half_length + trail.reach(covered.direction)) &
+        (std::abs(apart.y) < covered.half_width + trail.reach(left_of(covered.direction)));
     // Given motion leaves no such trail. That pair waits for the other's turn, if it gets one.
     const bool can_wait = is_on_arc & (users.may_collide[other] != 0);
     const bool is_given = users.has_given_motion(other);
@@ -59,15 +66,22 @@ void sweep_for_collisions(World& world, const Passage& passage) {
   RoadUsers& users = world.users;
   for_each_flagged(users.may_collide, users.slots, [&](int slot) {
     if (has_just_appeared(world, slot)) return;
-    flag_crossing(users, slot, passage.hull(slot, 0, 1));
+    flag_crossing(users, slot, covered_by(users, passage, slot));
     for_each_flagged(users.scratch, users.slots, [&](int other) {
       if (has_just_appeared(world, other) || overlap(users.box(slot), users.box(other))) return;
-      if (passage.first_contact(slot, other)) note_contact(world, slot, other);
+      const std::optional<float> moment = passage.first_contact(slot, other);
+      if (!moment) return;
+      const auto place_of = [&](int each) {
+        return place_along(world, each, users.place(each), *moment * users.driven[each]);
+      };
+      if (!world.map->are_separated(place_of(slot), place_of(other)))
+        note_contact(world, slot, other);
     });
   });
 }
 
-// The first moment before the sub-step's end at which a road user was in its goal in time.
+// The first moment at which a road user was in a goal that may have been too short to hold it at
+// the sub-step's end.
 std::optional<float> first_in_goal(const World& world, const Passage& passage, int slot) {
   constexpr float kStride = 0.1f;  // m
   constexpr float kMostStrides = 1024;
@@ -75,10 +89,14 @@ std::optional<float> first_in_goal(const World& world, const Passage& passage, i
   const auto& [goal, deadline, outcome, is_through_traffic] = users.mission[slot];
   if (!goal || is_through_traffic) return {};
   const float driven = users.driven[slot];
-  if (goal->needs_section() && goal->distance(users.place(slot)) > 2 * driven) return {};
+  Place place = users.place(slot);
+  if (goal->needs_section()) {
+    if (goal->distance(place) > 2 * driven || goal->contains(place)) return {};
+    // With a margin, since a vehicle need not move along the centre line.
+    if (goal->contains(place_along(world, slot, place, 1.1f * driven))) return {};
+  }
 
   const float strides = min(std::ceil(driven / kStride), kMostStrides);
-  Place place = users.place(slot);
   for (float stride = 1; stride < strides; ++stride) {
     const float moment = stride / strides;
     if (passage.time(moment) > deadline) break;
@@ -101,7 +119,8 @@ bool has_strayed(const World& world, const Passage& passage, int slot, float unt
     const Box body = passage.box(slot, moment);
     return !edges.touch(body) && edges.enclose(body.center);
   };
-  return passage.first_on_edge(slot, until) && is_on_road(0) && is_on_road(until);
+  return edges.touch(covered_by(world.users, passage, slot)) &&
+         passage.first_on_edge(slot, until) && is_on_road(0) && is_on_road(until);
 }
 
 }  // namespace

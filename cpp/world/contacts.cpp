@@ -42,7 +42,6 @@ LANEWISE_VECTORISED void skip_isolated(RoadUsers& users, const JunctionState& ju
 
 void note_contact(World& world, int slot, int other) {
   RoadUsers& users = world.users;
-  if (!world.on_one_level(slot, other)) return;
   // Recorded boxes do overlap now and then, and that is no collision.
   if (min(users.control[slot], users.control[other]) >= Control::kReplay) return;
   record(world.collisions, users.id[slot], users.id[other]);
@@ -57,8 +56,10 @@ void detect_collisions(World& world) {
   for_each_flagged(users.may_collide, users.slots, [&](int slot) {
     flag_nearby(users, slot);
     for_each_flagged(users.scratch, users.slots, [&](int other) {
-      if (other != slot && overlap(users.box(slot), users.box(other)))
-        note_contact(world, slot, other);
+      if (other == slot || !overlap(users.box(slot), users.box(other)) ||
+          !world.on_one_level(slot, other))
+        return;
+      note_contact(world, slot, other);
     });
   });
 }

@@ -5,8 +5,8 @@
 
 namespace lanewise {
 
-// For two road users whose bodies have overlapped. If that is a collision, it is recorded and ends
-// their missions.
+// For two road users whose bodies have overlapped on one level. If that is a collision, it is
+// recorded and ends their missions.
 void note_contact(World& world, int slot, int other);
 
 // Notes every pair of road users that overlap now.
