@@ -1,9 +1,7 @@
 """highway-env as a host. It places a vehicle by its centre, and its y points to the right."""
 
 import functools
-import math
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
@@ -11,19 +9,14 @@ import numpy as np
 
 from lanewise.common.checks import Floats, InputError, check_known
 from lanewise.common.extras import import_extra
+from lanewise.hosts.highway_env_roads import MIRROR, Road, roads_of
 from lanewise.hosts.host import Host, SensedVehicles, state_at
 from lanewise.hosts.host_scenario import HostScenario
 from lanewise.maps.goal import Goal
-from lanewise.maps.lane import Lane
-from lanewise.maps.map import Map
-from lanewise.maps.raw_lanes import WIDEST_GAP
 from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import Body
 from lanewise.world.world import Planner
 
-_MIRROR = np.array([1, -1])
-_SPACING = 0.5  # m between the points of a lane that bends
-_SPEED_LIMIT = 20.0  # m/s, highway-env's default, for a lane without one
 _TASKS = ("highway-v0", "highway-fast-v0", "merge-v0")
 _STEPS_PER_SECOND = 5
 _LONGEST_EPISODE = 60.0  # s, for a task that has no limit of its own
@@ -33,7 +26,8 @@ class HighwayEnvHost(Host):
     """An environment of highway-env, in which behaviors drive the vehicles that you hand over.
 
     Vehicles are named by their objects, such as `env.unwrapped.vehicle`. An environment builds a
-    new road at each reset, which then needs a new host.
+    new road at each reset, which then needs a new host. A vehicle that is given no goal follows its
+    `route`, if it has one.
 
     Args:
         env: the environment, after its `reset`.
@@ -44,7 +38,8 @@ class HighwayEnvHost(Host):
         self._road: Any = getattr(self._env, "road", None)
         if self._road is None:
             raise InputError(f"{env} is no environment of highway-env that has been reset")
-        super().__init__(_map_of(tuple(_lanes_of(self._road.network))))
+        self._roads = roads_of(self._road.network)
+        super().__init__(self._roads.map)
 
     def set_behavior(
         self, vehicle: Any, behavior: Planner | None, goal: Goal | None = None
@@ -64,7 +59,7 @@ class HighwayEnvHost(Host):
         time, seen = env.steps / env.config["simulation_frequency"], {}
         for each in (*env.road.vehicles, *(each for each in env.road.objects if each.solid)):
             body = Body.of_size(each.LENGTH, each.WIDTH)
-            axle = (each.position - _center_of(body) * each.direction) * _MIRROR
+            axle = (each.position - _center_of(body) * each.direction) * MIRROR
             seen[each] = (time, *axle, -each.heading, max(each.speed, 0.0)), body
         return seen
 
@@ -74,6 +69,8 @@ class HighwayEnvHost(Host):
             raise InputError(f"dt must cover the environment's step, {step:g} s, not {dt:g}")
         if not hasattr(vehicle, "own_class"):
             vehicle.own_target_speed = getattr(vehicle, "target_speed", None)
+            if getattr(vehicle, "is_yielding", False):  # it aims for 0 only while it gives way
+                vehicle.own_target_speed = vehicle.lane.speed_limit
             vehicle.__class__ = _following(vehicle.__class__)
         vehicle.trajectory, vehicle.followed_for = trajectory, 0.0
 
@@ -81,6 +78,11 @@ class HighwayEnvHost(Host):
         """Give a vehicle back to highway-env's driver, with its earlier target speed."""
         if hasattr(vehicle, "own_class"):
             vehicle.__class__, vehicle.target_speed = vehicle.own_class, vehicle.own_target_speed
+            vehicle.target_lane_index = _lane_on_route(vehicle)
+
+    def _goal_of(self, vehicle: Any) -> Goal | None:
+        route = _roads_ahead(vehicle)
+        return self._roads.goal(route, vehicle.lane_index[:2]) if route else None
 
 
 @functools.cache
@@ -103,59 +105,41 @@ def _following(kind: Any) -> type:
             center = _center_of(Body.of_size(self.LENGTH, self.WIDTH))
             self.position = np.array([x, -y]) + center * self.direction
             self.on_state_update()
+            _drop_passed_roads(self)
             # Other drivers read these. They are told nothing that they could not see.
             self.target_lane_index, self.target_speed = self.lane_index, self.speed
 
     return Following
 
 
+def _roads_ahead(vehicle: Any) -> list[Road]:
+    return [(start, end) for start, end, _ in getattr(vehicle, "route", None) or ()]
+
+
+def _drop_passed_roads(vehicle: Any) -> None:
+    """As its own driver would. highway-env predicts a vehicle along its route, to give way."""
+    route, road = _roads_ahead(vehicle), vehicle.lane_index[:2]
+    if road in route:
+        vehicle.route = vehicle.route[route.index(road) :]
+    elif len(route) == 1 and road[0] == route[0][1]:
+        vehicle.route = []
+
+
+def _lane_on_route(vehicle: Any) -> Any:
+    """The index of the lane that it is in. In a junction, the nearest may lead somewhere else."""
+    network = vehicle.road.network
+    for road in _roads_ahead(vehicle)[1::-1]:
+        for index in network.all_side_lanes((*road, None)):
+            lane = network.get_lane(index)
+            along, aside = lane.local_coordinates(vehicle.position)
+            if 0 <= along <= lane.length and abs(aside) <= lane.width_at(along) / 2:
+                return index
+    return vehicle.lane_index
+
+
 def _center_of(body: Body) -> float:
     """Metres ahead of the rear axle."""
     return body.length / 2 - body.rear_overhang
-
-
-# A lane's index, centre line, width and speed limit. It can be hashed, since
-# most resets build the same road again.
-_LaneData = tuple[tuple[Any, ...], tuple[tuple[float, float], ...], float, float]
-
-
-def _lanes_of(network: Any) -> Iterator[_LaneData]:
-    for index, lane in network.lanes_dict().items():
-        is_straight = type(lane).__name__ == "StraightLane"
-        along = np.linspace(
-            0, lane.length, 2 if is_straight else math.ceil(lane.length / _SPACING) + 1
-        )
-        center = tuple(tuple(lane.position(s, 0) * _MIRROR) for s in along)
-        yield index, center, lane.width_at(0), lane.speed_limit or _SPEED_LIMIT
-
-
-@functools.lru_cache(maxsize=4)
-def _map_of(lanes: tuple[_LaneData, ...]) -> Map:
-    """A lane's id is its index, as "a/b/0"."""
-    lines = {index: np.array(center) for index, center, *_ in lanes}
-
-    def id_of(index: tuple[Any, ...]) -> str:
-        return "/".join(map(str, index))
-
-    def links(index: tuple[Any, ...]) -> dict[str, Any]:
-        start, end, number = index
-        line = lines[index]
-        found: dict[str, Any] = {
-            "successors": [
-                id_of(other)
-                for other, its in lines.items()
-                if other[0] == end and math.dist(its[0], line[-1]) < WIDEST_GAP
-            ]
-        }
-        for other in lines.keys() & {(start, end, number - 1), (start, end, number + 1)}:
-            (x, y), (across_x, across_y) = line[1] - line[0], lines[other][0] - line[0]
-            found["left" if x * across_y > y * across_x else "right"] = id_of(other)
-        return found
-
-    return Map(
-        Lane.from_center(id_of(index), lines[index], width, speed_limit=limit, **links(index))
-        for index, _, width, limit in lanes
-    )
 
 
 class HighwayEnvScenario(HostScenario):
