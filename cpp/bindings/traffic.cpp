@@ -3,7 +3,9 @@
 
 #include "bindings/bindings.hpp"
 #include "simulation/episode.hpp"
+#include "simulation/judging.hpp"
 #include "simulation/self_play.hpp"
+#include "world/localisation.hpp"
 
 namespace lanewise {
 
@@ -75,7 +77,17 @@ void bind_vehicles(py::module_& module) {
                            driver ? Command{Control::kDriver} : std::get<Command>(control),
                            driver ? *driver : Driver()};
            }),
-           "map"_a, "id"_a, "body"_a, "state"_a, "control"_a, "kind"_a = py::none());
+           "map"_a, "id"_a, "body"_a, "state"_a, "control"_a, "kind"_a = py::none())
+      .def(
+          "is_on_road",
+          [](const Placed& placed, std::shared_ptr<Map> map) {
+            World world(std::move(map), 1);
+            world.users.add(0, placed.id, placed.type, placed.start);
+            put_in_lane(world, 0,
+                        world.map->locate(world.users.position(0), world.users.direction(0)));
+            return !has_left_road(world, 0);
+          },
+          "map"_a);
 
   py::class_<Recorded>(module, "Recorded")
       .def(py::init(&make_recorded), "map"_a, "id"_a, "body"_a, "states"_a, "route"_a, "kind"_a);

@@ -79,9 +79,10 @@ void settle_right_of_way(World& world) {
   std::ranges::fill(junctions.buckets, kNone);
   for (int slot = 0, end = 0; slot < users.slots; ++slot) {
     junctions.let_in_until[slot] -= junctions.travelled[slot];
-    junctions.granted[slot] = users.control[slot] == Control::kDriver
-                                  ? junctions.granted[slot] - junctions.travelled[slot]
-                                  : max(committed_distance(users.speed[slot]), junctions.let_in_until[slot]);
+    junctions.granted[slot] =
+        users.control[slot] == Control::kDriver
+            ? junctions.granted[slot] - junctions.travelled[slot]
+            : max(committed_distance(users.speed[slot]), junctions.let_in_until[slot]);
     junctions.travelled[slot] = 0;
     if (users.present(slot) && !world.order.is_aside(slot)) end = list_approaches(world, slot, end);
     junctions.first_approach[slot + 1] = end;
@@ -89,8 +90,10 @@ void settle_right_of_way(World& world) {
 
   for (int slot = 0; slot < users.slots; ++slot) {
     if (users.control[slot] != Control::kDriver) {
-      junctions.is_ready[slot] = false;
-      if (!world.has_classic_rules && !junctions.approaches_of(slot).empty()) note_waiting(world, slot);
+      junctions.is_ready[slot] = junctions.lacks_room[slot] = false;
+      junctions.waits_for[slot] = kNone;
+      if (!world.has_classic_rules && !junctions.approaches_of(slot).empty())
+        note_waiting(world, slot);
       continue;
     }
     const int claims = heeded_claims(users, slot);
@@ -101,6 +104,7 @@ void settle_right_of_way(World& world) {
     Constraint constraint{leader.slot, leader.gap};
     if (junctions.approaches_of(slot).empty()) {
       junctions.held_at[slot] = kInfinity;
+      junctions.waits_for[slot] = leader.slot;
     } else {
       constraint = negotiate(world, slot, corridor, leader);
     }
@@ -115,7 +119,10 @@ void settle_right_of_way(World& world) {
                junctions.followed[slot], junctions.followed_gap[slot], junctions.held_at[slot],
                junctions.granted[slot], junctions.waited[slot], junctions.is_ready[slot],
                users.lane_shift[slot], users.gap[slot], world.map->room(users.place(slot)),
-               users.wait[slot].until(world.time), side_to_get_out(world, slot)),
+               users.wait[slot].until(world.time),
+               junctions.waits_for[slot] < 0 ? -1
+                                             : (int)users.id[junctions.waits_for[slot]] *
+                                                   (junctions.lacks_room[slot] ? -1 : 1)),
             fflush(stdout);  // TEMP
   mark_isolated(junctions, users);
 }

@@ -47,6 +47,7 @@ class Negotiation {
       if (with.kind == ConflictKind::kFork || with.own_entry <= max(granted, 0.0f))
         follow_in_turn(with);
     });
+    junctions_.waits_for[slot_] = constraint_.slot != kNone ? constraint_.slot : blocker_;
     return constraint_;
   }
 
@@ -58,7 +59,7 @@ class Negotiation {
     const float waited = users_.wait[slot_].until(world_.time);
     const bool is_ready = next.entry < kInfinity && is_owed_way(world_, slot_, waited) &&
                           !is_held_behind(corridor.leader(), next.entry) &&
-                          has_room_beyond(corridor, next.exit);
+                          has_room_beyond(corridor, next);
     junctions_.is_ready[slot_] = is_ready;
     junctions_.held_at[slot_] = is_ready ? next.entry : kInfinity;
     junctions_.waited[slot_] = is_ready ? waited : 0;
@@ -133,21 +134,27 @@ class Negotiation {
     constexpr float kHardBraking = 6.5f;  // m/s^2
     float& granted = junctions_.granted[slot_];
     float& waited = junctions_.waited[slot_];
-    if (speed_ < kStandstill) reconsider_grant(leader);
+    const bool is_in_gridlock = waits_for_itself();
+    if (speed_ < kStandstill) reconsider_grant(leader, is_in_gridlock);
     junctions_.held_at[slot_] = kInfinity;
-    junctions_.is_ready[slot_] = false;
+    junctions_.is_ready[slot_] = junctions_.lacks_room[slot_] = false;
     const float reach = min(reach_, users_.near_ending(slot_) && users_.lane_shift[slot_] == 0
                                         ? world_.map->room(users_.place(slot_))
                                         : kInfinity);
     for (Junction next; (next = junction_beyond(granted, reach)).entry < reach;) {
       const bool cannot_stop = square(speed_) > 2 * kHardBraking * next.entry;
       if (speed_ >= kStandstill) waited = max(waited, 0.0f);
-      const bool is_ready = waited >= 0 && users_.lane_shift[slot_] == 0 &&
-                            !is_held_behind(leader, next.entry) &&
-                            (next.only_joins_first || has_room_beyond(corridor, next.exit));
+      const bool is_first =
+          waited >= 0 && users_.lane_shift[slot_] == 0 && !is_held_behind(leader, next.entry);
+      // Where full queues wait for one another in a ring, all of them move up into the junctions.
+      const bool is_ready =
+          is_first && (next.only_joins_first || is_in_gridlock || has_room_beyond(corridor, next));
       if (!cannot_stop && !(is_ready && has_gap_in(next))) {
         junctions_.held_at[slot_] = next.entry;
         junctions_.is_ready[slot_] = is_ready;
+        junctions_.lacks_room[slot_] = is_first && !is_ready;
+        if (blocker_ == kNone) blocker_ = leader.slot;
+        if (is_first) consider_detour(next);
         if (speed_ < kStandstill && (next.entry < kQueuePlace || waited < 0))
           waited += kRightOfWayPeriod;
         return heed({kNone, next.entry - kStopShort + driver_.minimum_gap});
@@ -157,11 +164,45 @@ class Negotiation {
     }
   }
 
+  // Whether the vehicles that hold this one up, each held up by the next, form a ring.
+  bool waits_for_itself() const {
+    const auto stands = [&](int slot) {
+      return slot != kNone && users_.wait[slot].until(world_.time) > kPatience / 2;
+    };
+    if (users_.wait[slot_].until(world_.time) < kPatience) return false;
+    int other = junctions_.waits_for[slot_];
+    for (int count = 0; count < users_.slots && other != slot_ && stands(other); ++count)
+      other = junctions_.waits_for[other];
+    return other == slot_;
+  }
+
+  // A driver who has long been refused its way tries the other branches of the next fork in turn.
+  void consider_detour(const Junction& junction) {
+    constexpr float kDetourTime = 30, kTrialTime = 4;  // s
+    const float waited = junctions_.waited[slot_];
+    if (world_.has_classic_rules || waited < kDetourTime ||
+        std::fmod(waited, kTrialTime) >= kRightOfWayPeriod) {
+      return;
+    }
+    Place at = users_.place(slot_);
+    for (; at && -at.s < junction.exit && world_.map->lane(at.lane).ways_on.size() < 2;)
+      at = {world_.successor(slot_, at.lane), at.s - world_.map->lane(at.lane).length};
+    if (!at || -at.s >= junction.exit) return;
+    const std::vector<int>& ways = world_.map->lane(at.lane).ways_on;
+    const auto now = std::ranges::find(ways, world_.successor(slot_, at.lane)) - ways.begin();
+    const int branch = ways[(now + 1) % ways.size()];
+    const Mission& mission = users_.mission[slot_];
+    if (mission.is_through_traffic || !mission.goal || mission.goal->reachable(branch))
+      world_.users.detour[slot_] = {at.lane, branch};
+  }
+
   // A driver who stands before its junction hands the grant back: at once if the car in front has
   // none, as after cutting in, and otherwise after a while, to let the others sort things out.
-  void reconsider_grant(Neighbour leader) {
+  // In a gridlock, one who stands inside hands back the rest.
+  void reconsider_grant(Neighbour leader, bool is_in_gridlock) {
     constexpr float kIdleTime = 4;  // s
     const float entry = junction_beyond(-kInfinity).entry;
+    if (is_in_gridlock) junctions_.granted[slot_] = min(junctions_.granted[slot_], 0.0f);
     if (entry <= 0 || junctions_.granted[slot_] < entry) return;
     float& waited = junctions_.waited[slot_];
     waited = speed_ < 0.1f ? waited + kRightOfWayPeriod : 0;
@@ -186,25 +227,60 @@ class Negotiation {
     return is_held;
   }
 
-  // Whether the vehicles ahead will leave a place after the junction, so that it is not blocked.
-  bool has_room_beyond(const Corridor& corridor, float exit) const {
-    constexpr int kMostCounted = 8;
+  // Metres that another vehicle is sure to drive on.
+  float way_left(int other) const {
     constexpr float kNoticeableBraking = 0.3f;  // m/s^2
+    const float speed = users_.speed[other], braking = -users_.acceleration[other];
+    const float rolls = speed < kStandstill            ? 0
+                        : braking > kNoticeableBraking ? square(speed) / (2 * braking)
+                                                       : kInfinity;
+    if (users_.control[other] != Control::kDriver) return rolls;
+    return min(min(rolls, junctions_.held_at[other]), way_granted(other));
+  }
+
+  // Metres to the first junction that another driver may yet be refused.
+  float way_granted(int other) const {
+    if (world_.has_classic_rules || users_.control[other] != Control::kDriver) return kInfinity;
+    const Junction next = Negotiation(world_, other).junction_beyond(junctions_.granted[other]);
+    return next.only_joins_first ? kInfinity : next.entry - kStopShort;
+  }
+
+  // Whether the vehicles ahead will leave a place after the junction, so that it is not blocked.
+  bool has_room_beyond(const Corridor& corridor, const Junction& junction) {
+    constexpr int kMostCounted = 8;
+    // Those who have been let in from other lanes need their places too.
+    std::array<int, kMostCounted> joiners;
+    int joining = 0;
+    float first_stop = kInfinity;
+    for_each_encounter(junction.entry, junction.exit, [&](const Encounter& with) {
+      if (world_.has_classic_rules || with.kind != ConflictKind::kJoin || !is_coming(with) ||
+          joining == kMostCounted ||
+          std::count(joiners.begin(), joiners.begin() + joining, with.other)) {
+        return;
+      }
+      joiners[joining++] = with.other;
+      const float distance = (with.gap_after - with.gap_before) / 2;
+      first_stop = min(first_stop, distance + way_granted(with.other));
+    });
+    const auto needed = [&](int ahead) {
+      return junction.exit + kQueuePlace * static_cast<float>(ahead + joining);
+    };
+    if (first_stop < needed(0)) return is_blocked_by(joiners[0]);
     for (int count = 1; count <= kMostCounted; ++count) {
       const Neighbour ahead = corridor.leader(count - 1);
-      const float needed = exit + kQueuePlace * static_cast<float>(count);
       if (!ahead) break;
-      const float speed = users_.speed[ahead.slot], braking = -users_.acceleration[ahead.slot];
-      float goes_on = speed < kStandstill            ? 0
-                      : braking > kNoticeableBraking ? square(speed) / (2 * braking)
-                                                     : kInfinity;
-      if (users_.control[ahead.slot] == Control::kDriver) {
-        goes_on = min(goes_on, junctions_.held_at[ahead.slot]);
-      }
-      if (distance_to(ahead) + goes_on < needed) return false;
-      if (distance_to(ahead) > needed + 2 * kQueuePlace) break;
+      if (distance_to(ahead) < needed(count) &&
+          distance_to(ahead) + way_left(ahead.slot) < needed(count))
+        return is_blocked_by(ahead.slot);
+      if (distance_to(ahead) > needed(count) + 2 * kQueuePlace) break;
     }
     return true;
+  }
+
+  // Notes who is in the way, and answers no.
+  bool is_blocked_by(int other) {
+    blocker_ = other;
+    return false;
   }
 
   // Whether the other vehicle is in the conflict or sure to enter. Where that can only be guessed,
@@ -227,23 +303,27 @@ class Negotiation {
            can_follow(its_speed, {with.gap_before, speed_});
   }
 
-  bool has_gap_in(const Junction& junction) const {
+  bool has_gap_in(const Junction& junction) {
     const float waited = junctions_.waited[slot_];
+    const auto is_in_the_way = [&](const Encounter& with) {
+      const int other = with.other;
+      if (is_coming(with)) return !is_separated(with);
+      // One who waits for room is owed the next place in the lane that both are bound for.
+      const bool wants_place = junctions_.lacks_room[other] && with.kind == ConflictKind::kJoin;
+      if ((junctions_.is_ready[other] || wants_place) &&
+          junctions_.waited[other] > max(waited, kPatience) &&
+          with.its_entry < junctions_.held_at[other] + kSightRange / 4) {
+        return waited <= 3 * kPatience;  // after that, it is evidently stuck for another reason
+      }
+      return !with.goes_first && users_.speed[other] > kStandstill &&
+             (waited <= kPatience || users_.control[other] != Control::kDriver) &&
+             users_.lane[other] != users_.lane[slot_] && !is_separated(with);
+    };
     bool has_gap = true;
     for_each_encounter(junction.entry, junction.exit, [&](const Encounter& with) {
-      if (with.kind == ConflictKind::kFork) return;
-      const int other = with.other;
-      const bool is_driver = users_.control[other] == Control::kDriver;
-      if (is_coming(with)) {
-        has_gap &= is_separated(with);
-      } else if (junctions_.is_ready[other] &&
-                 junctions_.waited[other] > max(waited, kPatience) &&
-                 with.its_entry < junctions_.held_at[other] + kSightRange / 4) {
-        has_gap &= waited > 3 * kPatience;  // it is evidently stuck for another reason
-      } else if (!with.goes_first && users_.speed[other] > kStandstill &&
-                 (waited <= kPatience || !is_driver) && users_.lane[other] != users_.lane[slot_]) {
-        has_gap &= is_separated(with);
-      }
+      if (with.kind == ConflictKind::kFork || !is_in_the_way(with)) return;
+      if (has_gap || is_coming(with)) blocker_ = with.other;
+      has_gap = false;
     });
     return has_gap;
   }
@@ -285,6 +365,7 @@ class Negotiation {
   float speed_, reach_;
   Constraint constraint_{kNone, kInfinity};
   float lowest_allowed_ = 0;
+  int blocker_ = kNone;  // on whose account the junction was refused
 };
 
 }  // namespace

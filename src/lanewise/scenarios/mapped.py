@@ -135,7 +135,7 @@ class MapScenario(Scene):
             placed[id] = core.Placed(map.native, id, start.body, state.tolist(), control)
             footprints.append(shapely.Polygon(corners(state, start.body)))
         _check_apart(list(starts), footprints)
-        if 0 in starts and not map.drivable_area.covers(footprints[0]):
+        if 0 in starts and not placed[0].is_on_road(map.native):
             raise InputError("ego: it starts partly or wholly off the road")
         return placed
 

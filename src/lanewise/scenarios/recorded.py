@@ -93,7 +93,7 @@ class RecordedScenario(Scene):
 
     def _lay_out(self) -> Layout:
         map, _, vehicles, _ = self.recording
-        drives = self._ego_drives()
+        drives = self._not_lost(self._ego_drives())
         trips = [
             core.Trip(
                 drive.goal.native,
@@ -137,6 +137,13 @@ class RecordedScenario(Scene):
             drives[drive.id] = drive.goal.native, start, end, min(drive.duration, self.time_limit)
         return PlayerGoals(drives=drives)
 
+    def _not_lost(self, drives: Sequence[Drive]) -> list[Drive]:
+        """The drives that are not over before their first step."""
+        faults = [_fault_at_start(self.recording, drive) for drive in drives]
+        if all(faults):
+            raise InputError(f"{self.file}: the ego, {drives[0].id}, {faults[0]}")
+        return [drive for drive, fault in zip(drives, faults, strict=True) if not fault]
+
     def _ego_drives(self) -> Sequence[Drive]:
         """What a seed draws among: the chosen one, the file's problems, or its cars' drives."""
         map, _, vehicles, problems = self.recording
@@ -168,6 +175,24 @@ class RecordedScenario(Scene):
                 "are its coordinates the recording's?"
             )
         return [each for each in drives if each.distance >= SHORTEST_DRIVE] or drives
+
+
+def _fault_at_start(recording: Recording, drive: Drive) -> str | None:
+    if drive.duration <= 0:
+        return "starts after the time of its goal"
+    if not _at_start(recording.map, drive).is_on_road(recording.map.native):
+        return "starts partly or wholly off the road"
+    now, footprint = drive.start[0], shapely.Polygon(corners(drive.start, drive.body))
+    for other in recording.vehicles:
+        times = other.states[:, 0]
+        if other.id == drive.id or not (other.is_static or times[0] <= now <= times[-1]):
+            continue
+        state = other.states[np.abs(times - now).argmin()]
+        if math.dist(state[1:3], drive.start[1:3]) < other.length + other.width + drive.body.length:
+            body = Body.of_size(other.length, other.width)
+            if footprint.intersects(shapely.Polygon(corners(_shifted(state[None], body)[0], body))):
+                return f"starts in collision with {other.id}"
+    return None
 
 
 def _shifted(states: Floats, body: Body) -> Floats:
