@@ -8,10 +8,11 @@ namespace lanewise {
 
 namespace {
 
-constexpr float kStandstill = 1.5f;    // m/s
-constexpr float kStopShort = 1;        // m before a junction
-constexpr float kLeastSeparation = 2;  // m; more than following takes, so a circle has some slack
-constexpr float kQueuePlace = 7.5f;    // m that a car takes up in a queue
+constexpr float kStandstill = 1.5f;      // m/s
+constexpr float kStopShort = 1;          // m before a junction
+constexpr float kLeastSeparation = 2;    // m; more than following takes, so a circle has some slack
+constexpr float kQueuePlace = 7.5f;      // m that a car takes up in a queue
+constexpr float kLongestRestraint = 60;  // s that a driver keeps out of a junction for lack of room
 
 // Metres before a junction at which a driver asks for it, so as to stop easily if refused.
 float asking_distance(float speed) {
@@ -40,14 +41,14 @@ class Negotiation {
         reach_(asking_distance(speed_)) {}
 
   Constraint run(const Corridor& corridor, Neighbour leader) {
-    heed({leader.slot, leader.gap});
+    heed({leader.slot, leader.gap}, leader.slot);
     ask_for_junctions(corridor, leader);
     const float granted = junctions_.granted[slot_];
     for_each_encounter(-kInfinity, max(granted, reach_), [&](const Encounter& with) {
       if (with.kind == ConflictKind::kFork || with.own_entry <= max(granted, 0.0f))
         follow_in_turn(with);
     });
-    junctions_.waits_for[slot_] = constraint_.slot != kNone ? constraint_.slot : blocker_;
+    junctions_.waits_for[slot_] = cause_;
     return constraint_;
   }
 
@@ -147,8 +148,10 @@ class Negotiation {
       const bool is_first =
           waited >= 0 && users_.lane_shift[slot_] == 0 && !is_held_behind(leader, next.entry);
       // Where full queues wait for one another in a ring, all of them move up into the junctions.
+      // So does a driver whom others have long kept beating to each place.
+      const bool pushes_in = is_in_gridlock || waited > kLongestRestraint;
       const bool is_ready =
-          is_first && (next.only_joins_first || is_in_gridlock || has_room_beyond(corridor, next));
+          is_first && (next.only_joins_first || pushes_in || has_room_beyond(corridor, next));
       if (!cannot_stop && !(is_ready && has_gap_in(next))) {
         junctions_.held_at[slot_] = next.entry;
         junctions_.is_ready[slot_] = is_ready;
@@ -157,7 +160,7 @@ class Negotiation {
         if (is_first) consider_detour(next);
         if (speed_ < kStandstill && (next.entry < kQueuePlace || waited < 0))
           waited += kRightOfWayPeriod;
-        return heed({kNone, next.entry - kStopShort + driver_.minimum_gap});
+        return heed({kNone, next.entry - kStopShort + driver_.minimum_gap}, blocker_);
       }
       granted = next.exit + longer_tail(slot_);
       waited = 0;
@@ -341,7 +344,7 @@ class Negotiation {
         at_line{kNone, with.own_entry + spare};
     const bool may_wait =
         it_is_in && !is_fork && allowed_acceleration(at_line) > allowed_acceleration(behind_it);
-    heed(may_wait ? at_line : behind_it);
+    heed(may_wait ? at_line : behind_it, with.other);
   }
 
   // The acceleration that a concern allows, but for a constant.
@@ -350,10 +353,11 @@ class Negotiation {
     return -idm_braking(driver_, speed_, {constraint.gap, speed});
   }
 
-  void heed(Constraint constraint) {
+  void heed(Constraint constraint, int cause) {
     if (const float allowed = allowed_acceleration(constraint); allowed < lowest_allowed_) {
       lowest_allowed_ = allowed;
       constraint_ = constraint;
+      cause_ = cause;
     }
   }
 
@@ -365,6 +369,7 @@ class Negotiation {
   float speed_, reach_;
   Constraint constraint_{kNone, kInfinity};
   float lowest_allowed_ = 0;
+  int cause_ = kNone;    // the vehicle behind that constraint
   int blocker_ = kNone;  // on whose account the junction was refused
 };
 

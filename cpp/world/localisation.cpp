@@ -162,6 +162,9 @@ void claim_side(World& world, int slot) {
   const int index = users.slots + slot;
   int claim = users.side_claim[slot] & kVisible;
   const int shift = users.lane_shift[slot];
+  // How a driver swings out in a tight bend is known in advance, and settled as a conflict.
+  if (shift == 0 && (users.station_flags[slot] & kTight) && users.control[slot] == Control::kDriver)
+    claim = 0;
   if (shift != 0 && users.is_background(slot) && (claim == 0 || users.side[slot] * shift > 0)) {
     users.side[slot] = shift > 0 ? kLeft : kRight;
     claim |= kSignal;
