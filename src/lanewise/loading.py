@@ -4,6 +4,7 @@ import functools
 import importlib.metadata
 import inspect
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,12 @@ from lanewise.behaviors.rule_based import RULE_BASED
 from lanewise.behaviors.shield import Shield
 from lanewise.common.checks import InputError, check_known
 from lanewise.common.config import make_named
-from lanewise.common.references import import_object, is_reference, split_parameters
+from lanewise.common.references import (
+    import_object,
+    is_reference,
+    miswritten_parameters,
+    split_parameters,
+)
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import naming
 from lanewise.observers.builtin import ObserverChoice, make_observer
@@ -49,6 +55,8 @@ def load_behavior(name: PathLike, /, **options: Any) -> BehaviorModel:
             return _made(name, import_object(name), options)
         if name in _plug_ins():
             return _made(name, _plug_ins()[name].load(), options)
+        if has_miswritten_parameters(name):
+            raise miswritten_parameters(name)
     path = Path(name)
     if (file := Path(str(name).partition(":")[0])).suffix == ".py":
         raise InputError(f"{name}: name a planner by its module and class, as {file.stem}:Class")
@@ -63,6 +71,19 @@ def is_agent_file(text: str) -> bool:
     """Whether `load_behavior` takes it for one."""
     name, _ = split_parameters(text)
     return not (name in BEHAVIORS or is_reference(name) or name in _plug_ins())
+
+
+def has_miswritten_parameters(name: str) -> bool:
+    """Whether a name that `split_parameters` has left is a behavior's, followed by something else.
+
+    A missing file such as "run (2)/agent.safetensors" is not taken for that.
+    """
+    found = re.fullmatch(r"(.+?)(\([^/]*|\s*[([{,:\s]\s*\w+\s*=.*|\(['\"].*)", name, re.DOTALL)
+    if not found or os.path.exists(name):  # noqa: PTH110 (Path raises on a long text)
+        return False
+    head = found[1].rstrip()
+    is_agent = head == found[1] and os.path.exists(head)  # noqa: PTH110
+    return is_agent or is_reference(head) or head in (*BEHAVIORS, *PRETRAINED, *_plug_ins())
 
 
 def load_observer(choice: ObserverChoice) -> Observer:

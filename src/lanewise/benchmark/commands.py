@@ -10,6 +10,7 @@ from typing import Any
 
 from lanewise.benchmark.job import TIMEOUT, Job
 from lanewise.common.checks import InputError
+from lanewise.fileio.files import PathLike
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.making import ScenarioChoice, make_scenario
 from lanewise.scenarios.scenario import Scenario
@@ -75,15 +76,25 @@ class RepeatCommands:
         scene = self._job.scene(scenario, seed)
         fields = scene.to_dict()
         for key in scene.file_options():
-            with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore"):
-                if make_scenario(fields[key]).to_dict() == fields:
-                    return str(fields[key])
+            if _stands_for(fields[key], scene):
+                return str(fields[key])
         number = [*self._scenarios].index(scenario) + 1
         return self._name_or_save(scene, f"{number}-{seed}-{Path(scene.scene_label).stem:.50}")
 
     def _name_or_save(self, scenario: Scenario, stem: str) -> str:
         if scenario.name in SCENARIOS and not scenario.model_dump(exclude_defaults=True):
             return scenario.name
-        path = self._folder / "scenarios" / f"{stem}.json"
-        scenario.save(path)
+        # A file that is there may be the user's own, or one that earlier results name.
+        path, number = self._folder / "scenarios" / f"{stem}.json", 1
+        while path.exists() and not _stands_for(path, scenario):
+            number += 1
+            path = path.with_name(f"{stem}_{number}.json")
+        if not path.exists():
+            scenario.save(path)
         return str(path)
+
+
+def _stands_for(file: PathLike, scenario: Scenario) -> bool:
+    with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore"):
+        return make_scenario(file).to_dict() == scenario.to_dict()
+    return False

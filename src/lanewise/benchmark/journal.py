@@ -1,7 +1,8 @@
 """The episodes of an unfinished run, on disk.
 
 A journal is named after everything that its results depend on. So the same job goes on from it,
-and a changed one never does.
+and a changed one never does. The first part of its name stands for what was asked, and the second
+for the code and the files as well.
 """
 
 import contextlib
@@ -28,6 +29,7 @@ _SETUP = """
     CREATE TABLE IF NOT EXISTS episodes (pair INTEGER, number INTEGER, episode TEXT,
                                          PRIMARY KEY (pair, number));
 """
+_KEPT = "The episodes that have finished are kept, and the same command goes on from them."
 _CLASS_ID = re.compile(rb"\x8c [0-9a-f]{32}")  # which cloudpickle draws for a script's classes
 
 
@@ -38,6 +40,7 @@ class Journal:
         self._database, self._job = database, job
         pairs = ((scenario, behavior) for scenario in job.scenarios for behavior in job.behaviors)
         self._pairs = {pair: number for number, pair in enumerate(pairs)}
+        self.has_grown = False  # since it was opened
 
     def __len__(self) -> int:
         return int(self._database.execute("SELECT COUNT(*) FROM episodes").fetchone()[0])
@@ -48,6 +51,7 @@ class Journal:
         rows = [(pair, first + k, json.dumps(each)) for k, each in enumerate(episodes)]
         with self._database:
             self._database.executemany("INSERT INTO episodes VALUES (?, ?, ?)", rows)
+        self.has_grown = True
 
     def find(self, scenario: str, behavior: str, seed: object) -> EpisodeResult | None:
         query = "SELECT episode FROM episodes WHERE pair = ? AND number = ?"
@@ -67,31 +71,58 @@ class Journal:
 
 @contextlib.contextmanager
 def open_journal(folder: Path, job: Job) -> Iterator[Journal]:
-    """If the block ends well, the folder's journals are removed."""
-    path = folder / f"unfinished-{_fingerprint(job)}.sqlite"
+    """The caller keeps other benchmarks out of the folder.
+
+    If the block ends well, the journal is removed, with those of the same request that a change to
+    code or files has outdated. Those of other requests stay, so that they can still be resumed.
+    """
+    request = f"unfinished-{_request_digest(job)}"
+    path = folder / f"{request}-{_content_digest(job)}.sqlite"
+    is_new, journal = not path.exists(), None
     try:
         with contextlib.closing(sqlite3.connect(path, timeout=0)) as database:
             database.executescript(_SETUP)
-            yield Journal(database, job)
+            yield (journal := Journal(database, job))
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            raise InputError(f"{folder}: the same benchmark is running there now") from None
-        raise OSError(f"{path}: {error}. Delete it to start afresh") from None
-    for each in folder.glob(f"unfinished-{'[0-9a-f]' * 16}.sqlite*"):
+        raise OSError(f"{path}: {error}. {_advice(error)}") from None
+    except (OSError, MemoryError) as error:
+        error.add_note(_KEPT)
+        raise
+    finally:
+        if is_new and (journal is None or not journal.has_grown):
+            _remove(folder, path.stem)
+    _remove(folder, f"{request}-{'[0-9a-f]' * 16}")
+
+
+def _advice(error: sqlite3.DatabaseError) -> str:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the higher bits are details
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return "Delete it to start afresh"
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):  # a quota gives the second
+        return f"Free some space on its disk. {_KEPT}"
+    return f"See that it can be written, and that no other program has it open. {_KEPT}"
+
+
+def _remove(folder: Path, stem: str) -> None:
+    """The journals that match `stem`, with the files that SQLite keeps beside them."""
+    for each in folder.glob(f"{stem}.sqlite*"):
         each.unlink(missing_ok=True)
 
 
-def _fingerprint(job: Job) -> str:
-    digest = hashlib.sha256(VERSION.encode())
+def _request_digest(job: Job) -> str:
     scenarios = {label: each.to_dict() for label, each in job.scenarios.items()}
-    digest.update(repr((scenarios, job.seeds, job.rss, job.timeout)).encode())
+    behaviors = {label: each.text for label, each in job.behaviors.items()}
+    request = scenarios, behaviors, job.seeds, job.rss, job.timeout, [*job.metrics]
+    return hashlib.sha256(repr(request).encode()).hexdigest()[:16]
+
+
+def _content_digest(job: Job) -> str:
+    digest = hashlib.sha256(VERSION.encode())
     digest.update(repr(EpisodeResult._fields).encode())
     for label, scenario in job.scenarios.items():
         if isinstance(scenario, Scenario):
             drivers = job.scene(label, job.seeds.start).traffic_drivers
             digest.update(repr([each.key for each in drivers]).encode())
-    for label, spec in job.behaviors.items():
-        digest.update(repr((label, spec.text)).encode())
     try:
         objects = [each.behavior for each in job.behaviors.values() if each.text is None]
         digest.update(_CLASS_ID.sub(b"", serialize((objects, job.metrics, job.host))))

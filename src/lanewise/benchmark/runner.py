@@ -1,7 +1,8 @@
 """Every behavior on every scenario, over the same seeds."""
 
+import contextlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,23 @@ from lanewise.benchmark.rss import Rss
 from lanewise.benchmark.suites import SUITES, Suite
 from lanewise.common.checks import InputError, check_known, episode_seed, whole_number
 from lanewise.common.progress import progress_bar
-from lanewise.fileio.files import PathLike, remove_leftovers
+from lanewise.common.signals import ending_cleanly
+from lanewise.fileio.files import PathLike
+from lanewise.fileio.outputs import claim_file, claiming_folder
 from lanewise.fileio.reading import naming
+from lanewise.fileio.temporaries import temporaries_going_to, temporary_folder
 from lanewise.hosts.registry import HostChoice
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.making import ScenarioChoice, make_scenario
+from lanewise.scenarios.scenario import Scenario
 
 EPISODES, MOST_EPISODES = 100, 1_000_000
+# What tells an earlier benchmark's results from other files of the same names
+_MARKS = {
+    "episodes.csv": b"scenario,behavior,seed,outcome,steps,",
+    "summary.json": b'"lanewise": "',
+    "report.html": b"<title>lanewise benchmark",
+}
 
 
 def run_benchmark(
@@ -55,7 +66,8 @@ def run_benchmark(
             that `make_scenario` takes. A scene set counts as one scenario.
         behaviors: a list of names or files that `load_behavior` takes, or a mapping from labels to
             those or to objects with a method `Plan`.
-        out: the folder for `episodes.csv`, `summary.json` and `report.html`.
+        out: the folder for `episodes.csv`, `summary.json` and `report.html`. They replace an
+            earlier benchmark's, but no other files, and one benchmark at a time may use it.
         host: another simulator to drive in: "sumo", "highway-env", "bark", or a subclass of
             `HostScenario`, which may be named as "module:Class". The scenarios are then names that
             it knows, and the behavior "host" is its own driver.
@@ -89,25 +101,18 @@ def run_benchmark(
     is_whole_suite = isinstance(scenarios, str) and seeds == range(suite.episodes)
     with naming("rss"):
         parameters = Rss(**rss or {})
-    job = Job(
-        {
-            label: make_scenario(each) if host is None else HostSpec(host, each)
-            for label, each in suite.scenarios.items()
-        },
-        {
+    with ending_cleanly(), _made(suite.scenarios, host) as made:
+        specs = {
             label: _behavior_spec(each, host)
             for label, each in _labelled("behavior", behaviors).items()
-        },
-        seeds,
-        parameters,
-        load_custom_metrics(metrics or {}),
-        timeout,
-    )
-    folder = Path(out)
-    with open_pool(job, workers) if ray is None else open_cluster(job, ray) as pool:
-        folder.mkdir(parents=True, exist_ok=True)
-        with open_journal(folder, job) as journal:
-            remove_leftovers(folder)
+        }
+        job = Job(made, specs, seeds, parameters, load_custom_metrics(metrics or {}), timeout)
+        folder = Path(out)
+        with (
+            open_pool(job, workers) if ray is None else open_cluster(job, ray) as pool,
+            _claiming(folder),
+            open_journal(folder, job) as journal,
+        ):
             _run_missing_episodes(job, journal, pool, progress)
             commands = RepeatCommands(job, suite.scenarios, metrics or {}, folder)
             name = str(scenarios) if is_whole_suite else None
@@ -115,6 +120,28 @@ def run_benchmark(
             cases = worst_cases(job, journal, summary["results"], pool, commands)
             write_report(folder / "report.html", summary, cases)
     return summary["results"]  # type: ignore[no-any-return]
+
+
+@contextlib.contextmanager
+def _made(
+    choices: Mapping[str, Any], host: HostChoice | None
+) -> Iterator[Mapping[str, Scenario | HostSpec]]:
+    """The scenarios. The temporary files that a host makes for them last as long as the block."""
+    if host is None:
+        yield {label: make_scenario(each) for label, each in choices.items()}
+        return
+    with temporary_folder() as folder:
+        with temporaries_going_to(folder):
+            specs = {label: HostSpec(host, each) for label, each in choices.items()}
+        yield specs
+
+
+@contextlib.contextmanager
+def _claiming(folder: Path) -> Iterator[None]:
+    with claiming_folder(folder, "benchmark"):
+        for name, mark in _MARKS.items():
+            claim_file(folder / name, "a benchmark's result", mark)
+        yield
 
 
 def _behavior_spec(choice: BehaviorChoice, host: HostChoice | None) -> BehaviorSpec:

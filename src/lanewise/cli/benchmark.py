@@ -21,6 +21,7 @@ from lanewise.cli.options import (
     Workers,
 )
 from lanewise.common.checks import InputError
+from lanewise.common.signals import Terminated
 from lanewise.hosts.registry import HOSTS
 from lanewise.scenarios.making import make_scenario
 
@@ -85,7 +86,7 @@ def benchmark(
             metrics=parsing.assignments(metric),
             rss=parsing.assignments(rss),
         )
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Terminated):
         print("Interrupted. The same command goes on from here.", file=sys.stderr)
         raise
     tables.print_benchmark(json.loads((out / "summary.json").read_text(encoding="utf-8")))

@@ -15,7 +15,8 @@ from lanewise.cli.options import (
     Fields,
     ScenarioName,
 )
-from lanewise.rendering.video import record_video
+from lanewise.fileio.outputs import claim_file
+from lanewise.rendering.video import VIDEO_MARK, record_video
 from lanewise.scenarios.making import make_scenario
 from lanewise.scenarios.scene import Scene
 
@@ -35,6 +36,7 @@ def drive(
     text = parsing.behaviors([behavior], observer, cvar)[behavior]
     driver = BehaviorSpec.of(text).seeded(world.native.seed)  # as in a benchmark
     world.set_behavior(world.ego_id, driver)
+    claim_file(video, "a video from lanewise", VIDEO_MARK.encode())
     record_video(world, video, made.dt)
     where = "" if isinstance(made, Scene) else f" in {world.scene}"
     print(f"Outcome: {world.outcome} after {world.time:g} s{where}. Wrote {video}")

@@ -55,11 +55,16 @@ def split_parameters(text: str) -> tuple[str, dict[str, Any]]:
     keywords = call.keywords if isinstance(call, ast.Call) and is_plain else []
     values = {each.arg: _value(each.value, source) for each in keywords if each.arg}
     if not is_plain or len(values) < len(keywords):
-        raise InputError(
-            f"{text}: parameters are written name(key=value, key='text'), with each key once, "
-            "and with quotes around a path or a 'module:Class'"
-        )
+        raise miswritten_parameters(text)
     return found[1].rstrip(), values
+
+
+def miswritten_parameters(text: str) -> InputError:
+    unpaired = "a bracket is missing: " if text.count("(") != text.count(")") else ""
+    return InputError(
+        f"{text}: {unpaired}parameters are written name(key=value, key='text'), with each key "
+        "once, and with quotes around a path or a 'module:Class'"
+    )
 
 
 def with_parameters(text: str, parameters: Mapping[str, Any]) -> str:

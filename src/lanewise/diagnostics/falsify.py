@@ -16,6 +16,7 @@ from lanewise.benchmark.job import TIMEOUT, EpisodeChunk, Job
 from lanewise.common.checks import Floats, InputError, episode_seed, whole_number
 from lanewise.common.progress import progress_bar
 from lanewise.fileio.files import PathLike
+from lanewise.fileio.outputs import claiming_folder
 from lanewise.scenarios.making import ScenarioChoice, make_scenario
 from lanewise.scenarios.pinning import Pinned, pinnable_count
 from lanewise.scenarios.scene import Scene
@@ -101,13 +102,16 @@ def falsify(
         )
     if not pinnable_count(made.layout.traffic):
         raise InputError("the scenario draws no starts or drivers, so there is nothing to search")
-    if any(folder.glob("failure-*.json")):
-        raise InputError(f"{folder} holds failures already: choose another folder")
     job = Job({_LABEL: made}, {_LABEL: BehaviorSpec.of(behavior)}, timeout=timeout)
     found: list[Failure] = []
     causes = []
-    with open_pool(job, workers) as pool, progress_bar("Searching", progress) as show:
-        folder.mkdir(parents=True, exist_ok=True)
+    with (
+        claiming_folder(folder, "search"),
+        open_pool(job, workers) as pool,
+        progress_bar("Searching", progress) as show,
+    ):
+        if any(folder.glob("failure-*.json")):
+            raise InputError(f"{folder} holds failures already: choose another folder")
         for count, (pinned, episode) in enumerate(_Search(job, made, pool, generator).trials(), 1):
             if episode.is_own_failure:
                 file = folder / f"failure-{len(found) + 1:03}.json"

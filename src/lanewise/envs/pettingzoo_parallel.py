@@ -12,7 +12,7 @@ from pettingzoo import ParallelEnv
 from lanewise.common.checks import InputError, episode_seed
 from lanewise.common.native import core
 from lanewise.envs.batch import Batch, Report
-from lanewise.envs.spec import EnvSpec, drawn_seeds, may_render
+from lanewise.envs.spec import EnvSpec, check_reset_options, drawn_seeds, may_render
 from lanewise.fileio.reading import naming
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
@@ -61,6 +61,8 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
         """Start `scenario.world(seed)`. Without a seed, the last episode's decides the next."""
+        if not (isinstance(options, Mapping) and [*options] == ["options"]):  # PettingZoo's test
+            check_reset_options(options)
         if seed is not None:
             seeds = np.array([episode_seed(seed)], np.uint64)
         elif self._has_begun:

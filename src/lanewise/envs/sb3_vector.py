@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from lanewise.common.checks import episode_seed
 from lanewise.envs.batch import TRAINING_SEEDS, Batch, Flags, Report
 from lanewise.envs.sb3_monitor import BatchMonitor
-from lanewise.envs.spec import EnvSpec
+from lanewise.envs.spec import EnvSpec, check_reset_options
 from lanewise.fileio.files import PathLike
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
@@ -36,7 +36,7 @@ class DrivingVecEnv(VecEnv):
         size = self._batch.size
         self.env_spec = spec
         self.render_mode = render_mode  # the base class asks `get_attr` for it
-        super().__init__(size, spec.observer.space, spec.actions.space)
+        super().__init__(size, spec.observer.space, spec.make_action_space())
         self.metadata = spec.metadata(render_mode)
         self.seed(seed)
         self._masks: Flags | None = None  # None until the first reset
@@ -54,6 +54,8 @@ class DrivingVecEnv(VecEnv):
 
     def reset(self) -> Features:
         batch = self._open_batch()
+        for options in self._options:
+            check_reset_options(options)
         seeds = batch.next_seeds() if None in self._seeds else np.array(self._seeds, np.uint64)
         report = batch.reset(np.ones(self.num_envs, bool), seeds)
         self._reset_seeds()

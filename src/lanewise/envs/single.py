@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from lanewise.behaviors.actions import ActionsChoice
 from lanewise.common.checks import episode_seed
 from lanewise.common.native import core
-from lanewise.envs.spec import RENDER_MODES, EnvSpec, drawn_seeds, may_render
+from lanewise.envs.spaces import taking_boolean_masks
+from lanewise.envs.spec import RENDER_MODES, EnvSpec, check_reset_options, drawn_seeds, may_render
 from lanewise.observers.builtin import ObserverChoice, features_of
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
@@ -48,7 +49,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         self.metadata = self.env_spec.metadata(render_mode)
         self.render_mode = render_mode
         self._needs_python = self.env_spec.has_python_observer or self.env_spec.reward.functions
-        self.action_space = self.env_spec.actions.space
+        self.action_space = self.env_spec.make_action_space()
         self.observation_space = self.env_spec.observer.space
         self._world: World | None = None
         self._seed = 0  # of the running episode
@@ -69,6 +70,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Features, dict[str, Any]]:
         """Start `scenario.world(seed)`. Without a seed, the last episode's decides the next."""
+        check_reset_options(options)
         if seed is not None:
             seed = episode_seed(seed)
         super().reset(seed=seed)
@@ -108,6 +110,10 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_batch"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.action_space = taking_boolean_masks(self.action_space)  # which pickling undoes
 
     @functools.cached_property
     def _batch(self) -> core.Batch:

@@ -1,6 +1,10 @@
 """What all environments are made from: scenarios, an action set, an observer and a reward."""
 
-from collections.abc import Mapping, Sequence
+import collections
+import os
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import gymnasium
@@ -10,6 +14,8 @@ from numpy.typing import NDArray
 from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
 from lanewise.common.checks import InputError, check_known, whole_number
 from lanewise.common.native import core
+from lanewise.envs.spaces import taking_boolean_masks
+from lanewise.fileio.files import valid_text
 from lanewise.observers.builtin import NativeObserver, ObserverChoice, make_observer
 from lanewise.observers.observer import Observer
 from lanewise.rewards.reward import Reward, RewardChoice
@@ -28,6 +34,7 @@ class EnvSpec(NamedTuple):
     actions: ActionSet
     observer: Observer
     rewards: Sequence[Reward]  # by scenario; they differ in their default weights alone
+    names: Sequence[str]  # by scenario, as it was given; two may be alike
 
     @classmethod
     def of(
@@ -53,7 +60,8 @@ class EnvSpec(NamedTuple):
         weights = [each.scene_for(0).weights for each in scenarios]
         shared = {"discount": max(each.discount for each in weights)}
         rewards = [Reward(each.model_copy(update=shared), reward) for each in weights]
-        return cls(scenarios, make_actions(actions), make_observer(observer), rewards)
+        names = _names_of(choices, scenarios)
+        return cls(scenarios, make_actions(actions), make_observer(observer), rewards, names)
 
     @property
     def dt(self) -> float:
@@ -63,6 +71,10 @@ class EnvSpec(NamedTuple):
     def reward(self) -> Reward:
         """For what all scenarios' rewards share: the terms, the user's functions, the discount."""
         return self.rewards[0]
+
+    def make_action_space(self) -> gymnasium.Space[Any]:
+        """Of one environment."""
+        return taking_boolean_masks(self.actions.space)
 
     @property
     def has_python_observer(self) -> bool:
@@ -80,7 +92,7 @@ class EnvSpec(NamedTuple):
 
     def labels(self) -> list[str]:
         """For reports: each scenario's name or file name, numbered where two would be alike."""
-        names = [each.label for each in self.scenarios]
+        names = [*map(valid_text, self.names)]
         return [
             f"{name} ({names[: index + 1].count(name)})" if names.count(name) > 1 else name
             for index, name in enumerate(names)
@@ -90,6 +102,33 @@ class EnvSpec(NamedTuple):
         if render_mode is not None:
             check_known("render mode", render_mode, RENDER_MODES)
         return {"render_modes": RENDER_MODES, "render_fps": 1 / self.dt}
+
+
+def _names_of(choices: Sequence[Any], scenarios: Sequence[Scenario]) -> list[str]:
+    """Files and folders go by their names, or by their paths if they would be alike."""
+    names, paths = [], []
+    for choice, scenario in zip(choices, scenarios, strict=True):
+        is_path = isinstance(choice, str | os.PathLike)
+        label = choice.label if isinstance(choice, Scenario) else scenario.label
+        names.append(Path(choice).name if is_path and Path(choice).is_file() else label)
+        paths.append(os.fspath(choice) if is_path else label)
+    counts = collections.Counter(names)
+    return [path if counts[name] > 1 else name for name, path in zip(names, paths, strict=True)]
+
+
+def check_reset_options(options: object, known: Collection[str] = ()) -> None:
+    """Unknown keys are no error, since wrappers pass on the options that they take themselves."""
+    if not options:
+        return
+    if not isinstance(options, Mapping):
+        raise InputError(f"the options of reset must be a dict, not {options!r:.80}")
+    if unknown := [key for key in options if key not in known]:
+        takes = f"It takes only {', '.join(known)}" if known else "It takes none"
+        warnings.warn(
+            f"reset ignores the unknown options {unknown!r:.200}. {takes}: a scenario's fields "
+            "are given when the environment is made",
+            stacklevel=3,
+        )
 
 
 def drawn_seeds(random: np.random.Generator, count: int) -> NDArray[np.uint64]:

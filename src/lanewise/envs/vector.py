@@ -13,7 +13,14 @@ from numpy.typing import NDArray
 from lanewise.behaviors.actions import ActionsChoice
 from lanewise.common.checks import Floats, InputError, check_known, episode_seed
 from lanewise.envs.batch import Batch, Flags, Report
-from lanewise.envs.spec import RENDER_MODES, EnvSpec, ScenarioChoices, drawn_seeds, may_render
+from lanewise.envs.spec import (
+    RENDER_MODES,
+    EnvSpec,
+    ScenarioChoices,
+    check_reset_options,
+    drawn_seeds,
+    may_render,
+)
 from lanewise.observers.builtin import ObserverChoice, features_of
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
@@ -58,7 +65,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         self._mode = AutoresetMode(autoreset_mode)
         self.metadata = {**spec.metadata(render_mode), "autoreset_mode": self._mode}
         self.render_mode = render_mode
-        self.single_action_space = spec.actions.space
+        self.single_action_space = spec.make_action_space()
         self.single_observation_space = spec.observer.space
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -77,6 +84,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
     ) -> tuple[Features, dict[str, Any]]:
         """An integer seeds environment `i` with `seed + i`. `options` may hold a `reset_mask`."""
         batch = self._open_batch()
+        check_reset_options(options, ["reset_mask"])
         chosen = self._reset_mask(options or {})
         report = batch.reset(chosen, self._seeds(seed))
         if self._ended is None or chosen.all():

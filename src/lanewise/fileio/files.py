@@ -1,10 +1,14 @@
 """Writing files so that none is ever seen half written."""
 
 import contextlib
+import errno
 import os
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
+
+from lanewise.common.checks import InputError
+from lanewise.common.signals import ending_cleanly
+from lanewise.fileio.temporaries import temporary_file
 
 PathLike = str | os.PathLike[str]
 
@@ -12,25 +16,38 @@ PathLike = str | os.PathLike[str]
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path, which takes the place of `path` if the block ends well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    if path.exists() and not path.is_file():
+        raise InputError(
+            f"{path} is a {'folder' if path.is_dir() else 'device or pipe'}: name a file"
+        )
+    make_folder(path.parent)
+    temporary = None
     try:
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        temporary.replace(path)
+        with ending_cleanly(), temporary_file(path.parent, path.suffix) as temporary:
+            yield temporary
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+            temporary.replace(path)
     except OSError as error:
-        if error.errno and error.filename in (None, str(temporary)):
-            error.filename = str(path)  # a failed write does not say what it was writing
+        # A failed write does not say what it was writing, or names what the user never asked for.
+        if error.errno and (temporary is None or error.filename in (None, str(temporary))):
+            error.filename = str(path)
         raise
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
-def remove_leftovers(folder: Path) -> None:
-    """The temporary files of a process that was killed while it wrote."""
-    for path in folder.glob(f".{'[0-9a-f]' * 32}.*"):
-        path.unlink()
+def make_folder(folder: Path) -> None:
+    """With its parents, unless it is there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except FileExistsError as error:
+        raise FileExistsError(
+            errno.EEXIST, "It exists, and is not a folder", error.filename
+        ) from None
+
+
+def valid_text(name: str) -> str:
+    """A file's name need not be valid Unicode. Its other bytes become escapes."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def spreadsheet_text(cell: object) -> object:

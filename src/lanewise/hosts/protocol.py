@@ -1,6 +1,7 @@
 """The line protocol of `lanewise serve`: a JSON request on each line, and a reply to each."""
 
 import json
+import re
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,6 +25,7 @@ from lanewise.world.world import Planner
 PROTOCOL = 1
 LONGEST_LINE = 16 * 2**20  # bytes
 _KEPT_GOALS = 256
+_VEHICLE_NUMBER = re.compile(r"(?<=\bvehicle )\d+")
 
 Name = pydantic.StrictInt | pydantic.StrictStr
 
@@ -81,6 +83,15 @@ class RemoteHost(Host):
 
     def follow(self, vehicle: Any, trajectory: Floats, dt: float) -> None:
         self.trajectories[vehicle] = trajectory  # it moves the vehicle on getting the reply
+
+    def drive(self, dt: float) -> dict[Any, Floats]:
+        """Errors name a vehicle as the request does, and not by its number in a behavior's view."""
+        try:
+            return super().drive(dt)
+        except InputError as error:
+            names = {str(number): repr(name) for name, number in self._ids.items()}
+            text = _VEHICLE_NUMBER.sub(lambda found: names.get(found[0], found[0]), str(error))
+            raise InputError(text) from None
 
     def assign(self, behavior: Planner | None) -> None:
         """A vehicle keeps its memory for as long as each request asks to drive it."""

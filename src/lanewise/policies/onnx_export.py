@@ -10,24 +10,30 @@ from lanewise.common.checks import InputError
 from lanewise.common.extras import import_extra
 from lanewise.common.version import VERSION
 from lanewise.fileio.files import PathLike, replacing
+from lanewise.fileio.outputs import claim_file
 from lanewise.observers.graph import EDGE_SIZE, EGO_SIZE, NODE_SIZE, node_count
 from lanewise.policies.agent_file import AgentFile
 from lanewise.policies.architecture import ABSENT, FEATURE_CLIP, GRAPH_GAIN
 from lanewise.policies.policy import tail_masses
 
 OPSET, IR_VERSION = 17, 8  # old enough for the last runtimes of Python 3.7 and 3.9
+_MARK = b"\x12\x08lanewise"  # the model's `producer_name`, as protobuf writes it
 
 Value = str  # a tensor's name in the graph
 
 
 def export_onnx(agent: PathLike, path: PathLike, *, cvar: float = 1.0) -> None:
-    """Write a model from a batch of features to their actions, with all scaling inside."""
+    """Write a model from a batch of features to their actions, with all scaling inside.
+
+    An earlier export at `path` is replaced, and any other file there raises a `ValueError`.
+    """
     onnx = import_extra("onnx", "onnx")
     file = AgentFile.read(agent)
     file.policy(cvar)  # which checks cvar
     network, driving = file.description.network, file.description.driving
     if network.graph_width and not driving:
         raise InputError("a graph agent can be exported only if it was trained on a scenario")
+    claim_file(Path(path), "a model that lanewise exported", _MARK)
     size = len(driving.feature_names) if driving else network.features
     graph = _Graph(onnx, file, cvar, size)
     model = onnx.helper.make_model(

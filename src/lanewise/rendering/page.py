@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageColor, ImageDraw, PngImagePlugin
 
 from lanewise.common.checks import check_known
-from lanewise.fileio.files import replacing
+from lanewise.fileio.files import replacing, valid_text
+from lanewise.fileio.outputs import claim_file
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import View, font
 from lanewise.rendering.overview import Overview, grid_values
@@ -15,12 +16,16 @@ from lanewise.rendering.sheet import GAP, Panel, lay_out
 SIDE = 1600  # pixels, unless the map needs more
 _HEADER = 44  # pixels
 _SHORTEST_BAR = 90  # pixels
+_MARK = "Drawn by lanewise show"
 
 
 def save_overview(overview: Overview, path: Path, title: str, lane_ids: bool = False) -> None:
     check_known("picture format", path.suffix.lower(), [".png"])
+    claim_file(path, "a picture from `lanewise show`", _MARK.encode())
+    metadata = PngImagePlugin.PngInfo()
+    metadata.add_text("Comment", _MARK)
     with replacing(path) as temporary:
-        draw_page(overview, title, lane_ids).save(temporary)
+        draw_page(overview, valid_text(title), lane_ids).save(temporary, pnginfo=metadata)
 
 
 def panels_of(overview: Overview, lane_ids: bool) -> list[Panel]:

@@ -1,6 +1,9 @@
 """Episodes as GIF or MP4 files that play at real speed."""
 
+import contextlib
 import dataclasses
+import errno
+import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -17,6 +20,7 @@ from lanewise.world.world import World
 
 FRAMES_PER_SECOND = 20  # a GIF counts hundredths of a second, and this divides them evenly
 LONGEST_VIDEO = 300.0  # s; a GIF is put together in memory
+VIDEO_MARK = "Filmed by lanewise"  # in each file's comment
 _ZOOM_TIME = 1.5  # s in which the camera makes up most of a change of the speed limit
 
 
@@ -72,22 +76,37 @@ def _write_gif(path: Path, snapshots: Sequence[Snapshot], dt: float) -> None:
         each.quantize(palette=palette, dither=Image.Dither.NONE) for each in _frames(snapshots, dt)
     )
     next(frames).save(
-        path, save_all=True, append_images=frames, duration=1000 // FRAMES_PER_SECOND, loop=0
+        path,
+        save_all=True,
+        append_images=frames,
+        duration=1000 // FRAMES_PER_SECOND,
+        loop=0,
+        comment=VIDEO_MARK,
     )
 
 
 def _write_mp4(path: Path, snapshots: Sequence[Snapshot], dt: float) -> None:
+    """imageio-ffmpeg's own writer does not notice if ffmpeg fails, as on a full disk."""
     import imageio_ffmpeg  # type: ignore[import-untyped]
 
-    writer = imageio_ffmpeg.write_frames(
-        str(path.absolute()), frame_size(snapshots[0].map), fps=FRAMES_PER_SECOND, quality=8
-    )
-    try:
-        writer.send(None)
-        for frame in _frames(snapshots, dt):
-            writer.send(frame.tobytes())
-    finally:
-        writer.close()
+    width, height = frame_size(snapshots[0].map)
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-v", "error", "-xerror", "-f", "rawvideo"]
+    command += ["-pix_fmt", "rgb24", "-s", f"{width}x{height}", "-r", str(FRAMES_PER_SECOND)]
+    command += ["-i", "-", "-vcodec", "libx264", "-pix_fmt", "yuv420p", "-crf", "10"]
+    command += ["-metadata", f"comment={VIDEO_MARK}", str(path.absolute())]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stderr=pipe) as encoder:
+        assert encoder.stdin
+        try:
+            with contextlib.suppress(BrokenPipeError):  # it says why itself
+                for frame in _frames(snapshots, dt):
+                    encoder.stdin.write(frame.tobytes())
+            complaints = encoder.communicate()[1].decode(errors="replace").splitlines()
+        finally:
+            encoder.kill()  # or it could write on after the file has been removed
+    if encoder.returncode or complaints:
+        cause = complaints[0].rpartition(": ")[2] if complaints else f"status {encoder.returncode}"
+        raise OSError(errno.EIO, f"ffmpeg could not write it: {cause}")
 
 
 _WRITERS = {".gif": _write_gif, ".mp4": _write_mp4}

@@ -10,8 +10,9 @@ from pydantic import Field
 
 from lanewise.common.checks import InputError, episode_seed
 from lanewise.common.config import BuildingConfig
-from lanewise.fileio.documents import write_document
+from lanewise.fileio.documents import read_document, write_document
 from lanewise.fileio.files import PathLike
+from lanewise.fileio.outputs import check_replaceable
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 from lanewise.policies.agent_file import agent_path, is_pretrained
@@ -76,9 +77,9 @@ class Scenario(BuildingConfig):
         """Internal: the most players that any of its episodes has at once in self-play."""
 
     @property
+    @abc.abstractmethod
     def label(self) -> str:
         """Internal: how reports name it: by its file if it has one, and else by its kind."""
-        return self._file_names_or_kind()[-1]
 
     @abc.abstractmethod
     def scene_for(self, seed: int) -> "Scene":
@@ -96,10 +97,14 @@ class Scenario(BuildingConfig):
         return fields
 
     def save(self, path: PathLike) -> None:
-        """Write a .json scenario file. It names other files by their path from its own folder."""
+        """Write a .json scenario file. It names other files by their path from its own folder.
+
+        A scenario file at `path` is replaced, and any other file there raises a `ValueError`.
+        """
         path = Path(path)
         if path.suffix.lower() != ".json":
             raise InputError(f"{path}: scenarios are saved as .json")
+        check_replaceable(path, "a scenario file", _is_scenario_file)
         fields = self.to_dict()
         for key in self.file_options():
             fields[key] = Path(os.path.relpath(fields[key], path.resolve().parent)).as_posix()
@@ -121,10 +126,6 @@ class Scenario(BuildingConfig):
             if isinstance(value, Path)
         ]
 
-    def _file_names_or_kind(self) -> list[str]:
-        """A track file comes before its map."""
-        return [Path(self.to_dict()[key]).name for key in self.file_options()] or [self.name]
-
     @pydantic.model_validator(mode="after")
     def _check_substep(self) -> Self:
         if not SHORTEST_SUBSTEP <= self.dt / self.substeps <= LONGEST_SUBSTEP:
@@ -133,3 +134,12 @@ class Scenario(BuildingConfig):
                 f"{SHORTEST_SUBSTEP} to {LONGEST_SUBSTEP} s: change substeps"
             )
         return self
+
+
+def _is_scenario_file(path: Path) -> bool:
+    """Experiment files, runs' records and summaries have a `format` too, but none of these keys."""
+    try:
+        fields = read_document(path, "a scenario file", FORMAT)
+    except InputError:
+        return False
+    return bool(fields.keys() & {"name", "scenes", "file", "map"})

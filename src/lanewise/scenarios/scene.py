@@ -3,6 +3,7 @@
 import abc
 import functools
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 from lanewise.common.checks import episode_seed
@@ -53,6 +54,10 @@ class Scene(Scenario):
     def seats(self) -> int:
         return self.layout.traffic.seats()
 
+    @property
+    def label(self) -> str:
+        return self.scene_label
+
     def scene_for(self, seed: int) -> Self:
         return self
 
@@ -101,7 +106,8 @@ class Scene(Scenario):
     @functools.cached_property
     def scene_label(self) -> str:
         """Internal: what its worlds give as their `scene`."""
-        return self._file_names_or_kind()[0]
+        files = self.file_options()  # a track file comes before its map
+        return Path(self.to_dict()[files[0]]).name if files else self.name
 
     def set_scene_label(self, label: str) -> None:
         """Internal: for whoever makes it, and knows its scenario file or its place in a set."""

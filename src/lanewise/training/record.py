@@ -11,7 +11,8 @@ from lanewise.common.checks import InputError, whole_number
 from lanewise.common.progress import progress_bar
 from lanewise.common.version import VERSION
 from lanewise.envs.spec import EnvSpec, ScenarioChoices
-from lanewise.fileio.files import PathLike
+from lanewise.fileio.files import PathLike, replacing
+from lanewise.fileio.temporaries import remove_leftovers
 from lanewise.observers.builtin import ObserverChoice
 from lanewise.policies.interface import Interface
 from lanewise.training.experience.demonstrations import Demonstrations, DemonstrationsDescription
@@ -67,13 +68,48 @@ def record_demonstrations(
     random = np.random.default_rng(whole_number("seed", seed, 0, 2**63 - 1))
     teacher, path = load_teacher(behavior), Path(out)
     spec = EnvSpec.of(scenario, actions or actions_of(teacher), observer, None, {})
-    if path.exists():
-        raise InputError(f"{path} exists already: remove it, or record into another file")
+    _check_free(path)
     worlds = Worlds(spec, min(episodes, WORLDS), threads=1)
     worlds.teacher = Teacher(teacher, worlds)
-    log = EpisodeLog(worlds.count, worlds.labels)
-    path.parent.mkdir(parents=True, exist_ok=True)  # now, so that a bad folder costs no time
+    remove_leftovers(path.parent)
 
+    with replacing(path) as temporary:  # from now on, so that a bad folder costs no time
+        log = EpisodeLog(worlds.count, worlds.labels)
+        features, taken, outcomes = zip(
+            *_drive_all(worlds, episodes, random, log, progress), strict=True
+        )
+        lengths = np.array([len(each) for each in taken], np.int64)
+        result = log.drain() | {"steps": int(lengths.sum())}
+        recording = {
+            "lanewise": VERSION,
+            "behavior": describe_teacher(behavior, teacher),
+            "scenarios": [each.to_dict() for each in spec.scenarios],
+            "seed": int(seed),
+            "result": result,
+        }
+        interface = Interface.of(spec.observer, spec.actions, spec.dt)
+        Demonstrations(
+            DemonstrationsDescription(driving=interface, recording=recording),
+            np.concatenate(features),
+            np.concatenate(taken),
+            lengths,
+            np.array(outcomes, np.uint8),
+        ).write(temporary)
+        _check_free(path)  # another recording may have finished meanwhile
+    return result
+
+
+def _check_free(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: name a .safetensors file")
+    if path.exists():
+        raise InputError(f"{path} exists already: move it, or record into another file")
+
+
+def _drive_all(
+    worlds: Worlds, episodes: int, random: np.random.Generator, log: EpisodeLog, progress: bool
+) -> list[tuple[Any, Any, int]]:
+    """So many episodes, as `_drive` gives them."""
     recorded: list[tuple[Any, Any, int]] = []
     with progress_bar("Recording", progress) as show:
         for _ in range(math.ceil(episodes / worlds.count)):
@@ -85,26 +121,7 @@ def record_demonstrations(
                 most = LARGEST_STORE * len(recorded) // size
                 raise InputError(f"a file has room for about {most:,} of these episodes")
             show(len(recorded) / episodes, f"{len(recorded):,} episodes")
-
-    features, taken, outcomes = zip(*recorded, strict=True)
-    lengths = np.array([len(each) for each in taken], np.int64)
-    result = log.drain() | {"steps": int(lengths.sum())}
-    recording = {
-        "lanewise": VERSION,
-        "behavior": describe_teacher(behavior, teacher),
-        "scenarios": [each.to_dict() for each in spec.scenarios],
-        "seed": int(seed),
-        "result": result,
-    }
-    interface = Interface.of(spec.observer, spec.actions, spec.dt)
-    Demonstrations(
-        DemonstrationsDescription(driving=interface, recording=recording),
-        np.concatenate(features),
-        np.concatenate(taken),
-        lengths,
-        np.array(outcomes, np.uint8),
-    ).write(path)
-    return result
+    return recorded
 
 
 def _drive(worlds: Worlds, count: int, log: EpisodeLog) -> list[tuple[Any, Any, int]]:

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 
 from lanewise.benchmark.execution.workers import ProcessWorker, Worker, serialize
 from lanewise.common.checks import whole_number
+from lanewise.common.signals import ending_cleanly
 
 MOST_WORKERS = 1024
 
@@ -76,5 +77,5 @@ def open_pool(context: Any, workers: int) -> Iterator[Pool]:
     if not whole_number("workers", workers, 0, MOST_WORKERS):
         yield _InProcessPool(context)
         return
-    with contextlib.closing(_ProcessPool(serialize(context), workers)) as pool:
+    with ending_cleanly(), contextlib.closing(_ProcessPool(serialize(context), workers)) as pool:
         yield pool

@@ -1,9 +1,11 @@
 """Processes in which users' planners run, so that one that hangs or crashes can be replaced."""
 
+import atexit
 import contextlib
 import faulthandler
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,10 +20,11 @@ import cloudpickle
 from lanewise.common.checks import InputError, MissingFile
 from lanewise.common.extras import MissingExtra
 from lanewise.fileio.streams import take_standard_streams
+from lanewise.fileio.temporaries import temporary_folder
 
 SETUP_TIME = 300.0  # s for whatever is not a planner's step
 _SLACK = 0.05  # of a deadline's length, within which it is not renewed
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; import {0}; {0}.serve()"
+_PROGRAM = "import sys; sys.path[:] = sys.argv[2:]; import {0}; {0}.serve(sys.argv[1])"
 # Several processes, each with a thread for every core, would only be in each other's way.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -39,6 +42,10 @@ class WorkerLost(Exception):
         return self.cause
 
 
+class WorkerNotStarted(ChildProcessError, RuntimeError):
+    """As when the system kills it for lack of memory. Callers can catch it as either."""
+
+
 class Worker:
     """Calls functions with a context as their first argument. This one does so in place."""
 
@@ -52,6 +59,23 @@ class Worker:
         pass
 
 
+class _Process(subprocess.Popen[bytes]):
+    """Its temporary files go into a folder of its own, so that none outlasts its being killed."""
+
+    def __init__(self) -> None:
+        with contextlib.ExitStack() as stack:
+            folder = str(stack.enter_context(temporary_folder()))
+            program = ["-u", "-X", "faulthandler", "-c", _PROGRAM.format(__name__)]
+            super().__init__(
+                [sys.executable, *program, folder, *sys.path],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=_ONE_THREAD | dict(os.environ) | {"TMPDIR": folder},
+                start_new_session=True,  # Ctrl-C must not look like a planner's crash
+            )
+            self.remove_folder = stack.pop_all().close
+
+
 class ProcessWorker(Worker):
     """Its context is pickled. A process that is `WorkerLost` is replaced at the next call.
 
@@ -60,7 +84,7 @@ class ProcessWorker(Worker):
 
     def __init__(self, context: bytes) -> None:
         super().__init__(context)
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: _Process | None = None
         self._is_closed = False
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
@@ -77,25 +101,11 @@ class ProcessWorker(Worker):
     def _start(self) -> None:
         if self._is_closed:
             raise RuntimeError("the worker is closed")
-        self._process = subprocess.Popen(
-            [
-                sys.executable,
-                "-u",
-                "-X",
-                "faulthandler",
-                "-c",
-                _PROGRAM.format(__name__),
-                *sys.path,
-            ],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=_ONE_THREAD | dict(os.environ),
-            start_new_session=True,  # Ctrl-C must not look like a planner's crash
-        )
+        self._process = _Process()
         try:
             self._exchange(self._context)
         except WorkerLost as lost:
-            raise RuntimeError(f"a worker could not start: {lost}") from None
+            raise WorkerNotStarted(f"a worker could not start: {lost}") from None
         except Exception:  # it lives on, and would take the next request for the context
             process, self._process = self._process, None
             if process:
@@ -147,19 +157,19 @@ def _send(pipe: IO[bytes], message: Any) -> None:
     pipe.flush()
 
 
-def _expire(process: "subprocess.Popen[bytes]", is_late: threading.Event) -> None:
+def _expire(process: _Process, is_late: threading.Event) -> None:
     if process.poll() is None:  # else it crashed, and a child of its own kept the pipe open
         is_late.set()
     _kill(process)
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def _kill(process: _Process) -> None:
     """With all that it has started."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
 
 
-def _shut_down(process: "subprocess.Popen[bytes]") -> int:
+def _shut_down(process: _Process) -> int:
     """Its exit status. An idle one gets a moment to flush its planners' files."""
     assert process.stdin and process.stdout
     with contextlib.suppress(OSError):
@@ -168,7 +178,9 @@ def _shut_down(process: "subprocess.Popen[bytes]") -> int:
         process.wait(1)
     _kill(process)
     process.stdout.close()
-    return process.wait()
+    status = process.wait()
+    process.remove_folder()
+    return status
 
 
 def _describe_exit(status: int) -> str:
@@ -197,8 +209,10 @@ def set_deadline(activity: str, seconds: float = SETUP_TIME) -> None:
         faulthandler.dump_traceback_later(2 * seconds + 10, exit=True)
 
 
-def serve() -> None:
+def serve(folder: str) -> None:
+    """`folder` holds its temporary files."""
     global _answers, _renewal
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)  # the caller may have been killed
     requests, _answers = take_standard_streams()
     context = None
     answer: tuple[str, Any]
@@ -222,4 +236,6 @@ def _picklable(error: Exception) -> Exception:
     """Not every exception survives pickling, and none keeps its traceback."""
     if type(error) in (InputError, MissingFile, MissingExtra):
         return error
+    if isinstance(error, MemoryError):
+        return MemoryError(str(error))
     return RuntimeError(f"in a worker process:\n{''.join(traceback.format_exception(error))}")

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, Final
 
 from lanewise.common.checks import InputError, check_known
-from lanewise.common.references import is_reference, split_parameters
+from lanewise.common.references import is_reference, miswritten_parameters, split_parameters
 from lanewise.fileio.documents import read_document
 from lanewise.fileio.reading import check_file, naming
-from lanewise.loading import BEHAVIORS, CONFIGURED
+from lanewise.loading import BEHAVIORS, CONFIGURED, has_miswritten_parameters
 from lanewise.policies.agent_file import PRETRAINED
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.files import with_paths_from
@@ -57,6 +57,8 @@ def _teacher_from(folder: Path, teacher: Any) -> Any:
     if not isinstance(teacher, str):
         return teacher
     name, parameters = split_parameters(teacher)
+    if has_miswritten_parameters(name):
+        raise miswritten_parameters(teacher)
     # The parameters of an agent file or a shield may name code too.
     if is_reference(name) or (parameters and name not in CONFIGURED):
         raise InputError(f"teacher: files never run code, so pass {teacher} as --teacher")

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from lanewise.common.checks import InputError, check_known
-from lanewise.fileio.files import replacing
+from lanewise.fileio.files import replacing, valid_text
+from lanewise.fileio.outputs import claim_file
 from lanewise.training.plots.curves import RunCurves, band_of, find_runs, group_runs, read_run
 from lanewise.training.run.progress import FIGURES, LOSSES, POOLED
 
@@ -20,6 +21,7 @@ SUFFIXES = (".png", ".svg", ".pdf")
 PHASES = ("training", "evaluation")
 USUAL_METRICS = ("success_rate", "mean_return")
 MOST_COLUMNS = 3
+_MARK = "Drawn by lanewise plot"
 _STYLES = ("solid", "dashed", "dotted", "dashdot")  # for when the ten colours have run out
 
 
@@ -29,6 +31,7 @@ def plot_runs(
     """What is not given is the first that most runs have: outcomes or returns, in either phase."""
     check_known("picture format", out.suffix.lower(), SUFFIXES)
     check_known("x axis", x, ("steps", "seconds"))
+    claim_file(out, "a picture from `lanewise plot`", _MARK.encode())
     folders = find_runs(paths)
     candidates = []
     for y, shown in itertools.product(
@@ -50,7 +53,7 @@ def plot_runs(
     with matplotlib.rc_context({"text.parse_math": False, "font.size": 9}):
         figure = _draw(group_runs(runs), x, y, shown)
         with replacing(out) as temporary:
-            figure.savefig(temporary, dpi=150)
+            figure.savefig(temporary, dpi=150, metadata={"Creator": _MARK})
     return figure
 
 
@@ -85,6 +88,6 @@ def _draw(groups: dict[str, list[RunCurves]], x: str, y: str, phase: str) -> Fig
     for spare in grid[len(panels) :]:
         spare.remove()
     title = "Mean, and range over the runs"
-    labels = [textwrap.fill(each, 36) for each in legend]
+    labels = [textwrap.fill(valid_text(each), 36) for each in legend]
     figure.legend(legend.values(), labels, loc="outside right upper", frameon=False, title=title)
     return figure

@@ -5,16 +5,15 @@ import importlib.metadata
 import json
 import platform
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
-import filelock
-
 from lanewise.common.checks import InputError
 from lanewise.fileio.documents import LARGEST_DOCUMENT, read_document, write_document
-from lanewise.fileio.files import remove_leftovers
+from lanewise.fileio.outputs import claiming_folder
 from lanewise.fileio.reading import check_file, naming
+from lanewise.fileio.temporaries import remove_leftovers
 from lanewise.policies.agent_file import AGENT_FILE_NAME
 from lanewise.training.experiment.experiment_file import EXPERIMENT_FORMAT
 
@@ -46,19 +45,13 @@ class RunFolder:
                     f"{self.path} holds a run: resume it, or train into another folder"
                 )
         elif found := [each for each in (*parts, self.config, self.record) if each.exists()]:
-            raise InputError(f"{found[0]} exists already: remove it, or train into another folder")
+            raise InputError(f"{found[0]} exists already: move it, or train into another folder")
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other runs out of the folder, and remove what a killed one left half written."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(self.path / ".lock").acquire(timeout=0)
-        except filelock.Timeout:
-            raise InputError(f"{self.path} is in use by a run that is still going") from None
-        with lock:
-            for folder in (self.path, self._checkpoints):
-                remove_leftovers(folder)
+        with claiming_folder(self.path, "run"):
+            remove_leftovers(self._checkpoints)
             yield
 
     def checkpoints(self) -> list[Path]:
@@ -72,7 +65,9 @@ class RunFolder:
         with naming(self.record):
             return read_document(self.record, "a run's record", FORMAT)
 
-    def begin(self, config: Mapping[str, Any], rewards: Any, is_resumed: bool) -> None:
+    def begin(
+        self, config: Mapping[str, Any], rewards: Any, labels: Sequence[str], is_resumed: bool
+    ) -> None:
         versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
         versions |= {"python": platform.python_version(), "machine": platform.machine()}
         if is_resumed and (before := self.read_record().get("versions")) != versions:
@@ -80,8 +75,8 @@ class RunFolder:
                 f"{self.path} ran with {before}, so it may not end as an uninterrupted run would",
                 stacklevel=1,
             )
-        record = {"versions": versions, "seed": config["seed"], "rewards": rewards, "result": None}
-        write_document(self.record, FORMAT, record)
+        record = {"versions": versions, "seed": config["seed"], "rewards": rewards}
+        write_document(self.record, FORMAT, record | {"labels": labels, "result": None})
         write_document(self.config, EXPERIMENT_FORMAT, config)
 
     def finish(self, result: Mapping[str, Any]) -> None:

@@ -99,7 +99,8 @@ class TrainingRun:
         # The agent file may be newer than the checkpoint, so it keeps its own score.
         if folder.agent.exists() and (past := AgentFile.read(folder.agent).description.training):
             self._best = past.evaluation.get("mean_return", -math.inf)
-        folder.begin(self._experiment.to_dict(), self._experiment.env_source.rewards, resume)
+        config, rewards = self._experiment.to_dict(), self._experiment.env_source.rewards
+        folder.begin(config, rewards, self.trainer.envs.labels, resume)
         self._progress = ProgressLog(folder, reports, self.trainer.steps)
 
     def train(self, signals: list[int], show: Callable[[float, str], None]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from lanewise.common.checks import InputError
+from lanewise.common.signals import ENDING_SIGNALS
 
 
 @contextlib.contextmanager
@@ -25,13 +26,15 @@ def isolated_torch_state(threads: int) -> Iterator[None]:
 
 @contextlib.contextmanager
 def deferring_signals() -> Iterator[list[int]]:
-    """Hold back Ctrl-C and SIGTERM until the block ends; the list shows if one has come.
+    """Hold back Ctrl-C, SIGTERM and SIGHUP until the block ends; the list shows if one has come.
 
     A second one acts at once.
     """
     caught: list[int] = []
     is_main = threading.current_thread() is threading.main_thread()
-    handlers = {each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM) if is_main}
+    handlers = {
+        each: signal.getsignal(each) for each in (signal.SIGINT, *ENDING_SIGNALS) if is_main
+    }
     handlers = {each: old for each, old in handlers.items() if old not in (None, signal.SIG_IGN)}
 
     def give_back() -> None:

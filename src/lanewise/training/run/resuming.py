@@ -7,6 +7,7 @@ from typing import Any
 
 from lanewise.common.checks import InputError
 from lanewise.fileio.reading import naming
+from lanewise.training.experiment.env_sources import ScenarioSource
 from lanewise.training.experiment.experiment import Experiment, RunSettings
 from lanewise.training.experiment.experiment_file import read_experiment_file
 from lanewise.training.experiment.request import TrainingRequest
@@ -19,9 +20,9 @@ CHANGEABLE = {*RunSettings.model_fields, "algo.learning_rate"} - {"seed", "evalu
 def resumed_experiment(folder: RunFolder, request: TrainingRequest) -> Experiment:
     """The stored experiment as the request changes it. A change that is not allowed is an error."""
     stored, checkpoints = read_experiment_file(folder.config), folder.checkpoints()
-    is_finished = folder.read_record().get("result")
+    record = folder.read_record()
     with naming(folder.path):
-        if is_finished and not checkpoints:
+        if record.get("result") and not checkpoints:
             raise InputError("its checkpoints are gone: start a new run from its agent, with init")
         experiment = Experiment.of(stored.overridden_by(request), bool(checkpoints))
         for name, before, now in _differences(stored.given(), experiment.to_dict()):
@@ -30,6 +31,11 @@ def resumed_experiment(folder: RunFolder, request: TrainingRequest) -> Experimen
                 raise InputError(f"the run has {has}, and cannot be resumed with {now}")
             if name == "steps" and now and checkpoints and now < int(checkpoints[0].stem):
                 raise InputError(f"the run is past {now:,} steps, which count from its start")
+    # The config holds the scenarios' fields, and not the names of the files that they came from.
+    if isinstance(source := experiment.env_source, ScenarioSource):
+        labels = record.get("labels")
+        if isinstance(labels, list) and len(labels) == len(source.env_spec.names):
+            source.env_spec = source.env_spec._replace(names=[*map(str, labels)])
     if folder.progress.exists() and not checkpoints:
         warnings.warn(f"{folder.path} has no checkpoint, so it starts again", stacklevel=1)
     return experiment
