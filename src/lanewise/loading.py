@@ -60,7 +60,7 @@ def load_behavior(name: PathLike, /, **options: Any) -> BehaviorModel:
     path = Path(name)
     if (file := Path(str(name).partition(":")[0])).suffix == ".py":
         raise InputError(f"{name}: name a planner by its module and class, as {file.stem}:Class")
-    if not (path.exists() or path.suffix or os.sep in str(name)):
+    if not (os.path.exists(name) or path.suffix or os.sep in str(name)):  # noqa: PTH110 (to Path, an empty text is the current folder)
         check_known("behavior", str(name), [*BEHAVIORS, *PRETRAINED, *_plug_ins()])
     if isinstance(options.get("observer"), str):
         options["observer"] = load_observer(options["observer"])
@@ -91,7 +91,15 @@ def load_observer(choice: ObserverChoice) -> Observer:
     if not (isinstance(choice, str) and is_reference(choice)):
         return make_observer(choice)
     found = import_object(choice)
-    found = found() if isinstance(found, type) else found
+    if isinstance(found, type) and issubclass(found, Observer):
+        if inspect.isabstract(found):
+            missing = " and ".join(sorted(found.__abstractmethods__))
+            raise InputError(f"{choice} has to define {missing}")
+        try:
+            inspect.signature(found).bind()
+        except TypeError as error:
+            raise InputError(f"{choice}: {error}. Name an object of the class instead") from None
+        found = found()
     if not isinstance(found, Observer):
         raise InputError(f"{choice} is no subclass of lanewise.Observer")
     return found
@@ -104,6 +112,8 @@ def _plug_ins() -> dict[str, importlib.metadata.EntryPoint]:
 
 def _with_parts_loaded(options: dict[str, Any]) -> dict[str, Any]:
     def loaded(part: Any) -> Any:
+        if isinstance(part, int | float | dict | list | tuple):
+            raise InputError(f"shield: {part!r:.80} is no behavior, such as 'idm'")
         return load_behavior(part) if isinstance(part, str | os.PathLike) else part
 
     parts = {key: loaded(options[key]) for key in options.keys() & {"behavior", "fallback"}}

@@ -3,11 +3,12 @@
 import contextlib
 import itertools
 import queue
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from typing import Any, Protocol, TypeVar
 
-from lanewise.benchmark.execution.workers import ProcessWorker, Worker, serialize
+from lanewise.benchmark.execution.workers import GRACE_TIME, ProcessWorker, Worker, serialize
 from lanewise.common.checks import whole_number
 from lanewise.common.signals import ending_cleanly
 
@@ -66,8 +67,11 @@ class _ProcessPool:
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        with futures.ThreadPoolExecutor(len(self._workers)) as closers:
-            closers.map(ProcessWorker.close, self._workers)
+        for worker in self._workers:
+            worker.dismiss()
+        end = time.monotonic() + GRACE_TIME
+        for worker in self._workers:
+            worker.close(max(end - time.monotonic(), 0))
         self._threads.shutdown()
 
 

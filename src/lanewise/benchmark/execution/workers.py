@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 import traceback
+import weakref
 from collections.abc import Callable
 from typing import IO, Any, TypeVar
 
@@ -23,6 +24,7 @@ from lanewise.fileio.streams import take_standard_streams
 from lanewise.fileio.temporaries import temporary_folder
 
 SETUP_TIME = 300.0  # s for whatever is not a planner's step
+GRACE_TIME = 1.0  # s in which an idle process may flush its planners' files, before it is killed
 _SLACK = 0.05  # of a deadline's length, within which it is not renewed
 _PROGRAM = "import sys; sys.path[:] = sys.argv[2:]; import {0}; {0}.serve(sys.argv[1])"
 # Several processes, each with a thread for every core, would only be in each other's way.
@@ -73,7 +75,7 @@ class _Process(subprocess.Popen[bytes]):
                 env=_ONE_THREAD | dict(os.environ) | {"TMPDIR": folder},
                 start_new_session=True,  # Ctrl-C must not look like a planner's crash
             )
-            self.remove_folder = stack.pop_all().close
+            self.remove_folder = weakref.finalize(self, stack.pop_all().close)
 
 
 class ProcessWorker(Worker):
@@ -92,11 +94,17 @@ class ProcessWorker(Worker):
             self._start()
         return self._exchange(pickle.dumps((function, arguments)))  # type: ignore[no-any-return]
 
-    def close(self) -> None:
+    def dismiss(self) -> None:
+        """Tell it to end, without waiting for that."""
+        self._is_closed = True
+        if process := self._process:
+            _close_input(process)
+
+    def close(self, grace: float = GRACE_TIME) -> None:
         """May be called while another thread waits for an answer."""
         self._is_closed = True
         if process := self._process:
-            _shut_down(process)
+            _shut_down(process, grace)
 
     def _start(self) -> None:
         if self._is_closed:
@@ -169,13 +177,18 @@ def _kill(process: _Process) -> None:
         os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
 
 
-def _shut_down(process: _Process) -> int:
-    """Its exit status. An idle one gets a moment to flush its planners' files."""
-    assert process.stdin and process.stdout
+def _close_input(process: _Process) -> None:
+    assert process.stdin
     with contextlib.suppress(OSError):
         process.stdin.close()
+
+
+def _shut_down(process: _Process, grace: float = GRACE_TIME) -> int:
+    """Its exit status."""
+    assert process.stdout
+    _close_input(process)
     with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(1)
+        process.wait(grace)
     _kill(process)
     process.stdout.close()
     status = process.wait()

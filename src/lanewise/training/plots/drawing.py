@@ -1,5 +1,6 @@
 """Draws learning curves: a panel for each scenario, and a band across each experiment's seeds."""
 
+import io
 import itertools
 import math
 import textwrap
@@ -52,8 +53,11 @@ def plot_runs(
     # Names are the user's text, not formulas.
     with matplotlib.rc_context({"text.parse_math": False, "font.size": 9}):
         figure = _draw(group_runs(runs), x, y, shown)
-        with replacing(out) as temporary:
-            figure.savefig(temporary, dpi=150, metadata={"Creator": _MARK})
+        # In memory, since a full disk ends matplotlib's PDF writer in an unrelated error.
+        picture = io.BytesIO()
+        figure.savefig(picture, format=out.suffix[1:].lower(), dpi=150, metadata={"Creator": _MARK})
+    with replacing(out) as temporary:
+        temporary.write_bytes(picture.getvalue())
     return figure
 
 
