@@ -32,6 +32,8 @@ from lanewise.world.plans import copy_of
 CONFIGURED: dict[str, type[Any]] = {**RULE_BASED, **PLANNERS}
 BEHAVIORS = [*CONFIGURED, "random", "shield"]
 ENTRY_POINTS = "lanewise.behaviors"
+# A name, and then a bracket that is no part of a folder's name, or key=value after some separator
+_WITH_TAIL = re.compile(r"""(.+?)(\([^/]*|\(['"].*|[([{,: ] *\w+ *=.*)""", re.DOTALL)
 
 
 def load_behavior(name: PathLike, /, **options: Any) -> BehaviorModel:
@@ -78,7 +80,7 @@ def has_miswritten_parameters(name: str) -> bool:
 
     A missing file such as "run (2)/agent.safetensors" is not taken for that.
     """
-    found = re.fullmatch(r"(.+?)(\([^/]*|\s*[([{,:\s]\s*\w+\s*=.*|\(['\"].*)", name, re.DOTALL)
+    found = _WITH_TAIL.fullmatch(name)
     if not found or os.path.exists(name):  # noqa: PTH110 (Path raises on a long text)
         return False
     head = found[1].rstrip()

@@ -29,6 +29,7 @@ _SETUP = """
     CREATE TABLE IF NOT EXISTS episodes (pair INTEGER, number INTEGER, episode TEXT,
                                          PRIMARY KEY (pair, number));
 """
+_DIGEST = "[0-9a-f]" * 16  # as a pattern of file names
 _KEPT = "The episodes that have finished are kept, and the same command goes on from them."
 _CLASS_ID = re.compile(rb"\x8c [0-9a-f]{32}")  # which cloudpickle draws for a script's classes
 
@@ -40,7 +41,6 @@ class Journal:
         self._database, self._job = database, job
         pairs = ((scenario, behavior) for scenario in job.scenarios for behavior in job.behaviors)
         self._pairs = {pair: number for number, pair in enumerate(pairs)}
-        self.has_grown = False  # since it was opened
 
     def __len__(self) -> int:
         return int(self._database.execute("SELECT COUNT(*) FROM episodes").fetchone()[0])
@@ -51,7 +51,6 @@ class Journal:
         rows = [(pair, first + k, json.dumps(each)) for k, each in enumerate(episodes)]
         with self._database:
             self._database.executemany("INSERT INTO episodes VALUES (?, ?, ?)", rows)
-        self.has_grown = True
 
     def find(self, scenario: str, behavior: str, seed: object) -> EpisodeResult | None:
         query = "SELECT episode FROM episodes WHERE pair = ? AND number = ?"
@@ -74,24 +73,35 @@ def open_journal(folder: Path, job: Job) -> Iterator[Journal]:
     """The caller keeps other benchmarks out of the folder.
 
     If the block ends well, the journal is removed, with those of the same request that a change to
-    code or files has outdated. Those of other requests stay, so that they can still be resumed.
+    code or files has outdated. Other requests' journals stay if they hold any episode.
     """
     request = f"unfinished-{_request_digest(job)}"
     path = folder / f"{request}-{_content_digest(job)}.sqlite"
-    is_new, journal = not path.exists(), None
     try:
-        with contextlib.closing(sqlite3.connect(path, timeout=0)) as database:
-            database.executescript(_SETUP)
-            yield (journal := Journal(database, job))
+        with _connected(path) as database:
+            yield Journal(database, job)
     except sqlite3.DatabaseError as error:
         raise OSError(f"{path}: {error}. {_advice(error)}") from None
     except (OSError, MemoryError) as error:
         error.add_note(_KEPT)
         raise
-    finally:
-        if is_new and (journal is None or not journal.has_grown):
-            _remove(folder, path.stem)
-    _remove(folder, f"{request}-{'[0-9a-f]' * 16}")
+    for each in folder.glob(f"unfinished-{_DIGEST}-{_DIGEST}.sqlite"):
+        if each.name.startswith(request) or _is_empty(each, job):
+            for part in folder.glob(f"{each.name}*"):  # SQLite keeps files beside it
+                part.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _connected(path: Path) -> Iterator[sqlite3.Connection]:
+    with contextlib.closing(sqlite3.connect(path, timeout=0)) as database:
+        database.executescript(_SETUP)
+        yield database
+
+
+def _is_empty(path: Path, job: Job) -> bool:
+    with contextlib.suppress(sqlite3.DatabaseError), _connected(path) as database:
+        return not len(Journal(database, job))
+    return False
 
 
 def _advice(error: sqlite3.DatabaseError) -> str:
@@ -101,12 +111,6 @@ def _advice(error: sqlite3.DatabaseError) -> str:
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):  # a quota gives the second
         return f"Free some space on its disk. {_KEPT}"
     return f"See that it can be written, and that no other program has it open. {_KEPT}"
-
-
-def _remove(folder: Path, stem: str) -> None:
-    """The journals that match `stem`, with the files that SQLite keeps beside them."""
-    for each in folder.glob(f"{stem}.sqlite*"):
-        each.unlink(missing_ok=True)
 
 
 def _request_digest(job: Job) -> str:

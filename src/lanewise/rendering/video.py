@@ -95,7 +95,8 @@ def _write_mp4(path: Path, snapshots: Sequence[Snapshot], dt: float) -> None:
     command += ["-i", "-", "-vcodec", "libx264", "-pix_fmt", "yuv420p", "-crf", "10"]
     command += ["-metadata", f"comment={VIDEO_MARK}", str(path.absolute())]
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stderr=pipe) as encoder:
+    # Like Python, it is to ignore the signal for a file that is too large, and name the cause.
+    with subprocess.Popen(command, stdin=pipe, stderr=pipe, restore_signals=False) as encoder:
         assert encoder.stdin
         try:
             with contextlib.suppress(BrokenPipeError):  # it says why itself
