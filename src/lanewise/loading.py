@@ -4,6 +4,7 @@ import functools
 import importlib.metadata
 import inspect
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,12 @@ from lanewise.behaviors.rule_based import RULE_BASED
 from lanewise.behaviors.shield import Shield
 from lanewise.common.checks import InputError, check_known
 from lanewise.common.config import make_named
-from lanewise.common.references import import_object, is_reference, split_parameters
+from lanewise.common.references import (
+    import_object,
+    is_reference,
+    miswritten_parameters,
+    split_parameters,
+)
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import naming
 from lanewise.observers.builtin import ObserverChoice, make_observer
@@ -26,6 +32,8 @@ from lanewise.world.plans import copy_of
 CONFIGURED: dict[str, type[Any]] = {**RULE_BASED, **PLANNERS}
 BEHAVIORS = [*CONFIGURED, "random", "shield"]
 ENTRY_POINTS = "lanewise.behaviors"
+# A name, and then a bracket that is no part of a folder's name, or key=value after some separator
+_WITH_TAIL = re.compile(r"""(.+?)(\([^/]*|\(['"].*|[([{,: ] *\w+ *=.*)""", re.DOTALL)
 
 
 def load_behavior(name: PathLike, /, **options: Any) -> BehaviorModel:
@@ -49,10 +57,12 @@ def load_behavior(name: PathLike, /, **options: Any) -> BehaviorModel:
             return _made(name, import_object(name), options)
         if name in _plug_ins():
             return _made(name, _plug_ins()[name].load(), options)
+        if has_miswritten_parameters(name):
+            raise miswritten_parameters(name)
     path = Path(name)
     if (file := Path(str(name).partition(":")[0])).suffix == ".py":
         raise InputError(f"{name}: name a planner by its module and class, as {file.stem}:Class")
-    if not (path.exists() or path.suffix or os.sep in str(name)):
+    if not (os.path.exists(name) or path.suffix or os.sep in str(name)):  # noqa: PTH110 (to Path, an empty text is the current folder)
         check_known("behavior", str(name), [*BEHAVIORS, *PRETRAINED, *_plug_ins()])
     if isinstance(options.get("observer"), str):
         options["observer"] = load_observer(options["observer"])
@@ -65,12 +75,33 @@ def is_agent_file(text: str) -> bool:
     return not (name in BEHAVIORS or is_reference(name) or name in _plug_ins())
 
 
+def has_miswritten_parameters(name: str) -> bool:
+    """Whether a name that `split_parameters` has left is a behavior's, followed by something else.
+
+    A missing file such as "run (2)/agent.safetensors" is not taken for that.
+    """
+    found = _WITH_TAIL.fullmatch(name)
+    if not found or os.path.exists(name):  # noqa: PTH110 (Path raises on a long text)
+        return False
+    head = found[1].rstrip()
+    is_agent = head == found[1] and os.path.exists(head)  # noqa: PTH110
+    return is_agent or is_reference(head) or head in (*BEHAVIORS, *PRETRAINED, *_plug_ins())
+
+
 def load_observer(choice: ObserverChoice) -> Observer:
     """As `make_observer`, but also from "module:Class"."""
     if not (isinstance(choice, str) and is_reference(choice)):
         return make_observer(choice)
     found = import_object(choice)
-    found = found() if isinstance(found, type) else found
+    if isinstance(found, type) and issubclass(found, Observer):
+        if inspect.isabstract(found):
+            missing = " and ".join(sorted(found.__abstractmethods__))
+            raise InputError(f"{choice} has to define {missing}")
+        try:
+            inspect.signature(found).bind()
+        except TypeError as error:
+            raise InputError(f"{choice}: {error}. Name an object of the class instead") from None
+        found = found()
     if not isinstance(found, Observer):
         raise InputError(f"{choice} is no subclass of lanewise.Observer")
     return found
@@ -83,6 +114,8 @@ def _plug_ins() -> dict[str, importlib.metadata.EntryPoint]:
 
 def _with_parts_loaded(options: dict[str, Any]) -> dict[str, Any]:
     def loaded(part: Any) -> Any:
+        if isinstance(part, int | float | dict | list | tuple):
+            raise InputError(f"shield: {part!r:.80} is no behavior, such as 'idm'")
         return load_behavior(part) if isinstance(part, str | os.PathLike) else part
 
     parts = {key: loaded(options[key]) for key in options.keys() & {"behavior", "fallback"}}

@@ -1,7 +1,8 @@
 """The episodes of an unfinished run, on disk.
 
 A journal is named after everything that its results depend on. So the same job goes on from it,
-and a changed one never does.
+and a changed one never does. The first part of its name stands for what was asked, and the second
+for the code and the files as well.
 """
 
 import contextlib
@@ -28,6 +29,8 @@ _SETUP = """
     CREATE TABLE IF NOT EXISTS episodes (pair INTEGER, number INTEGER, episode TEXT,
                                          PRIMARY KEY (pair, number));
 """
+_DIGEST = "[0-9a-f]" * 16  # as a pattern of file names
+_KEPT = "The episodes that have finished are kept, and the same command goes on from them."
 _CLASS_ID = re.compile(rb"\x8c [0-9a-f]{32}")  # which cloudpickle draws for a script's classes
 
 
@@ -67,31 +70,63 @@ class Journal:
 
 @contextlib.contextmanager
 def open_journal(folder: Path, job: Job) -> Iterator[Journal]:
-    """If the block ends well, the folder's journals are removed."""
-    path = folder / f"unfinished-{_fingerprint(job)}.sqlite"
+    """The caller keeps other benchmarks out of the folder.
+
+    If the block ends well, the journal is removed, with those of the same request that a change to
+    code or files has outdated. Other requests' journals stay if they hold any episode.
+    """
+    request = f"unfinished-{_request_digest(job)}"
+    path = folder / f"{request}-{_content_digest(job)}.sqlite"
     try:
-        with contextlib.closing(sqlite3.connect(path, timeout=0)) as database:
-            database.executescript(_SETUP)
+        with _connected(path) as database:
             yield Journal(database, job)
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            raise InputError(f"{folder}: the same benchmark is running there now") from None
-        raise OSError(f"{path}: {error}. Delete it to start afresh") from None
-    for each in folder.glob(f"unfinished-{'[0-9a-f]' * 16}.sqlite*"):
-        each.unlink(missing_ok=True)
+        raise OSError(f"{path}: {error}. {_advice(error)}") from None
+    except (OSError, MemoryError) as error:
+        error.add_note(_KEPT)
+        raise
+    for each in folder.glob(f"unfinished-{_DIGEST}-{_DIGEST}.sqlite"):
+        if each.name.startswith(request) or _is_empty(each, job):
+            for part in folder.glob(f"{each.name}*"):  # SQLite keeps files beside it
+                part.unlink(missing_ok=True)
 
 
-def _fingerprint(job: Job) -> str:
-    digest = hashlib.sha256(VERSION.encode())
+@contextlib.contextmanager
+def _connected(path: Path) -> Iterator[sqlite3.Connection]:
+    with contextlib.closing(sqlite3.connect(path, timeout=0)) as database:
+        database.executescript(_SETUP)
+        yield database
+
+
+def _is_empty(path: Path, job: Job) -> bool:
+    with contextlib.suppress(sqlite3.DatabaseError), _connected(path) as database:
+        return not len(Journal(database, job))
+    return False
+
+
+def _advice(error: sqlite3.DatabaseError) -> str:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the higher bits are details
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return "Delete it to start afresh"
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):  # a quota gives the second
+        return f"Free some space on its disk. {_KEPT}"
+    return f"See that it can be written, and that no other program has it open. {_KEPT}"
+
+
+def _request_digest(job: Job) -> str:
     scenarios = {label: each.to_dict() for label, each in job.scenarios.items()}
-    digest.update(repr((scenarios, job.seeds, job.rss, job.timeout)).encode())
+    behaviors = {label: each.text for label, each in job.behaviors.items()}
+    request = scenarios, behaviors, job.seeds, job.rss, job.timeout, [*job.metrics]
+    return hashlib.sha256(repr(request).encode()).hexdigest()[:16]
+
+
+def _content_digest(job: Job) -> str:
+    digest = hashlib.sha256(VERSION.encode())
     digest.update(repr(EpisodeResult._fields).encode())
     for label, scenario in job.scenarios.items():
         if isinstance(scenario, Scenario):
             drivers = job.scene(label, job.seeds.start).traffic_drivers
             digest.update(repr([each.key for each in drivers]).encode())
-    for label, spec in job.behaviors.items():
-        digest.update(repr((label, spec.text)).encode())
     try:
         objects = [each.behavior for each in job.behaviors.values() if each.text is None]
         digest.update(_CLASS_ID.sub(b"", serialize((objects, job.metrics, job.host))))
