@@ -15,6 +15,7 @@ constexpr float kNoticeTime = 1.0f;     // s until the new follower reacts
 constexpr float kEndingBias = 2.0f;     // m/s^2 of incentive to leave a lane that ends in sight
 
 constexpr float kTightestPullOut = 1.4f;  // m behind an obstacle, with the wheels at full lock
+constexpr float kLeastRoom = 11;          // m for a change that has to be made
 constexpr float kChangingTime = 1.5f;     // s until the rear axle is across the line
 constexpr float kOverspeed = 1.15f;       // times the speed that suits the new lane's bends
 
@@ -73,7 +74,9 @@ int best_side(const World& world, int slot) {
 
     const Opening there = opening_at(world, slot, target);
     if (!there.is_gentle(safe_braking) || !there.allows_stopping(kNoticeTime)) continue;
-    if (!has_room_to_change(map, place, side, own.speed, side == way_out)) continue;
+    if (!has_room_to_change(map, place, side, own.speed,
+                            side == way_out || (needed && !world.has_classic_rules)))
+      continue;
     if (needed) return side;
     const float gain = cost_here + bias - there.cost(changing.politeness);
     if (gain > best_gain) {
@@ -100,7 +103,15 @@ void reconsider(World& world, int slot) {
     shift = 0;
   } else {
     const bool settled = std::abs(users.offset[slot]) < kSettledOffset && !users.side_claim[slot];
-    if (!settled || users.lane_policy[slot] == LanePolicy::kKeep) return;
+    // For the goal, one change may run straight into the next.
+    const auto leans_to = [&](int side) {
+      return side != 0 && !world.has_classic_rules &&
+             !(users.side_claim[slot] && users.side[slot] != side) &&
+             static_cast<float>(side) * users.offset[slot] > -kSettledOffset;
+    };
+    if (!(settled || leans_to(side_towards_goal(world, slot))) ||
+        users.lane_policy[slot] == LanePolicy::kKeep)
+      return;
     shift = best_side(world, slot);
     if (shift == 0) return;
   }
@@ -116,8 +127,7 @@ void reconsider(World& world, int slot) {
 }  // namespace
 
 bool has_room_to_change(const Map& map, Place place, int side, float speed, bool is_stuck) {
-  constexpr float kBraking = 3;     // m/s^2
-  constexpr float kLeastRoom = 11;  // m
+  constexpr float kBraking = 3;  // m/s^2
   const Place target = map.shifted(place, side).place;
   const float changing = (is_stuck ? kLeastRoom : kChangingRoom) + kChangingTime * speed;
   const float stopping = min(changing + square(speed) / (2 * kBraking), kSightRange);
@@ -130,15 +140,34 @@ bool has_room_to_change(const Map& map, Place place, int side, float speed, bool
 }
 
 float room_for_changes(const World& world, int slot) {
+  constexpr float kForesight = 80;  // m
+  constexpr float kInside = 1.5f;   // m into a lane, which is clear of the junction before it
+  const Map& map = *world.map;
   const Goal& goal = *world.goal_of(slot);
-  const Place place = world.users.place(slot);
-  if (world.map->room(place) < kInfinity) return kInfinity;  // the lane's end holds it
-  const int changes = std::abs(goal.lane_changes(place.lane));
+  Place place = world.users.place(slot);
+  const bool is_here = side_towards_goal(world, slot) != 0;
+  if (world.has_classic_rules) {
+    const auto changes = static_cast<float>(std::abs(goal.lane_changes(place.lane)));
+    const float room = goal.last_chance(place) - kPullOutRoom - kChangingRoom * changes;
+    return is_here && map.room(place) == kInfinity && room > -1 ? room : kInfinity;
+  }
+  // A short lane may leave no time to slow down in it.
+  const auto needs_change = [&](int lane) {
+    const int changes = goal.lane_changes(lane);
+    return changes != 0 &&
+           (map.station({lane, kInside}).flags & open_towards(changes > 0 ? kLeft : kRight));
+  };
+  for (int hops = 0; !is_here && (hops == 0 || !needs_change(place.lane)); ++hops) {
+    if (goal.has_section_on(place.lane) || hops == kMostLanesSearched) return kInfinity;
+    place = {world.successor(slot, place.lane), place.s - map.lane(place.lane).length};
+    if (!place || -place.s > kForesight) return kInfinity;
+  }
+  if (map.room(place) < goal.last_chance(place) + 1) return kInfinity;  // the lane's end holds it
   // Too late to make them all at ease, it still tries for the next.
-  for (int made = changes; made >= (world.has_classic_rules ? changes : 1); --made) {
+  for (int made = std::abs(goal.lane_changes(place.lane)); made >= 1; --made) {
     const float room =
-        goal.last_chance(place) - kPullOutRoom - kChangingRoom * static_cast<float>(made);
-    if (room > -1) return room;
+        goal.last_chance(place) - kPullOutRoom - (kLeastRoom + 2) * static_cast<float>(made);
+    if (max(room, kInside - place.s) > -1) return max(room, kInside - place.s);
   }
   return kInfinity;
 }

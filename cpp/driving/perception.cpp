@@ -44,11 +44,11 @@ Obstacle goal_as_obstacle(const World& world, int slot) {
   const RoadUsers& users = world.users;
   const Place place = users.place(slot);
   const float spare = users.minimum_gap[slot];
-  if (const int side = side_towards_goal(world, slot)) {
+  if (const float room = room_for_changes(world, slot); room < kInfinity) {
     // It does not wait where no change could be made.
-    const bool may_wait =
-        users.speed[slot] >= kCrawl || has_room_to_change(*world.map, place, side, 0, true);
-    if (const float room = room_for_changes(world, slot); room < kInfinity && may_wait)
+    const int side = side_towards_goal(world, slot);
+    if (users.speed[slot] >= kCrawl ||
+        (side && has_room_to_change(*world.map, place, side, 0, true)))
       return {room + spare};
   }
   if (goal.top_speed() >= users.free_speed(slot) || goal.lane_changes(place.lane) != 0) return {};

@@ -8,11 +8,10 @@ namespace lanewise {
 
 namespace {
 
-constexpr float kStandstill = 1.5f;      // m/s
-constexpr float kStopShort = 1;          // m before a junction
-constexpr float kLeastSeparation = 2;    // m; more than following takes, so a circle has some slack
-constexpr float kQueuePlace = 7.5f;      // m that a car takes up in a queue
-constexpr float kLongestRestraint = 60;  // s that a driver keeps out of a junction for lack of room
+constexpr float kStandstill = 1.5f;    // m/s
+constexpr float kStopShort = 1;        // m before a junction
+constexpr float kLeastSeparation = 2;  // m; more than following takes, so a circle has some slack
+constexpr float kQueuePlace = 7.5f;    // m that a car takes up in a queue
 
 // Metres before a junction at which a driver asks for it, so as to stop easily if refused.
 float asking_distance(float speed) {
@@ -135,8 +134,7 @@ class Negotiation {
     constexpr float kHardBraking = 6.5f;  // m/s^2
     float& granted = junctions_.granted[slot_];
     float& waited = junctions_.waited[slot_];
-    const bool is_in_gridlock = waits_for_itself();
-    if (speed_ < kStandstill) reconsider_grant(leader, is_in_gridlock);
+    if (speed_ < kStandstill) reconsider_grant(leader);
     junctions_.held_at[slot_] = kInfinity;
     junctions_.is_ready[slot_] = junctions_.lacks_room[slot_] = false;
     const float reach = min(reach_, users_.near_ending(slot_) && users_.lane_shift[slot_] == 0
@@ -147,11 +145,7 @@ class Negotiation {
       if (speed_ >= kStandstill) waited = max(waited, 0.0f);
       const bool is_first =
           waited >= 0 && users_.lane_shift[slot_] == 0 && !is_held_behind(leader, next.entry);
-      // Where full queues wait for one another in a ring, all of them move up into the junctions.
-      // So does a driver whom others have long kept beating to each place.
-      const bool pushes_in = is_in_gridlock || waited > kLongestRestraint;
-      const bool is_ready =
-          is_first && (next.only_joins_first || pushes_in || has_room_beyond(corridor, next));
+      const bool is_ready = is_first && (has_room_beyond(corridor, next) || may_push_in(next));
       if (!cannot_stop && !(is_ready && has_gap_in(next))) {
         junctions_.held_at[slot_] = next.entry;
         junctions_.is_ready[slot_] = is_ready;
@@ -165,6 +159,22 @@ class Negotiation {
       granted = next.exit + longer_tail(slot_);
       waited = 0;
     }
+  }
+
+  // Whether to enter a junction without room beyond it.
+  bool may_push_in(const Junction& junction) const {
+    constexpr float kLongestRestraint = 60;  // s
+    constexpr float kLongQueue = 30;         // m
+    // A main road flows on past its ramps, until it stands.
+    if (junction.only_joins_first &&
+        (world_.has_classic_rules || users_.speed[blocker_] > kStandstill))
+      return true;
+    // Where full queues wait for one another in a ring and no detour helps, this gets them all
+    // moving. Behind a long queue it does no lasting harm, and ends the wait of a driver whom
+    // others keep beating to each place.
+    const float waited = junctions_.waited[slot_];
+    return (waited > kLongestRestraint / 2 && waits_for_itself()) ||
+           (waited > kLongestRestraint && way_granted(blocker_) > kLongQueue);
   }
 
   // Whether the vehicles that hold this one up, each held up by the next, form a ring.
@@ -183,8 +193,8 @@ class Negotiation {
   void consider_detour(const Junction& junction) {
     constexpr float kDetourTime = 30, kTrialTime = 4;  // s
     const float waited = junctions_.waited[slot_];
-    if (world_.has_classic_rules || waited < kDetourTime ||
-        std::fmod(waited, kTrialTime) >= kRightOfWayPeriod) {
+    if (world_.has_classic_rules || std::fmod(waited, kTrialTime) >= kRightOfWayPeriod ||
+        waited < (waits_for_itself() ? kPatience : kDetourTime)) {
       return;
     }
     Place at = users_.place(slot_);
@@ -201,11 +211,9 @@ class Negotiation {
 
   // A driver who stands before its junction hands the grant back: at once if the car in front has
   // none, as after cutting in, and otherwise after a while, to let the others sort things out.
-  // In a gridlock, one who stands inside hands back the rest.
-  void reconsider_grant(Neighbour leader, bool is_in_gridlock) {
+  void reconsider_grant(Neighbour leader) {
     constexpr float kIdleTime = 4;  // s
     const float entry = junction_beyond(-kInfinity).entry;
-    if (is_in_gridlock) junctions_.granted[slot_] = min(junctions_.granted[slot_], 0.0f);
     if (entry <= 0 || junctions_.granted[slot_] < entry) return;
     float& waited = junctions_.waited[slot_];
     waited = speed_ < 0.1f ? waited + kRightOfWayPeriod : 0;

@@ -12,9 +12,13 @@ namespace {
 
 // Penalties, as metres of detour.
 constexpr float kChangeCost = 40;
-constexpr float kHastyChangeCost = 400;  // on top, for a change where rule-based drivers make none
+constexpr float kHastyChangeCost = 2'000;  // on top, where rule-based drivers make no change
 constexpr float kBlockedCost = 10'000;
+constexpr float kMostEasyCost = 400;
 constexpr float kDelayCost = 0.05f;  // for each metre by which a change is put off
+
+constexpr float kLeastChangingRoom = 13;  // m for each of several changes in a row
+constexpr float kPastSection = 6;  // m; a change is made once the rear axle is across the line
 
 bool within(Range range, double value) {
   constexpr double kTolerance = 1e-4;
@@ -61,7 +65,7 @@ bool Goal::is_reached(bool in_section, const Box& body, float speed, double time
 
 bool Goal::is_easy(Place place) const {
   const Way& way = way_from(place.lane);
-  return way.cost - way.from_start < kHastyChangeCost &&
+  return way.cost - way.from_start < kMostEasyCost &&
          min(last_chance(place), distance(place)) >
              kChangeCost * static_cast<float>(std::abs(way.changes));
 }
@@ -76,15 +80,17 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
     float cost_onwards = kInfinity;  // by way of the best successor
     bool is_settled = false;
   };
-  std::unordered_map<int, Node> nodes;
+  std::unordered_map<int, Node> nodes(horizon == kInfinity ? map_->lane_count() : 0);
   const std::unordered_set<int> allowed(via.begin(), via.end());
-  const auto offer = [&](int lane, float distance, float cost, int changes) {
+  const auto offer = [&](int lane, float distance, float cost, int changes,
+                         float last_chance = kInfinity) {
     auto& [way, cost_onwards, is_settled] = nodes[lane];
     if (is_settled || way.from < kInfinity || cost >= way.cost) return;
     if (!allowed.empty() && !allowed.contains(lane)) return;
     way.from_start = distance;
     way.cost = cost;
     way.changes = changes;
+    way.last_chance = last_chance;
     open.emplace(cost, lane);
   };
   for (const auto [lane, from, to] : sections_) {
@@ -102,7 +108,8 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
       const bool can_wait = cost_onwards < way.cost + 2 * kChangeCost &&
                             nodes[way.successor].way.changes * way.changes > 0;
       way.last_chance =
-          map_->lane(lane).length + (can_wait ? nodes[way.successor].way.last_chance : 0);
+          min(way.last_chance,
+              map_->lane(lane).length + (can_wait ? nodes[way.successor].way.last_chance : 0));
     }
 
     for (int before : map_->lane(lane).predecessors) {
@@ -118,7 +125,7 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
       nodes[before].way.successor = lane;
       // A coming change is announced only where it cannot be taken for a call to change now.
       const bool has_lane_there =
-          std::ranges::any_of(map_->stations(before), [&](const Station& at) {
+          way.changes != 0 && std::ranges::any_of(map_->stations(before), [&](const Station& at) {
             return at.flags & open_towards(way.changes > 0 ? kLeft : kRight);
           });
       offer(before, way.from_start + along.length, cost, has_lane_there ? 0 : way.changes);
@@ -126,14 +133,27 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
 
     for (const auto [from_lane, side, s, s_gained, is_calm] : map_->lane(lane).changes_into) {
       if (s > way.to) continue;
-      const float penalty = kChangeCost + (is_calm ? 0 : kHastyChangeCost);
-      offer(from_lane, way.from_start - s_gained, way.cost + max(penalty - s_gained, 1.0f),
-            side + (side * way.changes > 0 ? way.changes : 0));
+      const int changes = side + (side * way.changes > 0 ? way.changes : 0);
+      const float needed = kLeastChangingRoom * static_cast<float>(std::abs(changes));
+      // The end of a goal's section is as final as the end of a lane.
+      const float end = way.to < map_->lane(lane).length - 1 ? way.to + kPastSection
+                        : way.changes != 0 && way.last_chance < map_->lane(lane).length
+                            ? way.last_chance
+                            : kInfinity;
+      const bool is_at_ease =
+          is_calm && s + needed < end && map_->distance_to_conflict({lane, s}, needed) >= needed;
+      const float penalty = kChangeCost + (is_at_ease ? 0 : kHastyChangeCost);
+      offer(from_lane, way.from_start - s_gained, way.cost + max(penalty - s_gained, 1.0f), changes,
+            end - s_gained);
     }
   }
 
-  std::unordered_map<int, Way> ways;
-  for (const auto& [lane, node] : nodes) ways.emplace(lane, node.way);
+  std::unordered_map<int, Way> ways(nodes.size());
+  for (auto& [lane, node] : nodes) {
+    // Nobody is sent into a dead end.
+    if (node.cost_onwards >= kBlockedCost + node.way.from_start) node.way.successor = kNone;
+    ways.emplace(lane, node.way);
+  }
   return ways;
 }
 

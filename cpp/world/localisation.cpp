@@ -1,7 +1,9 @@
 #include "world/localisation.hpp"
 
+#include "map/guide.hpp"
 #include "map/rim.hpp"
 #include "math/quads.hpp"
+#include "world/corridor.hpp"
 
 namespace lanewise {
 
@@ -70,6 +72,20 @@ bool stands_aside(const RoadUsers& users, int slot) {
   const bool is_parked = users.control[slot] == Control::kParked;
   return nearest - users.half_width[slot] >
          (is_parked ? kPassingRoom : max(users.lane_half_width[slot], kPassingRoom));
+}
+
+// Whether a driver is in a tight bend, just where the map expects it to be.
+bool is_on_guide_line(const World& world, int slot) {
+  constexpr float kPlay = 0.4f;  // m
+  const RoadUsers& users = world.users;
+  if (!(users.station_flags[slot] & kTight) || users.control[slot] != Control::kDriver ||
+      users.lane_shift[slot] != 0) {
+    return false;
+  }
+  const Place guide = place_along(world, slot, users.place(slot), kGuideDistance);
+  const Vector point = users.position(slot) + kGuideDistance * users.direction(slot);
+  const float offset = world.map->project_from(guide, point).offset;
+  return std::abs(offset - world.map->lane(guide.lane).guide_offset) < kPlay;
 }
 
 inline void record(RoadUsers& users, int slot, float s, float offset, Vector tangent) {
@@ -163,8 +179,7 @@ void claim_side(World& world, int slot) {
   int claim = users.side_claim[slot] & kVisible;
   const int shift = users.lane_shift[slot];
   // How a driver swings out in a tight bend is known in advance, and settled as a conflict.
-  if (shift == 0 && (users.station_flags[slot] & kTight) && users.control[slot] == Control::kDriver)
-    claim = 0;
+  if (claim != 0 && is_on_guide_line(world, slot)) claim = 0;
   if (shift != 0 && users.is_background(slot) && (claim == 0 || users.side[slot] * shift > 0)) {
     users.side[slot] = shift > 0 ? kLeft : kRight;
     claim |= kSignal;

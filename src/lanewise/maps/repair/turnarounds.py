@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from lanewise.fileio.reading import Omissions
 from lanewise.maps.raw_lanes import RawLane
-from lanewise.maps.repair.shapes import Shape
+from lanewise.maps.repair.shapes import End, Shape
 
 _NARROWEST = 7.5  # m between the two lanes' centre lines
-_LONGEST = 20.0  # m; a longer way round is a turning loop
+_TURNING_LOOP = 20.0  # m by which a loop that a car can drive exceeds the direct way
 _OPPOSITE = -0.94  # the cosine of the angle between the lanes
 
 
@@ -16,6 +16,7 @@ def without_turnarounds(
 ) -> list[RawLane]:
     """The other lanes, which no longer link to them."""
     inner = {raw.id: raw for raw in raw_lanes if raw.nodes and raw.nodes[0] == raw.nodes[1]}
+    ending = {raw.id for raw in raw_lanes if not raw.successors}
     dropped: set[str] = set()
     for raw in (each for each in raw_lanes if each.id not in inner):
         for id in raw.successors:
@@ -23,14 +24,25 @@ def without_turnarounds(
             while id in inner and id not in way and len(inner[id].successors) == 1:
                 way.append(id)
                 id = inner[id].successors[0]
-            if not way or id not in shapes or sum(shapes[k].length for k in way) > _LONGEST:
-                continue
-            end, start = shapes[raw.id].end, shapes[id].start
-            heading = end.direction / (abs(end.direction) or 1)
-            is_opposite = (start.direction / (heading or 1)).real < _OPPOSITE * abs(start.direction)
-            if is_opposite and abs(((start.center - end.center) / heading).imag) < _NARROWEST:
-                omissions.add("turnarounds too tight for a car", way[0])
+            if way and id in shapes and _is_opposite(shapes[raw.id].end, shapes[id].start):
+                if _is_tight(shapes[raw.id].end, [shapes[each] for each in way], shapes[id].start):
+                    omissions.add("turnarounds too tight for a car", way[0])
+                elif raw.left in ending or raw.right in ending:
+                    omissions.add("turnarounds at the map's rim", way[0])
+                else:
+                    continue
                 dropped.update(way)
     for raw in raw_lanes if dropped else ():
         raw.successors = [id for id in raw.successors if id not in dropped]
     return [raw for raw in raw_lanes if raw.id not in dropped]
+
+
+def _is_opposite(end: End, start: End) -> bool:
+    product = end.direction * start.direction.conjugate()
+    return product.real < _OPPOSITE * abs(product)
+
+
+def _is_tight(end: End, way: Sequence[Shape], start: End) -> bool:
+    apart = (start.center - end.center) * abs(end.direction) / end.direction
+    detour = sum(shape.length for shape in way) - abs(apart)
+    return abs(apart.imag) < _NARROWEST and detour < _TURNING_LOOP
