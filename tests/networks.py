@@ -67,7 +67,9 @@ def random_routes(road, count, seed=0):
     for _ in range(20 * count if starts else 0):
         first = lane = road.lane(draw.choice(starts))
         last, driven, seen = first, 0, {first.id}
-        while driven < _ROUTE_LENGTH and (onward := [id for id in lane.successors if id not in seen]):
+        while driven < _ROUTE_LENGTH and (
+            onward := [id for id in lane.successors if id not in seen]
+        ):
             lane = road.lane(draw.choice(onward))
             if lane.width.min() < 2:
                 break

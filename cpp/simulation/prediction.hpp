@@ -14,6 +14,10 @@ struct ObservedUser {
   RoadUserType type;
 };
 
+// Where a road user is that heads for `goal`, which may be null. Where lanes fork or join, and more
+// than one holds it, it is in the one that leads there.
+LanePosition locate_bound_for(const Map& map, Vector point, Vector direction, const Goal* goal);
+
 // A world of the given road users, the first of them its ego, driven as in `predict`.
 World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
                std::span<const ObservedUser> observed);

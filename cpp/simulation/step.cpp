@@ -28,7 +28,7 @@ bool move_along_plans(World& world, float duration, double end_time, std::span<c
     if (users.control[slot] != Control::kTrajectory) continue;  // it has left the map
     const State state = interpolate(trajectory, end_time);
     users.move_to(slot, to_motion(*world.map, state), duration);
-    if (rounding_matters(*world.map, duration)) keep_rounding_errors(world, slot, state);
+    keep_rounding_errors(world, slot, state, duration);
     has_leap |= users.has_leapt(slot);
   }
   return has_leap;

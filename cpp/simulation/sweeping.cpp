@@ -1,5 +1,6 @@
 #include "simulation/sweeping.hpp"
 
+#include "map/rim.hpp"
 #include "world/contacts.hpp"
 #include "world/corridor.hpp"
 
@@ -7,22 +8,31 @@ namespace lanewise {
 
 namespace {
 
-// Flags those that have leapt. In a long sub-step it flags all but the background cars that have
-// stayed on a plain stretch of their lane and behind their leader, which cannot have met.
+// Whether a vehicle has stayed well inside a plain stretch of its lane, and behind its leader. Two
+// that have cannot have met.
+inline bool has_cruised(const RoadUsers& users, int slot) {
+  constexpr float kClearance = 0.3f;  // m; more than a plain lane can be off by
+  const float driven = users.driven[slot], reach = driven + users.nose[slot];
+  const float bend = std::abs(users.curvature[slot]) + std::abs(users.lane_curvature[slot]);
+  const float aside = std::abs(users.offset[slot]) +
+                      reach * (std::abs(users.sin_error[slot]) + 0.5f * bend * reach);
+  return (users.is_well_inside[slot] != 0) & !users.has_given_motion(slot) &
+         (users.lane_shift[slot] == 0) & (reach < kPlainMargin) &
+         (aside + users.half_width[slot] + kClearance < users.lane_half_width[slot]) &
+         (driven + kLongestPlainTail < users.gap[slot]);
+}
+
+// Flags in `may_collide` those whose way has to be looked at.
 LANEWISE_VECTORISED void flag_exposed(RoadUsers& users, bool is_long) {
-  if (!is_long) {
-    return for_each_slot(users.slots, [&](int slot) {
+  if (is_long) {
+    for_each_slot(users.slots, [&](int slot) {
+      users.may_collide[slot] = users.present(slot) & !has_cruised(users, slot);
+    });
+  } else {
+    for_each_slot(users.slots, [&](int slot) {
       users.may_collide[slot] = users.present(slot) & users.has_leapt(slot);
     });
   }
-  for_each_slot(users.slots, [&](int slot) {
-    const float driven = users.driven[slot];
-    const bool has_cruised = users.is_background(slot) & (users.is_well_inside[slot] != 0) &
-                             (users.lane_shift[slot] == 0) &
-                             (driven + users.nose[slot] < kPlainMargin) &
-                             (driven + kLongestPlainTail < users.gap[slot]);
-    users.may_collide[slot] = users.present(slot) & !has_cruised;
-  });
 }
 
 // A box that holds all that a body covered on its arc. It is quicker than the hull, and looser.
@@ -107,7 +117,10 @@ std::optional<float> first_in_goal(const World& world, const Passage& passage, i
     const Box body = passage.box(slot, moment);
     const bool in_section = goal->contains(place) && world.map->within_lane(position) &&
                             dot(position.tangent, body.direction) > 0;
-    if (goal->is_reached(in_section, body, then.speed, passage.time(moment))) return moment;
+    if (!goal->is_reached(in_section, body, then.speed, passage.time(moment))) continue;
+    const bool may_jut_out =
+        !world.has_classic_rules && is_at_rim(*world.map, place, users.body(slot));
+    if (may_jut_out || !world.map->edges().touch(body)) return moment;
   }
   return {};
 }
@@ -127,15 +140,16 @@ bool has_strayed(const World& world, const Passage& passage, int slot, float unt
 
 void sweep(World& world, const Passage& passage) {
   RoadUsers& users = world.users;
-  flag_exposed(users, passage.duration() > kLongestUnswept);
+  const bool is_long = passage.duration() > kLongestUnswept;
+  flag_exposed(users, is_long);
   sweep_for_collisions(world, passage);
   for_each_flagged(users.is_judged, users.slots, [&](int slot) {
     Outcome& outcome = users.mission[slot].outcome;
-    if (outcome != Outcome::kRunning || !users.may_collide[slot]) return;
+    if (outcome != Outcome::kRunning || !(is_long || users.has_leapt(slot))) return;
     const std::optional<float> arrival = first_in_goal(world, passage, slot);
-    if (has_strayed(world, passage, slot, arrival.value_or(1))) {
+    if (users.may_collide[slot] && has_strayed(world, passage, slot, arrival.value_or(1))) {
       outcome = Outcome::kOffroad;
-    } else if (arrival && !world.map->edges().touch(passage.box(slot, *arrival))) {
+    } else if (arrival) {
       outcome = Outcome::kSuccess;
     }
   });

@@ -4,6 +4,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "motion/moving.hpp"
+
 namespace lanewise {
 
 namespace {
@@ -32,7 +34,8 @@ State state_of(const World& world, int slot) {
           speed > 0 ? max(speed - error.speed, 0.0) : speed};
 }
 
-void keep_rounding_errors(World& world, int slot, const State& state) {
+void keep_rounding_errors(World& world, int slot, const State& state, double duration) {
+  if (!rounding_matters(*world.map, static_cast<float>(duration))) return;
   RoadUsers& users = world.users;
   const auto [x, y] = world.map->to_map(users.position(slot));
   users.set_errors(slot,

@@ -23,8 +23,9 @@ struct Plan {
 State state_of(const World& world, int slot);
 Motion<float> to_motion(const Map& map, const State& state);
 
-// Notes by how much a road user's motion, which was rounded from `state`, differs from it.
-void keep_rounding_errors(World& world, int slot, const State& state);
+// Notes by how much a road user's motion, which was rounded from `state`, differs from it, if that
+// matters in sub-steps of this duration.
+void keep_rounding_errors(World& world, int slot, const State& state, double duration);
 
 // What makes a state unusable, or "" if nothing does.
 std::string fault_in(const Map& map, const State& state);

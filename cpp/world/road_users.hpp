@@ -35,7 +35,7 @@ struct RoadUsers {
   // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
   const int slots;
 
-  static constexpr std::size_t kBytesPerSlot = 348;  // room for all the columns below
+  static constexpr std::size_t kBytesPerSlot = 364;  // room for all the columns below
   ColumnStore store{slots * kBytesPerSlot};
 
   template <class T>

@@ -1,4 +1,5 @@
 import copy
+import itertools
 
 import gymnasium as gym
 import numpy as np
@@ -15,7 +16,7 @@ IDLE = 1
 
 
 def make(name="highway-fast-v0", **config):
-    env = gym.make(name, config=config)
+    env = gym.make(name, config=config, disable_env_checker=True)
     env.reset(seed=0)
     return env, env.unwrapped.road.vehicles
 
@@ -123,3 +124,112 @@ def test_a_vehicle_that_is_given_back_aims_for_its_old_speed():
     env.step(IDLE)
     host.set_behavior(vehicles[1], None)
     assert vehicles[1].target_speed == wanted > vehicles[1].speed + 4
+
+
+def alone_on(name, **config):
+    """An environment that observes nothing, which is quicker, and is rid of its traffic."""
+    unobserved = {"type": "AttributesObservation", "attributes": []}
+    env, vehicles = make(name, policy_frequency=5, observation=unobserved, **config)
+    vehicles[:] = [env.unwrapped.vehicle]
+    return env.unwrapped
+
+
+def add_driver(env, index, s, speed, destination):
+    from highway_env.vehicle.behavior import IDMVehicle
+
+    vehicle = IDMVehicle.make_on_lane(env.road, index, s, speed).plan_route_to(destination)
+    vehicle.enable_lane_change = False
+    env.road.vehicles.append(vehicle)
+    return vehicle
+
+
+def steps(env, host, seconds):
+    """Yields after each step of the road alone, to which the environment would add traffic."""
+    for _ in range(5 * seconds):
+        host.drive(0.2)
+        for _ in range(3):
+            env.road.act()
+            env.road.step(1 / 15)
+            env.steps += 1
+        yield
+
+
+@pytest.mark.parametrize(
+    ("name", "ends"),
+    [
+        ("roundabout-v1", {"sxs/sxr/0", "exs/exr/0", "nxs/nxr/0", "wxs/wxr/0"}),
+        ("roundabout-generic-v1", {"sxs/sxr/0", "exs/exr/0", "nxs/nxr/0", "wxs/wxr/0"}),
+        ("intersection-v2", {f"il{k}/o{k}/0" for k in range(4)}),
+        ("racetrack-v1", set()),
+        ("racetrack-large-v1", set()),
+        ("racetrack-oval-v1", set()),
+        ("u-turn-v1", {"c/d/0", "c/d/1"}),
+        ("two-way-v0", {"a/b/0", "a/b/1", "b/a/0"}),
+        ("exit-v1", {"2/exit/0", *(f"2/3/{k}" for k in range(6))}),
+    ],
+)
+def test_lanes_end_only_where_the_roads_do(name, ends):
+    map = lw.HighwayEnvHost(alone_on(name)).map
+    assert {lane.id for lane in map.lanes if not lane.successors} == ends
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "destination", "behavior"),
+    [
+        ("roundabout-v1", (("ser", "ses", 0), 125), "nxr", "pretrained"),
+        ("roundabout-v1", (("we", "sx", 0), 5), "exr", "idm"),
+        ("roundabout-generic-v1", (("ses", "se", 0), 5), "exr", "gap-merge"),
+        *(("intersection-v2", (("o0", "ir0", 0), 85), f"o{k}", "idm") for k in (1, 2, 3)),
+    ],
+)
+def test_a_vehicle_follows_its_route(name, start, destination, behavior):
+    env = alone_on(name)
+    env.road.vehicles.clear()
+    vehicle, host = add_driver(env, *start, 8, destination), lw.HighwayEnvHost(env)
+    host.set_behavior(vehicle, lw.load_behavior(behavior))
+    for _ in steps(env, host, 20):
+        assert vehicle.on_road
+        if len(vehicle.route) == 1:
+            break
+    assert vehicle.lane_index[1] == destination
+
+
+def test_a_vehicle_that_is_given_back_in_a_junction_keeps_its_route():
+    env = alone_on("intersection-v2")
+    env.road.vehicles.clear()
+    vehicle, host = add_driver(env, ("o0", "ir0", 0), 90, 8, "o1"), lw.HighwayEnvHost(env)
+    host.set_behavior(vehicle, Steady())  # straight on, which is not its way
+    for _ in steps(env, host, 5):
+        if vehicle.lane_index[:2] == ("ir0", "il2"):
+            host.set_behavior(vehicle, None)
+    assert vehicle.lane_index == ("il1", "o1", 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "minor", "major"),
+    [
+        ("intersection-v2", (("o0", "ir0", 0), 80, 8, "o1"), (("o1", "ir1", 0), 70, 9, "o3")),
+        ("roundabout-v1", (("ser", "ses", 0), 122, 8, "nxr"), (("wx", "we", 1), 10, 10, "nxr")),
+        (
+            "roundabout-generic-v1",
+            (("ses", "se", 0), 3, 8, "nxr"),
+            (("wx", "we", 1), 12, 10, "nxr"),
+        ),
+    ],
+)
+def test_the_minor_road_gives_way(name, minor, major):
+    env = alone_on(name)
+    env.road.vehicles.clear()
+    ours, theirs, host = add_driver(env, *minor), add_driver(env, *major), lw.HighwayEnvHost(env)
+    host.set_behavior(ours, lw.load_behavior("idm"))
+    host.set_behavior(theirs, lw.load_behavior("constant"))  # it would not brake
+    speeds = [ours.speed for _ in steps(env, host, 8)]
+    assert min(speeds) < 3 < speeds[-1] and not ours.crashed
+
+
+def test_a_vehicle_laps_the_racetrack():
+    env = alone_on("racetrack-v1")
+    ego, host = env.vehicle, lw.HighwayEnvHost(env)
+    host.set_behavior(ego, lw.load_behavior("idm"))
+    visits = [(ego.lane_index[0], ego.on_road) for _ in steps(env, host, 48)]
+    assert [each for each, _ in itertools.groupby(visits)][:10] == [(n, True) for n in "abcdefghia"]

@@ -144,7 +144,7 @@ def test_crossing_a_narrow_island_is_leaving_the_road(driver):
         assert world.outcome == "offroad" and world.state(0)[1] < -80 + 12.5
 
 
-@pytest.mark.parametrize(("offset", "outcome"), [(0, "success"), (3.5, "offroad")])
+@pytest.mark.parametrize(("offset", "outcome"), [(0, "success"), (3.5, "timeout")])
 def test_a_short_goal_is_not_leapt_over(offset, outcome):
     lanes = [
         road("a", (0, 0), (150, 0)) | {"left": "b"},
