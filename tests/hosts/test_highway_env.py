@@ -223,8 +223,10 @@ def test_the_minor_road_gives_way(name, minor, major):
     ours, theirs, host = add_driver(env, *minor), add_driver(env, *major), lw.HighwayEnvHost(env)
     host.set_behavior(ours, lw.load_behavior("idm"))
     host.set_behavior(theirs, lw.load_behavior("constant"))  # it would not brake
-    speeds = [ours.speed for _ in steps(env, host, 8)]
-    assert min(speeds) < 3 < speeds[-1] and not ours.crashed
+    ways = np.array([(ours.position.copy(), theirs.position.copy()) for _ in steps(env, host, 11)])
+    apart = np.linalg.norm(ways[:, None, 0] - ways[None, :, 1], axis=2)
+    our_step, their_step = np.argwhere(apart < 2)[0]  # at the first place that both pass
+    assert our_step > their_step and not ours.crashed
 
 
 def test_a_vehicle_laps_the_racetrack():
