@@ -2,6 +2,7 @@
 #include "bindings/bindings.hpp"
 #include "simulation/noise.hpp"
 #include "simulation/prediction.hpp"
+#include "simulation/sensing.hpp"
 #include "world/corridor.hpp"
 #include "world/localisation.hpp"
 
@@ -53,9 +54,57 @@ Optional<const Goal> goal_of(const Observed& self) {
   return goal ? std::optional(goal->shared_from_this()) : std::nullopt;
 }
 
+// `hints` are rows of a lane's index, which is negative for none, and s.
+SensedTraffic to_traffic(std::shared_ptr<Map> map, const std::vector<std::int64_t>& ids,
+                         const Array<double>& states, const Array<double>& bodies,
+                         const Array<double>& hints, const std::vector<int>& unseen) {
+  const auto state_rows = rows_of<State>(states);
+  const auto body_rows = rows_of<Dimensions>(bodies);
+  const auto hint_rows = rows_of<std::array<double, 2>>(hints);
+  if (state_rows.size() != ids.size() || body_rows.size() != ids.size() ||
+      hint_rows.size() != ids.size()) {
+    throw py::value_error("each vehicle needs an id, a state, a body and a hint");
+  }
+  std::vector<SensedUser> users;
+  for (std::size_t k = 0; k < ids.size(); ++k) {
+    const auto [lane, s] = hint_rows[k];
+    users.push_back({ids[k], state_rows[k], to_type({}, body_rows[k]),
+                     lane < 0 ? Place{} : place_on(*map, lane, s)});
+  }
+  for (int row : unseen) users.at(row).is_seen_by_others = false;
+  return {std::move(map), std::move(users)};
+}
+
+void bind_sensing(py::module_& module) {
+  py::class_<SensedTraffic>(module, "SensedTraffic")
+      .def(py::init(&to_traffic), "map"_a, "ids"_a, "states"_a, "bodies"_a, "hints"_a, "unseen"_a)
+      .def(
+          "seen_by",
+          [](SensedTraffic& self, int row, Optional<Goal> goal, double range) {
+            if (goal && &(*goal)->map() != &self.map()) {
+              throw py::value_error("the goal belongs to another map");
+            }
+            return self.seen_by(row, goal ? goal->get() : nullptr, range);
+          },
+          "row"_a, "goal"_a, "range"_a);
+  module.def(
+      "leads_to",
+      [](const Goal& goal, int lane) { return goal.reachable(place_on(goal.map(), lane, 0).lane); },
+      "goal"_a, "lane"_a);
+  module.def(
+      "interpolate",
+      [](const Array<double>& trajectory, double elapsed) {
+        const auto states = rows_of<State>(trajectory);
+        if (states.size() < 2) throw py::value_error("a trajectory needs at least two states");
+        return to_array(interpolate(states, states.front().time + elapsed));
+      },
+      "trajectory"_a, "elapsed"_a);
+}
+
 }  // namespace
 
 void bind_observed(py::module_& module) {
+  bind_sensing(module);
   py::class_<Observed>(module, "Observed")
       .def(py::init([](std::shared_ptr<World> world, std::int64_t id) {
              const int slot = slot_of(*world, id);
@@ -101,6 +150,22 @@ void bind_observed(py::module_& module) {
              return std::pair(users.offset[self.slot],
                               std::atan2(users.sin_error[self.slot], users.cos_error[self.slot]));
            })
+      .def("place",
+           [](const Observed& self) {
+             // The lane's index, s, and the metres by which the rear axle is outside that lane.
+             const RoadUsers& users = self.world->users;
+             const auto [lane, s] = own_place(self);
+             const float aside =
+                 std::abs(users.offset[self.slot]) - users.lane_half_width[self.slot];
+             return std::tuple(lane, s,
+                               std::max({aside, -s, s - users.lane_length[self.slot], 0.0f}));
+           })
+      .def(
+          "is_level_with",
+          [](const Observed& self, std::int64_t id) {
+            return self.world->on_one_level(self.slot, slot_of(*self.world, id));
+          },
+          "id"_a)
       .def(
           "lane", [](const Observed& self, int shift) { return place_at(self, shift).lane; },
           "shift"_a)

@@ -1,6 +1,7 @@
 """The drivers that the core runs by itself, deciding at every sub-step."""
 
 import abc
+import functools
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from lanewise.behaviors.actions import Acceleration
 from lanewise.behaviors.memory import Decision, latest_command, recall
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.common.checks import Floats, duration_in_seconds
-from lanewise.common.config import NamedConfig, Registry
+from lanewise.common.config import BuildingConfig, Registry
 from lanewise.common.native import core
 from lanewise.world.plans import RunsInCore
 from lanewise.world.view import View
@@ -23,7 +24,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Threshold = Annotated[float, Field(ge=0, le=8)]  # m/s²
 
 
-class NativeBehavior(NamedConfig, BehaviorModel, RunsInCore):
+class NativeBehavior(BuildingConfig, BehaviorModel, RunsInCore):
     """`World.set_behavior` installs it in the core. Elsewhere, `Plan` runs it on a prediction."""
 
     @abc.abstractmethod
@@ -32,11 +33,15 @@ class NativeBehavior(NamedConfig, BehaviorModel, RunsInCore):
 
     def install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None:
         """Internal: let the core drive a vehicle as this behavior does."""
-        control = self.control()
+        control = self._control
         if isinstance(control, core.Driver):
             world.set_driver(vehicle_id, control, lane_shift)
         else:
             world.set_command(vehicle_id, control)
+
+    @functools.cached_property
+    def _control(self) -> core.Driver | core.Command:
+        return self.control()
 
     def intended_command(self, world: View) -> core.Command:
         return latest_command(self, world)

@@ -6,13 +6,14 @@ import itertools
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from lanewise.common.checks import Floats, InputError, duration_in_seconds, finite_array
+from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 from lanewise.world.plans import TimedPlan, check_planner, copy_of, timed_plan
+from lanewise.world.states import SensedTraffic, Whereabouts
 from lanewise.world.world import ObservedWorld, Planner
 
 SIGHT = 300.0  # m; no behavior is shown a vehicle further off, so a host may have any number
@@ -50,6 +51,15 @@ class _Driver:
         if isinstance(self.behavior, PlanRecorder):
             return self.behavior.plan(dt, view)
         return timed_plan(self.behavior, dt, view)
+
+
+@dataclasses.dataclass
+class Snapshot:
+    """What a host has sensed at one moment."""
+
+    vehicles: SensedVehicles
+    rows: dict[Any, int]  # by name
+    traffic: dict[Map, SensedTraffic] = dataclasses.field(default_factory=dict)
 
 
 class Host(abc.ABC):
@@ -111,10 +121,10 @@ class Host(abc.ABC):
 
     def observe(self, vehicle: Any) -> ObservedWorld:
         """The present moment as one vehicle sees it, with the others within 300 m."""
-        names, states, bodies = self._sense_checked()
-        if vehicle not in self._ids:
+        snapshot = self._take_snapshot()
+        if vehicle not in snapshot.rows:
             raise MissingVehicle(f"the host has no vehicle {vehicle!r} now")
-        return self._view(names.index(vehicle), names, states, bodies)
+        return self._view(vehicle, snapshot)
 
     def drive(self, dt: float) -> dict[Any, Floats]:
         """Let all behaviors plan on one snapshot, and have their vehicles follow for `dt` seconds.
@@ -123,16 +133,16 @@ class Host(abc.ABC):
         trajectory, none is applied.
         """
         dt = duration_in_seconds("dt", dt)
-        names, states, bodies = self._sense_checked()
+        snapshot = self._take_snapshot()
         plans = {}
-        for index, name in enumerate(names):
+        for name in snapshot.rows:
             if driver := self._drivers.get(name):
-                view, driver.has_appeared = self._view(index, names, states, bodies), True
+                view, driver.has_appeared = self._view(name, snapshot), True
                 if plan := driver.plan(dt, view):
                     plans[name] = plan.trajectory
         for name, trajectory in plans.items():
             self.follow(name, trajectory, dt)
-        for name in self._drivers.keys() - names:
+        for name in self._drivers.keys() - snapshot.rows:
             if self._drivers[name].has_appeared:
                 self.set_behavior(name, None)
         return plans
@@ -141,34 +151,40 @@ class Host(abc.ABC):
         """For a vehicle that was given none."""
         return None
 
-    def _sense_checked(self) -> tuple[list[Any], Floats, Floats]:
+    def _map_of(self, vehicle: Any) -> Map:
+        """The roads that a vehicle may use."""
+        return self._map
+
+    def _whereabouts(self, vehicles: list[Any], map: Map) -> Whereabouts | None:
+        """None if their states are all that is known."""
+        return None
+
+    def _take_snapshot(self) -> Snapshot:
         seen = self.sense()
         known = self._ids
         self._ids = {name: known[name] if name in known else next(self._new_ids) for name in seen}
-        if not seen:
-            return [], np.zeros((0, 5)), np.zeros((0, 4))
-        states, bodies = zip(*seen.values(), strict=True)
-        return (
-            [*seen],
-            finite_array("the host's states", states, (None, 5)),
-            finite_array("the host's bodies", bodies, (None, 4)),
-        )
+        return Snapshot(seen, {name: row for row, name in enumerate(seen)})
 
-    def _view(self, index: int, names: list[Any], states: Floats, bodies: Floats) -> ObservedWorld:
-        near = np.flatnonzero(np.hypot(*(states[:, 1:3] - states[index, 1:3]).T) < SIGHT)
-        rows = [index, *near[near != index].tolist()]
-        driver = self._drivers.get(names[index])
-        return ObservedWorld.from_states(
-            self._map,
-            states[rows],
-            memory=driver.memory if driver else {},
-            ids=[self._ids[names[row]] for row in rows],
-            bodies=bodies[rows],
-            goal=(driver and driver.goal) or self._goal_of(names[index]),
-        )
+    def _traffic_on(self, map: Map, snapshot: Snapshot) -> SensedTraffic:
+        if map not in snapshot.traffic:
+            states, bodies = zip(*snapshot.vehicles.values(), strict=True)
+            snapshot.traffic[map] = SensedTraffic(
+                map,
+                finite_array("the host's states", states, (None, 5)),
+                [self._ids[name] for name in snapshot.rows],
+                finite_array("the host's bodies", bodies, (None, 4)),
+                self._whereabouts([*snapshot.rows], map),
+            )
+        return snapshot.traffic[map]
+
+    def _view(self, vehicle: Any, snapshot: Snapshot) -> ObservedWorld:
+        driver, id = self._drivers.get(vehicle), self._ids[vehicle]
+        map, goal = self._map_of(vehicle), (driver and driver.goal) or self._goal_of(vehicle)
+        world = self._traffic_on(map, snapshot).seen_by(snapshot.rows[vehicle], goal, SIGHT)
+        memory = driver.memory if driver else {}
+        return ObservedWorld(world, core.Observed(world, id), id, map, goal, memory)
 
 
 def state_at(trajectory: Floats, elapsed: float) -> Floats:
     """(5,), so many seconds after its start, as a `World` would move a vehicle."""
-    rows = np.column_stack([trajectory[:, :3], np.unwrap(trajectory[:, 3]), trajectory[:, 4]])
-    return np.array([np.interp(rows[0, 0] + elapsed, rows[:, 0], column) for column in rows.T])
+    return core.interpolate(trajectory, elapsed)

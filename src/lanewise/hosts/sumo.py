@@ -1,47 +1,68 @@
-"""SUMO as a host. It places a vehicle by its front bumper, in degrees clockwise from north."""
+"""SUMO as a host."""
 
+import dataclasses
 import functools
-import itertools
 import math
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from lanewise.common.checks import Floats, InputError
-from lanewise.fileio.reading import reading
-from lanewise.hosts.host import Host, SensedVehicles, state_at
+from lanewise.hosts.host import Host, SensedVehicles, Snapshot, state_at
+from lanewise.hosts.sumo_control import Matching, RemoteControl, Settings
+from lanewise.hosts.sumo_roads import Route, SumoRoads
+from lanewise.hosts.sumo_trip import Trip
+from lanewise.hosts.sumo_vehicles import Reading, State, VehicleReader, is_in_junction, nose_of
 from lanewise.maps.goal import Goal
-from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
-from lanewise.maps.sumo import read_sumo
+from lanewise.maps.sumo import load_sumo_network
+from lanewise.world.states import Whereabouts
 from lanewise.world.vehicle import Body
+from lanewise.world.world import ObservedWorld
 
-GOAL_LENGTH = 30.0  # m at the end of an edge
-_ARRIVING = 8.0  # m before the end of a route from which SUMO drives, as ours might stop short
-_ANYWHERE = 2  # keepRoute of moveToXY: the exact point, on whichever lane is there
-_NO_CHECKS = 32  # the speed mode that also disregards the right of way inside junctions
+_CARS = "passenger"
+_MOST_REROUTES = 3  # for one vehicle; a behavior that misses every turn would circle for ever
+_LONGEST_OFF_ROAD = 3.0  # s
+_SHORT_LANE = 5.0  # m; a map may lack a shorter one that is open to its class
+
+
+@dataclasses.dataclass
+class _Vehicle:
+    """What is kept of a vehicle from step to step."""
+
+    body: Body
+    reading: Reading
+    trip: Trip | None = None  # once it has been given a view
+    control: RemoteControl | None = None  # while we move it
+    is_placed: bool = False  # it is where we have put it
+    has_own_goal: bool = False  # one that the user has given it
+    is_roaming: bool = False  # it goes where it likes, and SUMO makes up its route
+    reroutes: int = 0
+    off_road: float = 0.0  # s
 
 
 class SumoHost(Host):
     """A running SUMO simulation, in which behaviors drive the vehicles that you hand over.
 
-    Vehicles are named by their ids, and head along their routes unless they are given a goal.
+    Vehicles are named by their ids. Unless one is given a goal, it heads along its route, on the
+    lanes that its class may use. A `UserWarning` tells when one is rerouted after a missed turn, or
+    goes back to SUMO's driver for good.
 
     Args:
         sumo: the module `libsumo` or `traci`, or a TraCI connection, with a simulation started.
-        map: its network, if you have loaded that already.
+        map: its network for passenger cars, if you have loaded that already.
     """
 
     def __init__(self, sumo: Any, map: Map | None = None) -> None:
-        self._sumo = sumo
-        network = Path(sumo.simulation.getOption("net-file"))
-        super().__init__(map or _map_of(network.resolve(), network.stat().st_mtime_ns))
-        self._lanes = {lane.id: lane for lane in self.map.lanes}
-        self._own_modes: dict[str, tuple[int, int]] = {}
-        self._bodies: dict[str, Body] = {}
-        self._speeds: dict[str, float] = {}  # of our vehicles, at the end of their latest step
-        self._routes: dict[str, tuple[str, ...]] = {}  # what is left of theirs
-        self._route_goal = functools.lru_cache(maxsize=256)(self._goal_along)
+        self._sumo, self._reader, self._settings = sumo, VehicleReader(sumo), Settings.of(sumo)
+        self._network = Path(sumo.simulation.getOption("net-file")).resolve()
+        super().__init__(map or self._load(_CARS))
+        edges = set(sumo.edge.getIDList())
+        self._roads_on = functools.cache(functools.partial(SumoRoads, edges=edges))
+        self._length_of = functools.cache(sumo.lane.getLength)
+        self._vehicles: dict[str, _Vehicle] = {}
         if sumo.simulation.getOption("collision.action") in ("teleport", "none"):
             warnings.warn(
                 "SUMO will not report the collisions of lanewise's vehicles: start it with "
@@ -50,125 +71,162 @@ class SumoHost(Host):
             )
 
     def sense(self) -> SensedVehicles:
-        """The state and body of each vehicle on the road, by its id."""
-        vehicles, time = self._sumo.vehicle, self._sumo.simulation.getTime()
-        self._bodies = {id: self._bodies.get(id) or self._body(id) for id in vehicles.getIDList()}
-        seen = {}
-        for id, body in self._bodies.items():
-            (x, y), heading = vehicles.getPosition(id), math.radians(90 - vehicles.getAngle(id))
-            if x < -1e9:
-                continue  # it is being teleported
-            if id in self._routes:
-                self._keep_route(id)
-            nose = body.length - body.rear_overhang
-            axle = x - nose * math.cos(heading), y - nose * math.sin(heading)
-            # SUMO takes a vehicle for stopped if it would have run past its old lane's end.
-            speed = self._speeds[id] if id in self._speeds else vehicles.getSpeed(id)
-            seen[id] = (time, *axle, heading, max(speed, 0.0)), body
+        """The state and body of each vehicle that is on the road or parked, by its id."""
+        time, known = self._sumo.simulation.getTime(), self._vehicles
+        present, seen = {}, {}
+        for id, reading in self._reader.read(time).items():
+            vehicle = known.get(id)
+            if vehicle is None or vehicle.reading.type_id != reading.type_id:
+                self.release(id)
+                vehicle = _Vehicle(self._reader.body(id), reading)
+            present[id] = vehicle
+            planned = vehicle.control and vehicle.control.planned_state(time, reading)
+            vehicle.reading, vehicle.is_placed = reading, bool(planned)
+            seen[id] = planned or reading.state(time, vehicle.body), vehicle.body
+        for id in known.keys() - present.keys():
+            self.release(id)
+        self._vehicles = present
         return seen
+
+    def drive(self, dt: float) -> dict[Any, Floats]:
+        """As `Host.drive`. `dt` has to be SUMO's step length."""
+        for id in self._sumo.simulation.getStartingTeleportIDList():
+            if id in self._drivers and self._drivers[id].has_appeared:
+                self._hand_back(id, "has been teleported by SUMO")
+        return super().drive(dt)
 
     def follow(self, vehicle: str, trajectory: Floats, dt: float) -> None:
         """Put a vehicle where `trajectory` is after `dt`, which has to be SUMO's step length."""
-        vehicles, step = self._sumo.vehicle, self._sumo.simulation.getDeltaT()
-        if not math.isclose(dt, step):
+        if not math.isclose(dt, step := self._settings.step):
             raise InputError(f"dt must be SUMO's step length, {step:g} s, not {dt:g}")
-        _, x, y, heading, speed = state_at(trajectory, dt).tolist()
-        route = self.remaining_route(vehicle)
-        # A vehicle that is put in its place never arrives.
-        if (
-            len(route) == 1
-            and distance_to_edge_end(self._sumo, vehicle, route[0]) < _ARRIVING + speed * dt
-        ):
+        state = cast(State, tuple(state_at(trajectory, dt).tolist()))
+        own = self._vehicles.get(vehicle)
+        if not (own and own.trip and own.trip.seen_at > state[0] - 1.5 * dt):
+            self.observe(vehicle)  # as `drive` would have done
+        own, trip = self._vehicles[vehicle], self._trip_of(vehicle)
+        if own.control and not self._keep_on_course(vehicle, own, trip):
+            return
+        own.is_roaming |= not trip.roads.has_edges
+        can_start = own.control or own.has_own_goal or trip.leads_on()
+        if not own.is_roaming and (not can_start or trip.needs_sumo(state[4], dt)):
             self.release(vehicle)
             return
-        if vehicle not in self._own_modes:
-            modes = vehicles.getSpeedMode(vehicle), vehicles.getLaneChangeMode(vehicle)
-            self._own_modes[vehicle] = modes
-            vehicles.setSpeedMode(vehicle, _NO_CHECKS)
-            vehicles.setLaneChangeMode(vehicle, 0)
-        body = self._bodies[vehicle]
-        nose = body.length - body.rear_overhang
-        bumper = x + nose * math.cos(heading), y + nose * math.sin(heading)
-        vehicles.moveToXY(vehicle, "", -1, *bumper, (90 - math.degrees(heading)) % 360, _ANYWHERE)
-        vehicles.setSpeed(vehicle, max(speed, 0.0))  # or SUMO would infer the step's mean
-        self._speeds[vehicle], self._routes[vehicle] = speed, route
+        own.control = own.control or RemoteControl(self._sumo, vehicle, own.body, self._settings)
+        matching = Matching.ANY_LANE if own.is_roaming else Matching.ON_ROUTE
+        # A vehicle that is put in its place is pulled back from a teleport, may land on a bridge
+        # of its own route, and never arrives. TraCI does not tell `arrivalPos`, so on the last
+        # edge it gets the chance to arrive in every second step.
+        along_lane = own.control.may_be_teleported(state) or (
+            not own.is_roaming
+            and (
+                trip.crosses_itself_at(state) or (own.control.was_placed and trip.may_arrive(state))
+            )
+        )
+        own.control.move(state, matching, along_lane)
 
     def release(self, vehicle: str) -> None:
         """Give a vehicle back to SUMO's driver, with its earlier speed and lane-change modes."""
-        if modes := self._own_modes.pop(vehicle, None):
-            vehicles = self._sumo.vehicle
+        own, vehicles = self._vehicles.get(vehicle), self._sumo.vehicle
+        if own and own.control:
             if vehicle in (*vehicles.getIDList(), *vehicles.getTeleportingIDList()):
-                self._keep_route(vehicle)
-                vehicles.setSpeed(vehicle, -1)
-                vehicles.setSpeedMode(vehicle, modes[0])
-                vehicles.setLaneChangeMode(vehicle, modes[1])
-            del self._speeds[vehicle], self._routes[vehicle]
+                own.control.release()
+            own.control, own.is_roaming = None, False
 
-    def remaining_route(self, vehicle: str) -> tuple[str, ...]:
-        """Internal: the edges that a vehicle has yet to finish."""
-        return self._routes.get(vehicle) or route_ahead(self._sumo, vehicle)
+    def is_driving(self, vehicle: str) -> bool:
+        """Internal: whether a vehicle has a behavior, and so has not been handed back."""
+        return vehicle in self._drivers
 
-    def _keep_route(self, vehicle: str) -> None:
-        """In a junction, SUMO may put a vehicle on a lane that overlaps its own, and route it so.
+    def is_off_road(self, vehicle: str) -> bool:
+        """Internal: whether its behavior has driven it off the road, as of its latest view."""
+        return bool(self._vehicles[vehicle].control) and self._trip_of(vehicle).is_off_road
 
-        Such a route has at most two edges. A longer one is the user's.
-        """
-        vehicles, kept = self._sumo.vehicle, self._routes[vehicle]
-        present, edge = route_ahead(self._sumo, vehicle), vehicles.getRoadID(vehicle)
-        if len(present) > 2:
-            self._routes[vehicle] = present
-        elif edge in kept:
-            self._routes[vehicle] = kept = kept[kept.index(edge) :]
-            if present != kept:
-                vehicles.setRoute(vehicle, kept)
+    def remaining_route(self, vehicle: str) -> Route:
+        """Internal: the edges that a vehicle has yet to finish, as of its latest view."""
+        return self._trip_of(vehicle).remaining_route
 
-    def _body(self, id: str) -> Body:
-        return Body.of_size(self._sumo.vehicle.getLength(id), self._sumo.vehicle.getWidth(id))
+    def _keep_on_course(self, id: str, own: _Vehicle, trip: Trip) -> bool:
+        """Deal with a vehicle that has strayed. False if it had to be handed back."""
+        own.off_road = own.off_road + self._settings.step if trip.is_off_road else 0.0
+        if own.off_road > _LONGEST_OFF_ROAD:
+            self._hand_back(
+                id, "has left the road near ({:.0f}, {:.0f})".format(*own.reading.bumper)
+            )
+        elif trip.has_left_route and own.has_own_goal:
+            own.is_roaming = True
+        elif trip.has_left_route and not own.is_roaming:
+            miss = f"has left its route after edge {trip.remaining_route[0]!r}"
+            own.reroutes += 1
+            if own.reroutes > _MOST_REROUTES:
+                self._hand_back(id, f"{miss}, after {_MOST_REROUTES} new routes")
+            elif trip.reroute():
+                _warn_of(id, f"{miss}, and is rerouted")
+            else:
+                self._hand_back(id, f"{miss}, where no other way leads to its destination")
+        return own.control is not None
+
+    def _hand_back(self, id: str, cause: str) -> None:
+        self.set_behavior(id, None)
+        self.release(id)
+        _warn_of(id, f"{cause}, and goes back to SUMO's driver")
+
+    def _has_own_goal(self, id: str) -> bool:
+        return id in self._drivers and self._drivers[id].goal is not None
+
+    def _trip_of(self, id: str) -> Trip:
+        own, has_own_goal = self._vehicles[id], self._has_own_goal(id)
+        if own.trip is None or has_own_goal != own.has_own_goal:
+            # A goal of the user's lies on the host's own map.
+            kind = _CARS if has_own_goal else self._sumo.vehicle.getVehicleClass(id)
+            roads = self._roads_on(self.map if kind == _CARS else self._load(kind))
+            own.trip, own.has_own_goal = Trip(self._sumo, id, own.body, roads), has_own_goal
+        return own.trip
+
+    def _map_of(self, vehicle: str) -> Map:
+        return self._trip_of(vehicle).roads.map
 
     def _goal_of(self, vehicle: str) -> Goal | None:
-        """The end of its route, or of the part before that comes to an edge again."""
-        route = self.remaining_route(vehicle)
-        first_visits = tuple(dict.fromkeys(route))
-        pairs = itertools.takewhile(
-            lambda pair: pair[0] == pair[1], zip(route, first_visits, strict=False)
-        )
-        return self._route_goal(tuple(edge for edge, _ in pairs))
+        return self._trip_of(vehicle).goal
 
-    def _goal_along(self, route: tuple[str, ...]) -> Goal | None:
-        lanes = [self._lanes_of(edge) for edge in route]
-        on_edges = {lane.id for each in lanes for lane in each}
-        # The lanes inside a junction lead only to the next edge that they were built for.
-        via, pending = set(on_edges), [*on_edges]
-        while pending:
-            onward = self.map.lane(pending.pop()).successors
-            inside = [id for id in onward if id.startswith(":") and id not in via]
-            via.update(inside)
-            pending += inside
-        ends = {lane.id: (max(lane.length - GOAL_LENGTH, 0), lane.length) for lane in lanes[-1]}
-        return Goal(self.map, ends, via=sorted(via)) if ends else None
+    def _view(self, vehicle: str, snapshot: Snapshot) -> ObservedWorld:
+        own, trip = self._vehicles[vehicle], self._trip_of(vehicle)
+        trip.update_route(own.reading, own.is_placed and trip.place is not None)
+        view = super()._view(vehicle, snapshot)
+        trip.note(view)
+        return view
 
-    def _lanes_of(self, edge: str) -> list[Lane]:
-        ids = (f"{edge}_{index}" for index in range(self._sumo.edge.getLaneNumber(edge)))
-        return [self._lanes[id] for id in ids if id in self._lanes]
+    def _whereabouts(self, vehicles: list[str], map: Map) -> Whereabouts:
+        roads, places, unseen = self._roads_on(map), [], []
+        for row, id in enumerate(vehicles):
+            place: tuple[float, float] = -1, 0
+            if own := self._vehicles.get(id):
+                reading, trip = own.reading, own.trip
+                if own.is_placed and trip and trip.place and trip.roads is roads:
+                    place = trip.place[:2]
+                elif (lane := roads.nearest_lane(reading.lane)) is not None:
+                    place = lane, reading.position - nose_of(own.body)
+                elif not own.control and self._is_apart(reading.lane, roads):
+                    unseen.append(row)
+            places.append(place)
+        return Whereabouts(np.array(places, dtype=float), unseen)
 
+    def _is_apart(self, lane: str, roads: SumoRoads) -> bool:
+        """Whether a vehicle on a lane that the map lacks cannot meet those on the map.
 
-def route_ahead(sumo: Any, vehicle: str) -> tuple[str, ...]:
-    """From the edge that it is on or, in a junction, has come from."""
-    return tuple(sumo.vehicle.getRoute(vehicle)[max(sumo.vehicle.getRouteIndex(vehicle), 0) :])
+        It is parked, or on a road for other classes, which SUMO keeps apart except at junctions.
+        """
+        if not lane:
+            return True
+        may_be_shared = is_in_junction(lane) or self._length_of(lane) < _SHORT_LANE
+        return roads.has_edges and not may_be_shared
 
-
-def distance_to_edge_end(sumo: Any, vehicle: str, edge: str) -> float:
-    """Metres to the end of `edge`. Infinite unless it is on that one."""
-    vehicles = sumo.vehicle
-    if vehicles.getRoadID(vehicle) != edge:
-        return math.inf
-    return float(
-        sumo.lane.getLength(vehicles.getLaneID(vehicle)) - vehicles.getLanePosition(vehicle)
-    )
+    def _load(self, vehicle_class: str) -> Map:
+        return _map_in(self._network, self._network.stat().st_mtime_ns, vehicle_class)
 
 
-@functools.lru_cache(maxsize=2)
-def _map_of(network: Path, modified: int) -> Map:
-    """Not `load_map`, since SUMO also takes a compressed file, and has checked it."""
-    with reading(network) as omissions:
-        return read_sumo(network, omissions)
+def _warn_of(vehicle: str, event: str) -> None:
+    warnings.warn(f"vehicle {vehicle!r} {event}", stacklevel=1)  # not the caller's doing
+
+
+@functools.lru_cache(maxsize=4)
+def _map_in(network: Path, modified: int, vehicle_class: str) -> Map:
+    return load_sumo_network(network, vehicle_class)

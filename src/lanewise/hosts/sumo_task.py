@@ -9,13 +9,17 @@ import weakref
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 
 from lanewise.common.checks import InputError, MissingFile, check_known
 from lanewise.common.extras import import_extra
+from lanewise.fileio.reading import naming
+from lanewise.hosts.contact import has_contact
 from lanewise.hosts.host_scenario import HostScenario
-from lanewise.hosts.sumo import GOAL_LENGTH, SumoHost, distance_to_edge_end
+from lanewise.hosts.sumo import SumoHost
+from lanewise.hosts.sumo_roads import GOAL_LENGTH, Route
 from lanewise.world.outcome import Outcome
 
 EGO = "ego"
@@ -51,8 +55,8 @@ class SumoScenario(HostScenario):
             self._map, self.dt = SumoHost(sumo).map, sumo.simulation.getDeltaT()
             listed = ",".join(map(sumo.simulation.getOption, _INPUTS)).split(",")
             inputs = [Path(each.strip()) for each in listed if each]
-            self.files = inputs if name != "onramp" else []
-            self._has_ego = any(map(_names_ego, inputs[1:]))
+            self._has_ego, demand = _search_for_ego(inputs[1:])
+            self.files = [inputs[0], *demand] if name != "onramp" else []
             self._await_ego(0)
 
     def reset(self, seed: int, own_driver: bool) -> tuple[SumoHost, str]:
@@ -60,35 +64,58 @@ class SumoScenario(HostScenario):
             sumo = self._start(seed)
             self._ego = self._await_ego(seed)
             self._host = SumoHost(sumo, self._map)
+            self._view = self._host.observe(self._ego)
             self._deadline = min(sumo.simulation.getTime() + TIME_LIMIT, self._end())
         return self._host, self._ego
 
     def step(self) -> Outcome | None:
-        sumo, ego = self._sumo, self._ego
         with self._sumo_errors():
-            route = self._host.remaining_route(ego)
-            sumo.simulationStep()
-            if ego in sumo.vehicle.getIDList():
-                return self._judge(ego, route, self._deadline)
-            # SUMO's own driver can arrive, or teleport.
-            has_arrived = ego in sumo.simulation.getArrivedIDList() and len(route) <= 2
-            return Outcome.SUCCESS if has_arrived else Outcome.TIMEOUT
+            route = self._host.remaining_route(self._ego)
+            self._sumo.simulationStep()
+            return self._judge(route)
 
     def close(self) -> None:
         if self._is_running:
             self._is_running = False
             self._sumo.close()
 
-    def _judge(self, ego: str, route: tuple[str, ...], end: float) -> Outcome | None:
-        """`route` is what was left of it before the step."""
-        simulation, vehicles = self._sumo.simulation, self._sumo.vehicle
-        if ego in simulation.getCollidingVehiclesIDList():
+    def _judge(self, route: Route) -> Outcome | None:
+        """`route` is what was left of the ego's before the step."""
+        simulation, host, ego = self._sumo.simulation, self._host, self._ego
+        if ego in simulation.getStartingTeleportIDList() or not host.is_driving(ego):
+            return Outcome.TIMEOUT  # it would arrive, but not by its driver's doing
+        if ego not in self._sumo.vehicle.getIDList():
+            # SUMO also counts a vehicle as arrived that it has removed on the way.
+            is_near_end = sum(map(self._length_of, route[1:-1])) < GOAL_LENGTH
+            has_arrived = ego in simulation.getArrivedIDList() and is_near_end
+            return Outcome.SUCCESS if has_arrived else Outcome.TIMEOUT
+        before, self._view = self._view, host.observe(ego)
+        if self._is_in_traffic() and (has_contact(before, self._view) or self._has_hit_person()):
             return Outcome.COLLISION
-        if not vehicles.getLaneID(ego):
+        if host.is_off_road(ego):
             return Outcome.OFFROAD
-        if len(route) <= 2 and distance_to_edge_end(self._sumo, ego, route[-1]) < GOAL_LENGTH:
+        if len(route) <= 2 and self._metres_to_end_of(route[-1]) < GOAL_LENGTH:
             return Outcome.SUCCESS
-        return Outcome.TIMEOUT if simulation.getTime() >= end else None
+        return Outcome.TIMEOUT if simulation.getTime() >= self._deadline else None
+
+    def _is_in_traffic(self) -> bool:
+        return not self._sumo.vehicle.isStoppedParking(self._ego)
+
+    def _has_hit_person(self) -> bool:
+        """By SUMO's word. Between vehicles, it would count any gap below their minimum one."""
+        pairs = [{each.collider, each.victim} for each in self._sumo.simulation.getCollisions()]
+        others = {id for pair in pairs if self._ego in pair for id in pair - {self._ego}}
+        return bool(others and others.intersection(self._sumo.person.getIDList()))
+
+    def _metres_to_end_of(self, edge: str) -> float:
+        """Infinite unless the ego is on that one."""
+        vehicles = self._sumo.vehicle
+        if vehicles.getRoadID(self._ego) != edge:
+            return np.inf
+        return self._length_of(edge) - float(vehicles.getLanePosition(self._ego))
+
+    def _length_of(self, edge: str) -> float:
+        return float(self._sumo.lane.getLength(f"{edge}_0"))
 
     def _end(self) -> float:
         end = float(self._sumo.simulation.getEndTime())
@@ -139,9 +166,27 @@ class SumoScenario(HostScenario):
             raise InputError(f"{self.name}: SUMO says: {error}") from None
 
 
-def _names_ego(file: Path) -> bool:
-    vehicles = import_extra("sumolib", "sumo").xml.parse(str(file), ["vehicle", "trip"])
-    return any(each.id == EGO for each in vehicles)
+def _search_for_ego(files: list[Path]) -> tuple[bool, list[Path]]:
+    """Whether these or the files that they include name the ego, and a list of them all."""
+    has_ego, found = False, [*files]
+    for file in found:
+        with naming(file):
+            for each in _elements(file, ["vehicle", "trip", "include"]):
+                if each.name != "include":
+                    has_ego |= each.id == EGO
+                elif (included := (file.parent / each.href).resolve()) not in found:
+                    found.append(included)
+    return has_ego, found
+
+
+def _elements(file: Path, tags: list[str]) -> Iterator[Any]:
+    """One at a time, since a city's demand may be too large to hold. The file may be gzipped."""
+    sumolib = import_extra("sumolib", "sumo")
+    try:
+        with sumolib.miscutils.openz(str(file), "rb") as stream:
+            yield from sumolib.xml.parse(stream, tags)
+    except (ElementTree.ParseError, EOFError) as error:
+        raise InputError(f"not well-formed XML: {error}") from None
 
 
 def onramp_arguments(folder: Path) -> list[str]:

@@ -1,11 +1,13 @@
-"""A world from plain arrays, such as another simulator's states."""
+"""Worlds from plain arrays, such as another simulator's states."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lanewise.common.checks import InputError, finite_array, whole_number
+from lanewise.common.checks import Floats, InputError, finite_array, whole_number
 from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
@@ -13,6 +15,49 @@ from lanewise.world.vehicle import CAR
 
 LARGEST_BODY = 100.0  # m
 LATEST_TIME = 1e10  # s; later, float64 could not tell the times of two steps apart
+
+
+class Whereabouts(NamedTuple):
+    """What a simulator knows about its road users beyond their states."""
+
+    places: Floats  # (n, 2): a lane's index, or -1 if unknown, and an s near the rear axle
+    unseen: Sequence[int] = ()  # the rows of those that the others do not see
+
+
+class SensedTraffic:
+    """The road users of one moment, checked and located once for the worlds of all of them."""
+
+    def __init__(
+        self,
+        map: Map,
+        states: ArrayLike,
+        ids: Sequence[int],
+        bodies: ArrayLike | None,
+        whereabouts: Whereabouts | None = None,
+    ) -> None:
+        rows = finite_array("states", states, (None, 5))
+        count = len(rows)
+        if (np.abs(rows[:, 0]) > LATEST_TIME).any():
+            raise InputError(f"states: a time must be in seconds, and within ±{LATEST_TIME:g}")
+        if len(set(ids)) != count or len(ids) != count:
+            raise InputError(f"ids must be {count} different integers, one for each state")
+        sizes = np.tile(CAR, (count, 1)) if bodies is None else bodies
+        sizes = finite_array("bodies", sizes, (count, 4))
+        length, width, overhang, wheelbase = sizes.T
+        fit = (width > 0) & (wheelbase >= 0.1) & (overhang >= 0) & (overhang < length)
+        if not fit.all() or (sizes > LARGEST_BODY).any():
+            raise InputError(
+                f"bodies must be from 0.1 to {LARGEST_BODY:g} m in size, with the rear axle inside"
+            )
+        places, unseen = whereabouts or Whereabouts(np.full((count, 2), -1.0))
+        self._native = core.SensedTraffic(map.native, ids, rows, sizes, places, unseen)
+
+    def seen_by(self, row: int, goal: Goal | None, sight: float = math.inf) -> core.World:
+        """A world of the road users less than `sight` metres from one, which is its ego."""
+        try:
+            return self._native.seen_by(row, goal.native if goal else None, sight)
+        except ValueError as error:
+            raise InputError(str(error)) from None
 
 
 def assemble(
@@ -24,22 +69,8 @@ def assemble(
 ) -> core.World:
     """Check the arguments of `ObservedWorld.from_states`, and build their world."""
     rows = finite_array("states", states, (None, 5))
-    count = len(rows)
-    if (np.abs(rows[:, 0]) > LATEST_TIME).any():
-        raise InputError(f"states: a time must be in seconds, and within ±{LATEST_TIME:g}")
-    ids = range(count) if ids is None else [whole_number("an id", i, 0, 2**63 - 1) for i in ids]
-    if len(set(ids)) != count or len(ids) != count:
-        raise InputError(f"ids must be {count} different integers, one for each state")
-    sizes = np.tile(CAR, (count, 1)) if bodies is None else bodies
-    sizes = finite_array("bodies", sizes, (count, 4))
-    length, width, overhang, wheelbase = sizes.T
-    fit = (width > 0) & (wheelbase >= 0.1) & (overhang >= 0) & (overhang < length)
-    if not fit.all() or (sizes > LARGEST_BODY).any():
-        raise InputError(
-            f"bodies must be from 0.1 to {LARGEST_BODY:g} m in size, with the rear axle inside"
-        )
-    native_goal = goal.native if goal else None
-    try:
-        return core.World.assemble(map.native, native_goal, list(ids), rows, sizes)
-    except ValueError as error:
-        raise InputError(str(error)) from None
+    if not len(rows):
+        raise InputError("a world holds 1 to 4,096 vehicles")
+    ids = range(len(rows)) if ids is None else ids
+    checked_ids = [whole_number("an id", id, 0, 2**63 - 1) for id in ids]
+    return SensedTraffic(map, rows, checked_ids, bodies).seen_by(0, goal)

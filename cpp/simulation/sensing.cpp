@@ -1,0 +1,68 @@
+#include "simulation/sensing.hpp"
+
+#include <stdexcept>
+
+#include "simulation/prediction.hpp"
+#include "world/localisation.hpp"
+
+namespace lanewise {
+
+namespace {
+
+void add(World& world, int slot, const SensedUser& user) {
+  world.users.add(slot, user.id, user.type, checked_motion(*world.map, user.state, user.id));
+}
+
+}  // namespace
+
+SensedTraffic::SensedTraffic(std::shared_ptr<const Map> map, std::vector<SensedUser> users)
+    : map_(std::move(map)), users_(std::move(users)), positions_(users_.size()) {}
+
+LanePosition SensedTraffic::locate(int row, const Goal* goal) const {
+  const SensedUser& user = users_.at(row);
+  const Motion<float> motion = checked_motion(*map_, user.state, user.id);
+  const Vector point{motion.x, motion.y};
+  if (user.hint) {
+    const LanePosition hinted = map_->project_from(user.hint, point);
+    if (map_->within_lane(hinted)) return hinted;
+  }
+  World alone(map_, 1);
+  add(alone, 0, user);
+  if (!user.hint) return map_->locate(point, alone.users.direction(0));
+  // A step's own localisation follows the links. Only a player never leaves the map in it.
+  alone.users.set_controller(0, Controller::kPlayer, {goal});
+  put_in_lane(alone, 0, map_->project_from(user.hint, point));
+  localise(alone, 0);
+  return map_->project_from(alone.users.place(0), point);
+}
+
+World SensedTraffic::seen_by(int row, const Goal* goal, double range) {
+  const State& own = users_.at(row).state;
+  std::vector<int> rows{row};
+  for (int other = 0; other < std::ssize(users_); ++other) {
+    const SensedUser& user = users_[other];
+    const double x = user.state.x - own.x, y = user.state.y - own.y;
+    if (other != row && user.is_seen_by_others && x * x + y * y < range * range) {
+      rows.push_back(other);
+    }
+  }
+  if (rows.size() > kMostRoadUsers)
+    throw std::invalid_argument("a world holds 1 to 4,096 vehicles");
+
+  World world(map_, static_cast<int>(rows.size()));
+  world.time = own.time;
+  add(world, 0, users_[row]);
+  world.users.mission[0].goal = goal;
+  put_in_lane(world, 0, locate(row, goal));
+  for (int slot = 1; slot < std::ssize(rows); ++slot) {
+    std::optional<LanePosition>& position = positions_[rows[slot]];
+    if (!position) position = locate(rows[slot], nullptr);
+    add(world, slot, users_[rows[slot]]);
+    put_in_lane(world, slot, *position);
+  }
+  World seen = predict(world, 0);
+  seen.users.set_driver(seen.ego, {});
+  return seen;
+}
+
+}  // namespace lanewise

@@ -1,0 +1,123 @@
+"""Moving one of SUMO's vehicles from outside, and giving it back."""
+
+import enum
+import math
+from typing import Any, NamedTuple
+
+from lanewise.hosts.sumo_vehicles import Reading, State, angle_of, bumper_of
+from lanewise.world.vehicle import Body
+
+_NO_CHECKS = 32  # the speed mode that also disregards the right of way inside junctions
+_HALTING = 0.1  # m/s, below which SUMO counts a vehicle as waiting
+_EXACT, _ROUGH = 0.01, 2.0  # m by which a vehicle may be off if we have placed it, or SUMO has
+_ANY_DISTANCE = 1e7  # m
+_NEARBY = 20.0  # m
+
+
+class Matching(enum.IntEnum):
+    """How SUMO finds a lane for a point: `keepRoute` of `moveToXY`."""
+
+    SNAP_TO_ROUTE = 1
+    ANY_LANE = 2  # the exact point; SUMO replaces the route if the nearest lane is not on it
+    ON_ROUTE = 3  # the exact point, on a lane of the route or else off the network
+
+
+class Settings(NamedTuple):
+    """Those options of a simulation that matter to moving its vehicles."""
+
+    step: float  # s
+    time_to_teleport: float  # s
+    is_ballistic: bool
+    has_sublanes: bool
+
+    @classmethod
+    def of(cls, sumo: Any) -> "Settings":
+        option = sumo.simulation.getOption
+        # A time may be given as days:hours:minutes:seconds.
+        parts = map(float, reversed(option("time-to-teleport").split(":")))
+        patience = sum(map(math.prod, zip(parts, (1, 60, 3600, 86400), strict=False)))
+        return cls(
+            sumo.simulation.getDeltaT(),
+            patience if patience > 0 else math.inf,
+            option("step-method.ballistic") == "true",
+            float(option("lateral-resolution")) > 0,
+        )
+
+
+class _Target(NamedTuple):
+    state: State
+    bumper: tuple[float, float]
+    tolerance: float  # m
+
+
+class RemoteControl:
+    """A vehicle whose own driver is switched off, until `release`."""
+
+    def __init__(self, sumo: Any, id: str, body: Body, settings: Settings) -> None:
+        self._vehicles, self._id, self._body, self._settings = sumo.vehicle, id, body, settings
+        self._own_modes = self._vehicles.getSpeedMode(id), self._vehicles.getLaneChangeMode(id)
+        self._vehicles.setSpeedMode(id, _NO_CHECKS)
+        self._vehicles.setLaneChangeMode(id, 0)
+        self._speed: float | None = None
+        self._present: _Target | None = None
+        self._coming: _Target | None = None
+        self._waited = 0.0  # s
+
+    def planned_state(self, time: float, reading: Reading) -> State | None:
+        """Where it was meant to be now. None if it is not there, as after a move from outside.
+
+        SUMO's own speed would not do: it is zero if the vehicle would have run past its old lane.
+        """
+        if self._coming and self._is_now(self._coming, time):
+            self._present, self._coming = self._coming, None
+            is_halting = self._present.state[4] < _HALTING
+            self._waited = self._waited + self._settings.step if is_halting else 0.0
+        target = self._present
+        miss = math.dist(target.bumper, reading.bumper) if target else math.inf
+        if target and self._is_now(target, time) and miss < target.tolerance:
+            return time, *target.state[1:]
+        self._present = None
+        return None
+
+    @property
+    def was_placed(self) -> bool:
+        """Whether it was put in its place in the latest step, and not moved there by SUMO."""
+        return bool(self._present and self._present.tolerance == _EXACT)
+
+    def may_be_teleported(self, coming: State) -> bool:
+        return coming[4] < _HALTING and self._waited + 1 >= self._settings.time_to_teleport
+
+    def move(self, state: State, matching: Matching, along_lane: bool) -> None:
+        """Have it be in `state` after the coming step.
+
+        With `along_lane`, SUMO moves it that far in its lane, which gets it nearly there.
+        """
+        bumper, speed = bumper_of(state, self._body), max(state[4], 0.0)
+        if along_lane and self._present:
+            if not self._settings.is_ballistic:  # SUMO then holds one speed for the whole step
+                speed = math.dist(self._present.bumper, bumper) / self._settings.step
+            self._coming = _Target(state, bumper, _ROUGH)
+        else:
+            angle = angle_of(state)
+            self._vehicles.moveToXY(self._id, "", -1, *bumper, angle, matching.value, _NEARBY)
+            self._coming = _Target(state, bumper, _EXACT)
+        if speed != self._speed:
+            self._vehicles.setSpeed(self._id, speed)  # or SUMO would infer the step's mean
+            self._speed = speed
+
+    def release(self) -> None:
+        """Switch its own driver on again, on its route."""
+        vehicles, id = self._vehicles, self._id
+        vehicles.setSpeed(id, -1)
+        vehicles.setSpeedMode(id, self._own_modes[0])
+        vehicles.setLaneChangeMode(id, self._own_modes[1])
+        if id not in vehicles.getIDList():  # it is being teleported
+            return
+        if not vehicles.getLaneID(id):  # nobody drives off the network
+            point, matching = vehicles.getPosition(id), Matching.SNAP_TO_ROUTE.value
+            vehicles.moveToXY(id, "", -1, *point, vehicles.getAngle(id), matching, _ANY_DISTANCE)
+        elif not self._settings.has_sublanes:  # its driver would never steer back
+            vehicles.setLateralLanePosition(id, 0)
+
+    def _is_now(self, target: _Target, time: float) -> bool:
+        return abs(target.state[0] - time) < self._settings.step / 2
