@@ -15,6 +15,8 @@ PROGRAMS = Path(pytest.importorskip("sumo").__file__).parent / "bin"
 HEADING = np.arctan2(3, 4)
 GRID = "--grid --grid.number 3 --grid.length 120 --default.lanenumber 2"
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*net.xml.*:UserWarning")  # what a map leaves out
+
 
 def run(program, *words):
     quiet = ["--xml-validation", "never", "--no-warnings"]
@@ -223,8 +225,9 @@ def car(id, edges, lane=0):
 def test_arriving_somewhere_else_is_no_success(town, tmp_path):
     """`idm` keeps to the right lane, which does not lead to the left turn."""
     config = town(car("ego", "A1B1 B1B2"), '<end value="90"/>')
-    rows, _ = benchmark([config], ["idm", "gap-merge"], tmp_path / "out", host="sumo", episodes=1)
-    assert [row["outcome"] == "success" for row in rows] == [False, True]
+    with pytest.warns(UserWarning, match="'ego' has left its route"):
+        rows, _ = benchmark([config], ["idm", "gap-merge"], tmp_path, host="sumo", episodes=1)
+    assert [row["outcome"] for row in rows] == ["timeout", "success"]
 
 
 def test_a_short_demand_yields_an_ego_and_the_users_outputs_stay(town, write, tmp_path):

@@ -105,7 +105,7 @@ class Trip:
 
     def may_arrive(self, coming: State) -> bool:
         """Whether it is on its last edge, and gets to `coming` by just following its lane."""
-        if self._index < len(self._route) - 1 or self._reading.edge != self._route[-1]:
+        if self._index < len(self._route) - 2 or self._reading.edge != self._route[-1]:
             return False
         offset = self._view.to_frenet(coming[1:3])[1]
         return bool(abs(offset - self._view.lane_offset) < _STEADY * (coming[0] - self.seen_at))
