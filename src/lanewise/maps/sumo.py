@@ -12,8 +12,8 @@ import numpy as np
 from lanewise.common.checks import Floats, InputError
 from lanewise.fileio.cached_reading import read_cached
 from lanewise.fileio.files import PathLike
-from lanewise.fileio.reading import LARGEST_NUMBER, Omissions, naming, reading
-from lanewise.fileio.xml import attribute, number, parse_xml
+from lanewise.fileio.reading import LARGEST_NUMBER, Omissions, reading
+from lanewise.fileio.xml import attribute, number, stream_xml
 from lanewise.maps.map import Map
 from lanewise.maps.raw_lanes import SOLID_LINES, WIDEST_GAP, RawLane, check_lane_count, rows_around
 from lanewise.maps.repair.building import build_map
@@ -24,7 +24,6 @@ from lanewise.maps.sharing import MAP_CODEC
 _DEFAULT_WIDTH = "3.2"  # m
 _MINOR_LINKS = "mosw="  # states that give way; a light that is off blinks as "o"
 _STOP_LINKS = "sw"
-_NARROWEST_TURNAROUND = 8.0  # m between the two lanes' centre lines
 # A corner is rounded over so many metres to either side, and cut by so many, at most.
 _LONGEST_ROUNDING, _DEEPEST_CUT = 8.0, 0.25
 _SLIGHT_TURN = 0.12  # rad; at one point of a rounded corner
@@ -38,12 +37,12 @@ def load_sumo_network(path: PathLike, vehicle_class: str = "passenger") -> Map:
 
 
 def read_sumo(path: PathLike, omissions: Omissions, vehicle_class: str = "passenger") -> Map:
-    root = parse_xml(path)
-    network = _Network(vehicle_class, root.get("lefthand") in ("true", "1"), omissions)
-    for element in root:
+    elements = stream_xml(path, "edge", "connection")
+    network = _Network(vehicle_class, next(elements).get("lefthand") in ("true", "1"), omissions)
+    for element in elements:
         if element.tag == "edge":
             network.add_edge(element)
-        elif element.tag == "connection":
+        else:
             network.connections.append(element)
     return build_map(network.raw_lanes(), omissions)
 
@@ -96,11 +95,11 @@ class _Network:
             id = attribute(lane, "id")
             if lane.get("changeLeft") or lane.get("changeRight"):
                 self._omissions.add(SOLID_LINES, id)
-            with naming(f"lane {id!r}"):
+            with self._omissions.skipping("lanes", f"lane {id}"):
                 rows = _rows(attribute(lane, "shape"), number(lane, "width", _DEFAULT_WIDTH))
                 raw = RawLane(id, rows[:, :2], rows[:, 2:4], number(lane, "speed"))
-            raw.elevation, raw.nodes = rows[:, 4], self._nodes.get(edge)
-            yield (edge, index), raw
+                raw.elevation, raw.nodes = rows[:, 4], self._nodes.get(edge)
+                yield (edge, index), raw
 
     def _connect(
         self, link: Element, source: RawLane, target: RawLane, lanes: dict[str, RawLane]
@@ -110,9 +109,6 @@ class _Network:
         junction, state = source.nodes[1], link.get("state", "M")
         is_entry = link.get("from") in self._nodes
         gap = abs(target.center()[0] - source.center()[-1])
-        if is_entry and link.get("dir") in ("t", "T") and gap < _NARROWEST_TURNAROUND:
-            self._omissions.add("turnarounds too tight for a car", junction)
-            return
         if light := link.get("tl"):
             self._omissions.add("traffic lights", light)
         if state in _STOP_LINKS:
