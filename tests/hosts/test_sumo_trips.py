@@ -38,10 +38,10 @@ def town(write, tmp_path):
             "netconvert",
             *("-n", write(f"<nodes>{nodes}</nodes>", "town.nod.xml")),
             *("-e", write(f"<edges>{edges}</edges>", "town.edg.xml")),
-            *("-o", tmp_path / "town.net.xml", "--offset.disable-normalization", *options),
+            *("-o", tmp_path / "town.net.xml.gz", "--offset.disable-normalization", *options),
         )
         write(f"<routes>{demand}</routes>", "town.rou.xml")
-        inputs = '<net-file value="town.net.xml"/><route-files value="town.rou.xml"/>'
+        inputs = '<net-file value="town.net.xml.gz"/><route-files value="town.rou.xml"/>'
         settings = f'{inputs}<step-length value="{DT}"/><end value="200"/>{more}'
         return write(f"<configuration>{settings}</configuration>", "town.sumocfg")
 
@@ -186,6 +186,16 @@ def test_sumo_takes_a_turnaround_that_is_too_tight_for_us(town):
     log = journey(town(LINE, "ab ba", trip("ab", "ba")), "gap-merge")
     assert edges_of(log) == "ab ba"
     assert all(is_ours for edge, s, _, is_ours in log[1:] if edge[0] != ":" and 10 < s < 90)
+
+
+def test_sumo_makes_a_lane_change_for_which_no_car_has_room(town, write):
+    nodes = LINE | {"c": (160, 0), "d": (300, 0), "r": (160, -150)}
+    edges = {"ab": ">", "bc": 'numLanes="2">', "cd": ">", "cr": ">"}
+    link = '<connection from="{}" to="{}" fromLane="{}" toLane="0"/>'.format
+    links = link("ab", "bc", 0) + link("bc", "cr", 0) + link("bc", "cd", 1)
+    links = write(f"<connections>{links}</connections>", "town.con.xml")
+    log = journey(town(nodes, edges, trip("ab", "cd"), "-x", links), "gap-merge")
+    assert edges_of(log) == "ab bc cd" and share_of_ours(log) > 0.8
 
 
 @pytest.mark.parametrize("height", [0, 8])

@@ -16,6 +16,7 @@ from lanewise.maps.map import Map
 
 GOAL_LENGTH = 30.0  # m at the end of an edge
 _OVERLAP = 2.0  # m from a lane's centre line, within which SUMO may match a vehicle to it
+_SHORTEST_CHANGE = 20.0  # m of edge that a car needs to get all of itself into another lane
 
 Route = tuple[str, ...]  # of edges
 
@@ -28,6 +29,7 @@ class Leg(NamedTuple):
 
     goal: Goal
     edge_numbers: dict[int, int]  # by lane: its edge's place in the route, or the last one's before
+    sidesteps: set[str]  # the ids of lanes from which only a jump sideways leads on
     is_last: bool
 
 
@@ -111,7 +113,9 @@ class SumoRoads:
         @functools.cache
         def first(count: int) -> Leg:
             numbers = {k: v for lanes in [*stages.values()][:count] for k, v in lanes.items()}
-            return Leg(self._goal_on(known[count - 1][1], numbers), numbers, count == len(known))
+            edges = [*stages][:count]
+            goal = self._goal_on(edges[-1], numbers)
+            return Leg(goal, numbers, self._sidesteps_along(edges), count == len(known))
 
         def is_broken(count: int) -> bool:
             goal = first(count).goal.native
@@ -127,6 +131,20 @@ class SumoRoads:
         lanes = [self.map.lanes[lane] for lane in self._lanes[edge]]
         ends = {lane.id: (max(lane.length - GOAL_LENGTH, 0), lane.length) for lane in lanes}
         return Goal(self.map, ends, via=[self.map.lanes[lane].id for lane in via])
+
+    def _sidesteps_along(self, edges: list[str]) -> set[str]:
+        """SUMO changes lanes in no time, so its routes may need a change on a very short edge."""
+        found: set[int] = set()
+        good = set(self._lanes[edges[-1]])  # the lanes of an edge from whose start a car gets on
+        for following, edge in itertools.pairwise(reversed(edges)):
+            exits = {lane: self._reach(self._after(lane)).keys() for lane in self._lanes[edge]}
+            if all(map(good.isdisjoint, exits.values())):
+                found |= set(self._lanes[following]) - good | self._lanes_between(edge, following)
+                good = set(self._lanes[following])
+            is_long = self.map.lanes[self._lanes[edge][0]].length >= _SHORTEST_CHANGE
+            good = {lane for lane in exits if is_long or not good.isdisjoint(exits[lane])}
+        found |= set(self._lanes[edges[0]]) - good
+        return {self.map.lanes[lane].id for lane in found}
 
     def _find_lanes_between(self, edge: str, following: str) -> set[int]:
         """Those that lead across the junction from one edge to the other."""

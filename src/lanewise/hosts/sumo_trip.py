@@ -116,6 +116,10 @@ class Trip:
 
     def needs_sumo(self, speed: float, dt: float) -> bool:
         """Whether it is about to arrive, stop or leave our lanes, as only SUMO's driver can."""
+        assert self.place
+        ends = self._reading.lane, self.roads.map.lanes[self.place.lane].id
+        if self._leg and not self._leg.sidesteps.isdisjoint(ends):
+            return True
         # By the speed limit, so that the vehicle is not taken back as it slows down.
         braking = _ARRIVING + max(speed, self._view.speed_limit) ** 2 / (2 * _EASY_BRAKING)
         reach = _ARRIVING if self._leg and self._leg.is_last else braking
