@@ -29,6 +29,7 @@ class Result(NamedTuple):
     detail: str
     seconds: float
     sumo_seconds: float  # that SUMO's driver had the vehicle, as for the last metres
+    was_helped: bool  # SUMO's driver also stepped in on the way, as for a tight turnaround
 
 
 def random_routes(network: Path, vehicle_class: str, seed: int) -> Iterator[tuple[str, ...]]:
@@ -46,7 +47,7 @@ def drive(host: lw.SumoHost, id: str, edges: tuple[str, ...]) -> Result:
     """Until the vehicle, which has been added, arrives or fails."""
     dt, vehicles = libsumo.simulation.getDeltaT(), libsumo.vehicle
     seconds = sumo_seconds = standing = 0.0
-    failure, detail = None, ""
+    failure, detail, drivers = None, "", ""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         while not failure:
@@ -60,7 +61,9 @@ def drive(host: lw.SumoHost, id: str, edges: tuple[str, ...]) -> Result:
                 continue
             view = host.observe(id)
             standing = standing + dt if view.ego_state[4] < 0.1 else 0.0
-            sumo_seconds += dt * (vehicles.getLaneChangeMode(id) != 0)
+            is_ours = host.controls(id)
+            sumo_seconds += 0 if is_ours else dt
+            drivers += "o" if is_ours else "s"
             detail = "on lane {!r} at ({:.1f}, {:.1f})".format(view.lane().id, *view.ego_state[1:3])
             if told := [str(each.message) for each in caught if repr(id) in str(each.message)]:
                 failure = "rerouted" if "rerouted" in told[0] else "handed back"
@@ -72,7 +75,7 @@ def drive(host: lw.SumoHost, id: str, edges: tuple[str, ...]) -> Result:
     if failure:
         host.set_behavior(id, None)
         vehicles.remove(id)
-    return Result(edges, failure, detail, seconds, sumo_seconds)
+    return Result(edges, failure, detail, seconds, sumo_seconds, "s" in drivers.strip("s"))
 
 
 def results_on(network: Path, arguments: argparse.Namespace) -> Iterator[Result]:
@@ -98,9 +101,10 @@ def report(network: Path, results: list[Result]) -> None:
     failures = collections.Counter(each.failure for each in results if each.failure)
     arrived = len(results) - failures.total()
     lent = sum(each.sumo_seconds for each in results) / sum(each.seconds for each in results)
+    helped = sum(each.was_helped for each in results)
     print(
         f"{network.name}: {arrived} of {len(results)} arrive ({arrived / len(results):.1%}); "
-        f"SUMO drives {lent:.1%} of the time",
+        f"SUMO steps in on the way of {helped}, and drives {lent:.1%} of the time",
         *(f"{count} {failure}" for failure, count in failures.most_common()),
         sep="; ",
     )

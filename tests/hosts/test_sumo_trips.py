@@ -308,3 +308,10 @@ def test_gap_merge_keeps_to_random_routes(request, tmp_path, city, count):
                 assert simulation.getTime() < end, route
                 host.drive(DT)
                 libsumo.simulationStep()
+
+
+def test_sumos_own_driver_has_no_collisions_in_a_city(data, tmp_path):
+    """Cars that wait to turn there reach a little into the lane that goes straight on."""
+    config = data / "sumo" / "ingolstadt1" / "ingolstadt1.sumocfg"
+    rows, _ = benchmark([config], ["host", "idm"], tmp_path, host="sumo", episodes=3)
+    assert {row["outcome"] for row in rows} == {"success"}

@@ -132,13 +132,17 @@ class SumoHost(Host):
                 own.control.release()
             own.control, own.is_roaming = None, False
 
-    def is_driving(self, vehicle: str) -> bool:
-        """Internal: whether a vehicle has a behavior, and so has not been handed back."""
+    def has_behavior(self, vehicle: str) -> bool:
+        """Internal: false once a vehicle has been handed back."""
         return vehicle in self._drivers
+
+    def controls(self, vehicle: str) -> bool:
+        """Internal: whether the host moves a vehicle now, and not SUMO's driver."""
+        return self._vehicles[vehicle].control is not None
 
     def is_off_road(self, vehicle: str) -> bool:
         """Internal: whether its behavior has driven it off the road, as of its latest view."""
-        return bool(self._vehicles[vehicle].control) and self._trip_of(vehicle).is_off_road
+        return self.controls(vehicle) and self._trip_of(vehicle).is_off_road
 
     def remaining_route(self, vehicle: str) -> Route:
         """Internal: the edges that a vehicle has yet to finish, as of its latest view."""

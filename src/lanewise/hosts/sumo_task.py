@@ -21,6 +21,7 @@ from lanewise.hosts.host_scenario import HostScenario
 from lanewise.hosts.sumo import SumoHost
 from lanewise.hosts.sumo_roads import GOAL_LENGTH, Route
 from lanewise.world.outcome import Outcome
+from lanewise.world.view import View
 
 EGO = "ego"
 LONGEST_WAIT = 600.0  # s for the ego to depart
@@ -82,7 +83,7 @@ class SumoScenario(HostScenario):
     def _judge(self, route: Route) -> Outcome | None:
         """`route` is what was left of the ego's before the step."""
         simulation, host, ego = self._sumo.simulation, self._host, self._ego
-        if ego in simulation.getStartingTeleportIDList() or not host.is_driving(ego):
+        if ego in simulation.getStartingTeleportIDList() or not host.has_behavior(ego):
             return Outcome.TIMEOUT  # it would arrive, but not by its driver's doing
         if ego not in self._sumo.vehicle.getIDList():
             # SUMO also counts a vehicle as arrived that it has removed on the way.
@@ -90,7 +91,7 @@ class SumoScenario(HostScenario):
             has_arrived = ego in simulation.getArrivedIDList() and is_near_end
             return Outcome.SUCCESS if has_arrived else Outcome.TIMEOUT
         before, self._view = self._view, host.observe(ego)
-        if self._is_in_traffic() and (has_contact(before, self._view) or self._has_hit_person()):
+        if self._has_collided(before):
             return Outcome.COLLISION
         if host.is_off_road(ego):
             return Outcome.OFFROAD
@@ -98,14 +99,15 @@ class SumoScenario(HostScenario):
             return Outcome.SUCCESS
         return Outcome.TIMEOUT if simulation.getTime() >= self._deadline else None
 
-    def _is_in_traffic(self) -> bool:
-        return not self._sumo.vehicle.isStoppedParking(self._ego)
-
-    def _has_hit_person(self) -> bool:
-        """By SUMO's word. Between vehicles, it would count any gap below their minimum one."""
+    def _has_collided(self, before: View) -> bool:
+        """SUMO's word is not enough between vehicles: it counts any gap below their minimum one."""
         pairs = [{each.collider, each.victim} for each in self._sumo.simulation.getCollisions()]
-        others = {id for pair in pairs if self._ego in pair for id in pair - {self._ego}}
-        return bool(others and others.intersection(self._sumo.person.getIDList()))
+        reported = {id for pair in pairs if self._ego in pair for id in pair - {self._ego}}
+        if reported and reported.intersection(self._sumo.person.getIDList()):
+            return True
+        # SUMO's drivers do not steer, so in tight junctions they cut through each other's corners.
+        may_count = bool(reported) or self._host.controls(self._ego)
+        return may_count and has_contact(before, self._view)
 
     def _metres_to_end_of(self, edge: str) -> float:
         """Infinite unless the ego is on that one."""
