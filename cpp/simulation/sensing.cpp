@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "motion/moving.hpp"
 #include "simulation/prediction.hpp"
 #include "world/localisation.hpp"
 
@@ -11,6 +12,9 @@ namespace {
 
 void add(World& world, int slot, const SensedUser& user) {
   world.users.add(slot, user.id, user.type, checked_motion(*world.map, user.state, user.id));
+  if (rounding_matters(*world.map, static_cast<float>(world.substep))) {
+    keep_rounding_errors(world, slot, user.state);
+  }
 }
 
 }  // namespace
