@@ -61,11 +61,11 @@ def running(*words, sumo=libsumo):
         yield lw.SumoHost(sumo)
 
 
-def journey(config, behavior, at_step=None, goal=None, sumo=libsumo):
+def journey(config, behavior, at_step=None, sumo=libsumo):
     """The ego's edge, position on it and speed, and who drives it, at each step until it arrives."""
     with running("-c", config, sumo=sumo) as host:
         behavior = lw.load_behavior(behavior) if isinstance(behavior, str) else behavior
-        host.set_behavior("ego", behavior, goal and lw.Goal(host.map, goal))
+        host.set_behavior("ego", behavior)
         log, ask = [], sumo.vehicle
         for step in range(1500):
             (at_step or {}).get(step, lambda: None)()
@@ -172,14 +172,17 @@ def test_a_vehicle_that_leaves_the_road_is_put_back(town):
 
 
 def test_a_goal_of_the_users_goes_before_the_route(town):
-    config = town(FORK, "ab bc br", trip("ab", "bc"))
+    """On its way, it passes under a bridge."""
+    nodes = FORK | {"w": (100, -40, 8), "e": (200, -40, 8)}
+    config = town(nodes, "ab bc br we", trip("ab", "bc", 'departPos="120"'))
     with running("-c", config) as host:
-        goal = lw.Goal(host.map, {"br_0": (100, 120)})
-        host.set_behavior("ego", lw.load_behavior("gap-merge"), goal)
-        for _ in range(110):
+        goal, log = lw.Goal(host.map, {"br_0": (100, 120)}), []
+        host.set_behavior("ego", lw.load_behavior("gap-merge", desired_speed=2), goal)
+        for _ in range(250):
             host.drive(DT)
             libsumo.simulationStep()
-        assert vehicles.getRoadID("ego") == "br" and vehicles.getSpeed("ego") > 10
+            log.append([vehicles.getRoadID("ego")])
+        assert edges_of(log) == "ab br" and vehicles.getPosition("ego")[1] < -60
 
 
 def test_sumo_takes_a_turnaround_that_is_too_tight_for_us(town):
@@ -277,6 +280,18 @@ def test_the_ego_may_be_in_an_included_and_gzipped_file(town, write, tmp_path):
     (tmp_path / "a" / "c.xml.gz").unlink()
     with pytest.raises(ValueError, match=r"c\.xml\.gz"):
         benchmark([config], ["idm"], tmp_path / "other", host="sumo", episodes=1)
+
+
+def test_the_users_subscriptions_stay(town):
+    with running("-c", town(LINE, "ab", trip("ab", "ab"))) as host:
+        odometer = libsumo.constants.VAR_DISTANCE
+        simulation.subscribeContext("", libsumo.constants.CMD_GET_VEHICLE_VARIABLE, 0, [odometer])
+        host.set_behavior("ego", lw.load_behavior("idm"))
+        for _ in range(3):
+            host.drive(DT)
+            libsumo.simulationStep()
+        expected = {"ego": {odometer: vehicles.getDistance("ego")}}
+        assert simulation.getContextSubscriptionResults("") == expected
 
 
 def test_traci_gives_the_same_trip_as_libsumo(town, monkeypatch):
