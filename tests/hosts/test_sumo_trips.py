@@ -1,4 +1,4 @@
-"""What happens on a trip in SUMO. Where it can be, the right result is that of SUMO's own driver."""
+"""What happens on a trip in SUMO, by SUMO's own account."""
 
 import contextlib
 import gzip
@@ -62,7 +62,7 @@ def running(*words, sumo=libsumo):
 
 
 def journey(config, behavior, at_step=None, sumo=libsumo):
-    """The ego's edge, position on it and speed, and who drives it, at each step until it arrives."""
+    """At each step until the ego arrives: its edge, position and speed, and if we drive it."""
     with running("-c", config, sumo=sumo) as host:
         behavior = lw.load_behavior(behavior) if isinstance(behavior, str) else behavior
         host.set_behavior("ego", behavior)

@@ -11,7 +11,7 @@ import numpy as np
 
 from lanewise.common.checks import Floats, InputError
 from lanewise.hosts.host import Host, SensedVehicles, Snapshot, state_at
-from lanewise.hosts.sumo_control import Matching, RemoteControl, Settings
+from lanewise.hosts.sumo_control import RemoteControl, Settings
 from lanewise.hosts.sumo_roads import Route, SumoRoads
 from lanewise.hosts.sumo_trip import Trip
 from lanewise.hosts.sumo_vehicles import Reading, State, VehicleReader, is_in_junction, nose_of
@@ -112,17 +112,17 @@ class SumoHost(Host):
             self.release(vehicle)
             return
         own.control = own.control or RemoteControl(self._sumo, vehicle, own.body, self._settings)
-        matching = Matching.ANY_LANE if own.is_roaming else Matching.ON_ROUTE
         # A vehicle that is put in its place is pulled back from a teleport, may land on a bridge
         # of its own route, and never arrives. TraCI does not tell `arrivalPos`, so on the last
         # edge it gets the chance to arrive in every second step.
-        along_lane = own.control.may_be_teleported(state) or (
-            not own.is_roaming
-            and (
-                trip.crosses_itself_at(state) or (own.control.was_placed and trip.may_arrive(state))
-            )
-        )
-        own.control.move(state, matching, along_lane)
+        if own.control.may_be_teleported(state):
+            own.control.advance(state)
+        elif own.is_roaming:
+            own.control.place(state, on_route=trip.stays_on_edge(state[4] * dt))
+        elif trip.crosses_itself_at(state) or (own.control.was_placed and trip.may_arrive(state)):
+            own.control.advance(state)
+        else:
+            own.control.place(state)
 
     def release(self, vehicle: str) -> None:
         """Give a vehicle back to SUMO's driver, with its earlier speed and lane-change modes."""
@@ -152,9 +152,8 @@ class SumoHost(Host):
         """Deal with a vehicle that has strayed. False if it had to be handed back."""
         own.off_road = own.off_road + self._settings.step if trip.is_off_road else 0.0
         if own.off_road > _LONGEST_OFF_ROAD:
-            self._hand_back(
-                id, "has left the road near ({:.0f}, {:.0f})".format(*own.reading.bumper)
-            )
+            x, y = own.reading.bumper
+            self._hand_back(id, f"has left the road near ({x:.0f}, {y:.0f})")
         elif trip.has_left_route and own.has_own_goal:
             own.is_roaming = True
         elif trip.has_left_route and not own.is_roaming:

@@ -14,7 +14,7 @@ _ANY_DISTANCE = 1e7  # m
 _NEARBY = 20.0  # m
 
 
-class Matching(enum.IntEnum):
+class _Matching(enum.IntEnum):
     """How SUMO finds a lane for a point: `keepRoute` of `moveToXY`."""
 
     SNAP_TO_ROUTE = 1
@@ -87,23 +87,22 @@ class RemoteControl:
     def may_be_teleported(self, coming: State) -> bool:
         return coming[4] < _HALTING and self._waited + 1 >= self._settings.time_to_teleport
 
-    def move(self, state: State, matching: Matching, along_lane: bool) -> None:
-        """Have it be in `state` after the coming step.
+    def place(self, state: State, on_route: bool = True) -> None:
+        """Have it be in `state` after the coming step, on a lane of its route or on any."""
+        self._coming = _Target(state, bumper := bumper_of(state, self._body), _EXACT)
+        matching = _Matching.ON_ROUTE if on_route else _Matching.ANY_LANE
+        self._vehicles.moveToXY(self._id, "", -1, *bumper, angle_of(state), matching.value, _NEARBY)
+        self._set_speed(state[4])  # or SUMO would infer the step's mean
 
-        With `along_lane`, SUMO moves it that far in its lane, which gets it nearly there.
-        """
-        bumper, speed = bumper_of(state, self._body), max(state[4], 0.0)
-        if along_lane and self._present:
-            if not self._settings.is_ballistic:  # SUMO then holds one speed for the whole step
-                speed = math.dist(self._present.bumper, bumper) / self._settings.step
-            self._coming = _Target(state, bumper, _ROUGH)
-        else:
-            angle = angle_of(state)
-            self._vehicles.moveToXY(self._id, "", -1, *bumper, angle, matching.value, _NEARBY)
-            self._coming = _Target(state, bumper, _EXACT)
-        if speed != self._speed:
-            self._vehicles.setSpeed(self._id, speed)  # or SUMO would infer the step's mean
-            self._speed = speed
+    def advance(self, state: State) -> None:
+        """Have SUMO move it along its lane as far as `state`, which gets it nearly there."""
+        if self._present is None:
+            self.place(state)
+            return
+        self._coming = _Target(state, bumper_of(state, self._body), _ROUGH)
+        mean_speed = math.dist(self._present.bumper, self._coming.bumper) / self._settings.step
+        # Unless it is ballistic, SUMO holds one speed for the whole step.
+        self._set_speed(state[4] if self._settings.is_ballistic else mean_speed)
 
     def release(self) -> None:
         """Switch its own driver on again, on its route."""
@@ -114,10 +113,15 @@ class RemoteControl:
         if id not in vehicles.getIDList():  # it is being teleported
             return
         if not vehicles.getLaneID(id):  # nobody drives off the network
-            point, matching = vehicles.getPosition(id), Matching.SNAP_TO_ROUTE.value
+            point, matching = vehicles.getPosition(id), _Matching.SNAP_TO_ROUTE.value
             vehicles.moveToXY(id, "", -1, *point, vehicles.getAngle(id), matching, _ANY_DISTANCE)
         elif not self._settings.has_sublanes:  # its driver would never steer back
             vehicles.setLateralLanePosition(id, 0)
+
+    def _set_speed(self, speed: float) -> None:
+        if speed != self._speed:
+            self._vehicles.setSpeed(self._id, max(speed, 0.0))
+            self._speed = speed
 
     def _is_now(self, target: _Target, time: float) -> bool:
         return abs(target.state[0] - time) < self._settings.step / 2

@@ -36,8 +36,8 @@ class Trip:
     """
 
     def __init__(self, sumo: Any, id: str, body: Body, roads: SumoRoads) -> None:
-        self._sumo, self._id, self._nose, self.roads = sumo, id, nose_of(body), roads
-        self._body = body
+        self._sumo, self._id, self.roads = sumo, id, roads
+        self._body, self._nose = body, nose_of(body)
         self._route_id: str | None = None
         self._route: Route = ()
         self._index = 0  # in the route, of the edge that it is on or has come from
@@ -102,6 +102,12 @@ class Trip:
     def leads_on(self) -> bool:
         """Whether our lanes lead from where it is along its route."""
         return bool(self.place and self.goal and core.leads_to(self.goal.native, self.place.lane))
+
+    def stays_on_edge(self, metres: float) -> bool:
+        """Whether it is wholly on the edge where SUMO has it, and still will be so much further."""
+        assert self.place
+        room = self.roads.map.lanes[self.place.lane].length - self.place.s - self._nose
+        return self.roads.edge_with(self.place.lane) == self._reading.edge and room > metres + 1
 
     def may_arrive(self, coming: State) -> bool:
         """Whether it is on its last edge, and gets to `coming` by just following its lane."""
