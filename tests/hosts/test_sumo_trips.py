@@ -173,16 +173,16 @@ def test_a_vehicle_that_leaves_the_road_is_put_back(town):
 
 def test_a_goal_of_the_users_goes_before_the_route(town):
     """On its way, it passes under a bridge."""
-    nodes = FORK | {"w": (100, -40, 8), "e": (200, -40, 8)}
-    config = town(nodes, "ab bc br we", trip("ab", "bc", 'departPos="120"'))
+    nodes = FORK | {"s": (190, -99, 8), "n": (190, 99, 8)}
+    config = town(nodes, "ab bc br sn", trip("ab", "br", 'departPos="120"'))
     with running("-c", config) as host:
-        goal, log = lw.Goal(host.map, {"br_0": (100, 120)}), []
+        goal, log = lw.Goal(host.map, {"bc_0": (100, 120)}), []
         host.set_behavior("ego", lw.load_behavior("gap-merge", desired_speed=2), goal)
         for _ in range(250):
             host.drive(DT)
             libsumo.simulationStep()
             log.append([vehicles.getRoadID("ego")])
-        assert edges_of(log) == "ab br" and vehicles.getPosition("ego")[1] < -60
+        assert edges_of(log) == "ab bc" and vehicles.getPosition("ego")[0] > 200
 
 
 def test_sumo_takes_a_turnaround_that_is_too_tight_for_us(town):

@@ -108,20 +108,14 @@ class Roads:
                 is_turn_back = lane.normals[-1] @ other.normals[0] < -0.9
                 is_nearest = lane is min(own, key=lambda each: each.gap_to(other))
                 aside = abs(other.normals[0] @ (lane.center[-1] - other.center[0]))
-                is_in_line = (
-                    is_nearest or len(lanes) == len(own) or (INNER and aside < other.widths[0] / 2)
-                )
+                is_in_line = is_nearest or len(lanes) == len(own) or (INNER and aside < other.widths[0] / 2)
                 if not is_turn_back and (
                     lane.gap_to(other) < WIDEST_GAP or (other is taken and is_in_line)
                 ):
                     yield other
 
 
-import os
-
-INNER = int(os.environ.get("INNER", 0))
-
-
+import os; INNER=int(os.environ.get("INNER",0))
 def roads_of(network: Any) -> Roads:
     return _cached_roads(tuple(_lanes_of(network)))
 
