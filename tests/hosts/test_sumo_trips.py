@@ -108,6 +108,14 @@ def test_a_vehicle_may_be_moved_from_outside(town):
     assert edges_of(log) == "ab cd" and share_of_ours(log) > 0.9
 
 
+def test_a_vehicle_that_is_put_into_another_lane_stays_there(town):
+    config = town(LINE, {"ab": 'numLanes="2">'}, trip("ab", "ab", 'departLane="0"'))
+    lanes = []
+    at_step = {20: lambda: vehicles.moveTo("ego", "ab_1", 30)}
+    journey(config, "idm", at_step | {45: lambda: lanes.append(vehicles.getLaneID("ego"))})
+    assert lanes == ["ab_1"]
+
+
 @pytest.mark.parametrize("position", [3, 70, -40])
 def test_a_vehicle_arrives_at_its_arrival_position(town, position):
     log = journey(town(LINE, "ab bc", trip("ab", "bc", f'arrivalPos="{position}"')), "idm")

@@ -39,6 +39,13 @@ def overrule(behavior: object, world: ObservedWorld) -> None:
         made[-1] = made[-1]._replace(command=view.command, target=view.target_point())
 
 
+def forget_decisions(world: View) -> None:
+    """The vehicle has been put elsewhere, so that no behavior's target lane holds any longer."""
+    for made in world.memory.values():
+        if isinstance(made, list) and made and isinstance(made[-1], Decision):
+            made.clear()
+
+
 def recall(behavior: object, world: ObservedWorld) -> tuple[list[Decision], ObservedWorld]:
     """The decision in force, as a list to append to, and the world as seen under it.
 

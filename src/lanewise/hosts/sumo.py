@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from lanewise.behaviors.memory import forget_decisions
 from lanewise.common.checks import Floats, InputError
 from lanewise.hosts.host import Host, SensedVehicles, Snapshot, state_at
 from lanewise.hosts.sumo_control import RemoteControl, Settings
@@ -195,6 +196,8 @@ class SumoHost(Host):
         trip.update_route(own.reading, own.is_placed and trip.place is not None)
         view = super()._view(vehicle, snapshot)
         trip.note(view)
+        if not own.is_placed:
+            forget_decisions(view)
         return view
 
     def _whereabouts(self, vehicles: list[str], map: Map) -> Whereabouts:
