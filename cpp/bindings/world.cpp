@@ -31,22 +31,6 @@ std::string kind_of(const World& world, int slot) {
   return kKindNames[static_cast<int>(world.users.kind[slot])];
 }
 
-World assemble_from(std::shared_ptr<Map> map, std::shared_ptr<Goal> goal,
-                    const std::vector<std::int64_t>& ids, const Array<double>& states,
-                    const Array<double>& bodies) {
-  const auto state_rows = rows_of<State>(states);
-  const auto body_rows = rows_of<Dimensions>(bodies);
-  if (state_rows.size() != ids.size() || body_rows.size() != ids.size()) {
-    throw py::value_error("each vehicle needs an id, a state and a body");
-  }
-  if (goal && &goal->map() != map.get()) throw py::value_error("the goal belongs to another map");
-  std::vector<ObservedUser> observed;
-  for (std::size_t k = 0; k < ids.size(); ++k) {
-    observed.push_back({ids[k], state_rows[k], to_type({}, body_rows[k])});
-  }
-  return assemble(std::move(map), std::move(goal), observed);
-}
-
 void step_along(World& world, double duration, const Trajectories& trajectories) {
   step_with_traffic(world, duration, hand_over(world, trajectories), nullptr);
 }
@@ -55,13 +39,6 @@ void step_along(World& world, double duration, const Trajectories& trajectories)
 
 void bind_world(py::module_& module) {
   py::class_<World, std::shared_ptr<World>>(module, "World")
-      .def_static(
-          "assemble",
-          [](std::shared_ptr<Map> map, Optional<Goal> goal, const std::vector<std::int64_t>& ids,
-             const Array<double>& states, const Array<double>& bodies) {
-            return assemble_from(map, goal.value_or(nullptr), ids, states, bodies);
-          },
-          "map"_a, "goal"_a, "ids"_a, "states"_a, "bodies"_a)
       .def("copy", [](const World& world) { return world; })
       .def(
           "copy_for",

@@ -3,6 +3,7 @@
 #include "driving/idm.hpp"
 #include "driving/junctions.hpp"
 #include "driving/letting_in.hpp"
+#include "map/guide.hpp"
 
 namespace lanewise {
 
@@ -314,11 +315,34 @@ class Negotiation {
            can_follow(its_speed, {with.gap_before, speed_});
   }
 
+  // Whether the other vehicle stands, and leaves room to drive past it. A conflict's bounds hold
+  // margins that only our own drivers keep out of, and it may well be waiting for this one.
+  bool can_pass(const Encounter& with) const {
+    constexpr float kStride = 0.5f, kMargin = 0.15f, kFarthest = 60;  // m
+    if (world_.has_classic_rules || users_.control[with.other] == Control::kDriver ||
+        users_.speed[with.other] > 0.1f) {
+      return false;
+    }
+    const Box other = users_.box(with.other);
+    const Body body = users_.body(slot_);
+    Vector axle = users_.position(slot_);
+    const float way = min(1.5f * norm(other.center - axle) + other.half_length, kFarthest);
+    // The rear axle trails a point that follows the centre line.
+    for (float ahead = kGuideDistance; ahead < way + kGuideDistance; ahead += kStride) {
+      const Place place = place_along(world_, slot_, users_.place(slot_), ahead);
+      const Vector guide = world_.map->pose(place, world_.map->lane(place.lane).guide_offset).point;
+      const Vector direction = (1 / max(norm(guide - axle), 0.01f)) * (guide - axle);
+      axle = guide - kGuideDistance * direction;
+      if (overlap(body.box(axle, direction, kMargin), other)) return false;
+    }
+    return true;
+  }
+
   bool has_gap_in(const Junction& junction) {
     const float waited = junctions_.waited[slot_];
     const auto is_in_the_way = [&](const Encounter& with) {
       const int other = with.other;
-      if (is_coming(with)) return !is_separated(with);
+      if (is_coming(with)) return !is_separated(with) && !can_pass(with);
       // One who waits for room is owed the next place in the lane that both are bound for.
       const bool wants_place = junctions_.lacks_room[other] && with.kind == ConflictKind::kJoin;
       if ((junctions_.is_ready[other] || wants_place) &&
@@ -345,7 +369,7 @@ class Negotiation {
     if (is_fork ? !it_is_in : !is_coming(with)) return;
     const bool goes_after =
         is_in != it_is_in && !is_fork ? it_is_in : with.gap_after > with.gap_before;
-    if (!goes_after) return;
+    if (!goes_after || can_pass(with)) return;
     // The conflict's bounds hold a margin, so the usual gap at a standstill is not needed on top.
     const float spare = driver_.minimum_gap - kStopShort;
     const Constraint behind_it{with.other, with.gap_after + spare},

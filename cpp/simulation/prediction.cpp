@@ -1,7 +1,6 @@
 #include "simulation/prediction.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "simulation/step.hpp"
 #include "world/localisation.hpp"
@@ -14,7 +13,8 @@ namespace {
 bool ignores_lanes(const World& world, int slot) {
   const RoadUsers& users = world.users;
   return users.kind[slot] == Kind::kPedestrian ||
-         std::abs(users.offset[slot]) > users.lane_half_width[slot] + 1 ||
+         std::abs(users.offset[slot]) >
+             users.lane_half_width[slot] + min(users.half_width[slot], 1.0f) ||
          users.cos_error[slot] < 0.5f;
 }
 
@@ -70,49 +70,6 @@ World part_of(const World& whole, std::span<const int> slots) {
 }
 
 }  // namespace
-
-LanePosition locate_bound_for(const Map& map, Vector point, Vector direction, const Goal* goal) {
-  constexpr float kAlong = 0.7f;  // cosine
-  constexpr float kDetour = 5;    // m
-  const LanePosition nearest = map.locate(point, direction);
-  if (!goal) return nearest;
-  LanePosition best = nearest;
-  for (const Conflict& conflict : map.lane(nearest.place.lane).conflicts) {
-    if (nearest.place.s < conflict.from - 1 || nearest.place.s > conflict.to + 1) continue;
-    const Place guess{conflict.other_lane, conflict.other_s + nearest.place.s - conflict.s};
-    const LanePosition other = map.project_from(guess, point);
-    if (map.within_lane(other) && dot(other.tangent, direction) > kAlong &&
-        goal->distance(other.place) + kDetour < goal->distance(best.place)) {
-      best = other;
-    }
-  }
-  return best;
-}
-
-World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
-               std::span<const ObservedUser> observed) {
-  if (observed.empty() || observed.size() > kMostRoadUsers) {
-    throw std::invalid_argument("a world holds 1 to 4,096 vehicles");
-  }
-  World world(std::move(map), static_cast<int>(observed.size()));
-  world.time = observed.front().state.time;
-  RoadUsers& users = world.users;
-  for (int slot = 0; const auto& [id, state, type] : observed) {
-    users.add(slot, id, type, checked_motion(*world.map, state, id));
-    keep_rounding_errors(world, slot, state, world.substep);
-    if (slot == 0) {
-      users.mission[slot].goal = goal.get();
-      make_ego(world, slot);
-    }
-    put_in_lane(world, slot,
-                locate_bound_for(*world.map, users.position(slot), users.direction(slot),
-                                 world.goal_of(slot)));
-    assume_driver(world, slot++);
-  }
-  users.set_driver(world.ego, {});
-  world.order.refresh(users);
-  return world;
-}
 
 World predict(const World& world, int slot) {
   World copy = world;

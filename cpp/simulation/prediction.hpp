@@ -1,26 +1,12 @@
 // Worlds made from what can be observed.
 #pragma once
 
-#include <span>
+#include <vector>
 
 #include "simulation/trajectory.hpp"
 #include "world/world.hpp"
 
 namespace lanewise {
-
-struct ObservedUser {
-  std::int64_t id;
-  State state;
-  RoadUserType type;
-};
-
-// Where a road user is that heads for `goal`, which may be null. Where lanes fork or join, and more
-// than one holds it, it is in the one that leads there.
-LanePosition locate_bound_for(const Map& map, Vector point, Vector direction, const Goal* goal);
-
-// A world of the given road users, the first of them its ego, driven as in `predict`.
-World assemble(std::shared_ptr<const Map> map, std::shared_ptr<const Goal> goal,
-               std::span<const ObservedUser> observed);
 
 // A copy with the vehicle in `slot` as its ego, and nothing left of the other drivers' parameters
 // or of the generator. The others hold their speed, follow by IDM and finish visible lane changes.

@@ -2,7 +2,6 @@
 
 #include <stdexcept>
 
-#include "motion/moving.hpp"
 #include "simulation/prediction.hpp"
 #include "world/localisation.hpp"
 
@@ -12,9 +11,26 @@ namespace {
 
 void add(World& world, int slot, const SensedUser& user) {
   world.users.add(slot, user.id, user.type, checked_motion(*world.map, user.state, user.id));
-  if (rounding_matters(*world.map, static_cast<float>(world.substep))) {
-    keep_rounding_errors(world, slot, user.state);
+  keep_rounding_errors(world, slot, user.state, world.substep);
+}
+
+// Where lanes fork or join, and more than one holds a point, it is in the one that leads to `goal`.
+LanePosition locate_bound_for(const Map& map, Vector point, Vector direction, const Goal* goal) {
+  constexpr float kAlong = 0.7f;  // cosine
+  constexpr float kDetour = 5;    // m
+  const LanePosition nearest = map.locate(point, direction);
+  if (!goal) return nearest;
+  LanePosition best = nearest;
+  for (const Conflict& conflict : map.lane(nearest.place.lane).conflicts) {
+    if (nearest.place.s < conflict.from - 1 || nearest.place.s > conflict.to + 1) continue;
+    const Place guess{conflict.other_lane, conflict.other_s + nearest.place.s - conflict.s};
+    const LanePosition other = map.project_from(guess, point);
+    if (map.within_lane(other) && dot(other.tangent, direction) > kAlong &&
+        goal->distance(other.place) + kDetour < goal->distance(best.place)) {
+      best = other;
+    }
   }
+  return best;
 }
 
 }  // namespace
@@ -32,7 +48,7 @@ LanePosition SensedTraffic::locate(int row, const Goal* goal) const {
   }
   World alone(map_, 1);
   add(alone, 0, user);
-  if (!user.hint) return map_->locate(point, alone.users.direction(0));
+  if (!user.hint) return locate_bound_for(*map_, point, alone.users.direction(0), goal);
   // A step's own localisation follows the links. Only a player never leaves the map in it.
   alone.users.set_controller(0, Controller::kPlayer, {goal});
   put_in_lane(alone, 0, map_->project_from(user.hint, point));

@@ -141,9 +141,6 @@ class Pinning:
     def __init__(self, seed: typing.SupportsInt | typing.SupportsIndex, groups: collections.abc.Sequence[typing.Annotated[collections.abc.Sequence[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]], "FixedSize(14)"]]) -> None:
         ...
 class World:
-    @staticmethod
-    def assemble(map: Map, goal: Goal | None, ids: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], states: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], bodies: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> World:
-        ...
     def __deepcopy__(self, memo: typing.Any) -> World:
         ...
     def __reduce__(self) -> None:
