@@ -1,7 +1,6 @@
 #include "driving/junctions.hpp"
 
 #include <algorithm>
-#include <cstdio>  // TEMP
 
 #include "driving/letting_in.hpp"
 #include "driving/perception.hpp"
@@ -100,7 +99,13 @@ void settle_right_of_way(World& world) {
     const Corridor corridor = users.lane_shift[slot] == 0
                                   ? Corridor(world, slot, claims)
                                   : Corridor(world, slot, start_of_way(world, slot), claims);
-    const Neighbour leader = corridor.leader();
+    Neighbour leader = corridor.leader();
+    if (leader && !world.has_classic_rules && (users.station_flags[leader.slot] & kTight)) {
+      // Round a sharp corner, the bodies are closer than the lane makes out.
+      constexpr float kCornerCut = 1.5f;  // m
+      leader.gap -=
+          kCornerCut * min(1 - dot(users.direction(slot), users.direction(leader.slot)), 1.0f);
+    }
     Constraint constraint{leader.slot, leader.gap};
     if (junctions.approaches_of(slot).empty()) {
       junctions.held_at[slot] = kInfinity;
@@ -111,19 +116,6 @@ void settle_right_of_way(World& world) {
     junctions.followed[slot] = constraint.slot;
     junctions.followed_gap[slot] = constraint.gap;
   }
-  if (const char* t = getenv("DUMP"); t && std::abs(world.time - atof(t)) < 0.2)
-    for (int slot = 0; slot < users.slots; ++slot)
-      if (users.present(slot))
-        printf("D %d %ld %d %.1f %.2f %d %.1f %.1f %.1f %.1f %d %d %.1f %.1f %.1f %d\n", slot,
-               users.id[slot], users.lane[slot], users.s[slot], users.speed[slot],
-               junctions.followed[slot], junctions.followed_gap[slot], junctions.held_at[slot],
-               junctions.granted[slot], junctions.waited[slot], junctions.is_ready[slot],
-               users.lane_shift[slot], users.gap[slot], world.map->room(users.place(slot)),
-               users.wait[slot].until(world.time),
-               junctions.waits_for[slot] < 0 ? -1
-                                             : (int)users.id[junctions.waits_for[slot]] *
-                                                   (junctions.lacks_room[slot] ? -1 : 1)),
-            fflush(stdout);  // TEMP
   mark_isolated(junctions, users);
 }
 

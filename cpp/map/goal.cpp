@@ -149,11 +149,7 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
   }
 
   std::unordered_map<int, Way> ways(nodes.size());
-  for (auto& [lane, node] : nodes) {
-    // Nobody is sent into a dead end.
-    if (node.cost_onwards >= kBlockedCost + node.way.from_start) node.way.successor = kNone;
-    ways.emplace(lane, node.way);
-  }
+  for (const auto& [lane, node] : nodes) ways.emplace(lane, node.way);
   return ways;
 }
 

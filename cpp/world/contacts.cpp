@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "map/rim.hpp"
+
 namespace lanewise {
 
 namespace {
@@ -44,6 +46,11 @@ void note_contact(World& world, int slot, int other) {
   RoadUsers& users = world.users;
   // Recorded boxes do overlap now and then, and that is no collision.
   if (min(users.control[slot], users.control[other]) >= Control::kReplay) return;
+  // Beyond the rim, a vehicle only rolls on over whatever lies there.
+  const auto has_left = [&](int each) {
+    return users.control[each] < Control::kReplay && is_past_rim(*world.map, users.place(each));
+  };
+  if (!world.has_classic_rules && (has_left(slot) || has_left(other))) return;
   record(world.collisions, users.id[slot], users.id[other]);
   for (int each : {slot, other}) {
     if (users.is_judged[each]) users.mission[each].outcome = Outcome::kCollision;

@@ -29,6 +29,7 @@ LanePosition follow_links(World& world, int slot, LanePosition position) {
     Place next;
     if (s > lane.length && !lane.successors.empty()) {
       next = {world.successor(slot, index), s - lane.length};
+      if (users.detour[slot].fork == index) users.detour[slot] = {};
       went_on = true;
     } else if (s < 0 && !lane.predecessors.empty() && !went_on) {
       next = {lane.predecessors.front(), map.lane(lane.predecessors.front()).length + s};

@@ -82,8 +82,8 @@ struct Traffic {
   std::vector<Placed> placed = {};
   Recording recording = {};
   std::vector<std::shared_ptr<const Goal>> routes = {};  // the other vehicles' destinations
-  // The built-in scenarios keep their episodes, and so two stricter rules: the map's rim counts as
-  // a kerb, and traffic need not let in an agent, however long it has waited.
+  // The seven built-in scenarios keep the episodes that they were released with. In them the map's
+  // rim is a kerb, only background cars are owed their way, and drivers plan less far ahead.
   bool has_classic_rules = false;
 
   const Goal* route(int index) const { return index == kNone ? nullptr : routes[index].get(); }

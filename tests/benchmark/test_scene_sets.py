@@ -65,6 +65,7 @@ def test_a_replay_names_its_scene_and_shows_its_map(tmp_path, files):
         assert (again.state(again.ego_id) == expected.state(expected.ego_id)).all()
 
 
+@pytest.mark.filterwarnings("ignore:.*ignored:UserWarning")
 def test_a_command_names_a_scenes_own_file_unless_the_set_changes_it(tmp_path, data):
     file = min((data / "commonroad-set").glob("*.xml")).resolve()
     scenes = {"plain": [file], "changed": lw.make_scenario([file], action_delay=1)}

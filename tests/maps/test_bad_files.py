@@ -36,7 +36,7 @@ FILES = {
     "road 7: <right> may hold at most": opendrive(road(7, section(*map(lane, range(-99, 0))))),
     "'7/0/-1' is wider than 50 m": opendrive(road(7, section(lane(-1, cubic("width", 3, d=1))))),
     "at most 100 km across": opendrive(road(7), road(8, x=1e8)),
-    "at most 15,000 lanes": opendrive(road(7, WIDE_SECTION * 301)),
+    "at most 150,000 lanes": opendrive(road(7, WIDE_SECTION * 3001)),
     "need over 5,000,000 points": opendrive(
         road(7, cubic("laneOffset", 0, d=1) + WIDE_SECTION, length=90_000)
     ),

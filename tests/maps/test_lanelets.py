@@ -70,7 +70,13 @@ def test_one_warning_names_what_commonroad_holds_besides(write):
     with pytest.warns(UserWarning, match="input.xml: ignored") as caught:
         lw.load_map(write(text))
     [warning] = caught
-    for words in ("stop lines", "signs (276)", "lights", "obstacles (7)", "on their right (2)"):
+    for words in (
+        "stop lines",
+        "signs (276)",
+        "lights",
+        "obstacles (7)",
+        "'2' has its left border on its right",
+    ):
         assert words in str(warning.message)
 
 

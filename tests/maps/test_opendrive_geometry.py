@@ -121,6 +121,7 @@ def test_headings_hold_up_to_a_kink(load):
     assert map.project(53, -1.8).heading == pytest.approx(-math.atan(0.1), abs=0.005)
 
 
+@pytest.mark.filterwarnings("ignore:.*corners too sharp:UserWarning")
 def test_a_lane_inside_a_tight_corner_does_not_double_back(load):
     plan = (
         geometry(length=50)

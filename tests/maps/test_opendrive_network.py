@@ -153,7 +153,7 @@ def test_the_limit_that_holds_longest_is_the_lanes(load):
 @pytest.mark.parametrize(
     ("onward", "lanes", "words"),
     [
-        (road(2, x=120), section(lane(-1, after=-1)), "lie apart (1/0/-1 to 2/0/-1)"),
+        (road(2, x=130), section(lane(-1, after=-1)), "lie apart (1/0/-1 to 2/0/-1)"),
         (road(2, x=100), section(lane(-1, after=1)), "face each other (1/0/-1 and 2/0/1)"),
         (road(2, x=100, y=-4, heading=math.pi), section(lane(-1, after=-1)), "face each other"),
         (road(2, x=100), section(lane(-1, after=-5)), "missing lanes (2/0/-5)"),

@@ -4,8 +4,10 @@ From the repository's root:
 
     python -m tests.promises.record 0.2.0              # writes tests/fixtures/releases/0.2.0
     python -m tests.promises.record 0.1.0 --compare    # prints each case's largest difference
+    python -m tests.promises.record 0.1.0 --correct CASE ...
 
-A recorded release is never recorded again: it is what later releases are held to.
+A recorded release is never recorded again: it is what later releases are held to. Where a wrong
+result has been mended, `--correct` stores the case's new values beside the recorded ones.
 """
 
 import argparse
@@ -17,7 +19,15 @@ from pathlib import Path
 
 from .cases import CASES, RELEASES, write_inputs
 from .surface import PARTS
-from .values import differences, largest_difference, load_cases, save_cases
+from .values import (
+    CORRECTIONS,
+    differences,
+    largest_difference,
+    load_corrections,
+    load_promises,
+    save_cases,
+    values,
+)
 
 
 def record(release):
@@ -31,9 +41,17 @@ def record(release):
         shutil.copytree(folder, release)
 
 
+def correct(release, names):
+    corrected = {
+        name: {key: values(each) for key, each in case.items()}
+        for name, case in load_corrections(release).items()
+    }
+    save_cases(release / CORRECTIONS, corrected | {name: CASES[name](release) for name in names})
+
+
 def compare(release, prefix):
     """Print how each case differs, and return whether all gave the recorded bits."""
-    cases = load_cases(release / "cases.npz.xz")
+    cases = load_promises(release)
     names, identical = [name for name in cases if name.startswith(prefix)], 0
     for name in names:
         current = CASES[name](release)
@@ -57,9 +75,12 @@ def main():
         metavar="PREFIX",
         help="compare the cases whose names begin so, or all; exit with 1 if any differs",
     )
+    parser.add_argument("--correct", nargs="+", metavar="CASE", choices=CASES)
     arguments = parser.parse_args()
     release = RELEASES / arguments.release
-    if arguments.compare is None:
+    if arguments.correct:
+        correct(release, arguments.correct)
+    elif arguments.compare is None:
         if release.exists():
             parser.error(f"{release} is already recorded")
         record(release)

@@ -12,7 +12,9 @@ import pytest
 from promises.cases import ACTIONS, CASES, FALSIFIED, OBSERVERS, RELEASES, SCENARIOS
 from promises.episodes import feature_values, vector_episodes, world_episode
 from promises.surface import PARTS, broken_promises, parameters
-from promises.values import differences, load_cases, values
+from promises.values import differences, load_cases, load_promises, values
+
+import lanewise as lw
 
 RECORDED = {each.name: each for each in sorted(RELEASES.iterdir())}
 FIRST = "0.1.0"
@@ -20,7 +22,7 @@ FIRST = "0.1.0"
 
 @functools.cache
 def recorded_cases(release):
-    return load_cases(RECORDED[release] / "cases.npz.xz")
+    return load_promises(RECORDED[release])
 
 
 def recorded_surface(release):
@@ -49,6 +51,20 @@ def test_every_seed_of_a_stored_failure_replays_it(release):
     replayed = world_episode(RECORDED[release] / "failure.json", FALSIFIED[0], seed=99)
     assert replayed["outcome"].array == found["outcome"]
     assert replayed["ego"].array[-1, 0] == pytest.approx(found["time"])
+
+
+@pytest.mark.parametrize("behavior", ["gap-merge", "idm"])
+def test_a_corrected_episode_is_the_released_one_until_a_car_is_stuck(behavior):
+    released = load_cases(RECORDED[FIRST] / "cases.npz.xz")[f"world/merging/{behavior}"]
+    world = lw.make_scenario("merging").world(seed=1)
+    world.set_behavior(world.ego_id, lw.load_behavior(behavior))
+    means = []
+    while min(world.state(each)[4] for each in world.vehicle_ids) > 1.2:
+        world.step(0.2)
+        means.append(np.mean([world.state(each)[1:] for each in world.vehicle_ids], axis=0))
+    assert len(means) > 20
+    kept = means[::5]
+    np.testing.assert_allclose(kept, released["mean of all vehicles"][: len(kept)], atol=1e-4)
 
 
 def test_the_recorded_environments_end_episodes_in_every_way_and_begin_new_ones():

@@ -8,6 +8,7 @@ import numpy as np
 
 # Room for another order of float32 operations, and far less than any change of behavior.
 ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE = 1e-4, 1e-5
+CORRECTIONS = "corrected.npz.xz"
 
 
 class Values(NamedTuple):
@@ -42,6 +43,15 @@ def load_cases(path):
             case, name = key.split("|")
             cases.setdefault(case, {})[name] = arrays[key]
     return cases
+
+
+def load_corrections(release):
+    return load_cases(release / CORRECTIONS) if (release / CORRECTIONS).exists() else {}
+
+
+def load_promises(release):
+    """What each case of a release's folder has to give today."""
+    return load_cases(release / "cases.npz.xz") | load_corrections(release)
 
 
 def differences(recorded, current, *, exact=False):

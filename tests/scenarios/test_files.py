@@ -93,7 +93,7 @@ def test_a_file_from_windows_reads_the_same(make):
         ("vehicles = 8", "vehicles = 400", "vehicles: 400 is an impossible density"),
         ("s = 20", "s = nan", "ego.*s: input should be a finite number"),
         ("s = 20", "s = 500", "ego: s must be from 0 to 300 m on lane 'right'"),
-        ("s = 20", "s = 0", "ego: it starts partly or wholly off the road"),
+        ("s = 20", "s = 20\noffset = -1.5", "ego: it starts partly or wholly off the road"),
         ("s = 20", "", "ego: without s"),
         ("s = 120", "s = 22", "ego and vehicle 1 overlap"),
         ("s = 120", "", "vehicle 1: s must be"),

@@ -12,7 +12,7 @@ from stored import FORMAT_1
 import lanewise as lw
 from lanewise.behaviors.batched import drive_batched
 from lanewise.benchmark.job import Job
-from lanewise.benchmark.journal import _fingerprint
+from lanewise.benchmark.journal import _content_digest
 from lanewise.cli.parsing import assignments
 from lanewise.policies.policy import NetworkPolicy
 
@@ -233,9 +233,9 @@ def test_the_field_goes_through_files_and_the_command_line(agent_path, tmp_path,
 def test_a_benchmark_carries_its_agents_and_notices_a_change(agent_path, tmp_path):
     file = Path(shutil.copy(agent_path, tmp_path))
     scenario = with_traffic("merging", file)
-    packed, before = pickle.dumps(scenario), _fingerprint(Job({"it": scenario}, {}))
+    packed, before = pickle.dumps(scenario), _content_digest(Job({"it": scenario}, {}))
     shutil.copy(RECURRENT / file.name, file)
-    assert _fingerprint(Job({"it": with_traffic("merging", file)}, {})) != before
+    assert _content_digest(Job({"it": with_traffic("merging", file)}, {})) != before
     file.unlink()
 
     lw.run_benchmark(

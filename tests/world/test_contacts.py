@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+import shapely
 from scenes import Steady, lane, ring_road, straight_road, world_of
 
 import lanewise as lw
@@ -67,6 +68,9 @@ ROADS = {
 def test_leaving_the_road_agrees_with_shapely(name):
     road, random, departures = ROADS[name](), np.random.default_rng(2), 0
     inner, outer = road.drivable_area.buffer(-MARGIN), road.drivable_area.buffer(MARGIN)
+    ends = shapely.MultiLineString(
+        [[lane.left_border[k], lane.right_border[k]] for lane in road.lanes for k in (0, -1)]
+    )
     for _ in range(600):
         center = random.choice(road.lanes).center
         k = random.integers(len(center) - 1)
@@ -77,6 +81,8 @@ def test_leaving_the_road_agrees_with_shapely(name):
         world = world_of(road, (x, y, heading, 0), behavior=Steady())
         world.step(0.05)
         off_road = world.outcome == "offroad"
+        if ends.distance(world.footprint(0)) < 3:  # the rim is no kerb
+            continue
         assert (
             not inner.covers(world.footprint(0)) if off_road else outer.covers(world.footprint(0))
         )

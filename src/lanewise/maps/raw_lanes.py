@@ -36,6 +36,10 @@ class RawLane:
     # The junctions at its two ends, in a format whose roads meet nowhere else.
     nodes: tuple[str, str] | None = None
 
+    @property
+    def is_in_junction(self) -> bool:
+        return self.nodes is not None and self.nodes[0] == self.nodes[1]
+
     def rows(self) -> Floats:
         """(n, 5): the left border's x and y, the right border's, and the elevation."""
         heights = np.broadcast_to(self.elevation, len(self.left_border))

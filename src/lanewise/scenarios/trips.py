@@ -19,7 +19,7 @@ _LONG_ENOUGH = 0.6  # of the longest trip that the map has room for
 _CANDIDATE_GOALS, _MOST_GOALS, _MOST_STARTS = 256, 64, 4000
 _ENTRY_DEPTH = 10.0  # m into a lane within which cars have to fit for it to be an entry
 _MOST_ROUTES = 64
-_HORIZON = 5  # times a trip's distance; the way with the fewest lane changes may be that much longer
+_HORIZON = 5  # times a trip's distance; the way with the fewest changes may be that much longer
 
 
 class Trip(NamedTuple):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from lanewise.common.checks import InputError
 from lanewise.fileio.reading import Omissions
 from lanewise.maps.lane import SHORTEST_LANE, WIDEST_LANE, Lane
 from lanewise.maps.map import Map, check_size
@@ -49,7 +50,8 @@ def _usable(
         if raw.id in short or shape.width < _NARROWEST_LANE:
             continue
         if fault := _fault(raw, shape):
-            omissions.add(f"lanes {fault}", raw.id)
+            with omissions.skipping("lanes"):
+                raise InputError(f"{raw.id!r} {fault}")
         else:
             kept[raw.id] = shape
     check_lane_count(len(kept))
@@ -65,10 +67,10 @@ def _usable(
 
 def _fault(raw: RawLane, shape: Shape) -> str | None:
     if shape.area <= 0:
-        return "whose left border lies on their right"
+        return "has its left border on its right"
     if shape.width > WIDEST_LANE:
-        return f"wider than {WIDEST_LANE:g} m"
-    return None if 0 < raw.speed_limit < math.inf else "whose speed limit is not above 0"
+        return f"is wider than {WIDEST_LANE:g} m"
+    return None if 0 < raw.speed_limit < math.inf else "has no speed limit above 0"
 
 
 def _drop_misplaced_neighbours(lanes: Sequence[RawLane], omissions: Omissions) -> None:

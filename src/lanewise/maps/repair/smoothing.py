@@ -1,8 +1,9 @@
-"""Rounding the kinks and sideways jumps that no car could follow.
+"""Rounding the kinks and sideways jumps that no car could follow, in and between junctions.
 
 All lanes are sampled into one graph of points, in which linked lanes share the point at their
 joint. Around each rough place, points are moved until no three in a row bend too sharply. So a
-bend spreads as far as it has to, also across joints, and all other lanes stay as they are.
+bend spreads as far as it has to, also across joints, but a road of some length stays as it is,
+unless it doubles back.
 """
 
 from collections.abc import Sequence
@@ -19,28 +20,24 @@ Indices = NDArray[np.intp]
 
 _SPACING = 1.0  # m between samples, at most
 _ROUGH_RADIUS, _SMOOTH_RADIUS = 2.4, 4.5  # m; a bend under the first is opened out to the second
+_CUSP_RADIUS = 0.7  # m
 _REACH = 12  # samples from a rough place that may move
 _ROUNDS = 400
 _SHARED_MOBILITY = 0.1  # of the points that several ways use, compared with those of one way
 _SHARED_LENGTH = 8.0  # m before a fork and after a join
+_SHORT_ROAD = 10.0  # m; a lane this short is as good as part of its junctions
 _UNMOVED = 0.002  # m
 
 
 def smooth(raw_lanes: Sequence[RawLane], omissions: Omissions) -> None:
     samples = _Samples(raw_lanes)
-    rough = samples.triples[:, _bends(samples.points, samples.triples) > 1 / _ROUGH_RADIUS]
-    if not rough.size:
-        return
-    is_free = np.zeros(len(samples.points), bool)
-    near = rough
-    for _ in range(_REACH // 2):
-        is_free[near] = True
-        near = samples.triples[:, is_free[samples.triples].any(axis=0)]
-    moves = _relax(samples.points, near, is_free * samples.mobility)[samples.point_of]
+    moves = _opening_moves(samples.points, samples.triples, samples.mobility * ~samples.is_on_road)
+    # Only a cusp is worth moving a road for.
+    moves += _opening_moves(samples.points + moves, samples.triples, samples.mobility, _CUSP_RADIUS)
+    moves = moves[samples.point_of]
     for index in np.unique(samples.lane_of[np.abs(moves) > _UNMOVED]):
         first, end = samples.firsts[index : index + 2]
         _move(raw_lanes[index], samples.s[first:end], moves[first:end])
-    for index in np.unique(samples.lane_of[rough[1]]):
         omissions.add("corners too sharp for a car, now rounded", raw_lanes[index].id)
 
 
@@ -76,6 +73,9 @@ class _Samples:
         is_shared |= joins[self.lane_of] & (self.s < _SHARED_LENGTH)
         self.mobility = np.ones(len(self.points))
         self.mobility[self.point_of[is_shared]] = _SHARED_MOBILITY
+        is_road = np.array([not raw.is_in_junction for raw in raw_lanes]) & (lengths > _SHORT_ROAD)
+        self.is_on_road = np.zeros(len(self.points), bool)
+        self.is_on_road[self.point_of[is_road[self.lane_of]]] = True
 
 
 def _joined(count: int, these: Indices, those: Indices) -> Indices:
@@ -94,8 +94,22 @@ def _bends(points: Points, triples: Indices) -> Floats:
     return turns(before, after) / np.maximum((np.abs(before) + np.abs(after)) / 2, _SPACING / 2)
 
 
+def _opening_moves(
+    points: Points, triples: Indices, mobility: Floats, radius: float = _ROUGH_RADIUS
+) -> Points:
+    """How far each point has to move to open out the bends that are tighter than `radius`."""
+    near = triples[:, _bends(points, triples) > 1 / radius]
+    if not near.size:
+        return np.zeros_like(points)
+    is_free = np.zeros(len(points), bool)
+    for _ in range(_REACH // 2):
+        is_free[near] = True
+        near = triples[:, is_free[triples].any(axis=0)]
+    return _relax(points, near, is_free * mobility)
+
+
 def _relax(points: Points, triples: Indices, mobility: Floats) -> Points:
-    """How far each point has to move. Every round pulls the sharp triples a little straighter."""
+    """Every round pulls the sharp triples a little straighter."""
     used, local = np.unique(triples, return_inverse=True)
     local = local.reshape(triples.shape)
     now, weights = points[used], mobility[used][local] * [[-1], [2], [-1]]

@@ -15,7 +15,7 @@ def without_turnarounds(
     raw_lanes: Sequence[RawLane], shapes: Mapping[str, Shape], omissions: Omissions
 ) -> list[RawLane]:
     """The other lanes, which no longer link to them."""
-    inner = {raw.id: raw for raw in raw_lanes if raw.nodes and raw.nodes[0] == raw.nodes[1]}
+    inner = {raw.id: raw for raw in raw_lanes if raw.is_in_junction}
     ending = {raw.id for raw in raw_lanes if not raw.successors}
     dropped: set[str] = set()
     for raw in (each for each in raw_lanes if each.id not in inner):

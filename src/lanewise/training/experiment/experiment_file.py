@@ -9,6 +9,7 @@ from lanewise.common.checks import InputError, check_known
 from lanewise.common.references import is_reference, miswritten_parameters, split_parameters
 from lanewise.fileio.documents import read_document
 from lanewise.fileio.reading import check_file, naming
+from lanewise.fileio.unpacking import plain_suffix
 from lanewise.loading import BEHAVIORS, CONFIGURED, has_miswritten_parameters
 from lanewise.policies.agent_file import PRETRAINED
 from lanewise.scenarios.builtin import SCENARIOS
@@ -22,7 +23,7 @@ def read_experiment_file(path: Path) -> TrainingRequest:
     """The file's request. The paths in it start at the file's own folder."""
     with naming(path):
         check_file(path)
-        if path.suffix.lower() not in (".toml", ".json"):
+        if plain_suffix(path) not in (".toml", ".json"):
             raise InputError(
                 "an experiment file is TOML or JSON, and its name ends in .toml or .json"
             )
