@@ -183,7 +183,7 @@ bool Map::is_narrow_near(Place place) const {
 
 void Map::widen_road(const Widen& widen) {
   constexpr float kClearance = 0.35f;  // m
-  constexpr float kFarthestMiss = 2;   // m from the centre line, past which a car has lost its way
+  constexpr float kFarthestMiss = 3;   // m from the centre line, past which a car has lost its way
   std::vector<MapPoint> corners;
   for (int index = 0; index < lane_count(); ++index) {
     allow_interruption();

@@ -16,6 +16,7 @@ _SEAM = 0.05  # m; gaps between lanes up to twice this wide are road
 _SMALLEST_ISLAND = 10.0  # m²; smaller holes, as between a junction's lanes, are road
 _NARROWEST_ISLAND = 0.3  # m on average; narrower holes are road too
 _WIDEST_JOINT = 1.5  # m between linked lanes' corners, up to which the road is continuous
+_TOOTH = 2.0  # m
 _OUTLINE_TOLERANCE = 0.001  # m
 
 
@@ -34,7 +35,10 @@ def surface_of(lanes: Sequence[Lane]) -> Area:
 @np.errstate(divide="ignore", invalid="ignore")
 def widened(area: Area, corners: Floats) -> Area:
     """The area together with some boxes, whose corners are (n, 4, 2)."""
-    return _filled(area.union(shapely.union_all(shapely.polygons(corners))))
+    swept = shapely.union_all(shapely.polygons(corners))
+    # The boxes' corners would leave an edge like a saw's.
+    smooth = swept.buffer(_TOOTH, quad_segs=4).buffer(-_TOOTH, quad_segs=4).simplify(_TOOTH / 50)
+    return _filled(area.union(smooth))
 
 
 def outline_of(area: Area) -> list[Floats]:
