@@ -62,7 +62,8 @@ def random_routes(road, count, seed=0):
     """Starts and goals of random walks along the links, whatever lanewise thinks of their shape."""
     draw = random.Random(seed)
     roomy = {lane.id for lane in road.lanes if lane.length > 16 and lane.width.min() >= 2.4}
-    starts = sorted({road.lanes[int(k)].id for k in road.native.free_places()[:, 0]} & roomy)
+    places = {road.lanes[int(k)].id: float(s) for k, s, *_ in road.native.free_places()[::-1]}
+    starts = sorted(places.keys() & roomy)
     routes = []
     for _ in range(20 * count if starts else 0):
         first = lane = road.lane(draw.choice(starts))
@@ -75,9 +76,10 @@ def random_routes(road, count, seed=0):
                 break
             seen.add(lane.id)
             driven, last = driven + lane.length, lane if lane.id in roomy else last
-        start, end = 4, last.length / 2
+        start, end = places[first.id], last.length / 2
         goal = {"sections": [{"lane": last.id, "start": end, "end": end + 6}]}
-        routes.append(({"lane": first.id, "s": start, "speed": 0}, goal))
+        if last is not first or start < end:
+            routes.append(({"lane": first.id, "s": start, "speed": 0}, goal))
     return routes[:count]
 
 

@@ -32,11 +32,13 @@ bool Negotiation::may_push_in(const Junction& junction) const {
       (world_.has_classic_rules || users_.speed[blocker_] > kStandstill))
     return true;
   // Where full queues wait for one another in a ring and no detour helps, this gets them all
-  // moving. Behind a long queue it does no lasting harm, and ends the wait of a driver whom
-  // others keep beating to each place.
+  // moving. Behind a queue that is long or moves, it does no lasting harm, and ends the wait of a
+  // driver whom others keep beating to each place.
   const float waited = junctions_.waited[slot_];
+  const bool queue_moves = users_.wait[blocker_].until(world_.time) < kPatience;
   return (waited > kLongestRestraint / 2 && waits_for_itself()) ||
-         (waited > kLongestRestraint && way_granted(blocker_) > kLongQueue);
+         (waited > kLongestRestraint && way_granted(blocker_) > kLongQueue) ||
+         (waited > 1.5f * kLongestRestraint && queue_moves);
 }
 
 // Whether another vehicle stands on account of this one, if only through others who do.

@@ -14,8 +14,10 @@ constexpr float kSwerveSpeed = 0.6f;  // m/s sideways with which they take a wob
 constexpr float kWobble = 6;          // m to either side within which a bend may be a wobble
 constexpr float kTightSpeed = 9;      // m/s; a bend that allows less is steered by the guide
 constexpr float kLeadIn = 4, kLeadOut = 6;  // m before and after it
-constexpr float kSteeringPlay = 0.08f;      // m by which drivers may miss their line
-constexpr float kStride = 0.25f;            // m
+constexpr float kRunUp =
+    kGuideDistance + kLeadOut;          // m before a lane that shape the way through it
+constexpr float kSteeringPlay = 0.08f;  // m by which drivers may miss their line
+constexpr float kStride = 0.25f;        // m
 
 float bend_speed(float curvature) { return std::sqrt(kCurveAcceleration / std::abs(curvature)); }
 
@@ -38,14 +40,17 @@ float speed_at_join(const Station& end, const Station& start) {
 // Some lanes one after another, with s counted from the start of the last.
 class FrenetPath {
  public:
-  // From at least `run_up` metres before `lane`, if the map goes back so far, by way of `before`.
-  FrenetPath(const Map& map, int before, int lane, float run_up) : starts_{{lane, 0}} {
-    for (; before != kNone && -start() < run_up && starts_.size() < 16;) {
-      starts_.push_back({before, start() - map.lane(before).length});
-      before = map.lane(before).predecessors.empty() ? kNone : map.lane(before).predecessors[0];
-    }
+  explicit FrenetPath(int lane) : starts_{{lane, 0}} {}
+
+  FrenetPath after(const Map& map, int before) const {
+    FrenetPath longer = *this;
+    longer.starts_.push_back({before, start() - map.lane(before).length});
+    return longer;
   }
 
+  int first() const { return starts_.back().lane; }
+  int last() const { return starts_.front().lane; }
+  int before_last() const { return starts_.size() > 1 ? starts_[1].lane : kNone; }
   float start() const { return starts_.back().s; }
 
   Place at(float s) const {
@@ -58,14 +63,14 @@ class FrenetPath {
   std::vector<Place> starts_;
 };
 
-// Drives a car from a predecessor through a lane, until its guide point is at the end, and calls
+// Drives a car along a path through its last lane, until its guide point is at the end, and calls
 // visit(s, place, pose, curvature) wherever it steers by that point.
 template <class Visit>
-void drive_through(const Map& map, int before, int lane, Visit visit) {
-  const FrenetPath path(map, before, lane, kGuideDistance + kLeadOut);
+void drive_through(const Map& map, const FrenetPath& path, Visit visit) {
+  const int lane = path.last();
   const float tightest = 1 / kDefaultCar.wheelbase, length = map.lane(lane).length;
   const float end = length - (map.lane(lane).successors.empty() ? 0 : kGuideDistance);
-  float s = max(path.start(), -kGuideDistance - kLeadOut);
+  float s = max(path.start(), -kRunUp);
   Map::Pose car = map.pose(path.at(s));
   for (int strides = static_cast<int>(2 * (length - s) / kStride); strides >= 0 && s <= end;
        --strides) {
@@ -85,11 +90,24 @@ void drive_through(const Map& map, int before, int lane, Visit visit) {
   }
 }
 
-// The predecessors that a car can come from, or kNone alone if the lane has none.
-std::vector<int> ways_in(const Map& map, int lane) {
-  std::vector<int> found = map.lane(lane).predecessors;
-  std::erase_if(found, [&](int before) { return map.stations(before).back().flags & kBlocked; });
-  return found.empty() ? std::vector{kNone} : found;
+// All the ways by which a car can come to the start of `path`, over the run-up.
+std::vector<FrenetPath> ways_in(const Map& map, const FrenetPath& path) {
+  constexpr int kMostLanes = 64;
+  std::vector<FrenetPath> found, pending{path};
+  for (int lanes_left = kMostLanes; !pending.empty();) {
+    const FrenetPath way = pending.back();
+    pending.pop_back();
+    const std::size_t known = pending.size();
+    if (-way.start() < kRunUp && lanes_left-- > 0) {
+      for (int before : map.lane(way.first()).predecessors) {
+        if (!(map.stations(before).back().flags & kBlocked))
+          pending.push_back(way.after(map, before));
+      }
+    }
+    if (pending.size() == known) found.push_back(way);
+  }
+  std::ranges::reverse(found);
+  return found;
 }
 
 bool has_tight_bend(const Map& map, int lane) {
@@ -150,11 +168,12 @@ bool Map::fits_through(int index) const {
       fits = fits && (s > end || !is_off_road(place, pose));
     };
   };
-  for (int before : ways_in(*this, index))
-    drive_through(*this, before, index, check_until(kInfinity));
+  for (const FrenetPath& way : ways_in(*this, FrenetPath(index)))
+    drive_through(*this, way, check_until(kInfinity));
   for (int next : lane(index).successors) {
-    if (fits && lane(index).successors.size() == 1)
-      drive_through(*this, index, next, check_until(kGuideDistance));
+    if (!fits || lane(index).successors.size() > 1) break;
+    for (const FrenetPath& way : ways_in(*this, FrenetPath(next).after(*this, index)))
+      drive_through(*this, way, check_until(kGuideDistance));
   }
   return fits;
 }
@@ -205,9 +224,11 @@ void Map::widen_road(const Widen& widen) {
     for (const Station& here : stations(index)) {
       if (!(here.flags & kTight)) make_room({index, here.s}, {here.point, here.tangent});
     }
-    for (int before : has_tight_bend(*this, index) ? ways_in(*this, index) : std::vector<int>()) {
-      drive_through(*this, before, index,
-                    [&](float, Place place, const Pose& car, float) { make_room(place, car); });
+    if (has_tight_bend(*this, index)) {
+      for (const FrenetPath& way : ways_in(*this, FrenetPath(index))) {
+        drive_through(*this, way,
+                      [&](float, Place place, const Pose& car, float) { make_room(place, car); });
+      }
     }
     if (is_widened) widened_lanes_.push_back(index);
   }
@@ -221,22 +242,22 @@ void Map::mark_blocked_stations(int index) {
     }
   }
   if (!has_tight_bend(*this, index)) return;
-  for (int before : ways_in(*this, index)) {
+  for (const FrenetPath& way : ways_in(*this, FrenetPath(index))) {
+    const int before = way.before_last();
     // What happens around a join is put down to the lane that only this way takes.
     const bool joins = before != kNone && lane(before).successors.size() == 1;
     const float own_from = lane(index).predecessors.size() > 1 ? kGuideDistance : 0;
-    drive_through(
-        *this, before, index, [&](float s, Place place, const Pose& car, float curvature) {
-          const int at = number_of(place);
-          if (const float along = place.s - stations_[at].s; std::abs(along) <= kStride) {
-            sweeps_[at].include(stations_[at], {car.point - along * car.tangent, car.tangent});
-          }
-          const Place blamed =
-              joins && s < own_from ? Place{before, lane(before).length + s} : Place{index, s};
-          Station& there = stations_[number_of(blamed)];
-          there.curve_speed = min(there.curve_speed, bend_speed(curvature));
-          if (is_off_road(place, car)) there.flags |= kBlocked;
-        });
+    drive_through(*this, way, [&](float s, Place place, const Pose& car, float curvature) {
+      const int at = number_of(place);
+      if (const float along = place.s - stations_[at].s; std::abs(along) <= kStride) {
+        sweeps_[at].include(stations_[at], {car.point - along * car.tangent, car.tangent});
+      }
+      const Place blamed =
+          joins && s < own_from ? Place{before, lane(before).length + s} : Place{index, s};
+      Station& there = stations_[number_of(blamed)];
+      there.curve_speed = min(there.curve_speed, bend_speed(curvature));
+      if (is_off_road(place, car)) there.flags |= kBlocked;
+    });
   }
 }
 

@@ -101,7 +101,10 @@ struct World {
     if (!along.forks) return along.sole_successor;
     if (users.detour[slot].fork == lane) return users.detour[slot].branch;
     const Mission& mission = users.mission[slot];
-    if (mission.goal) {
+    // Background drivers change no lanes for a goal, and its way might lead them round in circles.
+    const bool has_missed_way = mission.is_through_traffic && !has_classic_rules && mission.goal &&
+                                users.is_background(slot) && mission.goal->lane_changes(lane) != 0;
+    if (mission.goal && !has_missed_way) {
       if (const int best = mission.goal->successor(lane); best != kNone) return best;
     }
     if (!mission.is_through_traffic) return along.ways_on.front();

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
+from lanewise.common.checks import Floats
 from lanewise.maps.raw_lanes import RawLane
 
 _ON_TOP = 1.5  # m between centre lines, within which two lanes cannot be meant to lie side by side
@@ -61,7 +62,7 @@ def find_bridges(raw_lanes: Sequence[RawLane]) -> dict[str, list[str]]:
     return {lanes[one].id: [lanes[k].id for k in sorted(passed[one])] for one in passed}
 
 
-def _nodes_near(lanes: Sequence[RawLane], lengths: Sequence[float]) -> list[list[set[str]]]:
+def _nodes_near(lanes: Sequence[RawLane], lengths: Floats) -> list[list[set[str]]]:
     """For the start and the end of each lane: its node, and those a few short roads away."""
     groups: dict[str, set[str]] = {node: {node} for raw in lanes for node in raw.nodes or ()}
     for raw, length in zip(lanes, lengths, strict=True):

@@ -86,7 +86,7 @@ def curve_between(before: Floats, after: Floats) -> Floats:
     points = np.array([start, start + leaving, end - arriving, end])
     center = points @ np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
     directions = np.diff(points) @ np.array([(1 - t) ** 2, 2 * t * (1 - t), t**2])
-    widths, heights = np.linspace(*np.abs(left - right), len(t)), np.linspace(*ends[:, 4], len(t))
+    widths, heights = (np.interp(t, (0, 1), each) for each in (np.abs(left - right), ends[:, 4]))
     return rows_around(center, directions, widths, heights)
 
 

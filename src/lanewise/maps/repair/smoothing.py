@@ -91,7 +91,8 @@ def _bends(points: Points, triples: Indices) -> Floats:
     """The curvature in 1/m at the middle of each triple."""
     before, after = np.diff(points[triples], axis=0)
     # Between close samples, a slight turn is no obstacle.
-    return turns(before, after) / np.maximum((np.abs(before) + np.abs(after)) / 2, _SPACING / 2)
+    spans: Floats = np.maximum((np.abs(before) + np.abs(after)) / 2, _SPACING / 2)
+    return turns(before, after) / spans
 
 
 def _opening_moves(
