@@ -39,6 +39,7 @@ bool substep(World& world, float duration, double end_time, std::span<const Plan
   decide(world, duration, end_time);
   track(world);
   bool needs_sweep = move(*world.map, world.users, duration) || duration > kLongestUnswept;
+  if (world.has_classic_rules && duration <= kLongestUnsweptAmongCars) needs_sweep = false;
   if (!world.playbacks.empty()) needs_sweep |= replay(world, end_time);
   needs_sweep |= move_along_plans(world, duration, end_time, plans);
   if (needs_sweep) sweep(world, Passage(world, duration, end_time, plans));

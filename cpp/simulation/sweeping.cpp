@@ -132,8 +132,8 @@ bool has_strayed(const World& world, const Passage& passage, int slot, float unt
     const Box body = passage.box(slot, moment);
     return !edges.touch(body) && edges.enclose(body.center);
   };
-  return edges.touch(covered_by(world.users, passage, slot)) &&
-         passage.first_on_edge(slot, until) && is_on_road(0) && is_on_road(until);
+  return edges.touch(covered_by(world.users, passage, slot)) && is_on_road(until) &&
+         passage.first_on_edge(slot, until) && is_on_road(0);
 }
 
 }  // namespace

@@ -2,6 +2,19 @@
 
 namespace lanewise {
 
+Neighbour Corridor::search_successors(int skipped, float range) const {
+  const LaneOrder& entries = world_.order;
+  Place from = place_;  // s turns negative in the lanes ahead
+  for (int searched = 1; searched < kMostLanesSearched; ++searched) {
+    from = {world_.successor(slot_, from.lane), from.s - world_.map->lane(from.lane).length};
+    if (!from || -from.s > range) break;
+    if (!entries.may_be_occupied(from.lane)) continue;
+    const int rank = entries.rank_at(world_.map->track({from.lane, -kInfinity}));
+    if (const auto found = search_lane(from, rank, skipped, range)) return *found;
+  }
+  return {};
+}
+
 Neighbour Corridor::follower(float range) const {
   Neighbour nearest;
   int lanes_left = kMostLanesSearched;

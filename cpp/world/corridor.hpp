@@ -54,6 +54,9 @@ class Corridor {
   bool on_lane(const LaneOrder::Entry& entry, int lane) const {
     return entry.claim != 0 && world_.users.lane[entry.index] == lane;
   }
+  // Nothing, unless the search ends in this lane.
+  std::optional<Neighbour> search_lane(Place from, int rank, int& skipped, float range) const;
+  Neighbour search_successors(int skipped, float range) const;
   void search_back(Place from, int rank, float& range, Neighbour& nearest, int& lanes_left) const;
 
   const World& world_;
@@ -62,26 +65,24 @@ class Corridor {
   int rank_, claims_;
 };
 
-inline Neighbour Corridor::leader(int skipped, float range) const {
-  const LaneOrder& entries = world_.order;
+inline std::optional<Neighbour> Corridor::search_lane(Place from, int rank, int& skipped,
+                                                      float range) const {
   const RoadUsers& users = world_.users;
-  Place from = place_;  // s turns negative in the lanes ahead
-  int rank = rank_;
-  for (int searched = 0; searched < kMostLanesSearched; ++searched) {
-    for (; on_lane(entries[rank], from.lane); ++rank) {
-      const LaneOrder::Entry& entry = entries[rank];
-      if (!counts(entry) || skipped-- > 0) continue;
-      const float distance = users.s[entry.index] - from.s;
-      if (distance > range) return {};
-      return {entry.slot, distance - users.nose[slot_] - users.tail[entry.slot], rank};
-    }
-    from = {world_.successor(slot_, from.lane), from.s - world_.map->lane(from.lane).length};
-    if (!from || -from.s > range) break;
-    rank = entries.may_be_occupied(from.lane)
-               ? entries.rank_at(world_.map->track({from.lane, -kInfinity}))
-               : 0;
+  for (; on_lane(world_.order[rank], from.lane); ++rank) {
+    const LaneOrder::Entry& entry = world_.order[rank];
+    if (!counts(entry) || skipped-- > 0) continue;
+    const float distance = users.s[entry.index] - from.s;
+    if (distance > range) return Neighbour{};
+    return Neighbour{entry.slot, distance - users.nose[slot_] - users.tail[entry.slot], rank};
   }
   return {};
+}
+
+// Most searches end in the first lane, so only that part is inline.
+inline Neighbour Corridor::leader(int skipped, float range) const {
+  if (const auto found = search_lane(place_, rank_, skipped, range)) return *found;
+  if (world_.map->lane(place_.lane).length - place_.s > range) return {};
+  return search_successors(skipped, range);
 }
 
 // The place `distance` metres along a vehicle's way from `place`; behind it if negative.
