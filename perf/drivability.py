@@ -28,11 +28,15 @@ class Result(NamedTuple):
     longest_wait: float  # s
 
 
-def try_map(source: int | Path) -> Result:
+def try_map(source: int | Path) -> Result | None:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         path = generate(source, folder) if isinstance(source, int) else source
-        outcomes = [outcome for outcome, *_ in drive_alone(path, 20)]
-        world, waits = run_traffic(path)
+        try:
+            outcomes = [outcome for outcome, *_ in drive_alone(path, 20)]
+            world, waits = run_traffic(path)
+        except ValueError as error:
+            print(f"{path.name} is refused: {error}")
+            return None
     longest = max(waits.values(), default=0)
     return Result(
         path.name, len(outcomes), outcomes.count("success"), len(world.collisions), longest
@@ -45,7 +49,8 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", nargs=2, type=int, default=(0, 0), metavar=("FIRST", "END"))
     arguments = parser.parse_args()
     with ProcessPoolExecutor() as pool:
-        results = list(pool.map(try_map, [*arguments.maps, *range(*arguments.seeds)]))
+        sources = [*arguments.maps, *range(*arguments.seeds)]
+        results = [each for each in pool.map(try_map, sources) if each]
     for each in results:
         if each.finished < each.routes or each.collisions or each.longest_wait >= LONGEST_WAIT:
             print(each)

@@ -51,6 +51,15 @@ bool Negotiation::holds_up(int other) const {
   return other == slot_;
 }
 
+// Whether another driver has waited very long, and only because the traffic never lets up.
+bool Negotiation::is_starved(int other) const {
+  constexpr float kVeryLong = 8 * kPatience;
+  const int cause = junctions_.waits_for[other];
+  return !world_.has_classic_rules && junctions_.is_ready[other] &&
+         junctions_.waited[other] > kVeryLong && cause != kNone &&
+         users_.wait[cause].until(world_.time) < 2 * kPatience;
+}
+
 // A driver who has long been refused its way tries the other branches of the next fork in turn.
 void Negotiation::consider_detour(const Junction& junction) {
   constexpr float kDetourTime = 30, kTrialTime = 4;  // s
@@ -131,11 +140,11 @@ bool Negotiation::is_blocked_by(int other) {
 }
 
 // Whether the other vehicle stands, and leaves room to drive past it. A conflict's bounds hold
-// margins that only our own drivers keep out of, and it may well be waiting for this one.
+// margins, which only our own drivers keep out of, and they only as long as nobody is stuck.
 bool Negotiation::can_pass(const Encounter& with) const {
   constexpr float kStride = 0.5f, kMargin = 0.15f, kFarthest = 60;  // m
-  if (world_.has_classic_rules || users_.control[with.other] == Control::kDriver ||
-      users_.speed[with.other] > 0.1f) {
+  if (world_.has_classic_rules || users_.speed[with.other] > 0.1f ||
+      (users_.control[with.other] == Control::kDriver && !holds_up(with.other))) {
     return false;
   }
   const Box other = users_.box(with.other);

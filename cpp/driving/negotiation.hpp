@@ -112,6 +112,7 @@ class Negotiation {
   bool is_blocked_by(int other);
   bool may_push_in(const Junction& junction) const;
   bool holds_up(int other) const;
+  bool is_starved(int other) const;
   void consider_detour(const Junction& junction);
   bool can_pass(const Encounter& with) const;
   bool may_go_ahead(const Encounter& with) const;

@@ -116,7 +116,8 @@ bool Negotiation::has_gap_in(const Junction& junction) {
     if ((junctions_.is_ready[other] || wants_place) &&
         junctions_.waited[other] > max(waited, kPatience) &&
         with.its_entry < junctions_.held_at[other] + kSightRange / 4) {
-      return waited <= 3 * kPatience;  // after that, it is evidently stuck for another reason
+      // After a while, it is evidently stuck for another reason.
+      return waited <= 3 * kPatience || is_starved(other);
     }
     return !with.goes_first && users_.speed[other] > kStandstill &&
            (waited <= kPatience || users_.control[other] != Control::kDriver) &&

@@ -86,7 +86,9 @@ void drive_through(const Map& map, const FrenetPath& path, Visit visit) {
     const Vector turn = direction_of(0.5f * kStride * curvature);
     const auto turned = [&](Vector from) { return turn.x * from + turn.y * left_of(from); };
     car = {car.point + kStride * turned(car.tangent), turned(turned(car.tangent))};
-    s += max(map.project_from(place, car.point).place.s - place.s, 0.0f);
+    // The projection can get caught at a kink while the car drives on.
+    const float progress = map.project_from(place, car.point).place.s - place.s;
+    s += progress > kStride / 10 ? progress : kStride;
   }
 }
 

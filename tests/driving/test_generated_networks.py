@@ -7,24 +7,26 @@ pytest.importorskip("sumo")
 pytestmark = pytest.mark.filterwarnings("ignore:.*ignored:UserWarning")
 
 SEEDS = range(12)  # each of the three layouts, as a SUMO network and in OpenDRIVE
-
-
-@pytest.fixture(scope="module")
-def networks(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("networks")
-    return [generate(seed, folder) for seed in SEEDS]
+CRAMPED = 25, 196  # two cars come to stand within the margins of each other's way
 
 
 @pytest.mark.slow
-def test_a_lone_driver_finishes_its_routes(networks):
+def test_a_lone_driver_finishes_its_routes(tmp_path):
+    networks = [generate(seed, tmp_path) for seed in SEEDS]
     outcomes = [outcome for path in networks for outcome, *_ in drive_alone(path, 20)]
     assert len(outcomes) == 20 * len(SEEDS)
     assert outcomes.count("success") >= 0.99 * len(outcomes)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", SEEDS)
-def test_traffic_neither_collides_nor_locks_up(networks, seed):
-    world, longest = run_traffic(networks[seed])
+@pytest.mark.parametrize("seed", [*SEEDS, *CRAMPED])
+def test_traffic_neither_collides_nor_locks_up(tmp_path, seed):
+    world, longest = run_traffic(generate(seed, tmp_path))
     assert world.collisions == []
     assert max(longest.values()) < LONGEST_WAIT
+
+
+@pytest.mark.slow
+def test_a_kink_in_a_short_junction_lane_is_no_dead_end(tmp_path):
+    path = generate(113, tmp_path)
+    assert {outcome for outcome, *_ in drive_alone(path, 20)} == {"success"}

@@ -20,6 +20,8 @@ from lanewise.world.vehicle import CAR, Body
 
 Size = Annotated[float, Field(ge=0.2, le=30)]  # m
 
+_ROUNDING = 1e-3  # m by which an `s` that went through float32 may pass the end of its lane
+
 
 class Spelled(Config):
     # Lane ids are text, but people write `lane = 3`.
@@ -87,7 +89,7 @@ class Start(Spelled):
             x, y, heading = self.x, self.y, map.project(self.x, self.y).heading
         else:
             length = map.lane(self.lane).length
-            if self.s is None or not 0 <= self.s <= length:
+            if self.s is None or not 0 <= self.s <= length + _ROUNDING:
                 raise InputError(
                     f"s must be from 0 to {length:g} m on lane {self.lane!r}, not {self.s}"
                 )
