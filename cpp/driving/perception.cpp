@@ -80,7 +80,16 @@ float acceleration_cap(const World& world, int slot) {
     return cap;
   }
   const bool lane_may_end = users.near_ending(slot);
-  if (lane_may_end && world.map->room(place) < kSightRange) heed(dead_end(world, slot, place));
+  if (lane_may_end && world.map->room(place) < kSightRange) {
+    Obstacle end = dead_end(world, slot, place);
+    // With its goal before the end, a driver needs no room to pull out.
+    const Goal* goal = world.has_classic_rules ? nullptr : world.goal_of(slot);
+    if (goal && goal->has_section_on(place.lane) && !goal->contains(place) &&
+        !goal->is_missed(place)) {
+      end.gap += kPullOutRoom + driver.minimum_gap - kLastGap;
+    }
+    heed(end);
+  }
   if (users.side_claim[slot] & kBody) {
     const Neighbour leader = leader_at(users.side_place(slot), kBody);
     if (leader && !clears(world, slot, -users.side[slot], leader)) {

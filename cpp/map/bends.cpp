@@ -16,6 +16,7 @@ constexpr float kTightSpeed = 9;      // m/s; a bend that allows less is steered
 constexpr float kLeadIn = 4, kLeadOut = 6;  // m before and after it
 constexpr float kRunUp =
     kGuideDistance + kLeadOut;          // m before a lane that shape the way through it
+constexpr float kLongestRunUp = 20;     // m; the same where a hairpin leads up to it
 constexpr float kSteeringPlay = 0.08f;  // m by which drivers may miss their line
 constexpr float kStride = 0.25f;        // m
 
@@ -63,6 +64,15 @@ class FrenetPath {
   std::vector<Place> starts_;
 };
 
+// A car swings wide of a hairpin, so its way cannot be taken up in the middle of one.
+float run_up(const Map& map, const FrenetPath& path) {
+  constexpr float kHairpin = 0.18f;  // 1/m
+  for (float s = max(path.start(), -kRunUp); s < 0; ++s) {
+    if (std::abs(map.station(path.at(s)).curvature) > kHairpin) return kLongestRunUp;
+  }
+  return kRunUp;
+}
+
 // Drives a car along a path through its last lane, until its guide point is at the end, and calls
 // visit(s, place, pose, curvature) wherever it steers by that point.
 template <class Visit>
@@ -70,7 +80,7 @@ void drive_through(const Map& map, const FrenetPath& path, Visit visit) {
   const int lane = path.last();
   const float tightest = 1 / kDefaultCar.wheelbase, length = map.lane(lane).length;
   const float end = length - (map.lane(lane).successors.empty() ? 0 : kGuideDistance);
-  float s = max(path.start(), -kRunUp);
+  float s = max(path.start(), -run_up(map, path));
   Map::Pose car = map.pose(path.at(s));
   for (int strides = static_cast<int>(2 * (length - s) / kStride); strides >= 0 && s <= end;
        --strides) {
@@ -100,7 +110,7 @@ std::vector<FrenetPath> ways_in(const Map& map, const FrenetPath& path) {
     const FrenetPath way = pending.back();
     pending.pop_back();
     const std::size_t known = pending.size();
-    if (-way.start() < kRunUp && lanes_left-- > 0) {
+    if (-way.start() < run_up(map, way) && lanes_left-- > 0) {
       for (int before : map.lane(way.first()).predecessors) {
         if (!(map.stations(before).back().flags & kBlocked))
           pending.push_back(way.after(map, before));

@@ -79,30 +79,34 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
     Way way;
     float cost_onwards = kInfinity;  // by way of the best successor
     bool is_settled = false;
+    bool keeps_lane = false;  // all the way to the goal
   };
   std::unordered_map<int, Node> nodes(horizon == kInfinity ? map_->lane_count() : 0);
   const std::unordered_set<int> allowed(via.begin(), via.end());
-  const auto offer = [&](int lane, float distance, float cost, int changes,
+  const auto offer = [&](int lane, float distance, float cost, int changes, bool keeps_lane,
                          float last_chance = kInfinity) {
-    auto& [way, cost_onwards, is_settled] = nodes[lane];
-    if (is_settled || way.from < kInfinity || cost >= way.cost) return;
+    Node& node = nodes[lane];
+    Way& way = node.way;
+    if (node.is_settled || way.from < kInfinity || cost >= way.cost) return;
     if (!allowed.empty() && !allowed.contains(lane)) return;
     way.from_start = distance;
     way.cost = cost;
     way.changes = changes;
     way.last_chance = last_chance;
+    node.keeps_lane = keeps_lane;
     open.emplace(cost, lane);
   };
   for (const auto [lane, from, to] : sections_) {
     if (lane < 0 || lane >= map_->lane_count()) throw std::out_of_range("no such lane");
     nodes[lane].way = {from, to, from, from};
+    nodes[lane].keeps_lane = true;
     open.emplace(from, lane);
   }
 
   while (!open.empty()) {
     const int lane = open.top().second;
     open.pop();
-    auto& [way, cost_onwards, is_settled] = nodes[lane];
+    auto& [way, cost_onwards, is_settled, keeps_lane] = nodes[lane];
     if (std::exchange(is_settled, true)) continue;
     if (way.changes != 0) {
       const bool can_wait = cost_onwards < way.cost + 2 * kChangeCost &&
@@ -115,9 +119,10 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
     for (int before : map_->lane(lane).predecessors) {
       if (way.from_start > horizon) break;
       const Lane& along = map_->lane(before);
+      // A branch that is a dead end will do if the goal lies in it.
       const bool passable =
           map_->stations(before)[along.station_count / 2].room > along.length / 2 &&
-          std::ranges::count(along.ways_on, lane) > 0;
+          (keeps_lane || std::ranges::count(along.ways_on, lane) > 0);
       const float cost = way.cost + along.length * (1 + (way.changes != 0 ? kDelayCost : 0)) +
                          (passable ? 0 : kBlockedCost);
       if (cost >= nodes[before].cost_onwards) continue;
@@ -128,7 +133,8 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
           way.changes != 0 && std::ranges::any_of(map_->stations(before), [&](const Station& at) {
             return at.flags & open_towards(way.changes > 0 ? kLeft : kRight);
           });
-      offer(before, way.from_start + along.length, cost, has_lane_there ? 0 : way.changes);
+      offer(before, way.from_start + along.length, cost, has_lane_there ? 0 : way.changes,
+            keeps_lane);
     }
 
     for (const auto [from_lane, side, s, s_gained, is_calm] : map_->lane(lane).changes_into) {
@@ -144,7 +150,7 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
           is_calm && s + needed < end && map_->distance_to_conflict({lane, s}, needed) >= needed;
       const float penalty = kChangeCost + (is_at_ease ? 0 : kHastyChangeCost);
       offer(from_lane, way.from_start - s_gained, way.cost + max(penalty - s_gained, 1.0f), changes,
-            end - s_gained);
+            false, end - s_gained);
     }
   }
 
