@@ -27,6 +27,14 @@ def test_traffic_neither_collides_nor_locks_up(tmp_path, seed):
 
 
 @pytest.mark.slow
-def test_a_kink_in_a_short_junction_lane_is_no_dead_end(tmp_path):
-    path = generate(113, tmp_path)
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(113, id="a kink in a short junction lane"),
+        pytest.param(1057, id="a bend straight after a hairpin"),
+        pytest.param(1197, id="a goal just before a dead end"),
+    ],
+)
+def test_an_awkward_place_stops_no_route(tmp_path, seed):
+    path = generate(seed, tmp_path)
     assert {outcome for outcome, *_ in drive_alone(path, 20)} == {"success"}
