@@ -102,16 +102,7 @@ void reconsider(World& world, int slot) {
     if (!must_abandon(world, slot)) return;
     shift = 0;
   } else {
-    const bool settled = std::abs(users.offset[slot]) < kSettledOffset && !users.side_claim[slot];
-    // For the goal, one change may run straight into the next.
-    const auto leans_to = [&](int side) {
-      return side != 0 && !world.has_classic_rules &&
-             !(users.side_claim[slot] && users.side[slot] != side) &&
-             static_cast<float>(side) * users.offset[slot] > -kSettledOffset;
-    };
-    if (!(settled || leans_to(side_towards_goal(world, slot))) ||
-        users.lane_policy[slot] == LanePolicy::kKeep)
-      return;
+    if (!is_ready_to_change(world, slot) || users.lane_policy[slot] == LanePolicy::kKeep) return;
     shift = best_side(world, slot);
     if (shift == 0) return;
   }
@@ -125,6 +116,16 @@ void reconsider(World& world, int slot) {
 }
 
 }  // namespace
+
+bool is_ready_to_change(const World& world, int slot) {
+  const RoadUsers& users = world.users;
+  if (std::abs(users.offset[slot]) < kSettledOffset && !users.side_claim[slot]) return true;
+  // For the goal, one change may run straight into the next.
+  const int side = side_towards_goal(world, slot);
+  return side != 0 && !world.has_classic_rules &&
+         !(users.side_claim[slot] && users.side[slot] != side) &&
+         static_cast<float>(side) * users.offset[slot] > -kSettledOffset;
+}
 
 bool has_room_to_change(const Map& map, Place place, int side, float speed, bool is_stuck) {
   constexpr float kBraking = 3;  // m/s^2

@@ -6,6 +6,9 @@
 
 namespace lanewise {
 
+// Whether a driver is far enough through its last lane change to begin another.
+bool is_ready_to_change(const World& world, int slot);
+
 // Runs `perceive` for the drivers who need it, and lets all begin or abandon lane changes in the
 // sub-step that ends at `end_time`. They decide in turn, each seeing the signals of those before
 // it, so that no two take the same gap.

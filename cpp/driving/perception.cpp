@@ -48,7 +48,8 @@ Obstacle goal_as_obstacle(const World& world, int slot) {
     // It does not wait where no change could be made.
     const int side = side_towards_goal(world, slot);
     if (users.speed[slot] >= kCrawl ||
-        (side && has_room_to_change(*world.map, place, side, 0, true)))
+        (side && has_room_to_change(*world.map, place, side, 0, true) &&
+         (world.has_classic_rules || is_ready_to_change(world, slot))))
       return {room + spare};
   }
   if (goal.top_speed() >= users.free_speed(slot) || goal.lane_changes(place.lane) != 0) return {};

@@ -83,6 +83,13 @@ bool is_on_guide_line(const World& world, int slot) {
       users.lane_shift[slot] != 0) {
     return false;
   }
+  // After a lane change, the tail is in the old lane for longer than the bend explains.
+  const int side = users.side[slot];
+  const float cut = 0.5f * std::abs(users.lane_curvature[slot]) * square(kGuideDistance);
+  if (!world.has_classic_rules && (users.station_flags[slot] & open_towards(side)) &&
+      static_cast<float>(side) * users.offset[slot] > cut + kPlay) {
+    return false;
+  }
   const Place guide = place_along(world, slot, users.place(slot), kGuideDistance);
   const Vector point = users.position(slot) + kGuideDistance * users.direction(slot);
   const float offset = world.map->project_from(guide, point).offset;

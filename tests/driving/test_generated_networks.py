@@ -8,6 +8,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*ignored:UserWarning")
 
 SEEDS = range(12)  # each of the three layouts, as a SUMO network and in OpenDRIVE
 CRAMPED = 25, 196  # two cars come to stand within the margins of each other's way
+SHORT = 2121  # a driver has to stop between two lane changes
 
 
 @pytest.mark.slow
@@ -19,7 +20,7 @@ def test_a_lone_driver_finishes_its_routes(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [*SEEDS, *CRAMPED])
+@pytest.mark.parametrize("seed", [*SEEDS, *CRAMPED, SHORT])
 def test_traffic_neither_collides_nor_locks_up(tmp_path, seed):
     world, longest = run_traffic(generate(seed, tmp_path))
     assert world.collisions == []

@@ -84,8 +84,8 @@ def success_of(behavior, episodes=100):
 
 
 def test_cloning_learns_to_merge_with_the_files_observer(agent, tmp_path):
-    record(tmp_path, agent, episodes=300, observer="nearest")
-    options = {"algo": "bc", "demonstrations": tmp_path / "shown.safetensors", "steps": 400_000}
+    record(tmp_path, agent, episodes=600, observer="nearest")
+    options = {"algo": "bc", "demonstrations": tmp_path / "shown.safetensors", "steps": 800_000}
     lw.train("merging", tmp_path / "run", evaluation_episodes=50, progress=False, **options)
     student = lw.load_behavior(tmp_path / "run")
     assert student.observer.name == "nearest"
