@@ -273,6 +273,29 @@ void Map::mark_blocked_stations(int index) {
   }
 }
 
+// A branch that is tighter than a car can turn takes it across the lanes beyond.
+void Map::mark_wide_turn(int index) {
+  constexpr float kWide = 2;         // m from the centre line
+  constexpr float kTurnLength = 40;  // m from the fork
+  const std::vector<int>& forks = lane(index).predecessors;
+  if (forks.size() != 1 || lane(forks[0]).successors.size() < 2) return;
+  std::vector<int> turn{forks[0], index};
+  for (float start = 0; start < kTurnLength && turn.size() < 12;) {
+    const Lane& last = lane(turn.back());
+    FrenetPath path(turn.back());
+    for (auto k = turn.size() - 1; k-- > 0;) path = path.after(*this, turn[k]);
+    if (has_tight_bend(*this, turn.back())) {
+      drive_through(*this, path, [&](float s, Place place, const Pose& car, float) {
+        lanes_[index].is_wide_turn |=
+            start + s < kTurnLength && std::abs(project_from(place, car.point).offset) > kWide;
+      });
+    }
+    if (last.successors.empty()) return;
+    start += last.length;
+    turn.push_back(last.successors.front());
+  }
+}
+
 void Map::Sweep::include(const Station& station, const Pose& pose) {
   const auto swing = [&](const Pose& each) {
     return cross(station.tangent, each.point + kDefaultCar.nose() * each.tangent - station.point);

@@ -122,7 +122,8 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
       // A branch that is a dead end will do if the goal lies in it.
       const bool passable =
           map_->stations(before)[along.station_count / 2].room > along.length / 2 &&
-          (keeps_lane || std::ranges::count(along.ways_on, lane) > 0);
+          ((keeps_lane && !map_->lane(lane).is_wide_turn) ||
+           std::ranges::count(along.ways_on, lane) > 0);
       const float cost = way.cost + along.length * (1 + (way.changes != 0 ? kDelayCost : 0)) +
                          (passable ? 0 : kBlockedCost);
       if (cost >= nodes[before].cost_onwards) continue;

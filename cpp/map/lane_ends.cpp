@@ -82,10 +82,13 @@ bool Map::look_ahead(int index) {
 }
 
 void Map::choose_ways_on(int index) {
+  std::vector<int>& ways = lanes_[index].ways_on;
   const float wanted = min(stations(index).back().room, kUsefulRoom);
   for (int successor : lanes_[index].successors) {
-    if (stations(successor).front().room >= wanted) lanes_[index].ways_on.push_back(successor);
+    if (stations(successor).front().room >= wanted) ways.push_back(successor);
   }
+  const auto is_wide = [&](int way) { return lane(way).is_wide_turn; };
+  if (!std::ranges::all_of(ways, is_wide)) std::erase_if(ways, is_wide);
 }
 
 // Whether a driver who waits around `place` can change into a lane that goes further.

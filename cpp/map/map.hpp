@@ -151,7 +151,8 @@ struct alignas(64) Lane {
   float stations_per_metre = 0;  // stations are evenly spaced, at most a metre apart
   int first_station = 0, station_count = 0;
   Track track_start = 0;
-  float guide_offset = 0;  // m left of the centre line that the guide point keeps in tight bends
+  bool is_wide_turn = false;  // a branch on which cars swing far out, so drivers avoid it
+  float guide_offset = 0;     // m left of the centre line that the guide point keeps in tight bends
   int sole_successor = kNone, sole_predecessor = kNone;  // kNone unless there is just one
   bool forks = false;
   float conflicts_from = kInfinity, conflicts_to = -kInfinity;  // the span of them all
@@ -160,7 +161,7 @@ struct alignas(64) Lane {
 
   std::vector<Conflict> conflicts;  // by rising `from`
   std::vector<int> successors, predecessors;
-  std::vector<int> ways_on;  // the successors that are no dead ends, unless all are
+  std::vector<int> ways_on;  // the successors that are no dead ends or wide turns, unless all are
   std::vector<LaneChange> changes_into;
   std::vector<int> separated_from;  // lanes that it passes over or under, whatever their elevation
 };
@@ -330,6 +331,7 @@ class Map {
   bool is_narrow_near(Place place) const;
   bool fits_through(int index) const;
   void choose_guide_offset(int index);
+  void mark_wide_turn(int index);
   void widen_road(const Widen& widen);
   void mark_blocked_stations(int index);
   // in lane_ends.cpp,

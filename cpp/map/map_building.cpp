@@ -49,6 +49,7 @@ Map::Map(const std::vector<LaneDescription>& lanes, const Outline& outline, MapP
   for_each_lane(&Map::choose_guide_offset);
   if (widen) widen_road(widen);
   for_each_lane(&Map::mark_blocked_stations);
+  for_each_lane(&Map::mark_wide_turn);
   for (int index = 0; index < lane_count(); ++index) {
     link_neighbours(index, kLeft, lanes[index].left);
     link_neighbours(index, kRight, lanes[index].right);
