@@ -108,7 +108,7 @@ class SumoHost(Host):
         if own.control and not self._keep_on_course(vehicle, own, trip):
             return
         own.is_roaming |= not trip.roads.has_edges
-        can_start = own.control or own.has_own_goal or trip.leads_on()
+        can_start = own.control or own.has_own_goal or trip.can_take_over()
         if not own.is_roaming and (not can_start or trip.needs_sumo(state[4], dt)):
             self.release(vehicle)
             return

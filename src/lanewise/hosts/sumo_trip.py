@@ -17,6 +17,7 @@ _ARRIVING = 8.0  # m before the end of a route from which SUMO drives, as ours m
 _EASY_BRAKING = 2.5  # m/s², for which SUMO's driver is left room before a stop
 _STOP_POLLING = 1.0  # s between two looks at whether a vehicle has been given a stop
 _STEADY = 0.1  # m/s sideways, below which a vehicle just follows its lane
+_ALIGNED = 0.3  # rad from the lane's direction
 _VERGE = 1.0  # m beside a lane that still count as the road
 
 
@@ -99,9 +100,13 @@ class Trip:
                 self._start_leg(index)
             self._index = index
 
-    def leads_on(self) -> bool:
-        """Whether our lanes lead from where it is along its route."""
-        return bool(self.place and self.goal and core.leads_to(self.goal.native, self.place.lane))
+    def can_take_over(self) -> bool:
+        """Whether our lanes lead on along its route, and it points along them.
+
+        SUMO's driver turns round on the spot, which leaves a vehicle across its lane for a moment.
+        """
+        leads_on = self.place and self.goal and core.leads_to(self.goal.native, self.place.lane)
+        return bool(leads_on) and abs(self._view.heading_error) < _ALIGNED
 
     def stays_on_edge(self, metres: float) -> bool:
         """Whether it is wholly on the edge where SUMO has it, and still will be so much further."""
