@@ -143,10 +143,12 @@ bool Negotiation::is_blocked_by(int other) {
 // margins, which only our own drivers keep out of, and they only as long as nobody is stuck.
 bool Negotiation::can_pass(const Encounter& with) const {
   constexpr float kStride = 0.5f, kMargin = 0.15f, kFarthest = 60;  // m
-  if (world_.has_classic_rules || users_.speed[with.other] > 0.1f ||
-      (users_.control[with.other] == Control::kDriver && !holds_up(with.other))) {
+  if (world_.has_classic_rules || users_.speed[with.other] > 0.1f) return false;
+  // A gridlock dissolves as soon as one drives on, who must not then stop halfway past.
+  const bool is_on_the_way = with.own_entry <= junctions_.granted[slot_] &&
+                             users_.wait[with.other].until(world_.time) > kPatience;
+  if (users_.control[with.other] == Control::kDriver && !is_on_the_way && !holds_up(with.other))
     return false;
-  }
   const Box other = users_.box(with.other);
   const Body body = users_.body(slot_);
   Vector axle = users_.position(slot_);

@@ -7,8 +7,13 @@ pytest.importorskip("sumo")
 pytestmark = pytest.mark.filterwarnings("ignore:.*ignored:UserWarning")
 
 SEEDS = range(12)  # each of the three layouts, as a SUMO network and in OpenDRIVE
-CRAMPED = 25, 196  # two cars come to stand within the margins of each other's way
-SHORT = 2121  # a driver has to stop between two lane changes
+AWKWARD = (
+    25,  # two cars come to stand within the margins of each other's way
+    196,  # the same
+    2121,  # a driver has to stop between two lane changes
+    3065,  # a gridlock dissolves while a driver is passing another
+    3085,  # a turn is so tight that cars would swing across other lanes
+)
 
 
 @pytest.mark.slow
@@ -20,7 +25,7 @@ def test_a_lone_driver_finishes_its_routes(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [*SEEDS, *CRAMPED, SHORT])
+@pytest.mark.parametrize("seed", [*SEEDS, *AWKWARD])
 def test_traffic_neither_collides_nor_locks_up(tmp_path, seed):
     world, longest = run_traffic(generate(seed, tmp_path))
     assert world.collisions == []
