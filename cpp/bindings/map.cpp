@@ -99,13 +99,14 @@ void bind_map(py::module_& module) {
            "outline"_a = py::none());
 
   py::class_<Goal, std::shared_ptr<Goal>>(module, "Goal")
-      .def(py::init([](std::shared_ptr<Map> map,
-                       const std::vector<std::tuple<int, float, float>>& parts,
-                       std::vector<Goal::Arrival> arrivals, const std::vector<int>& via, float horizon) {
-             std::vector<Goal::Section> sections;
-             for (const auto& [lane, from, to] : parts) sections.push_back({lane, from, to});
-             return std::make_shared<Goal>(std::move(map), sections, std::move(arrivals), via, horizon);
-           }),
+      .def(py::init(
+               [](std::shared_ptr<Map> map, const std::vector<std::tuple<int, float, float>>& parts,
+                  std::vector<Goal::Arrival> arrivals, const std::vector<int>& via, float horizon) {
+                 std::vector<Goal::Section> sections;
+                 for (const auto& [lane, from, to] : parts) sections.push_back({lane, from, to});
+                 return std::make_shared<Goal>(std::move(map), sections, std::move(arrivals), via,
+                                               horizon);
+               }),
            "map"_a, "sections"_a, "arrivals"_a, "via"_a = py::tuple(), "horizon"_a = kInfinity)
       .def("sections",
            [](const Goal& goal) {

@@ -13,7 +13,7 @@ constexpr float kHalfStation = 0.5f;  // m
 constexpr float kReach = 9;           // m between rear axles beyond which cars cannot touch
 constexpr float kInLine = 12;         // m along one way within which a car is just the leader
 constexpr float kJoined = 4;          // m; centre lines further apart than this have parted
-constexpr float kSideBySide = 2.7f;  // m
+constexpr float kSideBySide = 2.7f;   // m
 constexpr float kForkLength = 7;  // m into a branch within which a car is in the way of the trunk
 constexpr float kLongestTaper = 400;  // m
 
@@ -61,8 +61,8 @@ bool converge(const Map& map, Place a, Place b, float step) {
     const Map::Pose own = map.pose(a);
     const Vector apart = in_frame(own.tangent, map.pose(b).point - own.point);
     // Lanes that run side by side for long are two lanes, wherever they come from.
-    if (std::abs(apart.y) > (walked < kInLine ? kJoined : kSideBySide) || std::abs(apart.x) > kReach ||
-        !map.within_lane({a, 0, {}}, kReach)) {
+    if (std::abs(apart.y) > (walked < kInLine ? kJoined : kSideBySide) ||
+        std::abs(apart.x) > kReach || !map.within_lane({a, 0, {}}, kReach)) {
       break;
     }
     a = moved(map, a, step, b);

@@ -48,7 +48,7 @@ struct JunctionState {
   Column<std::int32_t> is_ready = store.add(slots, 0);  // only other streams of traffic hold it up
   // How many metres ahead a vehicle without a rule-based driver has been let in.
   Column<float> let_in_until = store.add(slots, -kInfinity);
-  Column<std::int32_t> lacks_room = store.add(slots, 0);  // only the queue beyond holds it up
+  Column<std::int32_t> lacks_room = store.add(slots, 0);     // only the queue beyond holds it up
   Column<std::int32_t> waits_for = store.add(slots, kNone);  // the vehicle that holds it up
 
   Column<std::int32_t> is_isolated = store.add(slots, 0);  // cannot touch other background traffic

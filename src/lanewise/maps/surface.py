@@ -26,7 +26,9 @@ def surface_of(lanes: Sequence[Lane]) -> Area:
     points = [border for lane in lanes for border in (lane.right_border, lane.left_border[::-1])]
     owners = np.repeat(np.arange(len(lanes)), [2 * len(lane.left_border) for lane in lanes])
     outlines = shapely.polygons(shapely.linearrings(np.concatenate(points), indices=owners))
-    surfaces = np.append(np.asarray(shapely.make_valid(outlines, method="structure")), _joints(lanes))
+    surfaces = np.append(
+        np.asarray(shapely.make_valid(outlines, method="structure")), _joints(lanes)
+    )
     grown = shapely.union_all(shapely.buffer(surfaces, _SEAM, join_style="mitre"))
     parts = shapely.buffer(shapely.get_parts(grown), -_SEAM, join_style="mitre")
     return _filled(parts)
