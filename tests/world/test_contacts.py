@@ -81,11 +81,10 @@ def test_leaving_the_road_agrees_with_shapely(name):
         world = world_of(road, (x, y, heading, 0), behavior=Steady())
         world.step(0.05)
         off_road = world.outcome == "offroad"
-        if ends.distance(world.footprint(0)) < 3:  # the rim is no kerb
-            continue
-        assert (
-            not inner.covers(world.footprint(0)) if off_road else outer.covers(world.footprint(0))
-        )
+        body = world.footprint(0)
+        if ends.distance(body) < max(3, outer.distance(body) + 0.1):
+            continue  # the rim is no kerb, and nobody knows where the road is beyond it
+        assert not inner.covers(body) if off_road else outer.covers(body)
         departures += off_road
     assert 60 < departures < 540
 
