@@ -120,10 +120,10 @@ void reconsider(World& world, int slot) {
 bool is_ready_to_change(const World& world, int slot) {
   const RoadUsers& users = world.users;
   if (std::abs(users.offset[slot]) < kSettledOffset && !users.side_claim[slot]) return true;
+  if (world.has_classic_rules) return false;
   // For the goal, one change may run straight into the next.
   const int side = side_towards_goal(world, slot);
-  return side != 0 && !world.has_classic_rules &&
-         !(users.side_claim[slot] && users.side[slot] != side) &&
+  return side != 0 && !(users.side_claim[slot] && users.side[slot] != side) &&
          static_cast<float>(side) * users.offset[slot] > -kSettledOffset;
 }
 

@@ -49,6 +49,12 @@ class FrenetPath {
     return longer;
   }
 
+  FrenetPath followed_by(const Map& map, int next) const {
+    FrenetPath longer(next);
+    for (const Place each : starts_) longer = longer.after(map, each.lane);
+    return longer;
+  }
+
   int first() const { return starts_.back().lane; }
   int last() const { return starts_.front().lane; }
   int before_last() const { return starts_.size() > 1 ? starts_[1].lane : kNone; }
@@ -277,22 +283,22 @@ void Map::mark_blocked_stations(int index) {
 void Map::mark_wide_turn(int index) {
   constexpr float kWide = 2;         // m from the centre line
   constexpr float kTurnLength = 40;  // m from the fork
+  constexpr int kMostLanes = 10;
   const std::vector<int>& forks = lane(index).predecessors;
   if (forks.size() != 1 || lane(forks[0]).successors.size() < 2) return;
-  std::vector<int> turn{forks[0], index};
-  for (float start = 0; start < kTurnLength && turn.size() < 12;) {
-    const Lane& last = lane(turn.back());
-    FrenetPath path(turn.back());
-    for (auto k = turn.size() - 1; k-- > 0;) path = path.after(*this, turn[k]);
-    if (has_tight_bend(*this, turn.back())) {
-      drive_through(*this, path, [&](float s, Place place, const Pose& car, float) {
+  FrenetPath turn = FrenetPath(index).after(*this, forks[0]);
+  float start = 0;  // m from the fork to the turn's last lane
+  for (int lanes = 0; lanes < kMostLanes && start < kTurnLength; ++lanes) {
+    const Lane& last = lane(turn.last());
+    if (has_tight_bend(*this, turn.last())) {
+      drive_through(*this, turn, [&](float s, Place place, const Pose& car, float) {
         lanes_[index].is_wide_turn |=
             start + s < kTurnLength && std::abs(project_from(place, car.point).offset) > kWide;
       });
     }
     if (last.successors.empty()) return;
     start += last.length;
-    turn.push_back(last.successors.front());
+    turn = turn.followed_by(*this, last.successors.front());
   }
 }
 

@@ -38,8 +38,9 @@ bool move_along_plans(World& world, float duration, double end_time, std::span<c
 bool substep(World& world, float duration, double end_time, std::span<const Plan> plans) {
   decide(world, duration, end_time);
   track(world);
-  bool needs_sweep = move(*world.map, world.users, duration) || duration > kLongestUnswept;
-  if (world.has_classic_rules && duration <= kLongestUnsweptAmongCars) needs_sweep = false;
+  const bool has_leap = move(*world.map, world.users, duration);
+  bool needs_sweep = world.has_classic_rules ? duration > kLongestUnsweptAmongCars
+                                             : has_leap || duration > kLongestUnswept;
   if (!world.playbacks.empty()) needs_sweep |= replay(world, end_time);
   needs_sweep |= move_along_plans(world, duration, end_time, plans);
   if (needs_sweep) sweep(world, Passage(world, duration, end_time, plans));
