@@ -60,14 +60,25 @@ bool Negotiation::is_starved(int other) const {
          users_.wait[cause].until(world_.time) < 2 * kPatience;
 }
 
+// Whether the driver's way runs round a block with no place to wait. A grant for that would run
+// out amid the conflicts, so it first spends a while on the other branches.
+bool Negotiation::seeks_way_out(const Junction& junction) const {
+  const auto way = junctions_.approaches_of(slot_);
+  return way.size() == kMostApproaches && junction.exit > -way.back().s &&
+         std::ranges::count(way, way.back().lane, &Approach::lane) > 1 &&
+         junctions_.waited[slot_] < 3 * kPatience;
+}
+
 // A driver who has long been refused its way tries the other branches of the next fork in turn.
 void Negotiation::consider_detour(const Junction& junction) {
   constexpr float kDetourTime = 30, kTrialTime = 4;  // s
   const float waited = junctions_.waited[slot_];
+  const float delay = seeks_way_out(junction) ? kTrialTime
+                      : waits_for_itself()    ? kPatience
+                                              : kDetourTime;
   if (world_.has_classic_rules || std::fmod(waited, kTrialTime) >= kRightOfWayPeriod ||
-      waited < (waits_for_itself() ? kPatience : kDetourTime)) {
+      waited < delay)
     return;
-  }
   Place at = users_.place(slot_);
   for (int hops = 0; at && hops < kMostLanesSearched && -at.s < junction.exit &&
                      world_.map->lane(at.lane).ways_on.size() < 2;

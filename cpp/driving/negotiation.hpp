@@ -113,6 +113,7 @@ class Negotiation {
   bool may_push_in(const Junction& junction) const;
   bool holds_up(int other) const;
   bool is_starved(int other) const;
+  bool seeks_way_out(const Junction& junction) const;
   void consider_detour(const Junction& junction);
   bool can_pass(const Encounter& with) const;
   bool may_go_ahead(const Encounter& with) const;

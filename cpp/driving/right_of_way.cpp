@@ -46,7 +46,8 @@ void Negotiation::ask_for_junctions(const Corridor& corridor, Neighbour leader) 
     if (speed_ >= kStandstill) waited = max(waited, 0.0f);
     const bool is_first =
         waited >= 0 && users_.lane_shift[slot_] == 0 && !is_held_behind(leader, next.entry);
-    const bool is_ready = is_first && (has_room_beyond(corridor, next) || may_push_in(next));
+    const bool is_ready =
+        is_first && !seeks_way_out(next) && (has_room_beyond(corridor, next) || may_push_in(next));
     if (!cannot_stop && !(is_ready && has_gap_in(next))) {
       junctions_.held_at[slot_] = next.entry;
       junctions_.is_ready[slot_] = is_ready;

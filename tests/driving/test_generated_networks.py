@@ -8,8 +8,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*ignored:UserWarning")
 
 SEEDS = range(12)  # each of the three layouts, as a SUMO network and in OpenDRIVE
 AWKWARD = (
-    25,  # two cars come to stand within the margins of each other's way
-    196,  # the same
+    25,  # ways circle blocks that have no place to wait
+    196,  # two cars come to stand within the margins of each other's way
     2121,  # a driver has to stop between two lane changes
     3065,  # a gridlock dissolves while a driver is passing another
     3085,  # a turn is so tight that cars would swing across other lanes

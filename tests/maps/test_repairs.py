@@ -164,7 +164,7 @@ def test_a_map_of_more_lanes_than_fine_tracks_can_number(network):
     for parts in ([own], [*edges, own]):
         road = load_quietly(network(*parts))
         states = [(0, 10, 0, 0, 10), (0, 100, 0, 0, 0)]
-        world = lw.ObservedWorld.from_states(road, states).predict()
+        world = lw.ObservedWorld.from_states(road, states, memory={}).predict()
         world.step(40)
         gaps.append(world.observe(0).leader().gap)
     assert gaps[1] == pytest.approx(gaps[0], abs=0.05)
