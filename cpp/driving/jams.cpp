@@ -60,11 +60,12 @@ bool Negotiation::is_starved(int other) const {
          users_.wait[cause].until(world_.time) < 2 * kPatience;
 }
 
-// Whether the driver's way runs round a block with no place to wait. A grant for that would run
-// out amid the conflicts, so it first spends a while on the other branches.
+// Whether a car without a destination would circle a block that has no place to wait. A grant for
+// that would run out amid the conflicts, so it first spends a while trying the other branches.
 bool Negotiation::seeks_way_out(const Junction& junction) const {
   const auto way = junctions_.approaches_of(slot_);
-  return way.size() == kMostApproaches && junction.exit > -way.back().s &&
+  return users_.mission[slot_].is_through_traffic && way.size() == kMostApproaches &&
+         junction.exit > -way.back().s &&
          std::ranges::count(way, way.back().lane, &Approach::lane) > 1 &&
          junctions_.waited[slot_] < 3 * kPatience;
 }
