@@ -1,6 +1,6 @@
 """Routes and traffic on networks from SUMO's generator, or on given maps.
 
-    python perf/drivability.py --seeds 4000 4200
+    python perf/drivability.py --seeds 5000 5200
     python perf/drivability.py city.net.xml town.xodr
 
 On each, `gap-merge` drives 20 random routes alone, and then traffic runs for ten minutes. It needs
