@@ -27,7 +27,11 @@ def test_the_mask_is_boolean_and_samples_as_gymnasiums_own_would(copied):
 @pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
 @pytest.mark.parametrize("form", [np.asarray, tuple, lambda masks: tuple(masks.astype(np.int8))])
 def test_a_vector_environment_samples_by_its_masks(mode, form):
-    envs = copy.deepcopy(gym.make_vec(MERGING, 3, mode))
+    envs = gym.make_vec(MERGING, 3, mode)
+    if mode == "sync":  # Gymnasium 1.1 cannot copy its own vector environment
+        envs.action_space = copy.deepcopy(envs.action_space)
+    else:
+        envs = copy.deepcopy(envs)
     masks = envs.reset(seed=0)[1]["action_mask"]
     assert masks.dtype == bool
     masks[1, 1:] = False
