@@ -17,11 +17,11 @@ CORE_LAYERS = """runtime math map world motion driving simulation measuring obse
 
 def test_the_public_names_are_these():
     """Each is a promise. Add to them deliberately, and never take one away."""
-    names = """BehaviorModel Goal HighwayEnvHost Host HostScenario Lane LearnedBehavior Map
-        ObservedWorld Observer Outcome Scenario Shield SumoHost World behavior_from_sb3
-        check_behavior counterfactual_risk export_onnx falsify load_behavior load_map load_policy
-        make_actions make_observer make_parallel_env make_sb3_env make_scenario
-        record_demonstrations record_video run_benchmark single_track train"""
+    names = """BehaviorModel Crosswalk Goal HighwayEnvHost Host HostScenario Lane LearnedBehavior
+        Map ObservedWorld Observer Outcome Scenario Shield StopLine SumoHost TrafficLight World
+        behavior_from_sb3 check_behavior counterfactual_risk export_onnx falsify load_behavior
+        load_map load_policy make_actions make_observer make_parallel_env make_sb3_env
+        make_scenario record_demonstrations record_video run_benchmark single_track train"""
     assert lw.__all__ == names.split()
     assert all(callable(getattr(lw, name)) for name in lw.__all__)
 

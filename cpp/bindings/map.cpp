@@ -20,6 +20,31 @@ std::vector<double> copy_of(const Array<double>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
+std::vector<Range> ranges(const std::vector<Pair>& pairs) {
+  std::vector<Range> all;
+  for (const Pair& ends : pairs) all.push_back(range(ends));
+  return all;
+}
+
+// Each as a tuple of its struct's fields, with numbers for the enums.
+SignalDescription to_signals(
+    const std::vector<std::tuple<int, float, int, int, int>>& stop_lines,
+    const std::vector<std::tuple<MapPoint, MapPoint, float, int>>& crosswalks,
+    const std::vector<std::pair<std::vector<std::pair<int, double>>, double>>& lights) {
+  SignalDescription made;
+  for (const auto& [lane, s, kind, toward, light] : stop_lines)
+    made.stop_lines.push_back({lane, s, static_cast<StopKind>(kind), toward, light});
+  for (const auto& [start, end, width, light] : crosswalks)
+    made.crosswalks.push_back({start, end, width, light});
+  for (const auto& [phases, offset] : lights) {
+    std::vector<std::pair<LightState, double>> cycle;
+    for (const auto& [state, seconds] : phases)
+      cycle.emplace_back(static_cast<LightState>(state), seconds);
+    made.lights.emplace_back(cycle, offset);
+  }
+  return made;
+}
+
 }  // namespace
 
 void bind_map(py::module_& module) {
@@ -27,7 +52,8 @@ void bind_map(py::module_& module) {
       .def(py::init([](const Array<double>& center, const Array<double>& width,
                        const Array<double>& elevation, float speed_limit,
                        std::vector<int> successors, int left, int right, int priority,
-                       std::vector<int> separated_from) {
+                       std::vector<int> separated_from, const std::vector<Pair>& solid_left,
+                       const std::vector<Pair>& solid_right) {
              return LaneDescription{points_of(center),
                                     copy_of(width),
                                     copy_of(elevation),
@@ -36,21 +62,27 @@ void bind_map(py::module_& module) {
                                     left,
                                     right,
                                     priority,
-                                    std::move(separated_from)};
+                                    std::move(separated_from),
+                                    ranges(solid_left),
+                                    ranges(solid_right)};
            }),
            "center"_a, "width"_a, "elevation"_a, "speed_limit"_a, "successors"_a, "left"_a,
-           "right"_a, "priority"_a, "separated_from"_a);
+           "right"_a, "priority"_a, "separated_from"_a, "solid_left"_a, "solid_right"_a);
+
+  py::class_<SignalDescription>(module, "SignalDescription")
+      .def(py::init(&to_signals), "stop_lines"_a, "crosswalks"_a, "lights"_a);
 
   py::class_<Map, std::shared_ptr<Map>>(module, "Map")
-      .def(py::init([](const std::vector<LaneDescription>& lanes,
+      .def(py::init([](const std::vector<LaneDescription>& lanes, const SignalDescription& signals,
                        const std::vector<Array<double>>& outline, MapPoint origin,
-                       std::optional<py::function> widen) {
+                       std::optional<py::function> widen, bool has_heavy_traffic) {
              const Widen call = [&](const std::vector<MapPoint>& corners) {
                return rings_of((*widen)(to_array(corners)).cast<std::vector<Array<double>>>());
              };
-             return std::make_shared<Map>(lanes, rings_of(outline), origin, widen ? call : Widen());
+             return std::make_shared<Map>(lanes, rings_of(outline), origin, widen ? call : Widen(),
+                                          signals, has_heavy_traffic);
            }),
-           "lanes"_a, "outline"_a, "origin"_a, "widen"_a)
+           "lanes"_a, "signals"_a, "outline"_a, "origin"_a, "widen"_a, "has_heavy_traffic"_a)
       .def("widened_lanes", &Map::widened_lanes)
       .def(
           "project",

@@ -5,6 +5,7 @@
 #include "simulation/sensing.hpp"
 #include "world/corridor.hpp"
 #include "world/localisation.hpp"
+#include "world/stop_lines.hpp"
 
 namespace lanewise {
 
@@ -57,27 +58,33 @@ Optional<const Goal> goal_of(const Observed& self) {
 // `hints` are rows of a lane's index, which is negative for none, and s.
 SensedTraffic to_traffic(std::shared_ptr<Map> map, const std::vector<std::int64_t>& ids,
                          const Array<double>& states, const Array<double>& bodies,
-                         const Array<double>& hints, const std::vector<int>& unseen) {
+                         const std::vector<std::optional<std::string>>& kinds,
+                         const Array<double>& hints, const std::vector<int>& unseen,
+                         const std::vector<std::pair<int, int>>& lights) {
   const auto state_rows = rows_of<State>(states);
   const auto body_rows = rows_of<Dimensions>(bodies);
   const auto hint_rows = rows_of<std::array<double, 2>>(hints);
   if (state_rows.size() != ids.size() || body_rows.size() != ids.size() ||
-      hint_rows.size() != ids.size()) {
-    throw py::value_error("each vehicle needs an id, a state, a body and a hint");
+      hint_rows.size() != ids.size() || kinds.size() != ids.size()) {
+    throw py::value_error("each vehicle needs an id, a state, a body, a kind and a hint");
   }
   std::vector<SensedUser> users;
   for (std::size_t k = 0; k < ids.size(); ++k) {
     const auto [lane, s] = hint_rows[k];
-    users.push_back({ids[k], state_rows[k], to_type({}, body_rows[k]),
+    users.push_back({ids[k], state_rows[k], to_type(kinds[k], body_rows[k]),
                      lane < 0 ? Place{} : place_on(*map, lane, s)});
   }
   for (int row : unseen) users.at(row).is_seen_by_others = false;
-  return {std::move(map), std::move(users)};
+  std::vector<std::pair<int, LightState>> live;
+  for (const auto& [light, state] : lights)
+    live.emplace_back(light, static_cast<LightState>(state));
+  return {std::move(map), std::move(users), live};
 }
 
 void bind_sensing(py::module_& module) {
   py::class_<SensedTraffic>(module, "SensedTraffic")
-      .def(py::init(&to_traffic), "map"_a, "ids"_a, "states"_a, "bodies"_a, "hints"_a, "unseen"_a)
+      .def(py::init(&to_traffic), "map"_a, "ids"_a, "states"_a, "bodies"_a, "kinds"_a, "hints"_a,
+           "unseen"_a, "lights"_a)
       .def(
           "seen_by",
           [](SensedTraffic& self, int row, Optional<Goal> goal, double range) {
@@ -182,6 +189,13 @@ void bind_observed(py::module_& module) {
              const Place place = own_place(self);
              return goal ? std::pair(goal->lane_changes(place.lane), goal->distance(place))
                          : std::pair(0, kInfinity);
+           })
+      .def("next_stop_line",
+           [](const Observed& self) -> std::optional<std::tuple<int, float, bool>> {
+             const LineAhead next = next_stop_line(*self.world, self.slot);
+             if (!next) return {};
+             return std::tuple(next.line, next.distance,
+                               has_stopped_at(self.world->users, self.slot, next));
            })
       .def_property_readonly("goal", goal_of)
       .def_property_readonly("outcome",

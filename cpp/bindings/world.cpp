@@ -4,7 +4,9 @@
 #include "bindings/bindings.hpp"
 #include "simulation/noise.hpp"
 #include "simulation/prediction.hpp"
+#include "simulation/sensing.hpp"
 #include "simulation/step.hpp"
+#include "world/stop_lines.hpp"
 
 namespace lanewise {
 
@@ -38,6 +40,9 @@ void step_along(World& world, double duration, const Trajectories& trajectories)
 }  // namespace
 
 void bind_world(py::module_& module) {
+  py::class_<History>(module, "History")
+      .def("__deepcopy__", [](History history, const py::object&) { return history; }, "memo"_a);
+
   py::class_<World, std::shared_ptr<World>>(module, "World")
       .def("copy", [](const World& world) { return world; })
       .def(
@@ -79,6 +84,14 @@ void bind_world(py::module_& module) {
           "kind",
           [](const World& world, std::int64_t id) { return kind_of(world, slot_of(world, id)); },
           "id"_a)
+      .def(
+          "light",
+          [](const World& world, std::size_t index) {
+            if (index >= world.map->lights().size()) throw py::index_error("no such light");
+            return static_cast<int>(aspect_of(world, static_cast<int>(index)).state);
+          },
+          "index"_a)
+      .def("continue_history", continue_history, "before"_a)
       .def("kinds",
            [](const World& world) {
              return collect(world, [&](int slot) { return kind_of(world, slot); });

@@ -14,9 +14,12 @@
 #include <vector>
 
 #include "map/conflict.hpp"
+#include "map/lane_passages.hpp"
 #include "map/road_edges.hpp"
+#include "map/signals.hpp"
 #include "math/geometry.hpp"
 #include "math/grid.hpp"
+#include "math/random.hpp"
 
 namespace lanewise {
 
@@ -92,9 +95,15 @@ enum StationFlag : std::int32_t {
   kExit = 32,
   // In or next to a bend so tight that cars steer by their guide point.
   kTight = 64,
+  // A solid line forbids leaving the lane to that side.
+  kSolidLeft = 128,
+  kSolidRight = 256,
+  // The lane of the oncoming traffic adjoins.
+  kTwoWay = 512,
 };
 
 constexpr StationFlag open_towards(int side) { return side == kLeft ? kOpenLeft : kOpenRight; }
+constexpr StationFlag solid_towards(int side) { return side == kLeft ? kSolidLeft : kSolidRight; }
 
 // What a driver needs to know of one sample of a centre line, in one cache line. The first eight
 // numbers are read as two rows of four, so their order matters.
@@ -154,7 +163,8 @@ struct alignas(64) Lane {
   bool is_wide_turn = false;  // a branch on which cars swing far out, so drivers avoid it
   float guide_offset = 0;     // m left of the centre line that the guide point keeps in tight bends
   int sole_successor = kNone, sole_predecessor = kNone;  // kNone unless there is just one
-  bool forks = false;
+  bool forks = false, has_stop_lines = false;
+  bool admits_heavy = false;                                    // lorries and buses fit
   float conflicts_from = kInfinity, conflicts_to = -kInfinity;  // the span of them all
   float start_speed = kInfinity;                                // the first station's curve speed
   int priority = 0;
@@ -164,6 +174,9 @@ struct alignas(64) Lane {
   std::vector<int> ways_on;  // the successors that are no dead ends or wide turns, unless all are
   std::vector<LaneChange> changes_into;
   std::vector<int> separated_from;  // lanes that it passes over or under, whatever their elevation
+  std::vector<int> heavy_ways_on;   // those of `ways_on` that admit lorries and buses
+  std::vector<int> stop_lines;      // indices into the map's, by rising s
+  std::vector<CrosswalkPassage> crosswalks;  // by rising `from`
 };
 
 // A lane as a builder or a file reader describes it. Links are indices into the same list.
@@ -175,6 +188,7 @@ struct LaneDescription {
   int left, right;  // neighbours in the same direction, which need not run alongside throughout
   int priority = 0;
   std::vector<int> separated_from = {};
+  std::vector<Range> solid_left = {}, solid_right = {};  // of s
 };
 
 // The drivable area's closed rings, each with the road on its left.
@@ -185,9 +199,10 @@ using Widen = std::function<Outline(const std::vector<MapPoint>& corners)>;
 class Map {
  public:
   // With `widen`, the road is widened where the default car would not clear the kerb. Without it,
-  // the lane ends there.
+  // the lane ends there. If it `has_heavy_traffic`, conflicts allow for lorries' and buses' paths.
   Map(const std::vector<LaneDescription>& lanes, const Outline& outline, MapPoint origin,
-      const Widen& widen = {});
+      const Widen& widen = {}, const SignalDescription& signals = {},
+      bool has_heavy_traffic = false);
 
   Vector to_local(double x, double y) const {
     return {static_cast<float>(x - origin_[0]), static_cast<float>(y - origin_[1])};
@@ -201,9 +216,20 @@ class Map {
   const RoadEdges& edges() const { return edges_; }
   RoadEdges edges_of(const Outline& outline) const;
   const std::vector<int>& widened_lanes() const { return widened_lanes_; }
-  // Whether any lane leads into or across another.
+  // Whether drivers have to look past their own lanes: for others, for signals, or to pass.
   bool is_network() const { return is_network_; }
   bool has_tight_bends() const { return has_tight_bends_; }
+
+  // The side of the road on which traffic keeps.
+  int driving_side() const { return oncoming_sides_ < 0 ? kLeft : kRight; }
+
+  const std::vector<StopLine>& stop_lines() const { return stop_lines_; }
+  const std::vector<Crosswalk>& crosswalks() const { return crosswalks_; }
+  const std::vector<TrafficLight>& lights() const { return lights_; }
+  // The crosswalk that holds a point if it is lengthened by `past_ends` metres, or kNone.
+  int crosswalk_at(Vector point, float past_ends) const;
+  // Where vehicles that reach `half_width` metres from their centre lines pass over an area.
+  LanePassages passages_over(const Box& area, float half_width) const;
 
   std::span<const Station> stations(int index) const {
     return std::span(stations_).subspan(lanes_[index].first_station, lanes_[index].station_count);
@@ -256,6 +282,11 @@ class Map {
     AdjacentPlace neighbour = near.beside(side);
     neighbour.place.s += (place.s - near.s) * (1 - near.curvature * neighbour.offset);
     return neighbour;
+  }
+
+  // The place abreast on the lane of the oncoming traffic, if that adjoins.
+  AdjacentPlace oncoming(Place place) const {
+    return station(place).flags & kTwoWay ? oncoming_[number_of(place)] : AdjacentPlace{};
   }
 
   // The lane `shift` lanes to the left (to the right if negative), if a car fits in it.
@@ -334,6 +365,11 @@ class Map {
   void mark_wide_turn(int index);
   void widen_road(const Widen& widen);
   void mark_blocked_stations(int index);
+  // in markings.cpp,
+  void mark_solid_lines(int index, int side, const std::vector<Range>& stretches);
+  void find_oncoming(int index);
+  // in signals.cpp,
+  void add_signals(const SignalDescription& signals);
   // in lane_ends.cpp,
   void mark_dead_end(int index);
   bool look_ahead(int index);
@@ -352,11 +388,16 @@ class Map {
   std::vector<int> lane_of_station_;
   std::vector<float> elevations_, cautious_speeds_;  // by station
   std::vector<Sweep> sweeps_;                        // by station, during construction
+  std::vector<AdjacentPlace> oncoming_;              // by station; empty without two-way roads
+  int oncoming_sides_ = 0;                           // the sum of their sides
   std::vector<int> widened_lanes_;
+  std::vector<StopLine> stop_lines_;
+  std::vector<Crosswalk> crosswalks_;
+  std::vector<TrafficLight> lights_;
   TrackScale track_scale_;
   float widest_half_width_ = 0, reach_ = 0;
   bool is_network_ = false, has_tight_bends_ = false;
-  Grid station_grid_;
+  Grid station_grid_, crosswalk_grid_;
   RoadEdges edges_;
 };
 

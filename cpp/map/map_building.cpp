@@ -12,7 +12,8 @@
 namespace lanewise {
 
 Map::Map(const std::vector<LaneDescription>& lanes, const Outline& outline, MapPoint origin,
-         const Widen& widen)
+         const Widen& widen, const SignalDescription& signals,
+         [[maybe_unused]] bool has_heavy_traffic)
     : origin_(origin) {
   if (lanes.empty()) throw std::invalid_argument("a map needs at least one lane");
   for (const LaneDescription& description : lanes) add_lane(description);
@@ -53,7 +54,11 @@ Map::Map(const std::vector<LaneDescription>& lanes, const Outline& outline, MapP
   for (int index = 0; index < lane_count(); ++index) {
     link_neighbours(index, kLeft, lanes[index].left);
     link_neighbours(index, kRight, lanes[index].right);
+    mark_solid_lines(index, kLeft, lanes[index].solid_left);
+    mark_solid_lines(index, kRight, lanes[index].solid_right);
   }
+  for_each_lane(&Map::find_oncoming);
+  add_signals(signals);
   for_each_lane(&Map::mark_dead_end);
 
   // What lies ahead spreads upstream until nothing changes.
@@ -73,6 +78,7 @@ Map::Map(const std::vector<LaneDescription>& lanes, const Outline& outline, MapP
   for_each_lane(&Map::summarise);
   is_network_ = std::ranges::any_of(
       lanes_, [](const Lane& each) { return !each.successors.empty() || !each.conflicts.empty(); });
+  is_network_ |= !stop_lines_.empty() || !crosswalks_.empty() || !oncoming_.empty();
 }
 
 RoadEdges Map::edges_of(const Outline& outline) const {
@@ -185,7 +191,8 @@ void Map::list_lane_changes(int index) {
     for (const Station& here : stations(index)) {
       if (!(here.flags & open_towards(side)) || (first && first->is_calm)) continue;
       const Place there = here.beside(side).place;
-      const bool is_calm = has_changing_room({index, here.s}) && has_changing_room(there);
+      const bool is_calm = !(here.flags & solid_towards(side)) &&
+                           has_changing_room({index, here.s}) && has_changing_room(there);
       if (!first || is_calm) first = {index, side, there.s, there.s - here.s, is_calm};
       into = there.lane;
     }

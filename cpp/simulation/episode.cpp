@@ -188,6 +188,7 @@ void reset(World& world, std::uint64_t seed) {
   const int trips = static_cast<int>(traffic.trips.size());
   world.trip = trips > 1 ? world.random.below(trips) : 0;
   const Trip& trip = traffic.trips[world.trip];
+  world.light_clock = trip.recording_start;
 
   int filled = spawn_fixed(world, trip);
   const auto candidates = std::ranges::count_if(traffic.platoons, &Platoon::may_hold_ego);

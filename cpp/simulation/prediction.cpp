@@ -58,6 +58,8 @@ World part_of(const World& whole, std::span<const int> slots) {
   part.time = whole.time;
   part.substep = whole.substep;
   part.has_classic_rules = whole.has_classic_rules;
+  part.light_clock = whole.light_clock;
+  part.live_lights = whole.live_lights;
   for (int slot = 0; slot < std::ssize(slots); ++slot) {
     part.users.copy_row(whole.users, slots[slot], slot);
     const int claim = whole.order.is_aside(slots[slot]) ? kAside : kBody;

@@ -2,8 +2,10 @@
 
 #include <stdexcept>
 
+#include "driving/perception.hpp"
 #include "simulation/prediction.hpp"
 #include "world/localisation.hpp"
+#include "world/stop_lines.hpp"
 
 namespace lanewise {
 
@@ -35,8 +37,33 @@ LanePosition locate_bound_for(const Map& map, Vector point, Vector direction, co
 
 }  // namespace
 
-SensedTraffic::SensedTraffic(std::shared_ptr<const Map> map, std::vector<SensedUser> users)
-    : map_(std::move(map)), users_(std::move(users)), positions_(users_.size()) {}
+History continue_history(World& world, const std::optional<History>& before) {
+  constexpr double kLongestGap = 2.5;  // s between two states that still belong together
+  RoadUsers& users = world.users;
+  const int ego = world.ego;
+  const double elapsed = before ? world.time - before->time : kInfinity;
+  if (elapsed > -kTimeTolerance && elapsed < kLongestGap) {
+    users.acceleration[ego] =
+        elapsed < kTimeTolerance ? before->acceleration
+                                 : static_cast<float>((users.speed[ego] - before->speed) / elapsed);
+    users.stopped_at[ego] = before->stopped_at;
+    if (before->speed < kCrawl && users.speed[ego] < kCrawl)
+      users.wait[ego] = {before->wait.since, static_cast<float>(world.time)};
+  }
+  if (users.speed[ego] < kCrawl) users.wait[ego].go_on(world.time);
+  note_stop(world, ego);
+  return {world.time, users.speed[ego], users.acceleration[ego], users.wait[ego],
+          users.stopped_at[ego]};
+}
+
+SensedTraffic::SensedTraffic(std::shared_ptr<const Map> map, std::vector<SensedUser> users,
+                             const std::vector<std::pair<int, LightState>>& live_lights)
+    : map_(std::move(map)), users_(std::move(users)), positions_(users_.size()) {
+  if (live_lights.empty()) return;
+  auto states = std::make_shared<std::vector<std::optional<LightState>>>(map_->lights().size());
+  for (const auto& [light, state] : live_lights) states->at(light) = state;
+  live_lights_ = std::move(states);
+}
 
 LanePosition SensedTraffic::locate(int row, const Goal* goal) const {
   const SensedUser& user = users_.at(row);
@@ -71,6 +98,7 @@ World SensedTraffic::seen_by(int row, const Goal* goal, double range) {
 
   World world(map_, static_cast<int>(rows.size()));
   world.time = own.time;
+  world.live_lights = live_lights_;
   add(world, 0, users_[row]);
   world.users.mission[0].goal = goal;
   put_in_lane(world, 0, locate(row, goal));

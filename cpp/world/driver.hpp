@@ -26,6 +26,7 @@ struct Command {
   float acceleration = 0;  // m/s^2
   float steering = 0;      // rad
   int lane_shift = 0;      // lanes from the vehicle's own to the target, positive to the left
+  float offset = 0;        // m to the left of that lane's centre line at which to drive
 };
 
 // The Intelligent Driver Model's parameters.

@@ -35,7 +35,7 @@ struct RoadUsers {
   // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
   const int slots;
 
-  static constexpr std::size_t kBytesPerSlot = 364;  // room for all the columns below
+  static constexpr std::size_t kBytesPerSlot = 372;  // room for all the columns below
   ColumnStore store{slots * kBytesPerSlot};
 
   template <class T>
@@ -111,6 +111,8 @@ struct RoadUsers {
   Column<std::int64_t> id = store.add_cold<std::int64_t>(slots, 0);
   Column<Wait> wait = store.add_cold(slots, Wait{});
   Column<Detour> detour = store.add_cold(slots, Detour{});
+  Column<std::int32_t> stopped_at = store.add_cold(slots, kNone);  // a stop line; see `note_stop`
+  Column<float> commanded_offset = store.add_cold(slots, 0.0f);
   Column<Kind> kind = store.add_cold(slots, Kind::kCar);
   Column<std::int32_t> agent = store.add_cold(slots, kNone);  // in the scene's list
   Column<std::int32_t> slot_hint = store.add_cold(slots, 0);  // by id modulo `slots`
@@ -185,8 +187,8 @@ struct RoadUsers {
   }
 
   Command command(int slot) const {
-    return {control[slot], commanded_acceleration[slot], commanded_steering[slot],
-            lane_shift[slot]};
+    return {control[slot], commanded_acceleration[slot], commanded_steering[slot], lane_shift[slot],
+            commanded_offset[slot]};
   }
 
   bool tracks_lane(int slot) const {
@@ -235,6 +237,7 @@ struct RoadUsers {
     commanded_steering[slot] = to.steering;
     curvature[slot] = to.steering == 0 ? 0 : curvature_of(to.steering, wheelbase[slot]);
     lane_shift[slot] = to.lane_shift;
+    commanded_offset[slot] = to.offset;
     needs_perception[slot] = to.control != Control::kAbsent;
   }
 
@@ -277,6 +280,7 @@ struct RoadUsers {
     acceleration[slot] = 0;
     wait[slot] = {};
     detour[slot] = {};
+    stopped_at[slot] = kNone;
     set_controller(slot, Controller::kBehavior, {});
     set_motion(slot, start);
     set_errors(slot, {});
@@ -290,6 +294,8 @@ struct RoadUsers {
     mission[slot] = from.mission[from_slot];
     wait[slot] = from.wait[from_slot];
     detour[slot] = from.detour[from_slot];
+    stopped_at[slot] = from.stopped_at[from_slot];
+    commanded_offset[slot] = from.commanded_offset[from_slot];
     id[slot] = from.id[from_slot];
     kind[slot] = from.kind[from_slot];
     agent[slot] = from.agent[from_slot];

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -57,6 +58,9 @@ struct World {
   double substep = 0.05;                  // s; the longest that a sub-step may be
   Imperfections imperfections;
   bool has_classic_rules = false;  // as its traffic says
+  double light_clock = 0;          // s; the lights' time at the world's time 0
+  // By light, the states that another simulator has reported. Null if all follow their cycles.
+  std::shared_ptr<const std::vector<std::optional<LightState>>> live_lights;
 
   std::uint64_t seed = 0;
   int trip = 0;  // in the traffic's list

@@ -24,6 +24,7 @@ from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
+from lanewise.maps.signals import Crosswalk, StopLine, TrafficLight
 from lanewise.observers.builtin import make_observer
 from lanewise.observers.observer import Observer
 from lanewise.policies.agent_file import load_policy
@@ -41,6 +42,7 @@ from lanewise.world.world import ObservedWorld, World
 __version__ = _VERSION
 __all__ = [
     "BehaviorModel",
+    "Crosswalk",
     "Goal",
     "HighwayEnvHost",
     "Host",
@@ -53,7 +55,9 @@ __all__ = [
     "Outcome",
     "Scenario",
     "Shield",
+    "StopLine",
     "SumoHost",
+    "TrafficLight",
     "World",
     "behavior_from_sb3",
     "check_behavior",

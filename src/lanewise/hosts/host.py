@@ -13,7 +13,7 @@ from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 from lanewise.world.plans import TimedPlan, check_planner, copy_of, timed_plan
-from lanewise.world.states import SensedTraffic, Whereabouts
+from lanewise.world.states import SensedTraffic, Whereabouts, carry_history
 from lanewise.world.world import ObservedWorld, Planner
 
 SIGHT = 300.0  # m; no behavior is shown a vehicle further off, so a host may have any number
@@ -182,6 +182,7 @@ class Host(abc.ABC):
         map, goal = self._map_of(vehicle), (driver and driver.goal) or self._goal_of(vehicle)
         world = self._traffic_on(map, snapshot).seen_by(snapshot.rows[vehicle], goal, SIGHT)
         memory = driver.memory if driver else {}
+        carry_history(world, memory)
         return ObservedWorld(world, core.Observed(world, id), id, map, goal, memory)
 
 

@@ -10,12 +10,15 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from lanewise.common.checks import Floats, InputError, finite_array, whole_number
+from lanewise.common.checks import Floats, InputError, finite_array, float_array, whole_number
 from lanewise.fileio.reading import LARGEST_NUMBER
 
 SHORTEST_LANE = 0.01  # m
 WIDEST_LANE = 50.0  # m
 _ID_LISTS = ("successors", "separated_from")
+_STRETCH_LISTS = ("solid_left", "solid_right")
+
+Stretch = tuple[float, float]  # m along a lane
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -33,6 +36,8 @@ class Lane:
         elevation: (n,) in metres, or one height for the whole lane. It tells bridges from
             crossings, and does not change how vehicles move.
         separated_from: ids of the lanes that it passes over or under, whatever their elevation.
+        solid_left, solid_right: the stretches, each from one `s` to another, along which a solid
+            line forbids leaving the lane to that side. They are cut to the lane's length.
     """
 
     id: str
@@ -46,6 +51,8 @@ class Lane:
     priority: int = 0
     elevation: Floats | float = dataclasses.field(default=0.0, repr=False)
     separated_from: Sequence[str] = dataclasses.field(default=(), repr=False)
+    solid_left: Sequence[Stretch] = dataclasses.field(default=(), repr=False)
+    solid_right: Sequence[Stretch] = dataclasses.field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         name = f"lane {self.id!r}"
@@ -72,6 +79,9 @@ class Lane:
             raise InputError(f"{name} is wider than {WIDEST_LANE:g} m")
         if _signed_area(self.center, left - right) < 0:
             raise InputError(f"{name}: left_border lies to the right of right_border")
+        for field in _STRETCH_LISTS:
+            stretches = _within(f"{name}: {field}", getattr(self, field), self.length)
+            object.__setattr__(self, field, stretches)
 
     @classmethod
     def from_center(cls, id: str, center: ArrayLike, width: ArrayLike, **links: Any) -> Self:
@@ -147,6 +157,7 @@ def unpack_lanes(rows: list[Any], numbers: Floats) -> list[Lane]:
         vars(lane).update(zip(_PLAIN_FIELDS, values, strict=True))
         vars(lane).update({name: array[start : start + count] for name, array in arrays.items()})
         vars(lane).update({name: tuple(getattr(lane, name)) for name in _ID_LISTS})
+        vars(lane).update({name: (*map(tuple, getattr(lane, name)),) for name in _STRETCH_LISTS})
         start += count
     return lanes
 
@@ -163,6 +174,15 @@ def left_normals(line: Floats) -> Floats:
     tangents = np.gradient(line, axis=0)
     headings = np.arctan2(tangents[:, 1], tangents[:, 0])
     return np.column_stack([-np.sin(headings), np.cos(headings)])
+
+
+def _within(name: str, stretches: Sequence[Stretch], length: float) -> tuple[Stretch, ...]:
+    if isinstance(stretches, tuple | list) and not stretches:
+        return ()
+    ends = float_array(name, stretches, (None, 2))
+    if not (ends[:, 0] <= ends[:, 1]).all():
+        raise InputError(f"{name}: a stretch goes from a lower s to a higher, not {stretches!r:.80}")
+    return tuple((start, end) for start, end in ends.clip(0, length).tolist() if start < end)
 
 
 def _signed_area(center: Floats, across: Floats) -> float:

@@ -1,6 +1,7 @@
 """The lane graph."""
 
 import collections
+import functools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +12,8 @@ from lanewise.common.checks import Floats, InputError
 from lanewise.common.native import core
 from lanewise.maps.lane import Lane
 from lanewise.maps.neighbours import misplaced_neighbours
+from lanewise.maps.signal_linking import completed, describe
+from lanewise.maps.signals import Crosswalk, Signals, StopLine, TrafficLight
 from lanewise.maps.surface import Area, outline_of, surface_of, widened
 
 LARGEST_EXTENT = 100_000.0  # m across; float32 coordinates still resolve 4 mm there
@@ -34,33 +37,48 @@ class Projection(NamedTuple):
     heading: float
 
 
+class MapParts(NamedTuple):
+    """All that a map is made from."""
+
+    lanes: Sequence[Lane]
+    signals: Signals = Signals()
+    may_widen: bool = False  # the road, where a car needs it
+    has_heavy_traffic: bool = False  # so that conflicts allow for lorries' and buses' swept paths
+
+
 class Map:
-    """A road network: lanes and their links. A map never changes, and worlds share it.
+    """A road network: lanes, their links and their signals. It never changes, and worlds share it.
 
     `Map(lanes)` makes one from `Lane` objects, and `load_map` reads one from a file. A `ValueError`
-    names a lane whose id is used twice, or that links to a lane that the map lacks.
+    names a lane whose id is used twice, or whatever refers to a lane or a light that the map lacks.
     """
 
-    def __init__(self, lanes: Iterable[Lane]) -> None:
-        self._set_up(lanes, False, None)
+    def __init__(
+        self,
+        lanes: Iterable[Lane],
+        *,
+        stop_lines: Iterable[StopLine] = (),
+        crosswalks: Iterable[Crosswalk] = (),
+        lights: Iterable[TrafficLight] = (),
+    ) -> None:
+        signals = Signals(tuple(stop_lines), tuple(crosswalks), tuple(lights))
+        self._set_up(MapParts(tuple(lanes), signals), None)
 
     @classmethod
-    def build(cls, lanes: Iterable[Lane], may_widen: bool, surface: Area | None = None) -> Self:
-        """Internal: a map that widens the road where a car needs it, if it `may_widen`.
-
-        `surface` is that of an earlier map of the same lanes, which need no second check.
-        """
+    def build(cls, parts: MapParts, surface: Area | None = None) -> Self:
+        """Internal: `surface` is that of an earlier map of these lanes, which need no new check."""
         map = cls.__new__(cls)
-        cls._set_up(map, lanes, may_widen, surface)
+        cls._set_up(map, parts, surface)
         return map
 
-    def _set_up(self, lanes: Iterable[Lane], may_widen: bool, surface: Area | None) -> None:
-        self._lanes, self._may_widen = tuple(lanes), may_widen
+    def _set_up(self, parts: MapParts, surface: Area | None) -> None:
+        self._parts, self._lanes = parts, tuple(parts.lanes)
         self._indices = {lane.id: index for index, lane in enumerate(self._lanes)}
         self._routes: dict[tuple[str, ...], core.Goal] = {}
         descriptions = [self._describe(lane) for lane in self._lanes]
         if surface is None:
             self._check()
+        self._signals = completed(parts.signals, {lane.id: lane for lane in self._lanes})
         self._drivable_area = self._surface = surface or surface_of(self._lanes)
         # Most maps lie near their own origin, and then coordinates pass in and out unrounded.
         middle = np.reshape(self._surface.bounds, (2, 2)).mean(axis=0)
@@ -72,14 +90,19 @@ class Map:
 
         try:
             self.native = core.Map(
-                descriptions, outline_of(self._surface), origin, widen if may_widen else None
+                descriptions,
+                describe(self._signals, self._indices),
+                outline_of(self._surface),
+                origin,
+                widen if parts.may_widen else None,
+                parts.has_heavy_traffic,
             )
         except ValueError as error:
             raise InputError(str(error)) from None
 
-    def parts(self) -> tuple[tuple[Lane, ...], bool, Area]:
+    def parts(self) -> tuple[MapParts, Area]:
         """Internal: the arguments from which `build` makes it again."""
-        return self._lanes, self._may_widen, self._surface
+        return self._parts, self._surface
 
     def widened_lanes(self) -> list[Lane]:
         """Internal: the lanes beside which the road was widened."""
@@ -89,6 +112,21 @@ class Map:
     def lanes(self) -> tuple[Lane, ...]:
         """All lanes, in the order in which they were given."""
         return self._lanes
+
+    @property
+    def stop_lines(self) -> Sequence[StopLine]:
+        """The lines at which its lights, stop signs and yield signs apply."""
+        return self._signals.stop_lines
+
+    @property
+    def crosswalks(self) -> Sequence[Crosswalk]:
+        """Its marked crossings for people on foot."""
+        return self._signals.crosswalks
+
+    @property
+    def lights(self) -> Sequence[TrafficLight]:
+        """Its traffic lights, each with the cycle that it was given or that was planned for it."""
+        return self._signals.lights
 
     @property
     def drivable_area(self) -> shapely.Polygon | shapely.MultiPolygon:
@@ -123,6 +161,24 @@ class Map:
         if id not in self._indices:
             raise InputError(f"the map has no lane {id!r}")
         return self._indices[id]
+
+    def light_index(self, of: StopLine | Crosswalk | str) -> int:
+        """Internal: the place in `lights` of a light, given by its id or by what it governs.
+
+        It is -1 for a stop line or a crosswalk without one.
+        """
+        if not isinstance(of, StopLine | Crosswalk | str):
+            raise InputError(f"expected a stop line, a crosswalk or a light's id, not {of!r:.80}")
+        id = of if isinstance(of, str) else of.light
+        if id is None and not (isinstance(of, StopLine) and of.kind == "light"):
+            return -1
+        if id not in self._light_indices:
+            raise InputError(f"the map has no light {id!r}: take stop lines from its stop_lines")
+        return self._light_indices[id]
+
+    @functools.cached_property
+    def _light_indices(self) -> dict[str | None, int]:
+        return {light.id: index for index, light in enumerate(self.lights)}
 
     def route_to(self, *ids: str) -> core.Goal:
         """Internal: the core's goal of being anywhere on one of these lanes.
@@ -166,6 +222,8 @@ class Map:
             link(lane.right),
             lane.priority,
             [link(id) for id in lane.separated_from],
+            lane.solid_left,
+            lane.solid_right,
         )
 
 

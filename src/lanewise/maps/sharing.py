@@ -1,35 +1,52 @@
 """One `Map` object for all scenes with the same lanes, in memory and in the disk cache."""
 
+import dataclasses
 import hashlib
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import shapely
 
 from lanewise.fileio.cache import Entry, read_entry, write_entry
 from lanewise.fileio.cached_reading import Codec, reader_key
 from lanewise.maps.lane import Lane, pack_lanes, unpack_lanes
-from lanewise.maps.map import Map
+from lanewise.maps.map import Map, MapParts
+from lanewise.maps.signals import Signals
+from lanewise.maps.surface import Area
 
+_NO_SIGNALS = Signals()
 _maps: weakref.WeakValueDictionary[str, Map] = weakref.WeakValueDictionary()  # by lanes' digest
 
 
-def shared_map(lanes: Iterable[Lane], may_widen: bool = False) -> Map:
-    """The map of these lanes that is in use already, or else a new one."""
-    lanes = tuple(lanes)
-    if not lanes:
-        return Map(lanes)  # raises
-    digest = _digest(lanes, may_widen)
-    return _maps.get(digest) or _maps.setdefault(digest, Map.build(lanes, may_widen))
+def shared_map(lanes: Iterable[Lane], signals: Signals = _NO_SIGNALS, **options: bool) -> Map:
+    """The map of these parts that is in use already, or else a new one. See `MapParts`."""
+    return _shared(MapParts(tuple(lanes), signals, **options))
+
+
+def for_heavy_traffic(map: Map) -> Map:
+    """The same roads, with conflicts that allow for lorries and buses."""
+    parts, surface = map.parts()
+    return _shared(parts._replace(has_heavy_traffic=True), surface)
+
+
+def without_signals(map: Map) -> Map:
+    """The same roads without lights, signs, crosswalks and solid lines."""
+    parts, surface = map.parts()
+    lanes = [
+        dataclasses.replace(lane, solid_left=(), solid_right=())
+        if lane.solid_left or lane.solid_right
+        else lane
+        for lane in parts.lanes
+    ]
+    return _shared(parts._replace(lanes=lanes, signals=_NO_SIGNALS), surface)
 
 
 def store_map(map: Map) -> str:
     """Put a map into the disk cache. Returns the digest by which `restore_map` finds it."""
-    lanes, may_widen, surface = map.parts()
-    digest = _digest(lanes, may_widen)
+    parts, surface = map.parts()
+    digest = _digest(entry := _packed(parts))
     if read_entry(key := reader_key("lanes", digest)) is None:
-        rows, numbers = pack_lanes(lanes)
-        write_entry(key, Entry([rows, may_widen, shapely.to_wkb(surface, hex=True)], numbers))
+        write_entry(key, Entry([*entry.fields, shapely.to_wkb(surface, hex=True)], entry.numbers))
     return digest
 
 
@@ -39,15 +56,28 @@ def restore_map(digest: str) -> Map | None:
         return map
     if (entry := read_entry(reader_key("lanes", digest))) is None:
         return None
-    rows, may_widen, surface = entry.fields
+    rows, signals, *options, surface = entry.fields
     area = shapely.from_wkb(bytes.fromhex(surface))
     assert isinstance(area, shapely.Polygon | shapely.MultiPolygon)
-    return _maps.setdefault(digest, Map.build(unpack_lanes(rows, entry.numbers), may_widen, area))
+    parts = MapParts(unpack_lanes(rows, entry.numbers), Signals.from_data(signals), *options)
+    return _maps.setdefault(digest, Map.build(parts, area))
 
 
 MAP_CODEC = Codec[Map](lambda map: Entry(store_map(map)), lambda entry: restore_map(entry.fields))
 
 
-def _digest(lanes: Sequence[Lane], may_widen: bool) -> str:
+def _shared(parts: MapParts, surface: Area | None = None) -> Map:
+    if not parts.lanes:
+        return Map(())  # raises
+    digest = _digest(_packed(parts))
+    return _maps.get(digest) or _maps.setdefault(digest, Map.build(parts, surface))
+
+
+def _packed(parts: MapParts) -> Entry:
+    lanes, signals, *options = parts
     rows, numbers = pack_lanes(lanes)
-    return hashlib.sha256(Entry([rows, may_widen], numbers).to_bytes()).hexdigest()
+    return Entry([rows, signals.to_data(), *options], numbers)
+
+
+def _digest(entry: Entry) -> str:
+    return hashlib.sha256(entry.to_bytes()).hexdigest()

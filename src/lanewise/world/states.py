@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lanewise.common.checks import Floats, InputError, finite_array, whole_number
+from lanewise.common.checks import Floats, InputError, check_known, finite_array, whole_number
 from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
+from lanewise.world.lights import LightStates, numbered_states
 from lanewise.world.vehicle import CAR
 
 LARGEST_BODY = 100.0  # m
@@ -34,7 +35,10 @@ class SensedTraffic:
         ids: Sequence[int],
         bodies: ArrayLike | None,
         whereabouts: Whereabouts | None = None,
+        kinds: Sequence[str | None] | None = None,
+        lights: LightStates | None = None,
     ) -> None:
+        """A kind that is None is guessed from the size."""
         rows = finite_array("states", states, (None, 5))
         count = len(rows)
         if (np.abs(rows[:, 0]) > LATEST_TIME).any():
@@ -50,7 +54,13 @@ class SensedTraffic:
                 f"bodies must be from 0.1 to {LARGEST_BODY:g} m in size, with the rear axle inside"
             )
         places, unseen = whereabouts or Whereabouts(np.full((count, 2), -1.0))
-        self._native = core.SensedTraffic(map.native, ids, rows, sizes, places, unseen)
+        kinds = [None] * count if kinds is None else kinds
+        if isinstance(kinds, str) or len(kinds) != count:
+            raise InputError(f"kinds must be a list of {count} words, one for each state")
+        for kind in {*kinds} - {None, *core.KINDS}:
+            check_known("kind", kind, core.KINDS)
+        live = numbered_states(map, lights or {})
+        self._native = core.SensedTraffic(map.native, ids, rows, sizes, kinds, places, unseen, live)
 
     def seen_by(self, row: int, goal: Goal | None, sight: float = math.inf) -> core.World:
         """A world of the road users less than `sight` metres from one, which is its ego."""
@@ -66,6 +76,8 @@ def assemble(
     ids: Sequence[int] | None,
     bodies: ArrayLike | None,
     goal: Goal | None,
+    kinds: Sequence[str | None] | None = None,
+    lights: LightStates | None = None,
 ) -> core.World:
     """Check the arguments of `ObservedWorld.from_states`, and build their world."""
     rows = finite_array("states", states, (None, 5))
@@ -73,4 +85,12 @@ def assemble(
         raise InputError("a world holds 1 to 4,096 vehicles")
     ids = range(len(rows)) if ids is None else ids
     checked_ids = [whole_number("an id", id, 0, 2**63 - 1) for id in ids]
-    return SensedTraffic(map, rows, checked_ids, bodies).seen_by(0, goal)
+    return SensedTraffic(map, rows, checked_ids, bodies, None, kinds, lights).seen_by(0, goal)
+
+
+def carry_history(world: core.World, memory: dict[Any, Any]) -> None:
+    """Tell a world from plain states what its ego has done so far, and note the present for later.
+
+    That is its acceleration, how long it has waited, and whether it has stopped at a stop line.
+    """
+    memory[core.History] = world.continue_history(memory.get(core.History))

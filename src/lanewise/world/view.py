@@ -13,6 +13,8 @@ from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
+from lanewise.maps.signals import Crosswalk, StopLine
+from lanewise.world.lights import LightColor, light_color
 from lanewise.world.outcome import OUTCOMES, Outcome
 from lanewise.world.vehicle import Body
 
@@ -31,6 +33,20 @@ class Neighbour(NamedTuple):
     id: int
     gap: float
     speed: float
+
+
+class LineAhead(NamedTuple):
+    """A stop line on the ego's way.
+
+    Attributes:
+        line: the `StopLine`.
+        distance: metres along the lanes from the ego's front to it.
+        has_stopped: whether the ego has come to a full stop within 3 m before it.
+    """
+
+    line: StopLine
+    distance: float
+    has_stopped: bool
 
 
 class View:
@@ -157,6 +173,17 @@ class View:
         Infinite if the lane goes on or leaves the map, and 0 if there is no such lane.
         """
         return self.native.room(_checked(side))
+
+    def light(self, stop_line: StopLine | Crosswalk) -> LightColor:
+        """What a stop line's or a crosswalk's light shows, as `World.light` tells it."""
+        return light_color(self.snapshot, self._map, stop_line)
+
+    def next_stop_line(self) -> LineAhead | None:
+        """The first stop line within 200 m on the ego's way that its front has yet to cross."""
+        if (found := self.native.next_stop_line()) is None:
+            return None
+        index, distance, has_stopped = found
+        return LineAhead(self._map.stop_lines[index], distance, has_stopped)
 
     @property
     def lane_changes_to_goal(self) -> int:

@@ -10,6 +10,8 @@ from lanewise.common.checks import Floats, duration_in_seconds
 from lanewise.common.native import core
 from lanewise.maps.goal import Goal, goal_from_native
 from lanewise.maps.map import Map
+from lanewise.maps.signals import Crosswalk, StopLine
+from lanewise.world.lights import LightColor, LightStates, light_color
 from lanewise.world.outcome import OUTCOMES, Outcome
 from lanewise.world.plans import (
     PLAN_HORIZON,
@@ -21,7 +23,7 @@ from lanewise.world.plans import (
     prepare_together,
     timed_plan,
 )
-from lanewise.world.states import assemble
+from lanewise.world.states import assemble, carry_history
 from lanewise.world.vehicle import corners
 from lanewise.world.view import View
 
@@ -46,6 +48,8 @@ class ObservedWorld(View):
         ids: Sequence[int] | None = None,
         bodies: ArrayLike | None = None,
         goal: Goal | None = None,
+        kinds: Sequence[str] | None = None,
+        lights: LightStates | None = None,
     ) -> Self:
         """Build a view from plain data, such as another simulator's.
 
@@ -54,8 +58,12 @@ class ObservedWorld(View):
             memory: a dict to pass again at each step: one for each vehicle and episode.
             ids: n different integers; 0 to n - 1 by default.
             bodies: (n, 4) of length, width, rear overhang and wheelbase; default cars otherwise.
+            kinds: n of the words of `World.kind`. By default they are guessed from the sizes.
+            lights: the present states of the map's lights, each by its id or by one of its stop
+                lines. Those that are left out follow their cycles.
         """
-        snapshot = assemble(map, states, ids, bodies, goal)
+        snapshot = assemble(map, states, ids, bodies, goal, kinds, lights)
+        carry_history(snapshot, memory)
         ego_id = snapshot.ego_id
         return cls(snapshot, core.Observed(snapshot, ego_id), ego_id, map, goal, memory)
 
@@ -144,6 +152,13 @@ class World:
     def kind(self, vehicle_id: int) -> str:
         """One of "car", "lorry", "bus", "motorcycle", "bicycle", "pedestrian" and "object"."""
         return self.native.kind(vehicle_id)
+
+    def light(self, stop_line: StopLine | Crosswalk) -> LightColor:
+        """What the light of one of the map's stop lines or crosswalks shows now.
+
+        It is "red", "yellow", "green" or "off". Where there is no light, it is "off".
+        """
+        return light_color(self.native, self._map, stop_line)
 
     def footprint(self, vehicle_id: int) -> shapely.Polygon:
         """The rectangle that a road user covers, in the map's coordinates."""

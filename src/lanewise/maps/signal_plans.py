@@ -1,0 +1,181 @@
+"""Timings for the lights that come without any.
+
+Each approach to a junction gets green in turn, together with all others whose paths it never meets.
+"""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+from shapely.ops import substring
+
+from lanewise.maps.lane import Lane
+from lanewise.maps.signals import LightState, Phase, Signals, StopLine, TrafficLight
+
+_JUNCTION_SIZE = 25.0  # m past a stop line within which a path takes another lane
+_LONGEST_PATH = 60.0  # m
+_MOST_PATHS = 32  # from one line
+_HALF_WIDTH = 1.1  # m to either side of a path
+_ABREAST = 15.0, math.cos(math.radians(35))  # m apart at most, and the cosine between them at least
+_GREEN_TIME, _SHORTEST_GREEN, _LONGEST_GREEN = 48.0, 10.0, 25.0  # s: of a cycle, and of one phase
+_WALK_TIME = 7.0  # s of green for people alone
+_CLEARING_SPEED, _WALKING_SPEED = 10.0, 1.2  # m/s
+_REACTION, _BRAKING = 1.0, 3.0  # s and m/s², from which yellow follows
+
+
+@dataclasses.dataclass(eq=False)
+class _Group:
+    """Lights that are green together."""
+
+    lights: set[str]
+    area: BaseGeometry  # that its traffic covers in the junction
+    state: LightState = "green"
+    yellow: float = 0.0  # s; people have none
+    clearance: float = 0.0  # s until the last one to enter has left
+
+
+def with_plans(signals: Signals, lanes: Mapping[str, Lane]) -> Signals:
+    """The same signals, with a cycle for every light, and a light for each crosswalk among them."""
+    lights = {light.id: light for light in signals.lights}
+    if all(light.cycle for light in signals.lights):
+        return signals
+    untimed = {id for id, light in lights.items() if not light.cycle}
+    groups = _vehicle_groups(signals.stop_lines, untimed, lanes)
+    planned = {id for group in groups for id in group.lights}
+    areas = shapely.STRtree([group.area for group in groups])
+    crosswalks = list(signals.crosswalks)
+    walks: dict[str, _Group] = {}
+    for index, each in enumerate(crosswalks):
+        if each.light is None and len(areas.query(each.polygon, "intersects")):
+            each = crosswalks[index] = dataclasses.replace(each, light=f"crosswalk {index}")
+        if each.light is not None and each.light not in planned | (lights.keys() - untimed):
+            group = walks.setdefault(each.light, _Group({each.light}, each.polygon))
+            group.area = group.area.union(each.polygon)
+            group.clearance = max(group.clearance, each.length / _WALKING_SPEED)
+    lights |= {id: TrafficLight(id, [("off", 1.0)]) for id in untimed}  # if it governs nothing
+    groups += walks.values()
+    rivals = _rivals(groups)
+    for junction in _connected(len(groups), ((a, b) for a in rivals for b in rivals[a])):
+        for index, cycle in _cycles(junction, groups, rivals):
+            lights |= {id: TrafficLight(id, cycle) for id in sorted(groups[index].lights)}
+    return Signals(signals.stop_lines, crosswalks, [*lights.values()])
+
+
+def _vehicle_groups(
+    all_lines: Sequence[StopLine], untimed: set[str], lanes: Mapping[str, Lane]
+) -> list[_Group]:
+    """The lines of one approach make a group, and so do those of one light."""
+    lines = [line for line in all_lines if line.light in untimed]
+    if not lines:
+        return []
+    ends = {line.lane: line.s for line in all_lines if line.kind == "light"}
+    paths = [list(itertools.islice(_paths(line, lanes, ends), _MOST_PATHS)) for line in lines]
+    headings = [_direction_at(lanes[line.lane], line.s) for line in lines]
+    points = shapely.points([line.point for line in lines])
+    near = shapely.STRtree(points).query(points, "dwithin", _ABREAST[0]).T.tolist()
+    abreast = [(a, b) for a, b in near if headings[a] @ headings[b] > _ABREAST[1]]
+    firsts: dict[str | None, int] = {}
+    alike = [(index, firsts.setdefault(line.light, index)) for index, line in enumerate(lines)]
+    groups = []
+    for members in _connected(len(lines), abreast + alike):
+        own = [path for index in members for path in paths[index]]
+        speed = max(lanes[lines[index].lane].speed_limit for index in members)
+        is_one_approach = all(headings[members[0]] @ headings[k] > _ABREAST[1] for k in members)
+        groups.append(
+            _Group(
+                {str(lines[index].light) for index in members},
+                shapely.union_all(shapely.buffer(own, _HALF_WIDTH, cap_style="flat")),
+                "green" if is_one_approach else "green-yield",
+                yellow=min(max(math.ceil(_REACTION + speed / (2 * _BRAKING) - 0.5), 3), 6),
+                clearance=min(max(path.length for path in own), 2 * _JUNCTION_SIZE)
+                / _CLEARING_SPEED,
+            )
+        )
+    return groups
+
+
+def _paths(
+    line: StopLine, lanes: Mapping[str, Lane], ends: Mapping[str, float]
+) -> Iterator[BaseGeometry]:
+    """The centre lines from a stop line through its junction. `ends` has the other lines' s."""
+    pending = [([lanes[line.lane]], lanes[line.lane].length - line.s)]
+    while pending:
+        way, length = pending.pop()
+        last = way[-1]
+        onward = [line.toward] if line.toward and len(way) == 1 else last.successors
+        if len(way) > 1 and last.id in ends:
+            length, onward = length - last.length + ends[last.id], []
+        if onward and length < _JUNCTION_SIZE and len(way) < _MOST_PATHS:
+            pending += [([*way, lanes[id]], length + lanes[id].length) for id in onward]
+            continue
+        # A long lane is the road beyond the junction, of which only the start counts.
+        if len(way) > 1 and last.length > _LONGEST_PATH:
+            length = min(length, _JUNCTION_SIZE)
+        whole = shapely.LineString(np.concatenate([lane.center for lane in way]))
+        yield substring(whole, line.s, line.s + min(length, _LONGEST_PATH))
+
+
+def _direction_at(lane: Lane, s: float) -> np.ndarray:
+    ends = [np.interp([s - 1, s + 1], lane.distances, axis) for axis in lane.center.T]
+    chord = np.diff(ends).ravel()
+    return np.asarray(chord / np.hypot(*chord))
+
+
+def _rivals(groups: Sequence[_Group]) -> dict[int, set[int]]:
+    """For each group, those that may not be green with it. People do not hinder one another."""
+    areas = [group.area for group in groups]
+    rivals: dict[int, set[int]] = {index: set() for index in range(len(groups))}
+    if groups:
+        for a, b in shapely.STRtree(areas).query(areas, "intersects").T.tolist():
+            if a != b and (groups[a].yellow or groups[b].yellow):
+                rivals[a].add(b)
+    return rivals
+
+
+def _connected(count: int, pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
+    """The numbers below `count`, in the sets that the pairs join."""
+    sets = [[index] for index in range(count)]
+    for a, b in pairs:
+        if sets[a] is not sets[b]:
+            sets[a] += sets[b]
+            for index in sets[b]:
+                sets[index] = sets[a]
+    return [sorted(each) for index, each in enumerate(sets) if each[0] == index]
+
+
+def _cycles(
+    junction: Sequence[int], groups: Sequence[_Group], rivals: Mapping[int, set[int]]
+) -> Iterator[tuple[int, list[Phase]]]:
+    """Each group's cycle, by its index."""
+    phases: list[list[int]] = []
+    for index in junction:
+        free = next((phase for phase in phases if rivals[index].isdisjoint(phase)), None)
+        free.append(index) if free else phases.append([index])
+    green = min(max(_GREEN_TIME // len(phases), _SHORTEST_GREEN), _LONGEST_GREEN)
+    greens = [green if any(groups[k].yellow for k in phase) else _WALK_TIME for phase in phases]
+    lengths = [
+        math.ceil(
+            max(
+                (seconds if groups[k].yellow else _WALK_TIME) + groups[k].yellow + groups[k].clearance
+                for k in phase
+            )
+        )
+        for phase, seconds in zip(phases, greens, strict=True)
+    ]
+    total = sum(lengths) + (_SHORTEST_GREEN if len(phases) == 1 else 0)  # a lone light has its red
+    for number, phase in enumerate(phases):
+        for index in phase:
+            group, start = groups[index], sum(lengths[:number])
+            seconds = greens[number] if group.yellow else _WALK_TIME
+            rest = total - start - seconds - group.yellow
+            cycle: list[Phase] = [
+                ("red", start),
+                (group.state, seconds),
+                ("yellow", group.yellow),
+                ("red", rest),
+            ]
+            yield index, [each for each in cycle if each[1] > 0]
