@@ -18,14 +18,16 @@ void bind_driver(py::module_& module) {
   py::class_<Driver>(module, "Driver")
       .def(py::init([](LanePolicy policy, std::optional<float> desired_speed, float time_headway,
                        float minimum_gap, float max_acceleration, float comfortable_braking,
-                       float politeness, float threshold, float safe_braking) {
+                       float politeness, float threshold, float safe_braking, bool is_careful) {
              return Driver{{desired_speed.value_or(kInfinity), time_headway, minimum_gap,
                             max_acceleration, comfortable_braking},
-                           {policy, politeness, threshold, safe_braking}};
+                           {policy, politeness, threshold, safe_braking, is_careful},
+                           is_careful};
            }),
            "policy"_a, "desired_speed"_a, "time_headway"_a, "minimum_gap"_a, "max_acceleration"_a,
            "comfortable_braking"_a, "politeness"_a = usual.politeness,
-           "threshold"_a = usual.threshold, "safe_braking"_a = usual.safe_braking);
+           "threshold"_a = usual.threshold, "safe_braking"_a = usual.safe_braking,
+           "is_careful"_a = false);
 
   py::class_<Command>(module, "Command")
       .def(py::init([](float acceleration, int lane_shift) {
@@ -41,13 +43,15 @@ void bind_driver(py::module_& module) {
             // acceleration.
             if (intent && intent->control != Control::kDriver) return *intent;
             const Command fitted = controls_along(rows_of<State>(trajectory), duration, wheelbase);
-            return intent ? Command{Control::kTracking, fitted.acceleration, 0, intent->lane_shift}
+            return intent ? Command{Control::kTracking, fitted.acceleration, 0, intent->lane_shift,
+                                    intent->offset}
                           : fitted;
           },
           "trajectory"_a, "duration"_a, "wheelbase"_a, "intent"_a)
       .def_readonly("acceleration", &Command::acceleration)
       .def_readonly("steering", &Command::steering)
       .def_readonly("lane_shift", &Command::lane_shift)
+      .def_readonly("offset", &Command::offset)
       .def_property_readonly(
           "tracks_lane",
           [](const Command& command) { return command.control != Control::kSteering; })
@@ -61,6 +65,9 @@ void bind_driving(py::module_& module) {
 
   const Body car;
   module.attr("CAR") = std::array{car.length, car.width, car.rear_overhang, car.wheelbase};
+  const Body largest = kLargestVehicle;
+  module.attr("LARGEST_VEHICLE") =
+      std::array{largest.length, largest.width, largest.rear_overhang, largest.wheelbase};
   module.attr("KINDS") = kKindNames;
   module.attr("SPAWN_REACTION") = kSpawnReaction;
   module.attr("TIME_TOLERANCE") = kTimeTolerance;

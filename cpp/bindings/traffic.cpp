@@ -42,17 +42,50 @@ void bind_vehicles(py::module_& module) {
            "max_acceleration"_a, "comfortable_braking"_a, "politeness"_a, "threshold"_a,
            "safe_braking"_a, "yielding_share"_a);
 
+  py::class_<VehicleClass>(module, "VehicleClass")
+      .def(py::init([](const std::string& kind, const Dimensions& body, float acceleration,
+                       float braking, Pair top_speed, const DriverRanges& drivers) {
+             RoadUserType type = to_type(kind, body);
+             type.limits.acceleration = acceleration;
+             type.limits.braking = braking;
+             return VehicleClass{type, range(top_speed), drivers};
+           }),
+           "kind"_a, "body"_a, "acceleration"_a, "braking"_a, "top_speed"_a, "drivers"_a);
+
+  py::class_<People>(module, "People")
+      .def(py::init([](const Map& map, int count, const Array<double>& other_places,
+                       float share_elsewhere) {
+             People people{count, {}, share_elsewhere};
+             for (const auto [x, y, to_x, to_y] : rows_of<std::array<double, 4>>(other_places))
+               people.other_places.push_back({map.to_local(x, y), map.to_local(to_x, to_y)});
+             return people;
+           }),
+           "map"_a, "count"_a, "other_places"_a, "share_elsewhere"_a);
+
+  py::class_<Slowdown>(module, "Slowdown")
+      .def(py::init([](const Map& map, MapPoint point, float radius, float speed, double until) {
+             return Slowdown{map.to_local(point[0], point[1]), radius, speed, until};
+           }),
+           "map"_a, "point"_a, "radius"_a, "speed"_a, "until"_a);
+
+  py::class_<Incidents>(module, "Incidents")
+      .def(py::init<float, float, std::vector<Slowdown>>(), "hard_braking"_a, "inattention"_a,
+           "slowdowns"_a);
+
   py::class_<Platoon>(module, "Platoon")
       .def(py::init([](int lane, float from, float to, int count, bool may_hold_ego,
                        std::optional<float> ego_s, std::optional<Pair> speed, bool has_inflow,
-                       std::vector<int> routes) {
-             return Platoon{lane,         from,         to,
-                            count,        may_hold_ego, ego_s,
-                            range(speed), has_inflow,   std::move(routes)};
+                       std::vector<int> routes, std::optional<Pair> spacing, Mix mix,
+                       int ego_leader) {
+             return Platoon{lane,           from,           to,
+                            count,          may_hold_ego,   ego_s,
+                            range(speed),   has_inflow,     std::move(routes),
+                            range(spacing), std::move(mix), ego_leader};
            }),
            "lane"_a, "start"_a, "end"_a, "count"_a, "may_hold_ego"_a = false,
            "ego_s"_a = py::none(), "speed"_a = py::none(), "has_inflow"_a = false,
-           "routes"_a = std::vector<int>());
+           "routes"_a = std::vector<int>(), "spacing"_a = py::none(), "mix"_a = py::tuple(),
+           "ego_leader"_a = kNone);
 
   py::class_<Parking>(module, "Parking")
       .def(py::init([](int lane, float from, float to, Pair spacing, Pair offset) {
@@ -62,10 +95,10 @@ void bind_vehicles(py::module_& module) {
 
   py::class_<Scatter>(module, "Scatter")
       .def(py::init([](const Map& map, int count, const Array<double>& places,
-                       const Array<double>& entries) {
-             return Scatter{count, places_on(map, places), places_on(map, entries)};
+                       const Array<double>& entries, Mix mix) {
+             return Scatter{count, places_on(map, places), places_on(map, entries), std::move(mix)};
            }),
-           "map"_a, "count"_a, "places"_a, "entries"_a);
+           "map"_a, "count"_a, "places"_a, "entries"_a, "mix"_a = py::tuple());
 
   py::class_<Placed>(module, "Placed")
       .def(py::init([](const Map& map, std::int64_t id, const Dimensions& body,
@@ -122,7 +155,9 @@ void bind_traffic(py::module_& module) {
                        std::optional<Pair> window, std::vector<Parking> parking,
                        std::optional<Scatter> scatter, std::vector<Placed> placed,
                        std::vector<Recorded> recorded, bool is_reactive,
-                       const std::vector<std::shared_ptr<Goal>>& routes, bool has_classic_rules) {
+                       const std::vector<std::shared_ptr<Goal>>& routes, bool has_classic_rules,
+                       std::vector<VehicleClass> classes, std::optional<People> people,
+                       std::optional<Incidents> incidents, float slow_side_bias) {
              return Traffic{
                  std::move(trips),
                  std::move(platoons),
@@ -135,12 +170,17 @@ void bind_traffic(py::module_& module) {
                  std::move(placed),
                  {std::move(recorded), is_reactive},
                  {routes.begin(), routes.end()},
-                 has_classic_rules};
+                 has_classic_rules,
+                 std::move(classes),
+                 people.value_or(People()),
+                 incidents.value_or(Incidents()),
+                 slow_side_bias};
            }),
            "trips"_a, "spacing"_a, "speed"_a, "drivers"_a, "platoons"_a = py::tuple(),
            "window"_a = py::none(), "parking"_a = py::tuple(), "scatter"_a = py::none(),
            "placed"_a = py::tuple(), "recorded"_a = py::tuple(), "is_reactive"_a = false,
-           "routes"_a = py::tuple(), "has_classic_rules"_a = false)
+           "routes"_a = py::tuple(), "has_classic_rules"_a = false, "classes"_a = py::tuple(),
+           "people"_a = py::none(), "incidents"_a = py::none(), "slow_side_bias"_a = 0)
       .def("pinnable", pinnable)
       .def("generated_cars", generated_cars)
       .def("seats", seats_needed);

@@ -149,10 +149,13 @@ void bind_world(py::module_& module) {
           "id"_a, "command"_a)
       .def(
           "set_driver",
-          [](World& world, std::int64_t id, const Driver& driver, int lane_shift) {
-            world.users.set_driver(taken_over(world, id), driver, lane_shift);
+          [](World& world, std::int64_t id, const Driver& driver, int lane_shift, float offset) {
+            const int slot = taken_over(world, id);
+            world.set_driver(slot, driver, lane_shift);
+            world.users.commanded_offset[slot] = offset;
           },
-          "id"_a, "driver"_a, "lane_shift"_a = 0)
+          "id"_a, "driver"_a, "lane_shift"_a = 0, "offset"_a = 0)
+      .def("assume_steady_traffic", assume_steady_traffic)
       .def(
           "fault_in",
           [](const World& world, std::int64_t id, const Array<double>& trajectory,
@@ -182,7 +185,7 @@ void bind_world(py::module_& module) {
             const int slot = slot_of(world, id);
             const RoadUsers& users = world.users;
             World future = predict(world, slot);
-            future.users.set_driver(slot, {users.following(slot), users.lane_changing(slot)});
+            future.set_driver(slot, users.driver(slot));
             future.users.set_command(slot, users.command(slot));
             std::vector trajectory{state_of(future, slot)};
             trace(future, slot, duration, trajectory);

@@ -1,8 +1,10 @@
 #include "driving/decisions.hpp"
 
+#include "driving/careful.hpp"
 #include "driving/idm.hpp"
 #include "driving/junctions.hpp"
 #include "driving/lane_choice.hpp"
+#include "driving/perception.hpp"
 
 namespace lanewise {
 
@@ -22,12 +24,29 @@ LANEWISE_VECTORISED void choose_accelerations(RoadUsers& users) {
   });
 }
 
+template <class Visit>
+void for_each_careful_driver(const World& world, Visit visit) {
+  if (!world.has_careful_drivers) return;
+  for_each_flagged(world.users.is_careful, world.users.slots, [&](int slot) {
+    if (world.users.control[slot] == Control::kDriver) visit(slot);
+  });
+}
+
 }  // namespace
 
-void decide(World& world, float duration, double end_time) {
+bool decide(World& world, float duration, double end_time) {
+  RoadUsers& users = world.users;
+  if (!world.has_classic_rules) flag_offset_drivers(users);
   choose_lanes(world, end_time);
-  if (world.map->is_network()) update_right_of_way(world, duration);
-  choose_accelerations(world.users);
+  const bool is_updated = world.is_network() && update_right_of_way(world);
+  for_each_careful_driver(world, [&](int slot) {
+    users.commanded_acceleration[slot] = careful_acceleration(world, slot, duration);
+  });
+  if (world.is_network()) heed_right_of_way(world, duration);
+  choose_accelerations(users);
+  for_each_careful_driver(
+      world, [&](int slot) { users.acceleration[slot] = users.commanded_acceleration[slot]; });
+  return is_updated;
 }
 
 }  // namespace lanewise

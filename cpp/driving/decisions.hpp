@@ -8,6 +8,7 @@ namespace lanewise {
 
 // Decides for the sub-step that lasts `duration` seconds and ends at `end_time`. Afterwards the
 // column `acceleration` holds what each road user asks of its vehicle.
-void decide(World& world, float duration, double end_time);
+// Returns whether the right of way was updated.
+bool decide(World& world, float duration, double end_time);
 
 }  // namespace lanewise

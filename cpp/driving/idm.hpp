@@ -38,6 +38,19 @@ inline float follow(const Following& driver, float free_speed, float speed, Obst
   return max(acceleration, -max(kFirmBraking, braking_to_stop(speed, ahead)));
 }
 
+// The most with which a driver comes to rest after `distance` metres. It closes in on its
+// comfortable braking, and uses more if it has to.
+inline float stop_within(const Following& driver, float speed, float distance) {
+  constexpr float kFirmest = 3, kHolding = 0.5f;  // m/s^2
+  constexpr float kThere = 0.3f, kCreeping = 3;   // m
+  const float comfortable = min(driver.comfortable_braking, kFirmest);
+  const float needed = square(speed) / (2 * max(distance, 0.05f));
+  const float share = min(square(needed / comfortable), 1.0f);
+  const float setting_off = driver.max_acceleration * min(distance / kCreeping, 1.0f);
+  const float nearing = setting_off * (1 - share) - share * max(comfortable, needed);
+  return distance < kThere ? -max(needed, kHolding) : nearing;
+}
+
 // The most that keeps to a falling curve speed. IDM alone would lag behind it, and run wide.
 inline float slow_for_bend(float speed, float curve_speed) {
   constexpr float kResponse = 4;  // 1/s

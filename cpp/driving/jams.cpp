@@ -3,7 +3,6 @@
 
 #include "driving/letting_in.hpp"
 #include "driving/negotiation.hpp"
-#include "map/guide.hpp"
 
 namespace lanewise {
 
@@ -86,7 +85,7 @@ void Negotiation::consider_detour(const Junction& junction) {
        ++hops)
     at = {world_.successor(slot_, at.lane), at.s - world_.map->lane(at.lane).length};
   if (!at || -at.s >= junction.exit) return;
-  const std::vector<int>& ways = world_.map->lane(at.lane).ways_on;
+  const std::vector<int>& ways = world_.ways_on(slot_, world_.map->lane(at.lane));
   if (ways.empty()) return;
   const auto now = std::ranges::find(ways, world_.successor(slot_, at.lane)) - ways.begin();
   const int branch = ways[(now + 1) % ways.size()];
@@ -103,7 +102,8 @@ float Negotiation::way_left(int other) const {
                       : braking > kNoticeableBraking ? square(speed) / (2 * braking)
                                                      : kInfinity;
   if (users_.control[other] != Control::kDriver) return rolls;
-  return min(min(rolls, junctions_.held_at[other]), way_granted(other));
+  return min(min(rolls, junctions_.stop_at[other]),
+             min(junctions_.held_at[other], way_granted(other)));
 }
 
 // Metres to the first junction that another driver may yet be refused.
@@ -120,27 +120,31 @@ bool Negotiation::has_room_beyond(const Corridor& corridor, const Junction& junc
   std::array<int, kMostCounted> joiners;
   int joining = 0;
   float first_stop = kInfinity;
+  float longer = longer_nose(slot_) + longer_tail(slot_);  // m by which all of them exceed cars
   const auto count_joiner = [&](const Encounter& with) {
     if (with.kind != ConflictKind::kJoin || !is_coming(with) || joining == kMostCounted ||
         std::count(joiners.begin(), joiners.begin() + joining, with.other)) {
       return;
     }
     joiners[joining++] = with.other;
+    longer += longer_nose(with.other) + longer_tail(with.other);
     const float distance = (with.gap_after - with.gap_before) / 2;
     first_stop = min(first_stop, distance + way_granted(with.other));
   };
   if (!world_.has_classic_rules) for_each_encounter(junction.entry, junction.exit, count_joiner);
   const auto needed = [&](int ahead) {
-    return junction.exit + kQueuePlace * static_cast<float>(ahead + joining);
+    return junction.exit + kQueuePlace * static_cast<float>(ahead + joining) + longer;
   };
   if (first_stop < needed(0)) return is_blocked_by(joiners[0]);
   for (int count = 1; count <= kMostCounted; ++count) {
     const Neighbour ahead = corridor.leader(count - 1);
     if (!ahead) break;
+    longer += longer_tail(ahead.slot);
     if (distance_to(ahead) < needed(count) &&
         distance_to(ahead) + way_left(ahead.slot) < needed(count))
       return is_blocked_by(ahead.slot);
     if (distance_to(ahead) > needed(count) + 2 * kQueuePlace) break;
+    longer += longer_nose(ahead.slot);
   }
   return true;
 }
@@ -166,11 +170,12 @@ bool Negotiation::can_pass(const Encounter& with) const {
   Vector axle = users_.position(slot_);
   const float way = min(1.5f * norm(other.center - axle) + other.half_length, kFarthest);
   // The rear axle trails a point that follows the centre line.
-  for (float ahead = kGuideDistance; ahead < way + kGuideDistance; ahead += kStride) {
+  const float distance = guide_distance(users_, slot_);
+  for (float ahead = distance; ahead < way + distance; ahead += kStride) {
     const Place place = place_along(world_, slot_, users_.place(slot_), ahead);
     const Vector guide = world_.map->pose(place, world_.map->lane(place.lane).guide_offset).point;
     const Vector direction = (1 / max(norm(guide - axle), 0.01f)) * (guide - axle);
-    axle = guide - kGuideDistance * direction;
+    axle = guide - distance * direction;
     if (overlap(body.box(axle, direction, kMargin), other)) return false;
   }
   return true;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "driving/closures.hpp"
 #include "driving/letting_in.hpp"
+#include "driving/passing.hpp"
 #include "driving/perception.hpp"
 #include "driving/right_of_way.hpp"
-#include "map/guide.hpp"
+#include "driving/stopping.hpp"
 
 namespace lanewise {
 
@@ -21,8 +23,26 @@ Place start_of_way(const World& world, int slot) {
   return target ? target : own;
 }
 
+// Lists a vehicle on every lane with conflicts that it may take, from approach `end` up to `most`.
+int list_every_branch(World& world, int slot, Place from, float horizon, int end, int most) {
+  JunctionState& junctions = world.junctions;
+  const Lane& lane = world.map->lane(from.lane);
+  if (lane.conflicts_from - from.s <= horizon &&
+      lane.conflicts_to + world.users.tail[slot] >= from.s) {
+    int& bucket = junctions.bucket_of(from.lane);
+    junctions.approaches[end] = {slot, from.lane, from.s, bucket};
+    bucket = end++;
+  }
+  // The shrinking horizon ends the search even in a ring of tiny lanes.
+  for (int next : lane.successors) {
+    if (lane.length - from.s < horizon && end < most)
+      end = list_every_branch(world, slot, {next, from.s - lane.length}, horizon - 2, end, most);
+  }
+  return end;
+}
+
 // Lists a vehicle on the lanes with conflicts ahead of it, from approach `end` on, and finds
-// the speed for its forks.
+// the speed for its forks and for lower limits.
 int list_approaches(World& world, int slot, int end) {
   JunctionState& junctions = world.junctions;
   const float speed = world.users.speed[slot];
@@ -31,11 +51,15 @@ int list_approaches(World& world, int slot, int end) {
   float& fork_speed = junctions.fork_speed[slot] = kInfinity;
   const int most = end + kMostApproaches;
   Place from = start_of_way(world, slot);
+  if (world.hides_routes && slot != world.ego)
+    return list_every_branch(world, slot, from, horizon, end, most);
+  const float tail = max(world.users.tail[slot], kLongestPlainTail);
+  const bool keeps_limits =
+      !world.has_classic_rules && world.users.desired_speed[slot] == kInfinity;
   for (int searched = 0; from && -from.s < horizon && searched < kMostLanesSearched && end < most;
        ++searched) {
     const Lane& lane = world.map->lane(from.lane);
-    if (lane.conflicts_from - from.s <= horizon &&
-        lane.conflicts_to + kLongestPlainTail >= from.s) {
+    if (lane.conflicts_from - from.s <= horizon && lane.conflicts_to + tail >= from.s) {
       horizon = max(horizon, lane.conflicts_to - from.s + kWaitingPlace);  // to the junction's end
       int& bucket = junctions.bucket_of(from.lane);
       junctions.approaches[end] = {slot, from.lane, from.s, bucket};
@@ -47,27 +71,56 @@ int list_approaches(World& world, int slot, int end) {
       const float branch_speed = world.map->lane(from.lane).start_speed;
       fork_speed = min(fork_speed, speed_before(branch_speed, -from.s - kGuideDistance));
     }
+    if (from && keeps_limits && world.map->lane(from.lane).speed_limit < lane.speed_limit) {
+      const float limit = world.users.limit_share[slot] * world.map->lane(from.lane).speed_limit;
+      fork_speed = min(fork_speed, speed_before(limit, -from.s));
+    }
   }
   return end;
 }
 
-// Whether a background car is out of reach of all others until the next update, however they
-// speed up and steer. Vehicles of other kinds look out for collisions themselves.
+// Whether a road user is out of reach of all background vehicles until the next update, however
+// they speed up and steer. All others look out for collisions themselves.
 LANEWISE_VECTORISED void mark_isolated(JunctionState& junctions, const RoadUsers& users) {
   constexpr float kTime = kRightOfWayPeriod + 0.25f;  // s; an update may be a sub-step late
-  constexpr float kBodies =
-      2 * (kDefaultCar.nose() + 0.2f) + kMaxAcceleration * square(kTime);  // m
-  for_each_slot(users.slots,
-                [&](int slot) { junctions.is_isolated[slot] = users.is_background(slot); });
+  constexpr float kMargin = 0.8f + kMaxAcceleration * square(kTime);  // m
+  const auto reach_of = [&](int slot) {
+    return max(users.nose[slot], users.tail[slot]) + kTime * users.speed[slot];
+  };
+  for_each_slot(users.slots, [&](int slot) { junctions.is_isolated[slot] = 1; });
   for (int other = 0; other < users.slots; ++other) {
     if (!users.is_background(other)) continue;
     const Vector there = users.position(other);
-    const float reach = kBodies + kTime * users.speed[other];
+    const float reach = kMargin + reach_of(other);
     for_each_slot(users.slots, [&](int slot) {
       const Vector apart = users.position(slot) - there;
       junctions.is_isolated[slot] &=
-          (dot(apart, apart) > square(reach + kTime * users.speed[slot])) | (slot == other);
+          (dot(apart, apart) > square(reach + reach_of(slot))) | (slot == other);
     });
+  }
+}
+
+// The leader that a driver follows at a junction, where bodies are closer than the lanes make out.
+Neighbour leader_at_junction(const World& world, int slot, const Corridor& corridor) {
+  constexpr float kCornerCut = 1.5f;  // m
+  const RoadUsers& users = world.users;
+  if (world.has_classic_rules) return corridor.leader();
+  if (is_passing(world, slot)) return {};  // it looks for one at every sub-step
+  Neighbour leader = users.commanded_offset[slot] == 0 ? corridor.leader()
+                                                       : leader_in_the_way(world, slot, corridor);
+  if (leader && (users.station_flags[leader.slot] & kTight))
+    leader.gap -=
+        kCornerCut * min(1 - dot(users.direction(slot), users.direction(leader.slot)), 1.0f);
+  return leader;
+}
+
+void find_stops(World& world) {
+  close_for_people(world);
+  update_passing(world);
+  for (int slot = 0; slot < world.users.slots; ++slot) {
+    const Control control = world.users.control[slot];
+    if (control != Control::kAbsent && control <= Control::kReplay && !world.order.is_aside(slot))
+      find_stop(world, slot, start_of_way(world, slot));
   }
 }
 
@@ -83,9 +136,11 @@ void settle_right_of_way(World& world) {
             ? junctions.granted[slot] - junctions.travelled[slot]
             : max(committed_distance(users.speed[slot]), junctions.let_in_until[slot]);
     junctions.travelled[slot] = 0;
-    if (users.present(slot) && !world.order.is_aside(slot)) end = list_approaches(world, slot, end);
+    if (users.present(slot) && !world.order.is_aside(slot) && users.kind[slot] != Kind::kPedestrian)
+      end = list_approaches(world, slot, end);
     junctions.first_approach[slot + 1] = end;
   }
+  if (!world.has_classic_rules) find_stops(world);
 
   for (int slot = 0; slot < users.slots; ++slot) {
     if (users.control[slot] != Control::kDriver) {
@@ -99,12 +154,12 @@ void settle_right_of_way(World& world) {
     const Corridor corridor = users.lane_shift[slot] == 0
                                   ? Corridor(world, slot, claims)
                                   : Corridor(world, slot, start_of_way(world, slot), claims);
-    Neighbour leader = corridor.leader();
-    if (leader && !world.has_classic_rules && (users.station_flags[leader.slot] & kTight)) {
-      // Round a sharp corner, the bodies are closer than the lane makes out.
-      constexpr float kCornerCut = 1.5f;  // m
-      leader.gap -=
-          kCornerCut * min(1 - dot(users.direction(slot), users.direction(leader.slot)), 1.0f);
+    const Neighbour leader = leader_at_junction(world, slot, corridor);
+    if (!world.has_classic_rules && leader &&
+        (users.speed[leader.slot] == 0 ||
+         users.offset[leader.slot] * passing_side(*world.map) > 0.3f)) {
+      junctions.stop_at[slot] =
+          min(junctions.stop_at[slot], distance_to_waiting_place(world, slot, corridor));
     }
     Constraint constraint{leader.slot, leader.gap};
     if (junctions.approaches_of(slot).empty()) {
@@ -120,13 +175,7 @@ void settle_right_of_way(World& world) {
 }
 
 inline void heed_constraint(const JunctionState& junctions, RoadUsers& users, int slot) {
-  const int followed = junctions.followed[slot], other = max(followed, 0);
-  const float moves = followed == kNone ? 0 : 1;
-  const float gap =
-      junctions.followed_gap[slot] + moves * junctions.travelled[other] - junctions.travelled[slot];
-  const bool is_gone = (followed != kNone) & !users.present(other);
-  const Obstacle ahead{is_gone ? kInfinity : gap, moves * users.lane_speed[other],
-                       -users.acceleration[other]};
+  const Obstacle ahead = followed_by(junctions, users, slot);
   const float for_forks = slow_for_bend(
       users.speed[slot], speed_before(junctions.fork_speed[slot], -junctions.travelled[slot]));
   users.acceleration_cap[slot] =
@@ -134,21 +183,30 @@ inline void heed_constraint(const JunctionState& junctions, RoadUsers& users, in
           follow(users.following(slot), users.free_speed(slot), users.speed[slot], ahead));
 }
 
-LANEWISE_VECTORISED void heed_constraints(JunctionState& junctions, RoadUsers& users,
-                                          float duration) {
-  for_each_slot(users.slots, [&](int slot) { heed_constraint(junctions, users, slot); });
-  for_each_slot(users.slots,
-                [&](int slot) { junctions.travelled[slot] += users.lane_speed[slot] * duration; });
+inline void heed_stop(const JunctionState& junctions, RoadUsers& users, int slot) {
+  const float distance = junctions.stop_at[slot] - junctions.travelled[slot];
+  users.acceleration_cap[slot] =
+      min(users.acceleration_cap[slot],
+          stop_within(users.following(slot), users.speed[slot], distance));
 }
 
 }  // namespace
 
-void update_right_of_way(World& world, float duration) {
-  if (world.time >= world.junctions.next_update) {
-    settle_right_of_way(world);
-    world.junctions.next_update = world.time + kRightOfWayPeriod - kTimeTolerance;
-  }
-  heed_constraints(world.junctions, world.users, duration);
+bool update_right_of_way(World& world) {
+  if (world.time < world.junctions.next_update) return false;
+  settle_right_of_way(world);
+  world.junctions.next_update = world.time + kRightOfWayPeriod - kTimeTolerance;
+  return true;
+}
+
+LANEWISE_VECTORISED void heed_right_of_way(World& world, float duration) {
+  JunctionState& junctions = world.junctions;
+  RoadUsers& users = world.users;
+  for_each_slot(users.slots, [&](int slot) { heed_constraint(junctions, users, slot); });
+  if (!world.has_classic_rules)
+    for_each_slot(users.slots, [&](int slot) { heed_stop(junctions, users, slot); });
+  for_each_slot(users.slots,
+                [&](int slot) { junctions.travelled[slot] += users.lane_speed[slot] * duration; });
 }
 
 }  // namespace lanewise

@@ -14,10 +14,9 @@ constexpr float kSettledOffset = 0.4f;  // m from the centre at which the last c
 constexpr float kNoticeTime = 1.0f;     // s until the new follower reacts
 constexpr float kEndingBias = 2.0f;     // m/s^2 of incentive to leave a lane that ends in sight
 
-constexpr float kTightestPullOut = 1.4f;  // m behind an obstacle, with the wheels at full lock
-constexpr float kLeastRoom = 11;          // m for a change that has to be made
-constexpr float kChangingTime = 1.5f;     // s until the rear axle is across the line
-constexpr float kOverspeed = 1.15f;       // times the speed that suits the new lane's bends
+constexpr float kLeastRoom = 11;       // m for a change that has to be made
+constexpr float kChangingTime = 1.5f;  // s until the rear axle is across the line
+constexpr float kOverspeed = 1.15f;    // times the speed that suits the new lane's bends
 
 constexpr double kChoicePeriod = 1.0;   // s
 constexpr double kChoiceStagger = 0.2;  // s from one vector of drivers to the next
@@ -37,6 +36,41 @@ bool leads_away_from(const Goal* goal, Place from, Place to) {
   return goal && goal->reachable(from.lane) &&
          (goal->distance(to) > goal->distance(from) + kDetour ||
           std::abs(goal->lane_changes(to.lane)) > std::abs(goal->lane_changes(from.lane)));
+}
+
+// The incentive, in m/s^2, to move to a side for its own sake.
+float side_bias(const World& world, int slot, int side) {
+  constexpr float kReluctance = 1;  // m/s^2; lorries and buses seldom overtake
+  const bool is_slow_side = side == world.map->driving_side();
+  if (is_slow_side) return world.slow_side_bias;
+  return -world.slow_side_bias - (world.users.is_heavy(slot) ? kReluctance : 0);
+}
+
+// Whether a driver may change to a side at all, here and at its speed.
+bool may_change(const World& world, int slot, int side, bool is_needed, bool is_stuck) {
+  const RoadUsers& users = world.users;
+  const Map& map = *world.map;
+  const Place place = users.place(slot);
+  // Those who steer gently take longer, and so does a long body.
+  const bool is_gentle = users.is_heavy(slot) || users.is_careful[slot];
+  const float speed = (is_gentle ? 1.3f : 1) * users.speed[slot] +
+                      2 * max(users.nose[slot] - kDefaultCar.nose(), 0.0f) / kChangingTime;
+  if (!has_room_to_change(map, place, side, speed,
+                          is_stuck || (is_needed && !world.has_classic_rules)))
+    return false;
+  if (world.has_classic_rules) return true;
+  const Place target = map.shifted(place, side).place;
+  if (users.is_heavy(slot) && map.lane(place.lane).admits_heavy &&
+      !map.lane(target.lane).admits_heavy)
+    return false;
+  // A solid line is crossed only by one who has no other way on.
+  const float length = kLeastRoom + kChangingTime * speed;
+  for (float ahead = 0; ahead < length && !is_stuck; ahead += 2) {
+    if (map.station(place_along(world, slot, place, ahead)).flags & solid_towards(side))
+      return false;
+  }
+  return is_needed || !world.is_network() ||
+         min(world.junctions.line_at[slot], world.junctions.closed_at[slot]) > 2 * length;
 }
 
 // The side to change to now, or 0.
@@ -69,14 +103,12 @@ int best_side(const World& world, int slot) {
         room_there < room - 1 || (changing.policy == LanePolicy::kGapMerge &&
                                   leads_away_from(world.goal_of(slot), place, target));
     if ((shunned && !needed) || own.speed > kOverspeed * map.cautious_speed(target)) continue;
-    const float bias = room_there > room + 1 ? kEndingBias : 0;
+    const float bias = room_there > room + 1 ? kEndingBias : side_bias(world, slot, side);
     if (!needed && cost_here + bias <= best_gain) continue;  // even an empty lane would not pay
 
     const Opening there = opening_at(world, slot, target);
     if (!there.is_gentle(safe_braking) || !there.allows_stopping(kNoticeTime)) continue;
-    if (!has_room_to_change(map, place, side, own.speed,
-                            side == way_out || (needed && !world.has_classic_rules)))
-      continue;
+    if (!may_change(world, slot, side, needed, side == way_out)) continue;
     if (needed) return side;
     const float gain = cost_here + bias - there.cost(changing.politeness);
     if (gain > best_gain) {
@@ -107,7 +139,7 @@ void reconsider(World& world, int slot) {
     if (shift == 0) return;
   }
   claim_side(world, slot);
-  if (world.map->is_network()) {
+  if (world.is_network()) {
     world.junctions.granted[slot] = -kInfinity;  // it was for another way
     world.junctions.waited[slot] = 0;
   }
@@ -119,6 +151,7 @@ void reconsider(World& world, int slot) {
 
 bool is_ready_to_change(const World& world, int slot) {
   const RoadUsers& users = world.users;
+  if (users.commanded_offset[slot] != 0) return false;
   if (std::abs(users.offset[slot]) < kSettledOffset && !users.side_claim[slot]) return true;
   if (world.has_classic_rules) return false;
   // For the goal, one change may run straight into the next.

@@ -11,21 +11,8 @@ namespace {
 constexpr float kObstacleRange = 12;  // m
 
 Neighbour obstacle_ahead(const World& world, int slot) {
-  const RoadUsers& users = world.users;
   const Neighbour leader = Corridor(world, slot, kBody).leader(0, kObstacleRange + kPullOutRoom);
-  if (!leader || users.speed[leader.slot] > 0.1f) return {};
-  if (users.control[leader.slot] == Control::kParked) return leader;
-  // A driver in a queue has its reasons. Anyone else has to stand for a while.
-  const bool is_queueing =
-      users.control[leader.slot] == Control::kDriver &&
-      (users.lane_policy[leader.slot] != LanePolicy::kKeep || !world.map->is_network() ||
-       world.junctions.held_at[leader.slot] < kInfinity);
-  const bool is_first = users.control[leader.slot] != Control::kDriver ||
-                        users.gap[leader.slot] > kObstacleRange ||
-                        users.leader_speed[leader.slot] == 0;
-  return !is_queueing && is_first && users.wait[leader.slot].until(world.time) > kPatience
-             ? leader
-             : Neighbour{};
+  return leader && is_obstacle(world, leader.slot) ? leader : Neighbour{};
 }
 
 void cap_acceleration(RoadUsers& users, int slot, Obstacle ahead, float hardest_braking) {
@@ -78,6 +65,21 @@ bool is_owed_way(const World& world, int slot, float waited) {
   constexpr float kRound = 4 * kPatience;
   if (world.has_classic_rules && !world.users.is_background(slot)) return false;
   return std::fmod(waited, kRound) > kPatience;
+}
+
+bool is_obstacle(const World& world, int slot) {
+  const RoadUsers& users = world.users;
+  if (users.speed[slot] > 0.1f) return false;
+  if (users.control[slot] == Control::kParked) return true;
+  if (world.is_network() && world.junctions.closed_at[slot] < 2 * kObstacleRange) return false;
+  // A driver in a queue has its reasons. Anyone else has to stand for a while.
+  const bool is_driver = users.control[slot] == Control::kDriver;
+  const bool is_queueing =
+      is_driver && (users.lane_policy[slot] != LanePolicy::kKeep || !world.is_network() ||
+                    world.junctions.held_at[slot] < kInfinity);
+  const bool is_first =
+      !is_driver || users.gap[slot] > kObstacleRange || users.leader_speed[slot] == 0;
+  return !is_queueing && is_first && users.wait[slot].until(world.time) > kPatience;
 }
 
 bool is_behind_obstacle(const World& world, int slot) {

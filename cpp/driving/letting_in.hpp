@@ -16,6 +16,9 @@ int side_to_get_out(const World& world, int slot);
 // The offer lapses now and then, so that nobody waits for ever on one that does not come.
 bool is_owed_way(const World& world, int slot, float waited);
 
+// Whether a vehicle stands, and is not going to move on.
+bool is_obstacle(const World& world, int slot);
+
 // Whether a vehicle stands behind one that is not going to move on.
 bool is_behind_obstacle(const World& world, int slot);
 

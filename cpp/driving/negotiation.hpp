@@ -10,6 +10,8 @@ namespace lanewise {
 inline constexpr float kStandstill = 1.5f;  // m/s
 inline constexpr float kStopShort = 1;      // m before a junction
 inline constexpr float kQueuePlace = 7.5f;  // m that a car takes up in a queue
+// A stop line belongs to a junction that begins at most so many metres after it, or before it.
+inline constexpr float kLineBefore = 25, kLineInside = 12;
 
 // Metres before a junction at which a driver asks for it, so as to stop easily if refused.
 inline float asking_distance(float speed) {
@@ -35,10 +37,19 @@ class Negotiation {
         slot_(slot),
         driver_(users_.following(slot)),
         speed_(users_.speed[slot]),
-        reach_(asking_distance(speed_)) {}
+        reach_(asking_distance(speed_)) {
+    // To wait at its line, a driver has to ask before it gets there.
+    if (junctions_.line_at[slot] < reach_)
+      reach_ = max(reach_, junctions_.line_at[slot] + kLineBefore);
+  }
 
   Constraint run(const Corridor& corridor, Neighbour leader);
   void note_waiting(const Corridor& corridor);
+
+  // Whether this driver goes first by the lights and signs, or else by the lanes.
+  bool has_priority(const Encounter& with) const;
+  // Whether the other vehicle has to stop before it gets to the conflict.
+  bool is_barred(const Encounter& with) const;
 
  private:
   struct Junction {
@@ -76,7 +87,8 @@ class Negotiation {
         const auto [other, lane, its_s, next] = junctions_.approaches[at];
         at = next;
         if (lane != conflict.other_lane || other == slot_ ||
-            its_s > conflict.other_to + longer_tail(other)) {
+            its_s > conflict.other_to + longer_tail(other) ||
+            (conflict.is_for_heavy && !users_.is_heavy(slot_) && !users_.is_heavy(other))) {
           continue;
         }
         visit({other, entry, conflict.other_from - its_s - longer_nose(other),
@@ -105,6 +117,12 @@ class Negotiation {
   void follow_in_turn(const Encounter& with);
   float allowed_acceleration(Constraint constraint) const;
   void heed(Constraint constraint, int cause);
+  // in signs.cpp,
+  Precedence precedence_of(int slot, float entry) const;
+  float patience_with(const Encounter& with) const;
+  bool is_closed(const Junction& junction) const;
+  void give_back_closed_way();
+  void wait_at_line(const Junction& junction);
   // and in jams.cpp.
   float way_left(int other) const;
   float way_granted(int other) const;

@@ -4,6 +4,7 @@
 
 #include "driving/lane_choice.hpp"
 #include "driving/letting_in.hpp"
+#include "driving/passing.hpp"
 
 namespace lanewise {
 
@@ -160,6 +161,12 @@ LANEWISE_VECTORISED void find_leaders(World& world) {
                 [&](int slot) { find_leader(world.order, scale, world.users, slot); });
 }
 
+LANEWISE_VECTORISED void flag_offset_drivers(RoadUsers& users) {
+  for_each_slot(users.slots, [&](int slot) {
+    users.needs_perception[slot] |= kIsBusy * (users.commanded_offset[slot] != 0);
+  });
+}
+
 void perceive(World& world, int slot) {
   RoadUsers& users = world.users;
   users.guided_curvature[slot] = kInfinity;
@@ -167,21 +174,26 @@ void perceive(World& world, int slot) {
   int& shift = users.lane_shift[slot];
   // If the target lane has ended, the nearest one on the way takes its place.
   std::tie(shift, users.target_offset[slot]) = world.map->nearest_shift(users.place(slot), shift);
+  const bool keeps_offset = shift == 0 && users.commanded_offset[slot] != 0;
+  if (keeps_offset) users.target_offset[slot] = users.commanded_offset[slot];
 
   if (users.control[slot] != Control::kDriver) return;
 
   const Corridor corridor(world, slot, heeded_claims(users, slot));
-  Neighbour leader = corridor.leader();
+  Neighbour leader = keeps_offset ? leader_in_the_way(world, slot, corridor) : corridor.leader();
   if (shift != 0 && leader && clears(world, slot, shift > 0 ? kLeft : kRight, leader)) {
     leader = corridor.leader(1);
   }
   const Obstacle ahead = as_obstacle(users, leader);
   // Who is pulling out may creep right up to the old leader, or they would block both lanes.
-  const bool creeps = shift != 0 && ahead.speed < kCrawl;
+  const bool passes = keeps_offset && is_passing(world, slot);
+  const bool creeps = (shift != 0 || passes) && ahead.speed < kCrawl;
   users.gap[slot] = ahead.gap + (creeps ? users.minimum_gap[slot] - kLastGap : 0);
-  if (creeps && ahead.gap < kPullOutRoom - 1 && is_behind_obstacle(world, slot)) {
+  if (creeps && ahead.gap < kPullOutRoom - 1 &&
+      (passes ? users.speed[slot] < kWalkingPace : is_behind_obstacle(world, slot))) {
     // So close up, it takes full lock to get the nose past.
-    users.guided_curvature[slot] = (shift > 0 ? 1.0f : -1.0f) * users.curvature_limit[slot];
+    users.guided_curvature[slot] =
+        std::copysign(users.curvature_limit[slot], users.target_offset[slot]);
     users.gap[slot] = min(ahead.gap + kLastGap, kLastGap) + users.minimum_gap[slot] - 0.2f;
   }
   users.leader_speed[slot] = ahead.speed;

@@ -7,7 +7,9 @@
 namespace lanewise {
 
 // Drivers wait this far short of a dead end, which leaves them the room to pull out.
-inline constexpr float kPullOutRoom = 5;              // m
+inline constexpr float kPullOutRoom = 5;  // m
+inline constexpr float kTightestPullOut =
+    1.4f;  // m behind an obstacle, with the wheels at full lock
 inline constexpr float kCrawl = 1, kWalkingPace = 3;  // m/s
 
 // The reasons in `needs_perception`.
@@ -41,6 +43,9 @@ inline bool can_let_in(const Following& driver, float speed, Obstacle merger) {
 // everyone else as `needs_perception`. What lies past a lane's end is left to the right of way.
 // It also flags those that `may_collide`.
 void find_leaders(World& world);
+
+// Also flags the background drivers who keep an offset from their lane's centre.
+void flag_offset_drivers(RoadUsers& users);
 
 // Serves one vehicle in the general case: across lane joins, and into neighbouring lanes.
 void perceive(World& world, int slot);

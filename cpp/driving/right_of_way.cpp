@@ -36,6 +36,7 @@ void Negotiation::ask_for_junctions(const Corridor& corridor, Neighbour leader) 
   float& granted = junctions_.granted[slot_];
   float& waited = junctions_.waited[slot_];
   if (speed_ < kStandstill) reconsider_grant(leader);
+  give_back_closed_way();
   junctions_.held_at[slot_] = kInfinity;
   junctions_.is_ready[slot_] = junctions_.lacks_room[slot_] = false;
   const float reach = min(reach_, users_.near_ending(slot_) && users_.lane_shift[slot_] == 0
@@ -44,8 +45,9 @@ void Negotiation::ask_for_junctions(const Corridor& corridor, Neighbour leader) 
   for (Junction next; (next = junction_beyond(granted, reach)).entry < reach;) {
     const bool cannot_stop = square(speed_) > 2 * kHardBraking * next.entry;
     if (speed_ >= kStandstill) waited = max(waited, 0.0f);
-    const bool is_first =
-        waited >= 0 && users_.lane_shift[slot_] == 0 && !is_held_behind(leader, next.entry);
+    const bool is_open = !is_closed(next);
+    const bool is_first = is_open && waited >= 0 && users_.lane_shift[slot_] == 0 &&
+                          !is_held_behind(leader, next.entry);
     const bool is_ready =
         is_first && !seeks_way_out(next) && (has_room_beyond(corridor, next) || may_push_in(next));
     if (!cannot_stop && !(is_ready && has_gap_in(next))) {
@@ -54,12 +56,15 @@ void Negotiation::ask_for_junctions(const Corridor& corridor, Neighbour leader) 
       junctions_.lacks_room[slot_] = is_first && !is_ready;
       if (blocker_ == kNone) blocker_ = leader.slot;
       if (is_first) consider_detour(next);
-      if (speed_ < kStandstill && (next.entry < kQueuePlace || waited < 0))
+      const bool is_at_front = min(next.entry, junctions_.line_at[slot_]) < kQueuePlace;
+      if (speed_ < kStandstill && ((is_at_front && is_open) || waited < 0))
         waited += kRightOfWayPeriod;
+      wait_at_line(next);
       return heed({kNone, next.entry - kStopShort + driver_.minimum_gap}, blocker_);
     }
     granted = next.exit + longer_tail(slot_);
     waited = 0;
+    if (granted > junctions_.closed_at[slot_]) return give_back_closed_way();
   }
 }
 
@@ -89,7 +94,7 @@ bool Negotiation::is_held_behind(Neighbour leader, float entry) const {
 // Whether the other vehicle is in the conflict or sure to enter. Where that can only be guessed,
 // the less courteous of the background drivers insist on their right of way.
 bool Negotiation::is_coming(const Encounter& with) const {
-  const bool insists = users_.control[with.other] != Control::kDriver && with.goes_first &&
+  const bool insists = users_.control[with.other] != Control::kDriver && has_priority(with) &&
                        users_.is_background(slot_) && !users_.yields[slot_];
   return with.its_entry <= (insists ? 0 : max(junctions_.granted[with.other], 0.0f));
 }
@@ -115,13 +120,16 @@ bool Negotiation::has_gap_in(const Junction& junction) {
     // One who waits for room is owed the next place in the lane that both are bound for.
     const bool wants_place = junctions_.lacks_room[other] && with.kind == ConflictKind::kJoin;
     if ((junctions_.is_ready[other] || wants_place) &&
-        junctions_.waited[other] > max(waited, kPatience) &&
+        junctions_.waited[other] > max(waited, patience_with(with)) &&
         with.its_entry < junctions_.held_at[other] + kSightRange / 4) {
       // After a while, it is evidently stuck for another reason.
       return waited <= 3 * kPatience || is_starved(other);
     }
-    return !with.goes_first && users_.speed[other] > kStandstill &&
-           (waited <= kPatience || users_.control[other] != Control::kDriver) &&
+    const bool is_outranked =
+        precedence_of(slot_, with.own_entry) < precedence_of(other, with.its_entry);
+    return !has_priority(with) && users_.speed[other] > kStandstill && !is_barred(with) &&
+           (waited <= (is_outranked ? 2.5f : 1) * kPatience ||
+            users_.control[other] != Control::kDriver) &&
            users_.lane[other] != users_.lane[slot_] && !is_separated(with);
   };
   bool has_gap = true;

@@ -55,11 +55,12 @@ LANEWISE_VECTORISED std::array<int, kVectorWidth> screen_lane_changes(const Worl
                   [&](int k) { tracks[k] = track_beside(*world.map, users, first + k, side); });
     if (std::ranges::min(tracks) == kOffTrack) continue;
     world.order.rank_at(tracks, ranks);
+    const float bias = static_cast<float>(side * world.map->driving_side()) * world.slow_side_bias;
     for_each_slot(kVectorWidth, [&](int k) {
       const int slot = first + k;
       const Opening there = rough_opening(world, slot, tracks[k], ranks[k] - 1, ranks[k]);
       candidates[k] |= (tracks[k] != kOffTrack) & there.is_gentle(users.safe_braking[slot]) &
-                       (there.cost(users.politeness[slot]) < cost_to_beat[k]);
+                       (there.cost(users.politeness[slot]) < cost_to_beat[k] + bias);
     });
   }
   return candidates;

@@ -1,4 +1,4 @@
-// The default car, for which a map's bends and conflicts are measured.
+// The vehicles for which a map's bends and conflicts are measured.
 #pragma once
 
 #include "math/geometry.hpp"
@@ -21,5 +21,6 @@ struct Body {
 };
 
 inline constexpr Body kDefaultCar;
+inline constexpr Body kLargestVehicle{12, 2.55f, 3.2f, 6};  // of generated traffic: a city bus
 
 }  // namespace lanewise

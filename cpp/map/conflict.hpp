@@ -21,11 +21,13 @@ struct Conflict {
   float trail, lead;  // the lowest and highest of the other's s minus the own
   float s, other_s;   // where the centre lines come closest
   ConflictKind kind = ConflictKind::kCrossing;
-  bool goes_first = false;  // whether this lane has the right of way
+  bool goes_first = false;    // whether this lane has the right of way
+  bool is_for_heavy = false;  // two cars could not touch here, but a lorry or a bus could
 
   // The same as seen from the other lane.
   Conflict mirrored(int lane) const {
-    return {other_from, other_to, lane, from, to, -lead, -trail, other_s, s, kind, !goes_first};
+    return {other_from, other_to, lane, from, to,          -lead,
+            -trail,     other_s,  s,    kind, !goes_first, is_for_heavy};
   }
 };
 

@@ -117,7 +117,11 @@ void Map::find_conflicts(int index) {
   std::vector<Conflict> found;
   std::vector<float> closest;  // for each of them, the distance between the centre lines
 
-  const auto note = [&](const Station& here, const Station& there, int other) {
+  // Cars touch with their rear axles at the two stations. Swept paths touch at the stations
+  // themselves, and so wherever the axles are that have a car's body there.
+  const auto note = [&](const Station& here, const Station& there, int other, bool cars_touch) {
+    const float before = cars_touch ? 0 : kDefaultCar.nose();
+    const float after = cars_touch ? 0 : kDefaultCar.rear_overhang;
     const float s = here.s, other_s = there.s, ahead = other_s - s;
     auto known = std::ranges::find_if(found, [&](const Conflict& each) {
       return each.other_lane == other && s < each.to + kJoined &&
@@ -125,13 +129,16 @@ void Map::find_conflicts(int index) {
     });
     if (known == found.end()) {
       known = found.insert(known, {s, s, other, other_s, other_s, ahead, ahead, s, other_s});
+      known->is_for_heavy = true;
       closest.push_back(kInfinity);
     }
-    known->to = s;
-    known->other_from = min(known->other_from, other_s);
-    known->other_to = max(known->other_to, other_s);
-    known->trail = min(known->trail, ahead);
-    known->lead = max(known->lead, ahead);
+    known->is_for_heavy &= !cars_touch;
+    known->from = min(known->from, s - before);
+    known->to = max(known->to, s + after);
+    known->other_from = min(known->other_from, other_s - before);
+    known->other_to = max(known->other_to, other_s + after);
+    known->trail = min(known->trail, ahead - before - after);
+    known->lead = max(known->lead, ahead + before + after);
     if (const float apart = norm(there.point - here.point);
         apart < closest[known - found.begin()]) {
       closest[known - found.begin()] = apart;
@@ -152,11 +159,15 @@ void Map::find_conflicts(int index) {
       const auto is_leader = [&](Place start) {
         return start.lane == other && std::abs(start.s + there.s - here.s) < kInLine;
       };
-      if (!is_leader(in_line.front()) && !(there.flags & kBlocked) && may_touch(own, candidate) &&
-          !are_separated({index, here.s}, {other, there.s}) &&
-          std::ranges::none_of(in_line, is_leader)) {
-        note(here, there, other);
+      if (is_leader(in_line.front()) || (there.flags & kBlocked)) return;
+      const bool cars_touch = may_touch(own, candidate),
+                 paths_touch = do_swept_paths_touch(own, candidate);
+      if (!(cars_touch || paths_touch) || are_separated({index, here.s}, {other, there.s}) ||
+          std::ranges::any_of(in_line, is_leader)) {
+        return;
       }
+      if (cars_touch) note(here, there, other, true);
+      if (paths_touch) note(here, there, other, false);
     });
   }
 
@@ -180,6 +191,8 @@ void Map::find_conflicts(int index) {
       conflict.other_s += cross(apart, at.tangent) / sine;
     }
     if (conflict.kind == ConflictKind::kFork && max(conflict.from, conflict.other_from) < 0) {
+      for (float* start : {&conflict.from, &conflict.other_from})
+        *start = max(*start, -kHalfStation);
       for (float* end : {&conflict.to, &conflict.other_to}) *end = max(*end, kForkLength);
     }
     conflict.goes_first = goes_first(own, other, conflict.kind);

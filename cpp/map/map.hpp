@@ -376,6 +376,10 @@ class Map {
   void choose_ways_on(int index);
   bool has_way_out(Place place) const;
   void mark_endings(int index);
+  // in swept_paths.cpp,
+  void admit_heavy_traffic();
+  void sweep_heavy_traffic(int index);
+  bool do_swept_paths_touch(int station, int other) const;
   // and in conflict_finding.cpp.
   bool may_touch(int station, int other) const;
   void find_conflicts(int index);
@@ -388,8 +392,9 @@ class Map {
   std::vector<int> lane_of_station_;
   std::vector<float> elevations_, cautious_speeds_;  // by station
   std::vector<Sweep> sweeps_;                        // by station, during construction
-  std::vector<AdjacentPlace> oncoming_;              // by station; empty without two-way roads
-  int oncoming_sides_ = 0;                           // the sum of their sides
+  std::vector<Range> swept_;  // the same: the offsets that heavy traffic covers, if there is any
+  std::vector<AdjacentPlace> oncoming_;  // by station; empty without two-way roads
+  int oncoming_sides_ = 0;               // the sum of their sides
   std::vector<int> widened_lanes_;
   std::vector<StopLine> stop_lines_;
   std::vector<Crosswalk> crosswalks_;

@@ -12,8 +12,7 @@
 namespace lanewise {
 
 Map::Map(const std::vector<LaneDescription>& lanes, const Outline& outline, MapPoint origin,
-         const Widen& widen, const SignalDescription& signals,
-         [[maybe_unused]] bool has_heavy_traffic)
+         const Widen& widen, const SignalDescription& signals, bool has_heavy_traffic)
     : origin_(origin) {
   if (lanes.empty()) throw std::invalid_argument("a map needs at least one lane");
   for (const LaneDescription& description : lanes) add_lane(description);
@@ -70,8 +69,13 @@ Map::Map(const std::vector<LaneDescription>& lanes, const Outline& outline, MapP
       pending.insert(pending.end(), upstream.begin(), upstream.end());
   }
   for_each_lane(&Map::choose_ways_on);
+  if (has_heavy_traffic) {
+    admit_heavy_traffic();
+    for_each_lane(&Map::sweep_heavy_traffic);
+  }
   for_each_lane(&Map::find_conflicts);
   sweeps_ = std::vector<Sweep>();
+  swept_ = std::vector<Range>();
   for_each_lane(&Map::list_lane_changes);
   for_each_lane(&Map::mark_endings);
   for_each_lane(&Map::mark_plain_stations);

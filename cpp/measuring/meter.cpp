@@ -86,7 +86,7 @@ void Meter::measure_substep(const World& world, const Passage* swept) {
     } else {
       measure_encounter(world, other);
     }
-    if (world.map->is_network() && world.junctions.followed[other] == ego_) {
+    if (world.is_network() && world.junctions.followed[other] == ego_) {
       note_braking(world, other, world.junctions.followed_gap[other]);
     }
   }

@@ -11,7 +11,8 @@ namespace {
 LANEWISE_VECTORISED void flag_guided(RoadUsers& users) {
   for_each_slot(users.slots, [&](int slot) {
     const float pulling_out = users.guided_curvature[slot];
-    users.guided_curvature[slot] = users.lane_shift[slot] == 0 ? kInfinity : pulling_out;
+    const bool keeps_lane = (users.lane_shift[slot] == 0) & (users.target_offset[slot] == 0);
+    users.guided_curvature[slot] = keeps_lane ? kInfinity : pulling_out;
     users.scratch[slot] = ((users.station_flags[slot] & kTight) != 0) &
                           (users.lane_shift[slot] == 0) & users.tracks_lane(slot);
   });
@@ -22,9 +23,46 @@ void guide_through_tight_bends(World& world) {
   RoadUsers& users = world.users;
   flag_guided(users);
   for_each_flagged(users.scratch, users.slots, [&](int slot) {
-    users.guided_curvature[slot] =
-        guided_curvature(*world.map, users.position(slot), users.direction(slot),
-                         place_along(world, slot, users.place(slot), kGuideDistance));
+    users.guided_curvature[slot] = guided_curvature(
+        *world.map, users.position(slot), users.direction(slot),
+        place_along(world, slot, users.place(slot), kGuideDistance), users.target_offset[slot]);
+  });
+}
+
+float heavy_curvature(const World& world, int slot) {
+  constexpr float kResponseTime = 1, kShortestResponse = 4;    // s, m
+  constexpr float kSteepest = 0.35f, kFastestApproach = 1.4f;  // and m/s sideways
+  const RoadUsers& users = world.users;
+  const float speed = max(users.speed[slot], 0.1f);
+  // A point so near the axle would answer too sharply at speed.
+  if (speed > 3 * kHeavyGuideDistance)
+    return track_lane(users.offset[slot] - users.target_offset[slot], users.sin_error[slot],
+                      users.lane_curvature[slot], speed, kGentleSteering);
+  return curvature_to_line(
+      *world.map, users.position(slot), users.direction(slot), kHeavyGuideDistance,
+      place_along(world, slot, users.place(slot), kHeavyGuideDistance), users.target_offset[slot],
+      max(kResponseTime * speed, kShortestResponse), min(kSteepest, kFastestApproach / speed));
+}
+
+LANEWISE_VECTORISED void flag_own_styles(RoadUsers& users) {
+  for_each_slot(users.slots, [&](int slot) {
+    users.scratch[slot] =
+        (users.is_heavy(slot) & users.tracks_lane(slot)) | users.drives_carefully(slot);
+  });
+}
+
+// Lorries and buses steer by their own guide point, and careful drivers gently.
+void steer_in_own_styles(World& world) {
+  RoadUsers& users = world.users;
+  flag_own_styles(users);
+  for_each_flagged(users.scratch, users.slots, [&](int slot) {
+    float& curvature = users.guided_curvature[slot];
+    if (users.is_heavy(slot)) {
+      curvature = heavy_curvature(world, slot);
+    } else if (curvature == kInfinity) {
+      curvature = track_lane(users.offset[slot] - users.target_offset[slot], users.sin_error[slot],
+                             users.lane_curvature[slot], users.speed[slot], kGentleSteering);
+    }
   });
 }
 
@@ -49,6 +87,7 @@ LANEWISE_VECTORISED void set_controls(RoadUsers& users) {
 
 void track(World& world) {
   if (world.map->has_tight_bends()) guide_through_tight_bends(world);
+  if (!world.has_classic_rules || world.has_careful_drivers) steer_in_own_styles(world);
   set_controls(world.users);
 }
 

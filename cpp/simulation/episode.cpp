@@ -30,11 +30,12 @@ int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int firs
   float* const starts = &world.users.s[0];
   int end = first;
   // A random start keeps the platoons from standing in rows.
-  const float slack = min(traffic.spacing.low - kDefaultCar.length, platoon.to - platoon.from);
+  const Range spacing = traffic.spacing_in(platoon);
+  const float slack = min(spacing.low - kDefaultCar.length, platoon.to - platoon.from);
   for (float s = platoon.from + slack * draws.unit(kStart);
        s <= platoon.to && end - first < platoon.count; ++end) {
     starts[end] = s;
-    s += draws.of(end - first).within(traffic.spacing, kSpacing);
+    s += draws.of(end - first).within(spacing, kSpacing);
   }
 
   float shift = 0;
@@ -51,16 +52,21 @@ int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int firs
   for (int slot = end - 1; slot >= first; --slot) {
     const Place place{platoon.lane, starts[slot] + shift};
     const Draws own = draws.of(slot - first);
+    const VehicleClass* sort = draw_class(world, platoon.mix);
+    if (holds_ego && slot == world.ego) sort = nullptr;
+    if (holds_ego && slot == world.ego + 1 && platoon.ego_leader != kNone)
+      sort = &traffic.classes[platoon.ego_leader];
+    const Body& body = sort ? sort->type.body : kDefaultCar;
     float speed = min(own.within(platoon.speed.value_or(traffic.speed), kSpeed),
-                      spawn_speed_limit(*world.map, place));
+                      spawn_speed_limit(*world.map, place, body));
     if (slot + 1 < end) {
-      const Obstacle leader{starts[slot + 1] - place.s - kDefaultCar.length,
+      const Obstacle leader{starts[slot + 1] - place.s - (body.nose() + world.users.tail[slot + 1]),
                             world.users.speed[slot + 1]};
       speed = min(speed, safe_speed(leader, kSpawnReaction));
     }
     const std::int64_t id = holds_ego && slot == world.ego ? 0 : world.next_id++;
     spawn_car(world, slot, id, place, speed,
-              platoon.routes.empty() ? kNone : world.random.among(platoon.routes), own);
+              platoon.routes.empty() ? kNone : world.random.among(platoon.routes), own, sort);
   }
   return end;
 }
@@ -116,7 +122,8 @@ void pin_scattered_drivers(World& world) {
   const Traffic& traffic = world.traffic();
   const Draws draws(world, static_cast<int>(traffic.platoons.size() + traffic.parking.size()));
   for (int slot = 0, member = 0; slot < world.users.slots; ++slot) {
-    if (world.users.is_background(slot)) draw_driver(world, slot, draws.of(member++));
+    if (world.users.is_background(slot) && world.users.kind[slot] == Kind::kCar)
+      draw_driver(world, slot, traffic.drivers, draws.of(member++));
   }
 }
 
@@ -140,6 +147,11 @@ int capacity_of(const Scene& scene) {
   for (const Platoon& platoon : traffic.platoons) {
     require(platoon.count > 0 && lies_on(*scene.map, platoon.lane, platoon.from, platoon.to),
             "a platoon must hold a vehicle and lie on a lane");
+    require(platoon.mix.size() <= traffic.classes.size() &&
+                platoon.ego_leader < std::ssize(traffic.classes),
+            "there is no such class");
+    const Body& longest = platoon.mix.empty() ? kDefaultCar : kLargestVehicle;
+    require(traffic.spacing_in(platoon).low > longest.length, "vehicles would overlap");
     capacity += platoon.count;
   }
   for (const Parking& parking : traffic.parking) {
@@ -148,6 +160,11 @@ int capacity_of(const Scene& scene) {
             "parked cars must fit along a lane");
     capacity += most_parked(parking);
   }
+  require(traffic.scatter.mix.size() <= traffic.classes.size(), "there is no such class");
+  require(traffic.people.count == 0 || !scene.map->crosswalks().empty() ||
+              !traffic.people.other_places.empty(),
+          "people need a place to cross");
+  capacity += traffic.people.count;
   capacity += slots_needed(traffic.recording, scene.has_reactive_recording());
   require(capacity <= kMostRoadUsers, "a world holds at most 4,096 vehicles");
 
@@ -155,13 +172,20 @@ int capacity_of(const Scene& scene) {
 }
 
 World make_world(std::shared_ptr<const Scene> scene) {
-  World world(scene->map, capacity_of(*scene));
+  const Traffic& traffic = *scene->traffic;
+  const auto is_person = [](const auto& each) { return each.type.kind == Kind::kPedestrian; };
+  World world(scene->map, capacity_of(*scene),
+              traffic.people.count > 0 || std::ranges::any_of(traffic.placed, is_person) ||
+                  std::ranges::any_of(traffic.recording.vehicles, is_person));
   const int slots = world.users.slots;
   world.substep = scene->substep;
   world.imperfections = scene->imperfections;
-  world.has_classic_rules = scene->traffic->has_classic_rules;
+  world.has_classic_rules = traffic.has_classic_rules;
+  world.has_incidents = traffic.incidents.any();
+  world.slow_side_bias = traffic.slow_side_bias;
+  if (traffic.people.count > 0) world.walks.resize(slots);
   if (world.imperfections.affect_actions()) world.pending.resize(slots);
-  if (!scene->traffic->recording.vehicles.empty()) world.playbacks.resize(slots);
+  if (!traffic.recording.vehicles.empty()) world.playbacks.resize(slots);
   AgentState& agents = world.agents;
   for (const TrafficAgent& agent : scene->agents) {
     agents.memory_size = max<std::size_t>(agents.memory_size, agent.memory_size);
@@ -183,6 +207,9 @@ void reset(World& world, std::uint64_t seed) {
   world.time = 0;
   world.next_id = 1;
   world.collisions.count = 0;
+  world.has_careful_drivers = false;
+  world.lapses.clear();
+  std::ranges::fill(world.walks, Walk{});
   std::ranges::fill(world.agents.next_decisions, 0);
 
   const int trips = static_cast<int>(traffic.trips.size());

@@ -1,6 +1,8 @@
 #include "simulation/flow.hpp"
 
+#include "simulation/disturbing.hpp"
 #include "simulation/spawning.hpp"
+#include "simulation/walking.hpp"
 #include "world/corridor.hpp"
 
 namespace lanewise {
@@ -64,12 +66,14 @@ void let_in(World& world, const Platoon& platoon) {
       world.order[world.order.rank_at(world.map->track({platoon.lane, -kInfinity}))];
   if (last.claim != 0 && users.lane[last.index] == platoon.lane) {
     const auto id = static_cast<std::uint64_t>(users.id[last.slot]);
-    const float s = users.s[last.index] - Random(scramble(world.seed) + id).within(traffic.spacing);
+    const float s =
+        users.s[last.index] - Random(scramble(world.seed) + id).within(traffic.spacing_in(platoon));
     if (s < platoon.from) return;
     place.s = min(s, platoon.from + traffic.speed.high * 1.5f);
   }
   const int route = platoon.routes.empty() ? kNone : world.random.among(platoon.routes);
-  if (try_spawn(world, slot, place, platoon.speed.value_or(traffic.speed), kScatterGap, route)) {
+  if (try_spawn(world, slot, place, platoon.speed.value_or(traffic.speed), kScatterGap, route,
+                draw_class(world, platoon.mix))) {
     world.order.refresh(users);
   }
 }
@@ -95,9 +99,11 @@ void top_up(World& world, const std::vector<Place>& places, int tries, float ego
     const int slot = free_slot(world);
     const Place place = world.random.among(places);
     if (slot == kNone) return;
-    if (norm(world.map->station(place).point - users.position(world.ego)) >= ego_distance &&
-        try_spawn(world, slot, place, usual_speeds(world, place), kScatterGap,
-                  draw_route(world, place))) {
+    if (norm(world.map->station(place).point - users.position(world.ego)) < ego_distance) continue;
+    // Routes are made for cars.
+    const VehicleClass* sort = draw_class(world, world.traffic().scatter.mix);
+    const int route = sort && sort->type.kind != Kind::kCar ? kNone : draw_route(world, place);
+    if (try_spawn(world, slot, place, usual_speeds(world, place), kScatterGap, route, sort)) {
       world.order.refresh(users);
       --missing;
     }
@@ -120,6 +126,7 @@ void scatter(World& world) {
   constexpr int kTriesEach = 30;
   const Scatter& all = world.traffic().scatter;
   if (all.count > 0) top_up(world, all.places, kTriesEach * all.count, 0);
+  for (int tries = 0; tries < 3 && !world.walks.empty(); ++tries) top_up_people(world, 0);
 }
 
 void replenish(World& world) {
@@ -129,11 +136,13 @@ void replenish(World& world) {
   for (const Platoon& platoon : traffic.platoons) {
     if (platoon.has_inflow) let_in(world, platoon);
   }
-  if (const auto& [count, places, entries] = traffic.scatter; count > 0) {
+  if (const auto& [count, places, entries, mix] = traffic.scatter; count > 0) {
     const int tries = 2 + count / 4;
     entries.empty() ? top_up(world, places, tries, kOutOfSight)
                     : top_up(world, entries, tries, kEntryDistance);
   }
+  if (!world.walks.empty()) top_up_people(world, kEntryDistance);
+  if (world.has_incidents) draw_lapses(world, kReplenishingPeriod);
 }
 
 }  // namespace lanewise

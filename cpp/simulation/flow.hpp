@@ -5,6 +5,8 @@
 
 namespace lanewise {
 
+inline constexpr double kReplenishingPeriod = 1.0;  // s
+
 // The speeds at which a car may appear on a map: the traffic's, within the lane's speed limit.
 Range usual_speeds(const World& world, Place place);
 

@@ -26,6 +26,7 @@ void assume_driver(World& world, int slot) {
   constexpr float kLeavingSpeed = 0.3f;  // m/s sideways that mark a lane change
   RoadUsers& users = world.users;
   const float speed = users.speed[slot];
+  const bool is_parked = users.control[slot] == Control::kParked && !world.has_classic_rules;
   const int side = users.side_claim[slot] & kVisible ? users.side[slot] : 0;
   const bool leaving = static_cast<float>(side) * speed * users.sin_error[slot] > kLeavingSpeed;
   users.set_driver(slot, {{.desired_speed = max(speed, 1e-3f), .time_headway = 0.5f}, {}},
@@ -36,8 +37,10 @@ void assume_driver(World& world, int slot) {
   if (slot != world.ego) users.set_controller(slot, Controller::kBehavior, {world.kept_goal.get()});
   world.junctions.forget(slot);
   if (slot != world.ego &&
-      (ignores_lanes(world, slot) || (speed < 0.1f && is_at_kerb(world, slot)))) {
-    users.set_command(slot, {speed < 0.1f ? Control::kParked : Control::kCoasting});
+      (is_parked || ignores_lanes(world, slot) || (speed < 0.1f && is_at_kerb(world, slot)))) {
+    const bool stays =
+        speed < 0.1f && (world.has_classic_rules || users.kind[slot] != Kind::kPedestrian);
+    users.set_command(slot, {stays ? Control::kParked : Control::kCoasting});
     put_in_lane(world, slot, world.map->project_from(users.place(slot), users.position(slot)));
   }
   claim_side(world, slot);
@@ -54,10 +57,11 @@ void make_ego(World& world, int slot) {
 
 // A world without a scene that holds some of another's road users, the first of them as its ego.
 World part_of(const World& whole, std::span<const int> slots) {
-  World part(whole.map, static_cast<int>(slots.size()));
+  World part(whole.map, static_cast<int>(slots.size()), whole.is_network());
   part.time = whole.time;
   part.substep = whole.substep;
   part.has_classic_rules = whole.has_classic_rules;
+  part.slow_side_bias = whole.slow_side_bias;
   part.light_clock = whole.light_clock;
   part.live_lights = whole.live_lights;
   for (int slot = 0; slot < std::ssize(slots); ++slot) {
@@ -78,6 +82,9 @@ World predict(const World& world, int slot) {
   make_ego(copy, slot);
   copy.scene = nullptr;
   copy.playbacks.clear();
+  copy.walks.clear();
+  copy.lapses.clear();
+  copy.has_incidents = false;
   copy.imperfections = {};
   copy.seed = 0;
   copy.random = Random();
@@ -86,6 +93,16 @@ World predict(const World& world, int slot) {
   }
   copy.order.refresh(copy.users);
   return copy;
+}
+
+void assume_steady_traffic(World& predicted) {
+  RoadUsers& users = predicted.users;
+  predicted.hides_routes = true;
+  for (int slot = 0; slot < users.slots; ++slot) {
+    if (slot == predicted.ego || users.control[slot] != Control::kDriver) continue;
+    users.set_command(
+        slot, {Control::kTracking, min(users.acceleration[slot], 0.0f), 0, users.lane_shift[slot]});
+  }
 }
 
 World predict_nearby(const World& world, int slot, float range) {

@@ -16,6 +16,10 @@ World predict(const World& world, int slot);
 // step in a large world than in a small one. Slots may change.
 World predict_nearby(const World& world, int slot, float range);
 
+// Lets the others in a predicted world hold their speed or their braking, on whichever branch,
+// and give way to nobody.
+void assume_steady_traffic(World& predicted);
+
 // The trajectory of a vehicle that holds the view's command, whatever the traffic. The first
 // `duration` seconds are exactly as the world's own step would drive them; the rest, up to
 // `horizon`, is coarser.

@@ -84,7 +84,7 @@ int generated_cars(const Traffic& traffic) {
   for (const Platoon& platoon : traffic.platoons) {
     // The centimetre allows for rounding in the sum of the spacings.
     const float length = platoon.to - platoon.from + 0.01f;
-    cars += min(platoon.count, 1 + static_cast<int>(length / traffic.spacing.low));
+    cars += min(platoon.count, 1 + static_cast<int>(length / traffic.spacing_in(platoon).low));
   }
   return cars;
 }
@@ -98,7 +98,7 @@ bool try_to_join(World& world, int slot) {
   std::optional<Mission> mission;
   if (users.control[slot] == Control::kReplay) {
     mission = mission_of_recorded(world, slot);
-  } else if (users.controller[slot] == Controller::kBackground &&
+  } else if (users.controller[slot] == Controller::kBackground && users.kind[slot] == Kind::kCar &&
              users.mission[slot].outcome == Outcome::kRunning) {
     mission = mission_of_generated(world, slot);
   }

@@ -1,5 +1,6 @@
 #include "simulation/sensing.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "driving/perception.hpp"
@@ -96,7 +97,8 @@ World SensedTraffic::seen_by(int row, const Goal* goal, double range) {
   if (rows.size() > kMostRoadUsers)
     throw std::invalid_argument("a world holds 1 to 4,096 vehicles");
 
-  World world(map_, static_cast<int>(rows.size()));
+  const auto is_person = [&](int each) { return users_[each].type.kind == Kind::kPedestrian; };
+  World world(map_, static_cast<int>(rows.size()), std::ranges::any_of(rows, is_person));
   world.time = own.time;
   world.live_lights = live_lights_;
   add(world, 0, users_[row]);

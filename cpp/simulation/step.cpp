@@ -5,10 +5,12 @@
 #include "motion/moving.hpp"
 #include "motion/tracking.hpp"
 #include "runtime/interruption.hpp"
+#include "simulation/disturbing.hpp"
 #include "simulation/flow.hpp"
 #include "simulation/judging.hpp"
 #include "simulation/replay.hpp"
 #include "simulation/sweeping.hpp"
+#include "simulation/walking.hpp"
 #include "world/contacts.hpp"
 #include "world/localisation.hpp"
 
@@ -16,7 +18,6 @@ namespace lanewise {
 
 namespace {
 
-constexpr double kReplenishingPeriod = 1.0;  // s
 // Sub-steps. A scenario's step has fewer, so the threads of a batch are never interrupted.
 constexpr int kUninterrupted = 128;
 
@@ -36,7 +37,9 @@ bool move_along_plans(World& world, float duration, double end_time, std::span<c
 
 // Returns whether it was swept.
 bool substep(World& world, float duration, double end_time, std::span<const Plan> plans) {
-  decide(world, duration, end_time);
+  const bool is_updated = decide(world, duration, end_time);
+  if (is_updated && !world.walks.empty()) update_people(world);
+  if (world.has_incidents) disturb(world);
   track(world);
   const bool has_leap = move(*world.map, world.users, duration);
   bool needs_sweep = world.has_classic_rules ? duration > kLongestUnsweptAmongCars

@@ -35,8 +35,11 @@ LANEWISE_VECTORISED void flag_nearby(RoadUsers& users, int slot) {
 
 LANEWISE_VECTORISED void skip_isolated(RoadUsers& users, const JunctionState& junctions) {
   for_each_slot(users.slots, [&](int slot) {
-    const int may_collide = users.may_collide[slot] & (junctions.is_isolated[slot] ^ 1);
-    users.may_collide[slot] = may_collide | (users.present(slot) & !users.is_background(slot));
+    const bool is_background = users.is_background(slot);
+    const int is_isolated =
+        junctions.is_isolated[slot] & (is_background | (users.control[slot] >= Control::kCoasting));
+    users.may_collide[slot] =
+        (users.may_collide[slot] | (users.present(slot) & !is_background)) & (is_isolated ^ 1);
   });
 }
 
@@ -59,7 +62,7 @@ void note_contact(World& world, int slot, int other) {
 
 void detect_collisions(World& world) {
   RoadUsers& users = world.users;
-  if (world.map->is_network()) skip_isolated(users, world.junctions);
+  if (world.is_network()) skip_isolated(users, world.junctions);
   for_each_flagged(users.may_collide, users.slots, [&](int slot) {
     flag_nearby(users, slot);
     for_each_flagged(users.scratch, users.slots, [&](int other) {

@@ -1,6 +1,7 @@
 // Looking along a vehicle's lanes, across their joins.
 #pragma once
 
+#include "map/guide.hpp"
 #include "world/world.hpp"
 
 namespace lanewise {
@@ -83,6 +84,11 @@ inline Neighbour Corridor::leader(int skipped, float range) const {
   if (const auto found = search_lane(place_, rank_, skipped, range)) return *found;
   if (world_.map->lane(place_.lane).length - place_.s > range) return {};
   return search_successors(skipped, range);
+}
+
+// Metres from a vehicle's rear axle to the point by which it steers through bends.
+inline float guide_distance(const RoadUsers& users, int slot) {
+  return users.is_heavy(slot) ? kHeavyGuideDistance : kGuideDistance;
 }
 
 // The place `distance` metres along a vehicle's way from `place`; behind it if negative.

@@ -52,6 +52,7 @@ struct LaneChanging {
 struct Driver {
   Following following;
   LaneChanging lane_changing;
+  bool is_careful = false;  // it signals, steers gently, and limits its jerk
 };
 
 }  // namespace lanewise

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <bitset>
 #include <cstdint>
 #include <vector>
 
@@ -19,6 +20,25 @@ struct Approach {
   int next;  // in the same bucket
 };
 
+// What the next stop line says of a vehicle's right of way. Between equals, the lanes decide.
+enum class Precedence : std::int32_t { kStopSign, kYieldSign, kUsual, kGreen };
+
+enum class Urgency : std::int32_t {
+  kLooking,   // a person waits for a gap, and nobody has to stop
+  kWaiting,   // a person waits at a crosswalk
+  kCrossing,  // a person is on the way
+  kOncoming,  // a vehicle is in the wrong lane
+};
+
+// See driving/closures.hpp.
+struct Closure {
+  int lane;
+  float from, to;  // s
+  int cause;       // a slot
+  Urgency urgency;
+  float approach;  // m that a person has yet to go to the vehicles' path
+};
+
 struct JunctionState {
   explicit JunctionState(int count) : slots(count) {}
   JunctionState(const JunctionState& other) : JunctionState(other.slots) { *this = other; }
@@ -31,7 +51,7 @@ struct JunctionState {
   const int slots;         // 0 on a map that is no network
   double next_update = 0;  // s
 
-  ColumnStore store{slots * std::size_t{48}};
+  ColumnStore store{slots * std::size_t{72}};
   Column<float> travelled = store.add(slots, 0.0f);  // m since the update
 
   // What matters most, apart from the leader in the own lane: a vehicle, or a line to stop at.
@@ -53,7 +73,30 @@ struct JunctionState {
 
   Column<std::int32_t> is_isolated = store.add(slots, 0);  // cannot touch other background traffic
 
-  // Working space of one update: all approaches, hashed by lane, and each vehicle's range of them.
+  // Metres from the front to the next stop line, to the first line or closure that may not be
+  // passed, and to where the driver comes to rest before that.
+  Column<float> line_at = store.add(slots, kInfinity), closed_at = store.add(slots, kInfinity);
+  Column<float> stop_at = store.add(slots, kInfinity);
+  Column<std::int32_t> is_closed_by_line = store.add(slots, 0);
+  Column<Precedence> precedence = store.add(slots, Precedence::kUsual);
+  // For a person: metres to the nearest lane on its way in which a vehicle is not going to stop.
+  Column<float> danger_at = store.add(slots, kInfinity);
+
+  // Working space of one update: the closures,
+  std::vector<Closure> closures;
+  std::bitset<256> closed_lanes;
+
+  bool may_be_closed(int lane) const { return closed_lanes[lane % closed_lanes.size()]; }
+  void close(const Closure& closure) {
+    closures.push_back(closure);
+    closed_lanes[closure.lane % closed_lanes.size()] = true;
+  }
+  void open_all() {
+    closures.clear();
+    closed_lanes.reset();
+  }
+
+  // and all approaches, hashed by lane, and each vehicle's range of them.
   std::unique_ptr<Approach[]> approaches =
       std::make_unique_for_overwrite<Approach[]>(slots * kMostApproaches);
   std::vector<int> buckets = std::vector<int>(slots ? std::bit_ceil(8u * slots) : 0);
@@ -68,7 +111,7 @@ struct JunctionState {
     if (slots == 0) return;
     next_update = 0;
     granted[slot] = let_in_until[slot] = -kInfinity;
-    held_at[slot] = kInfinity;
+    held_at[slot] = line_at[slot] = closed_at[slot] = stop_at[slot] = kInfinity;
     travelled[slot] = waited[slot] = 0;
     is_ready[slot] = lacks_room[slot] = is_isolated[slot] = 0;
     waits_for[slot] = kNone;

@@ -42,7 +42,8 @@ LanePosition follow_links(World& world, int slot, LanePosition position) {
     if (!next) break;
     position = map.project_from(next, point);
   }
-  if (!map.within_lane(position, kLostMargin)) {
+  // One who passes in the oncoming lane stays in its own.
+  if (!map.within_lane(position, kLostMargin + std::abs(users.commanded_offset[slot]))) {
     const auto found = map.locate(point, users.direction(slot), 6, position.place);
     if (found && map.within_lane(*found)) {
       users.lane_shift[slot] = 0;
@@ -70,30 +71,33 @@ bool stands_aside(const RoadUsers& users, int slot) {
   const float side = offset > 0 ? 1 : -1;
   const float nearest = min(side * (offset + users.nose[slot] * sin_error),
                             side * (offset - users.tail[slot] * sin_error));
-  const bool is_parked = users.control[slot] == Control::kParked;
+  const bool is_passed =
+      users.control[slot] == Control::kParked || users.kind[slot] == Kind::kPedestrian;
   return nearest - users.half_width[slot] >
-         (is_parked ? kPassingRoom : max(users.lane_half_width[slot], kPassingRoom));
+         (is_passed ? kPassingRoom : max(users.lane_half_width[slot], kPassingRoom));
 }
 
 // Whether a driver is in a tight bend, just where the map expects it to be.
 bool is_on_guide_line(const World& world, int slot) {
   constexpr float kPlay = 0.4f;  // m
   const RoadUsers& users = world.users;
-  if (!(users.station_flags[slot] & kTight) || users.control[slot] != Control::kDriver ||
-      users.lane_shift[slot] != 0) {
+  const bool is_heavy = users.is_heavy(slot);
+  if (!(is_heavy || (users.station_flags[slot] & kTight)) ||
+      users.control[slot] != Control::kDriver || users.lane_shift[slot] != 0) {
     return false;
   }
+  const float distance = guide_distance(users, slot);
   // After a lane change, the tail is in the old lane for longer than the bend explains.
   const int side = users.side[slot];
-  const float cut = 0.5f * std::abs(users.lane_curvature[slot]) * square(kGuideDistance);
+  const float cut = 0.5f * std::abs(users.lane_curvature[slot]) * square(distance);
   if (!world.has_classic_rules && (users.station_flags[slot] & open_towards(side)) &&
       static_cast<float>(side) * users.offset[slot] > cut + kPlay) {
     return false;
   }
-  const Place guide = place_along(world, slot, users.place(slot), kGuideDistance);
-  const Vector point = users.position(slot) + kGuideDistance * users.direction(slot);
+  const Place guide = place_along(world, slot, users.place(slot), distance);
+  const Vector point = users.position(slot) + distance * users.direction(slot);
   const float offset = world.map->project_from(guide, point).offset;
-  return std::abs(offset - world.map->lane(guide.lane).guide_offset) < kPlay;
+  return std::abs(offset - (is_heavy ? 0 : world.map->lane(guide.lane).guide_offset)) < kPlay;
 }
 
 inline void record(RoadUsers& users, int slot, float s, float offset, Vector tangent) {
@@ -188,7 +192,9 @@ void claim_side(World& world, int slot) {
   const int shift = users.lane_shift[slot];
   // How a driver swings out in a tight bend is known in advance, and settled as a conflict.
   if (claim != 0 && is_on_guide_line(world, slot)) claim = 0;
-  if (shift != 0 && users.is_background(slot) && (claim == 0 || users.side[slot] * shift > 0)) {
+  if (claim != 0 && users.kind[slot] == Kind::kPedestrian) claim = 0;  // it has its closures
+  if (shift != 0 && (users.is_background(slot) || users.drives_carefully(slot)) &&
+      (claim == 0 || users.side[slot] * shift > 0)) {
     users.side[slot] = shift > 0 ? kLeft : kRight;
     claim |= kSignal;
   }
@@ -229,11 +235,18 @@ void put_in_lane(World& world, int slot, const LanePosition& position) {
 }
 
 void localise(World& world, float elapsed) {
+  constexpr double kCoastingPeriod = 0.2;  // s
   const Map& map = *world.map;
   RoadUsers& users = world.users;
   follow_lanes(map, users, elapsed);
   for_each_flagged(users.needs_localising, users.slots, [&](int slot) {
     if (!(users.needs_localising[slot] & kOutsideLane)) return claim_side(world, slot);
+    // Looking for the lane of one who is on none is slow, so that is spared where little changes.
+    if (users.control[slot] >= Control::kCoasting && !world.has_classic_rules &&
+        (users.driven[slot] == 0 ||
+         !period_ends(kCoastingPeriod, world.time, world.time + elapsed))) {
+      return claim_side(world, slot);
+    }
     const LanePosition position =
         follow_links(world, slot, map.project_from(users.place(slot), users.position(slot)));
     if (leaves_map(world, slot, position.place)) {

@@ -35,7 +35,7 @@ struct RoadUsers {
   // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
   const int slots;
 
-  static constexpr std::size_t kBytesPerSlot = 372;  // room for all the columns below
+  static constexpr std::size_t kBytesPerSlot = 376;  // room for all the columns below
   ColumnStore store{slots * kBytesPerSlot};
 
   template <class T>
@@ -113,6 +113,7 @@ struct RoadUsers {
   Column<Detour> detour = store.add_cold(slots, Detour{});
   Column<std::int32_t> stopped_at = store.add_cold(slots, kNone);  // a stop line; see `note_stop`
   Column<float> commanded_offset = store.add_cold(slots, 0.0f);
+  Column<std::int32_t> is_careful = store.add_cold(slots, 0);
   Column<Kind> kind = store.add_cold(slots, Kind::kCar);
   Column<std::int32_t> agent = store.add_cold(slots, kNone);  // in the scene's list
   Column<std::int32_t> slot_hint = store.add_cold(slots, 0);  // by id modulo `slots`
@@ -150,6 +151,9 @@ struct RoadUsers {
     return min(desired < kInfinity ? desired : limit, curve_speed[slot]);
   }
 
+  // Lorries and buses, which steer by a guide point of their own, and do not fit everywhere.
+  bool is_heavy(int slot) const { return nose[slot] > 1.5f * kDefaultCar.nose(); }
+
   // Only a player gets this far: the others are removed.
   bool has_left_map(int slot) const { return s[slot] > lane_length[slot] + 10; }
   bool near_ending(int slot) const { return station_flags[slot] & kNearEnding; }
@@ -184,6 +188,14 @@ struct RoadUsers {
   LaneChanging lane_changing(int slot) const {
     return {lane_policy[slot], politeness[slot], threshold[slot], safe_braking[slot],
             yields[slot] != 0};
+  }
+
+  Driver driver(int slot) const {
+    return {following(slot), lane_changing(slot), is_careful[slot] != 0};
+  }
+
+  bool drives_carefully(int slot) const {
+    return (is_careful[slot] != 0) & (control[slot] == Control::kDriver);
   }
 
   Command command(int slot) const {
@@ -254,6 +266,7 @@ struct RoadUsers {
     threshold[slot] = to.lane_changing.threshold;
     safe_braking[slot] = to.lane_changing.safe_braking;
     yields[slot] = to.lane_changing.yields;
+    is_careful[slot] = to.is_careful;
   }
 
   // The missions of agents and players are judged after every sub-step, up to their outcome.
@@ -296,6 +309,7 @@ struct RoadUsers {
     detour[slot] = from.detour[from_slot];
     stopped_at[slot] = from.stopped_at[from_slot];
     commanded_offset[slot] = from.commanded_offset[from_slot];
+    is_careful[slot] = from.is_careful[from_slot];
     id[slot] = from.id[from_slot];
     kind[slot] = from.kind[from_slot];
     agent[slot] = from.agent[from_slot];

@@ -8,7 +8,9 @@
 #include "map/goal.hpp"
 #include "math/random.hpp"
 #include "world/driver.hpp"
+#include "world/incidents.hpp"
 #include "world/recording.hpp"
+#include "world/walk.hpp"
 
 namespace lanewise {
 
@@ -20,6 +22,17 @@ struct DriverRanges {
   float yielding_share;
 };
 
+// One sort of generated vehicle, such as lorries.
+struct VehicleClass {
+  RoadUserType type;
+  Range top_speed;  // m/s; each vehicle draws its own
+  DriverRanges drivers;
+};
+
+// The share of each of the traffic's classes. The rest are default cars, with the traffic's
+// drivers.
+using Mix = std::vector<float>;
+
 // Vehicles one behind another in a lane, from s = `from` until s = `to` or until `count` stand.
 struct Platoon {
   int lane;
@@ -28,9 +41,12 @@ struct Platoon {
   bool may_hold_ego;
   // Where the ego starts, the platoon shifting to suit. Without it, any member may be the ego.
   std::optional<float> ego_s;
-  std::optional<Range> speed = {};  // in place of the traffic's
-  bool has_inflow = false;          // others keep following at `from`, at the same spacing
-  std::vector<int> routes = {};     // each member draws one
+  std::optional<Range> speed = {};    // in place of the traffic's
+  bool has_inflow = false;            // others keep following at `from`, at the same spacing
+  std::vector<int> routes = {};       // each member draws one
+  std::optional<Range> spacing = {};  // in place of the traffic's
+  Mix mix = {};
+  int ego_leader = kNone;  // the class of the vehicle ahead of the ego, if that is not drawn
 };
 
 // Cars parked along a lane, each on a random side.
@@ -45,6 +61,7 @@ struct Parking {
 struct Scatter {
   int count = 0;
   std::vector<Place> places, entries;
+  Mix mix = {};
 };
 
 // A vehicle that starts every episode alike.
@@ -85,7 +102,12 @@ struct Traffic {
   // The seven built-in scenarios keep the episodes that they were released with. In them the map's
   // rim is a kerb, only background cars are owed their way, and drivers plan less far ahead.
   bool has_classic_rules = false;
+  std::vector<VehicleClass> classes = {};
+  People people = {};
+  Incidents incidents = {};
+  float slow_side_bias = 0;  // m/s^2 of incentive for drivers to keep to the slow side
 
+  Range spacing_in(const Platoon& platoon) const { return platoon.spacing.value_or(spacing); }
   const Goal* route(int index) const { return index == kNone ? nullptr : routes[index].get(); }
 };
 

@@ -46,19 +46,23 @@ struct AgentState {
 };
 
 struct World {
-  World(std::shared_ptr<const Map> road, int capacity)
+  World(std::shared_ptr<const Map> road, int capacity, bool has_people = false)
       : map(std::move(road)),
         users(capacity),
         order(users.slots),
-        junctions(map->is_network() ? users.slots : 0) {}
+        junctions(map->is_network() || has_people ? users.slots : 0) {}
 
   std::shared_ptr<const Map> map;
   std::shared_ptr<const Scene> scene;     // null in a world that was made from observations
   std::shared_ptr<const Goal> kept_goal;  // such a world's one goal, which no scene keeps alive
   double substep = 0.05;                  // s; the longest that a sub-step may be
   Imperfections imperfections;
-  bool has_classic_rules = false;  // as its traffic says
-  double light_clock = 0;          // s; the lights' time at the world's time 0
+  bool has_classic_rules = false;    // as its traffic says
+  bool has_careful_drivers = false;  // or has had
+  bool has_incidents = false;
+  bool hides_routes = false;  // the ego expects the others on every branch
+  float slow_side_bias = 0;   // as its traffic says
+  double light_clock = 0;     // s; the lights' time at the world's time 0
   // By light, the states that another simulator has reported. Null if all follow their cycles.
   std::shared_ptr<const std::vector<std::optional<LightState>>> live_lights;
 
@@ -77,7 +81,17 @@ struct World {
   std::vector<Playback> playbacks;       // by slot
   int next_recorded = 0;                 // the recording's next vehicle to appear
   std::vector<PendingCommands> pending;  // by slot
+  std::vector<Walk> walks;               // by slot
+  std::vector<Lapse> lapses;
   AgentState agents;
+
+  // Whether its drivers look beyond their own lanes, at each update of the right of way.
+  bool is_network() const { return junctions.slots > 0; }
+
+  void set_driver(int slot, const Driver& driver, int lane_shift = 0) {
+    users.set_driver(slot, driver, lane_shift);
+    has_careful_drivers |= driver.is_careful;
+  }
 
   const Traffic& traffic() const { return *scene->traffic; }
   const Goal* trip_goal() const { return traffic().trips[trip].goal.get(); }
@@ -99,6 +113,11 @@ struct World {
     return users.controller[slot] != Controller::kBehavior && slot != ego;
   }
 
+  // The successors from which a driver without a goal picks.
+  const std::vector<int>& ways_on(int slot, const Lane& lane) const {
+    return users.is_heavy(slot) && !lane.heavy_ways_on.empty() ? lane.heavy_ways_on : lane.ways_on;
+  }
+
   // The lane that a road user takes after `lane`, or kNone.
   int successor(int slot, int lane) const {
     const Lane& along = map->lane(lane);
@@ -114,7 +133,8 @@ struct World {
     if (!mission.is_through_traffic) return along.ways_on.front();
     const auto id = static_cast<std::uint64_t>(users.id[slot]);
     const std::uint64_t bits = scramble(scramble(seed + id) + static_cast<std::uint64_t>(lane));
-    return along.ways_on[(bits >> 32) * along.ways_on.size() >> 32];
+    const std::vector<int>& ways = ways_on(slot, along);
+    return ways[(bits >> 32) * ways.size() >> 32];
   }
 
   // False if one is on a bridge above the other. Far apart, a slope may explain the height.

@@ -31,11 +31,13 @@ class NativeBehavior(BuildingConfig, BehaviorModel, RunsInCore):
     def control(self) -> core.Driver | core.Command:
         """Internal: the driver or the standing command that it is in the core."""
 
-    def install(self, world: core.World, vehicle_id: int, lane_shift: int = 0) -> None:
+    def install(
+        self, world: core.World, vehicle_id: int, lane_shift: int = 0, offset: float = 0.0
+    ) -> None:
         """Internal: let the core drive a vehicle as this behavior does."""
         control = self._control
         if isinstance(control, core.Driver):
-            world.set_driver(vehicle_id, control, lane_shift)
+            world.set_driver(vehicle_id, control, lane_shift, offset)
         else:
             world.set_command(vehicle_id, control)
 
@@ -49,11 +51,14 @@ class NativeBehavior(BuildingConfig, BehaviorModel, RunsInCore):
     def Plan(self, dt: float, world: ObservedWorld) -> Floats:
         dt = duration_in_seconds("dt", dt)
         decisions, world = recall(self, world)
-        future = world.native.predict()
-        self.install(future, world.ego_id, world.target_side)
+        future = self._predict(world)
+        self.install(future, world.ego_id, world.target_side, world.native.command.offset)
         trajectory = future.trace(dt)
         decisions.append(Decision.of(core.Observed(future, world.ego_id), world.time, dt))
         return trajectory
+
+    def _predict(self, world: ObservedWorld) -> core.World:
+        return world.native.predict()
 
 
 RULE_BASED = Registry[NativeBehavior]()
@@ -102,6 +107,28 @@ class GapMerge(Mobil):
     comfortable_braking: Effort = 6.0
     politeness: Share = 0.0
     safe_braking: Effort = 7.0
+
+
+@RULE_BASED.add
+class Careful(GapMerge):
+    """Drives as a passenger would wish: lawfully, smoothly, at a distance, and with courtesy."""
+
+    name = "careful"
+
+    time_headway: Annotated[float, Field(ge=1, le=10)] = 1.25
+    minimum_gap: Gap = 2.0
+    max_acceleration: Effort = 1.9
+    comfortable_braking: Effort = 1.8
+    politeness: Share = 0.1
+    safe_braking: Effort = 2.5
+
+    def control(self) -> core.Driver:
+        return core.Driver(self.lane_policy, is_careful=True, **dict(self))
+
+    def _predict(self, world: ObservedWorld) -> core.World:
+        future = world.native.predict()
+        future.assume_steady_traffic()
+        return future
 
 
 @RULE_BASED.add

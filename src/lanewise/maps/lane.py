@@ -181,7 +181,9 @@ def _within(name: str, stretches: Sequence[Stretch], length: float) -> tuple[Str
         return ()
     ends = float_array(name, stretches, (None, 2))
     if not (ends[:, 0] <= ends[:, 1]).all():
-        raise InputError(f"{name}: a stretch goes from a lower s to a higher, not {stretches!r:.80}")
+        raise InputError(
+            f"{name}: a stretch goes from a lower s to a higher, not {stretches!r:.80}"
+        )
     return tuple((start, end) for start, end in ends.clip(0, length).tolist() if start < end)
 
 

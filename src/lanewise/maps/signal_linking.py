@@ -48,7 +48,10 @@ def describe(signals: Signals, lane_indices: Mapping[str, int]) -> core.SignalDe
             )
             for line in signals.stop_lines
         ],
-        [(each.start, each.end, each.width, lights.get(each.light, -1)) for each in signals.crosswalks],
+        [
+            (each.start, each.end, each.width, lights.get(each.light, -1))
+            for each in signals.crosswalks
+        ],
         [
             ([(LIGHT_STATES.index(state), seconds) for state, seconds in each.cycle], each.offset)
             for each in signals.lights

@@ -160,7 +160,9 @@ def _cycles(
     lengths = [
         math.ceil(
             max(
-                (seconds if groups[k].yellow else _WALK_TIME) + groups[k].yellow + groups[k].clearance
+                (seconds if groups[k].yellow else _WALK_TIME)
+                + groups[k].yellow
+                + groups[k].clearance
                 for k in phase
             )
         )

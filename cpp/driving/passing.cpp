@@ -1,0 +1,272 @@
+#include "driving/passing.hpp"
+
+#include "driving/closures.hpp"
+#include "driving/letting_in.hpp"
+#include "driving/perception.hpp"
+#include "driving/right_of_way.hpp"
+#include "world/stop_lines.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr int kLongestRow = 8;          // vehicles that are passed in one go
+constexpr float kLookout = 100;         // m
+constexpr float kClearOfJunction = 25;  // m before a conflict from which cyclists take the lane
+
+struct Pass {
+  float offset;           // m towards the passing side
+  float length, seconds;  // until the driver is back in its lane
+  bool is_of_moving;
+};
+
+// Metres behind a standing vehicle from which another can pull out at ease.
+float pull_out_room(const RoadUsers& users, int slot) { return 2 * users.nose[slot] - 1; }
+
+// How far towards the passing side a vehicle's body reaches.
+float outer_edge(const World& world, int slot) {
+  return passing_side(*world.map) * world.users.offset[slot] + world.users.half_width[slot];
+}
+
+bool stays_put(const World& world, int slot) {
+  constexpr float kAtKerb = 0.5f;  // m off the centre line
+  const RoadUsers& users = world.users;
+  if (users.speed[slot] > kFullStop || users.kind[slot] == Kind::kPedestrian) return false;
+  return is_obstacle(world, slot) ||
+         (users.control[slot] != Control::kDriver && users.kind[slot] != Kind::kBicycle &&
+          -passing_side(*world.map) * users.offset[slot] > kAtKerb);
+}
+
+bool is_passable(const World& world, int slot, Neighbour other) {
+  const RoadUsers& users = world.users;
+  if (!other || world.order[other.rank].is_side()) return false;
+  if (stays_put(world, other.slot)) return true;
+  const float speed = users.speed[other.slot];
+  return users.kind[other.slot] == Kind::kBicycle && users.kind[slot] != Kind::kBicycle &&
+         (is_passing(world, slot) || (speed > kCrawl && speed < 0.7f * users.free_speed(slot)));
+}
+
+float offset_beside(const World& world, int slot, int other) {
+  constexpr float kFromCyclist = 1.5f, kFromParked = 0.7f;  // m
+  const bool is_cyclist = world.users.kind[other] == Kind::kBicycle;
+  return outer_edge(world, other) + (is_cyclist ? kFromCyclist : kFromParked) +
+         world.users.half_width[slot];
+}
+
+// How long and how far a driver has to go to gain `distance` metres on a vehicle, and pull in.
+Pass timed(const RoadUsers& users, int slot, float offset, float distance, float its_speed) {
+  constexpr float kStep = 0.5f, kLongest = 30, kReturnTime = 1.5f;  // s
+  const float top = min(users.free_speed(slot), users.top_speed[slot]);
+  Pass pass{offset, 0, 0, its_speed > kFullStop};
+  float speed = users.speed[slot];
+  for (; pass.length - its_speed * pass.seconds < distance && pass.seconds < kLongest;
+       pass.seconds += kStep) {
+    speed = min(speed + 0.7f * users.max_acceleration[slot] * kStep, top);
+    pass.length += speed * kStep;
+  }
+  pass.length += kReturnTime * speed + pull_out_room(users, slot) + users.nose[slot];
+  pass.seconds += kReturnTime;
+  return pass;
+}
+
+// The pass of the row of vehicles ahead, if there is one with room to pull in after it. For a
+// driver who is already passing, the row may begin beside it, and has to be finished.
+std::optional<Pass> plan_pass(const World& world, int slot) {
+  constexpr float kAheadOfCyclist = 4;  // m
+  const RoadUsers& users = world.users;
+  const Corridor corridor(world, slot, kBody);
+  const bool has_begun = is_passing(world, slot);
+  const float length = users.nose[slot] + users.tail[slot];
+  const float pull_in_room = 2 * pull_out_room(users, slot) + length;
+  float offset = 0, its_speed = 0;
+  float end = -kInfinity;  // m from the own front to where the own tail is past the row
+  const auto include = [&](int other, float its_front) {
+    offset = max(offset, offset_beside(world, slot, other));
+    its_speed = max(its_speed, users.speed[other]);
+    end = its_front + (users.kind[other] == Kind::kBicycle ? kAheadOfCyclist : 0);
+  };
+  if (const Neighbour behind = has_begun ? corridor.follower(20) : Neighbour{};
+      is_passable(world, slot, behind)) {
+    include(behind.slot, -behind.gap - length);
+  }
+  Neighbour next = corridor.leader(0, kLookout);
+  for (int count = 1; count <= kLongestRow && is_passable(world, slot, next); ++count) {
+    const float closing = max(users.speed[slot] - users.speed[next.slot], 0.0f);
+    const float timely = max(3 * closing, square(closing) / 3) + pull_out_room(users, slot) +
+                         users.speed[slot] * users.time_headway[slot] + (has_begun ? 20 : 3);
+    if (next.gap > (end == -kInfinity ? timely : end + pull_in_room)) break;
+    include(next.slot, next.gap + users.nose[next.slot] + users.tail[next.slot]);
+    next = corridor.leader(count);
+  }
+  if (end + length <= 0 || offset <= 0) return {};
+  const Pass pass = timed(users, slot, offset, end + length, its_speed);
+  if (has_begun || !next) return pass;
+  const bool drives_on = users.speed[next.slot] > kWalkingPace && !pass.is_of_moving;
+  const float needed = pass.is_of_moving ? pass.length + pull_in_room : end + pull_in_room;
+  return drives_on || next.gap > needed ? std::optional(pass) : std::nullopt;
+}
+
+bool leaves_lane(const RoadUsers& users, int slot, const Pass& pass) {
+  return pass.offset + users.half_width[slot] > users.lane_half_width[slot];
+}
+
+// Whether the road has two ways, and nothing else to mind, for the whole pass.
+bool road_allows(const World& world, int slot, const Pass& pass) {
+  constexpr float kStride = 3;  // m
+  const Map& map = *world.map;
+  const RoadUsers& users = world.users;
+  const Place place = users.place(slot);
+  // Nothing else gets a driver past what stands in its way for good.
+  const bool has_no_choice = !pass.is_of_moving && users.wait[slot].until(world.time) > kPatience;
+  const float length = has_no_choice       ? 0.7f * pass.length
+                       : pass.is_of_moving ? pass.length + kClearOfJunction
+                                           : pass.length;
+  if (map.distance_to_conflict(place, length) < length || next_stop_line(world, slot, length))
+    return false;
+  bool is_closed = false;
+  for_each_closure(world, slot, place, length, [&](const Closure& closure, float distance) {
+    is_closed |= closure.urgency != Urgency::kLooking && distance < length;
+  });
+  for (float ahead = 0; ahead < length && !is_closed && leaves_lane(users, slot, pass);
+       ahead += kStride) {
+    const Place there = place_along(world, slot, place, ahead);
+    const auto [across, offset] = map.oncoming(there);
+    if (!across) return false;
+    const bool is_solid = map.station(there).flags & solid_towards(-map.driving_side());
+    const float room = std::abs(offset) + map.station(across).half_width - users.half_width[slot];
+    if ((is_solid && !has_no_choice) || pass.offset > room - 0.2f ||
+        map.distance_to_conflict(across, 1) < 1) {
+      return false;
+    }
+  }
+  return !is_closed;
+}
+
+bool oncoming_traffic_allows(const World& world, int slot, const Pass& pass) {
+  constexpr float kMargin = 10, kEasyBraking = 1.5f;  // m, m/s^2
+  const RoadUsers& users = world.users;
+  const Place abreast = world.map->oncoming(users.place(slot)).place;
+  const float behind = users.tail[slot] + kDefaultCar.length;
+  const Neighbour first =
+      Corridor(world, slot, {abreast.lane, abreast.s + behind}, kBody).follower(kSightRange);
+  if (!first) return true;
+  const float room = first.gap - behind - pass.length - kMargin, speed = users.speed[first.slot];
+  // After a while, the next driver who easily can is asked to wait.
+  if (users.wait[slot].until(world.time) > kPatience && users.is_background(first.slot))
+    return room > speed + square(speed) / (2 * kEasyBraking);
+  return room > pass.seconds * max(speed, 0.5f * users.speed_limit[first.slot]);
+}
+
+// Cyclists keep to the kerb, but take the lane through junctions.
+float usual_offset(const World& world, int slot) {
+  constexpr float kFromKerb = 0.7f;  // m
+  const RoadUsers& users = world.users;
+  const Map& map = *world.map;
+  if (users.kind[slot] != Kind::kBicycle || users.lane_shift[slot] != 0 ||
+      (users.station_flags[slot] & (open_towards(map.driving_side()) | kNearEnding | kTight)) ||
+      map.distance_to_conflict(users.place(slot), kClearOfJunction) < kClearOfJunction) {
+    return 0;
+  }
+  return -passing_side(map) * max(users.lane_half_width[slot] - kFromKerb, 0.0f);
+}
+
+void keep_to(World& world, int slot, const Pass& pass) {
+  world.users.commanded_offset[slot] = passing_side(*world.map) * pass.offset;
+  if (leaves_lane(world.users, slot, pass)) close_oncoming_lane(world, slot, pass.length);
+}
+
+void consider_passing(World& world, int slot) {
+  RoadUsers& users = world.users;
+  const Neighbour leader = Corridor(world, slot, kBody).leader(0, kLookout);
+  if (!is_passable(world, slot, leader)) return;
+  const float least_gap = users.is_heavy(slot) ? users.nose[slot] : kTightestPullOut;
+  if (leader.gap < least_gap) return;
+  const std::optional<Pass> pass = plan_pass(world, slot);
+  if (!pass || !road_allows(world, slot, *pass)) return;
+  if (leaves_lane(users, slot, *pass) && !oncoming_traffic_allows(world, slot, *pass)) return;
+  // Whoever is passing this driver goes first.
+  const Neighbour behind = Corridor(world, slot, kBody).follower(30);
+  if (!behind || !is_passing(world, behind.slot)) keep_to(world, slot, *pass);
+}
+
+bool may_pass(const World& world, int slot) {
+  const RoadUsers& users = world.users;
+  return users.control[slot] == Control::kDriver && users.lane_policy[slot] != LanePolicy::kKeep &&
+         users.lane_shift[slot] == 0 &&
+         !(users.station_flags[slot] & (open_towards(-world.map->driving_side()) | kTight));
+}
+
+// Whether a vehicle reaches into the path of those who keep to the oncoming lane's centre.
+bool is_over_centre_line(const World& world, int slot) {
+  constexpr float kTolerated = 0.4f;  // m
+  const RoadUsers& users = world.users;
+  return (users.station_flags[slot] & kTwoWay) && users.cos_error[slot] > 0.5f &&
+         users.kind[slot] != Kind::kPedestrian &&
+         outer_edge(world, slot) > users.lane_half_width[slot] + kTolerated;
+}
+
+}  // namespace
+
+Neighbour leader_in_the_way(const World& world, int slot, const Corridor& corridor) {
+  constexpr float kClearance = 0.3f;  // m
+  const RoadUsers& users = world.users;
+  const float side = passing_side(*world.map);
+  // The inner edge of a vehicle, so many metres ahead of its axle if it keeps its heading.
+  const auto inner_edge = [&](int each, float ahead) {
+    return side * (users.offset[each] + ahead * users.sin_error[each]) - users.half_width[each];
+  };
+  const auto is_passed = [&](Neighbour other) {
+    if (world.order[other.rank].is_side()) return false;
+    if (!is_passing(world, slot)) {
+      return side * users.offset[other.slot] > kClearance &&
+             inner_edge(other.slot, 0) > outer_edge(world, slot) + kClearance;
+    }
+    if (!is_passable(world, slot, other)) return false;
+    const float closing = max(users.speed[slot] - users.speed[other.slot], 0.0f);
+    const float to_its_tail = max(other.gap + users.nose[slot], 0.0f);
+    return other.gap > 2 * closing + users.nose[slot] ||
+           min(inner_edge(slot, users.nose[slot]), inner_edge(slot, 0.8f * to_its_tail)) >
+               outer_edge(world, other.slot) + kClearance;
+  };
+  Neighbour leader = corridor.leader();
+  for (int skipped = 1; leader && skipped <= kLongestRow && is_passed(leader); ++skipped)
+    leader = corridor.leader(skipped);
+  return leader;
+}
+
+void update_passing(World& world) {
+  constexpr float kUnknownWay = 3;  // s for which another vehicle is expected to stay out
+  RoadUsers& users = world.users;
+  // Those who are out already come first.
+  for (int slot = 0; slot < users.slots; ++slot) {
+    if (!users.present(slot)) continue;
+    if (users.control[slot] == Control::kDriver) {
+      const auto pass = is_passing(world, slot) ? plan_pass(world, slot) : std::nullopt;
+      users.commanded_offset[slot] = usual_offset(world, slot);
+      if (pass) {
+        keep_to(world, slot, *pass);
+        continue;
+      }
+    }
+    if (is_over_centre_line(world, slot)) {
+      const float seconds = users.control[slot] == Control::kDriver ? 1 : kUnknownWay;
+      close_oncoming_lane(world, slot, users.nose[slot] + seconds * users.speed[slot]);
+    }
+  }
+  for (int slot = 0; slot < users.slots; ++slot) {
+    if (may_pass(world, slot) && !is_passing(world, slot)) consider_passing(world, slot);
+  }
+}
+
+float distance_to_waiting_place(const World& world, int slot, const Corridor& corridor) {
+  if (!may_pass(world, slot) || is_passing(world, slot)) return kInfinity;
+  // A leader who is passing may hide it.
+  Neighbour ahead = corridor.leader(0, kLookout);
+  if (ahead && (is_passing(world, ahead.slot) || is_over_centre_line(world, ahead.slot)))
+    ahead = corridor.leader(1, kLookout);
+  if (!ahead || !stays_put(world, ahead.slot)) return kInfinity;
+  const float easy = square(world.users.speed[slot]) / kFirmBraking;
+  return max(ahead.gap - pull_out_room(world.users, slot), easy);
+}
+
+}  // namespace lanewise

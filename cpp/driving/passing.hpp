@@ -1,0 +1,28 @@
+// Passing a cyclist or a parked car on a road with one lane each way.
+//
+// The driver stays in its lane's order, and only keeps an offset from the centre line. If that
+// takes it into the oncoming lane, it closes as much of that as it needs.
+#pragma once
+
+#include "world/corridor.hpp"
+
+namespace lanewise {
+
+// The side on which drivers pass, which is that of the oncoming traffic.
+inline float passing_side(const Map& map) { return static_cast<float>(-map.driving_side()); }
+
+inline bool is_passing(const World& world, int slot) {
+  return passing_side(*world.map) * world.users.commanded_offset[slot] > 0;
+}
+
+// For a driver who keeps an offset: the first leader that it does not simply drive past.
+Neighbour leader_in_the_way(const World& world, int slot, const Corridor& corridor);
+
+// At an update of the right of way: lets drivers begin and end passing, keeps cyclists at the kerb,
+// and closes the oncoming lanes that vehicles are in.
+void update_passing(World& world);
+
+// Metres to where a driver waits, with room to pull out, behind a vehicle that it cannot pass yet.
+float distance_to_waiting_place(const World& world, int slot, const Corridor& corridor);
+
+}  // namespace lanewise

@@ -1,0 +1,124 @@
+#include "driving/stopping.hpp"
+
+#include "driving/closures.hpp"
+#include "driving/idm.hpp"
+#include "driving/right_of_way.hpp"
+#include "world/stop_lines.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr float kWillingBraking = 2.5f;  // m/s^2
+constexpr float kForesightBraking = 1;   // m/s^2; what takes less can wait
+constexpr float kShortestSight = 20;     // m
+
+// Whether the rear axle will be over a line in time, even if the vehicle gets no faster.
+bool crosses_within(const RoadUsers& users, int slot, float distance, float seconds) {
+  constexpr float kSpareTime = 0.15f;  // s
+  const float way = travel(users.speed[slot], min(users.acceleration[slot], 0.0f),
+                           max(seconds - kSpareTime, 0.0f), kTopSpeed)
+                        .distance;
+  return way > distance + users.nose[slot];
+}
+
+bool must_stop_at(const World& world, int slot, LineAhead ahead) {
+  constexpr float kShortestWarning = 3;  // s before red that count as yellow
+  const RoadUsers& users = world.users;
+  const StopLine& line = world.map->stop_lines()[ahead.line];
+  if (square(users.speed[slot]) > 2 * users.braking_limit[slot] * max(ahead.distance, 0.01f))
+    return false;
+  if (line.kind == StopKind::kStop) return users.stopped_at[slot] != ahead.line;
+  const auto [state, until_red] = aspect_of(world, line.light);
+  if (state != LightState::kYellow && until_red > kShortestWarning) return false;
+  return can_stop_within(users, slot, ahead.distance - kShortOfLine, kWillingBraking) ||
+         !crosses_within(users, slot, ahead.distance, until_red);
+}
+
+Precedence precedence_at(const World& world, const StopLine& line) {
+  if (line.kind == StopKind::kStop) return Precedence::kStopSign;
+  if (line.kind == StopKind::kYield) return Precedence::kYieldSign;
+  return aspect_of(world, line.light).state == LightState::kGreen ? Precedence::kGreen
+                                                                  : Precedence::kUsual;
+}
+
+// The stop is `margin` metres short of a place if that takes no hard braking, and else nearer.
+void close_at(World& world, int slot, float distance, float margin) {
+  constexpr float kLeastMargin = 0.1f;  // m
+  JunctionState& junctions = world.junctions;
+  const float easy = square(world.users.speed[slot]) / (2 * kWillingBraking);
+  junctions.closed_at[slot] = min(junctions.closed_at[slot], distance);
+  junctions.stop_at[slot] =
+      min(junctions.stop_at[slot], max(distance - margin, min(easy, distance - kLeastMargin)));
+}
+
+void heed_lines(World& world, int slot, Place from, float range) {
+  JunctionState& junctions = world.junctions;
+  for_each_stop_line(world, slot, from, range, [&](LineAhead ahead) {
+    if (junctions.line_at[slot] == kInfinity) {
+      junctions.line_at[slot] = ahead.distance;
+      junctions.precedence[slot] = precedence_at(world, world.map->stop_lines()[ahead.line]);
+    }
+    if (!must_stop_at(world, slot, ahead)) return true;
+    close_at(world, slot, ahead.distance, kShortOfLine);
+    return false;
+  });
+  if (junctions.precedence[slot] == Precedence::kStopSign || world.users.stopped_at[slot] != kNone)
+    note_stop(world, slot);
+}
+
+void heed_closure(World& world, int slot, const Closure& closure, float distance) {
+  constexpr float kMargin = 3;       // m; it keeps the vehicle off a crosswalk
+  constexpr float kImminent = 1.5f;  // m of a person's way
+  constexpr float kSafeTime = 3;     // s that a person wants between itself and a vehicle
+  const RoadUsers& users = world.users;
+  const float speed = users.speed[slot];
+  const bool is_before = distance > -0.3f;
+  const auto can_stop = [&](float braking) {
+    return is_before && can_stop_within(users, slot, distance, braking);
+  };
+  bool stops = false, is_danger = true;
+  switch (closure.urgency) {
+    case Urgency::kLooking:
+      is_danger = !can_stop(kForesightBraking) || distance < kSafeTime * speed;
+      break;
+    case Urgency::kWaiting:
+      is_danger = !can_stop(kWillingBraking);
+      // Some people stand at a crosswalk and never cross.
+      stops = !is_danger && users.wait[slot].until(world.time) < kPatience;
+      break;
+    case Urgency::kCrossing:
+      is_danger = !can_stop(kWillingBraking);
+      stops = !is_danger || (is_before && closure.approach < kImminent);
+      break;
+    case Urgency::kOncoming:
+      if (distance + closure.to - closure.from > users.nose[slot] + users.tail[slot])
+        close_at(world, slot, max(distance, square(speed) / (2 * kFirmBraking)), kMargin);
+      return;
+  }
+  if (stops) close_at(world, slot, distance, kMargin);
+  if (is_danger && closure.approach > 0) {
+    float& danger_at = world.junctions.danger_at[closure.cause];
+    danger_at = min(danger_at, closure.approach);
+  }
+}
+
+}  // namespace
+
+void find_stop(World& world, int slot, Place from) {
+  JunctionState& junctions = world.junctions;
+  junctions.stop_at[slot] = junctions.closed_at[slot] = junctions.line_at[slot] = kInfinity;
+  junctions.precedence[slot] = Precedence::kUsual;
+  const float range =
+      max(kShortestSight + square(world.users.speed[slot]) / (2 * kForesightBraking),
+          junctions.granted[slot]);
+  if (!world.map->stop_lines().empty()) heed_lines(world, slot, from, range);
+  const float closed_line = junctions.closed_at[slot];
+  for_each_closure(world, slot, from, min(range, closed_line),
+                   [&](const Closure& closure, float distance) {
+                     if (distance < closed_line) heed_closure(world, slot, closure, distance);
+                   });
+  junctions.is_closed_by_line[slot] = junctions.closed_at[slot] == closed_line;
+}
+
+}  // namespace lanewise
