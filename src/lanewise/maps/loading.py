@@ -14,14 +14,18 @@ from lanewise.maps.commonroad import is_static, read_lanelets
 from lanewise.maps.lanelet2.reader import read_lanelet2
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.reader import read_opendrive
-from lanewise.maps.sharing import MAP_CODEC
+from lanewise.maps.sharing import MAP_CODEC, without_signals
 from lanewise.maps.sumo import read_sumo
 
 ROOT_TAGS = ("OpenDRIVE", "commonRoad", "osm", "net")
 
 
 def load_map(
-    path: PathLike, *, header_offset: bool = False, origin: tuple[float, float] | None = None
+    path: PathLike,
+    *,
+    header_offset: bool = False,
+    origin: tuple[float, float] | None = None,
+    signals: bool = True,
 ) -> Map:
     """Read an OpenDRIVE, CommonRoad, Lanelet2 or SUMO file, whichever its content shows it to be.
 
@@ -34,19 +38,25 @@ def load_map(
         header_offset: OpenDRIVE only. Apply the header's <offset> to the coordinates.
         origin: Lanelet2 only. The latitude and longitude in degrees at which x points east and
             y north, both from 0.
+        signals: False leaves out traffic lights, stop lines, crosswalks and solid lines.
 
     Raises:
         ValueError: the file cannot be read. The message names the file, the element and the cause.
     """
     with reading(path) as omissions:
-        read = functools.partial(_read_map, path, omissions, header_offset, origin)
+        read = functools.partial(_read_map, path, omissions, header_offset, origin, signals)
         # The text of an array has too few digits to tell all origins apart.
         place = origin.tolist() if isinstance(origin, np.ndarray) else origin
-        return read_cached(path, ("map", header_offset, place), read, MAP_CODEC, omissions)
+        options = ("map", header_offset, place, bool(signals))
+        return read_cached(path, options, read, MAP_CODEC, omissions)
 
 
 def _read_map(
-    path: PathLike, omissions: Omissions, header_offset: bool, origin: tuple[float, float] | None
+    path: PathLike,
+    omissions: Omissions,
+    header_offset: bool,
+    origin: tuple[float, float] | None,
+    signals: bool,
 ) -> Map:
     tag = peek_root(path)
     if tag not in ROOT_TAGS:
@@ -59,7 +69,8 @@ def _read_map(
     if origin is not None and tag != "osm":
         raise InputError("origin is only for Lanelet2 files")
     if tag == "net":
-        return read_sumo(path, omissions)
+        map = read_sumo(path, omissions)
+        return map if signals else without_signals(map)
     root = parse_xml(path)
     if tag == "OpenDRIVE":
         return read_opendrive(root, omissions, header_offset)

@@ -1,17 +1,22 @@
 """Lanes as a file describes them, before they are repaired."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from lanewise.common.checks import Floats, InputError
+from lanewise.maps.lane import Stretch, distances_along
 from lanewise.maps.map import MOST_LANES
 
 Points = NDArray[np.complex128]  # x + iy
 
 WIDEST_GAP = 1.0  # m between the centre lines of linked lanes that needs no repair
+
+WHOLE_LANE: Sequence[Stretch] = ((0.0, math.inf),)
 
 # Omissions that several formats share.
 SOLID_LINES = "lines that forbid a lane change"
@@ -33,6 +38,8 @@ class RawLane:
     right: str | None = None
     priority: int = 0
     elevation: Floats | float = 0.0
+    solid_left: Sequence[Stretch] = ()  # they may reach past its ends
+    solid_right: Sequence[Stretch] = ()
     # The junctions at its two ends, in a format whose roads meet nowhere else.
     nodes: tuple[str, str] | None = None
 
@@ -50,6 +57,22 @@ class RawLane:
 
     def center(self) -> Points:
         return as_complex(self.left_border + self.right_border) / 2
+
+    def distances(self) -> Floats:
+        """(n,): the value of `s` at each point of the centre line."""
+        return distances_along((self.left_border + self.right_border) / 2)
+
+    @property
+    def length(self) -> float:
+        return float(self.distances()[-1])
+
+    def point_at(self, s: float) -> complex:
+        return complex(np.interp(s, self.distances(), self.center()))
+
+    def s_of(self, point: complex) -> float:
+        """Where the centre line is nearest to a point."""
+        line = shapely.linestrings((self.left_border + self.right_border) / 2)
+        return float(shapely.line_locate_point(line, shapely.Point(point.real, point.imag)))
 
 
 def as_complex(points: Floats) -> Points:

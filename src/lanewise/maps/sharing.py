@@ -11,14 +11,13 @@ from lanewise.fileio.cache import Entry, read_entry, write_entry
 from lanewise.fileio.cached_reading import Codec, reader_key
 from lanewise.maps.lane import Lane, pack_lanes, unpack_lanes
 from lanewise.maps.map import Map, MapParts
-from lanewise.maps.signals import Signals
+from lanewise.maps.signals import NO_SIGNALS, Signals
 from lanewise.maps.surface import Area
 
-_NO_SIGNALS = Signals()
 _maps: weakref.WeakValueDictionary[str, Map] = weakref.WeakValueDictionary()  # by lanes' digest
 
 
-def shared_map(lanes: Iterable[Lane], signals: Signals = _NO_SIGNALS, **options: bool) -> Map:
+def shared_map(lanes: Iterable[Lane], signals: Signals = NO_SIGNALS, **options: bool) -> Map:
     """The map of these parts that is in use already, or else a new one. See `MapParts`."""
     return _shared(MapParts(tuple(lanes), signals, **options))
 
@@ -38,7 +37,7 @@ def without_signals(map: Map) -> Map:
         else lane
         for lane in parts.lanes
     ]
-    return _shared(parts._replace(lanes=lanes, signals=_NO_SIGNALS), surface)
+    return _shared(parts._replace(lanes=lanes, signals=NO_SIGNALS), surface)
 
 
 def store_map(map: Map) -> str:

@@ -57,14 +57,14 @@ class TrafficLight:
 
 @dataclasses.dataclass(frozen=True)
 class StopLine:
-    """A line across a lane, at which a light or a sign applies. A vehicle stops with its front there.
+    """A line across a lane, at which a light or a sign applies. Vehicles stop before it.
 
     Attributes:
         lane: the id of the lane that it lies on.
         s: metres along that lane.
         kind: "light", "stop" or "yield". Where every way in has "stop", it is an all-way stop.
         toward: the id of the one successor for which it applies, as an arrow does, or None for all.
-        light: the id of its `TrafficLight`. A map gives a light of its own to a line that lacks one.
+        light: the id of its `TrafficLight`. A map gives one to each such line that lacks it.
         point: x and y on the lane's centre line, which the map fills in.
     """
 
@@ -157,3 +157,6 @@ class Signals(NamedTuple):
             [Crosswalk(**each) for each in crosswalks],
             [TrafficLight(**each) for each in lights],
         )
+
+
+NO_SIGNALS = Signals()

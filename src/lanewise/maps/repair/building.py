@@ -13,18 +13,28 @@ from lanewise.maps.repair.bridges import find_bridges
 from lanewise.maps.repair.links import close_gaps, drivable_links
 from lanewise.maps.repair.shapes import Shape, untangled_shapes
 from lanewise.maps.repair.smoothing import smooth
+from lanewise.maps.repair.stop_lines import SignalKeeper
 from lanewise.maps.repair.turnarounds import without_turnarounds
 from lanewise.maps.sharing import shared_map
+from lanewise.maps.signals import NO_SIGNALS, Signals
 
 _NARROWEST_LANE = 0.01  # m at its widest
 
 
-def build_map(raw_lanes: Sequence[RawLane], omissions: Omissions, is_surveyed: bool = False) -> Map:
+def build_map(
+    raw_lanes: Sequence[RawLane],
+    omissions: Omissions,
+    signals: Signals = NO_SIGNALS,
+    *,
+    is_surveyed: bool = False,
+) -> Map:
     """The map of what can be driven of these lanes, which it changes on the way.
 
-    Surveyed borders are real kerbs and markings, so they are not smoothed.
+    A stop line's `s` counts along its raw lane, and is cut to that lane's length. Surveyed borders
+    are real kerbs and markings, so they are not smoothed.
     """
     check_lane_count(len(raw_lanes))
+    keeper = SignalKeeper(signals, raw_lanes)
     shapes = untangled_shapes(raw_lanes)
     lanes = _usable(without_turnarounds(raw_lanes, shapes, omissions), shapes, omissions)
     check_size([(raw.left_border + raw.right_border) / 2 for raw in lanes])
@@ -33,7 +43,7 @@ def build_map(raw_lanes: Sequence[RawLane], omissions: Omissions, is_surveyed: b
         smooth(lanes, omissions)
         lanes = _usable(lanes, untangled_shapes(lanes), omissions)  # a tiny one may be gone now
     _drop_misplaced_neighbours(lanes, omissions)
-    map = shared_map(_finished(lanes), may_widen=True)
+    map = shared_map(_finished(lanes), keeper.on(lanes, omissions), may_widen=True)
     for lane in map.widened_lanes():
         omissions.add("kerbs that a car cannot clear, now moved back", lane.id)
     return map
@@ -94,4 +104,6 @@ def _finished(lanes: Sequence[RawLane]) -> Iterator[Lane]:
             priority=raw.priority,
             elevation=raw.elevation,
             separated_from=bridges.get(raw.id, ()),
+            solid_left=raw.solid_left,
+            solid_right=raw.solid_right,
         )

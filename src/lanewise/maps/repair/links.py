@@ -71,6 +71,7 @@ def lane_between(source: RawLane, target: RawLane, id: str) -> RawLane:
     across = dataclasses.replace(
         target, id=id, successors=[target.id], guesses=(), left=None, right=None, nodes=nodes
     )
+    across.solid_left = across.solid_right = ()
     across.set_rows(curve_between(source.rows(), target.rows()))
     return across
 
