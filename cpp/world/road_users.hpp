@@ -250,6 +250,7 @@ struct RoadUsers {
     curvature[slot] = to.steering == 0 ? 0 : curvature_of(to.steering, wheelbase[slot]);
     lane_shift[slot] = to.lane_shift;
     commanded_offset[slot] = to.offset;
+    guided_curvature[slot] = kInfinity;
     needs_perception[slot] = to.control != Control::kAbsent;
   }
 

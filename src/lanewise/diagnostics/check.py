@@ -16,7 +16,7 @@ from lanewise.common.checks import Floats, InputError
 from lanewise.common.native import core
 from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.builtin import FIXED_ROADS
 from lanewise.scenarios.making import ScenarioChoice, make_scenario
 from lanewise.world.plans import TimedPlan
 from lanewise.world.world import ObservedWorld, Planner, World
@@ -174,8 +174,8 @@ def check_behavior(
 
     Args:
         behavior: a name or file that `load_behavior` takes, or an object with a method `Plan`.
-        scenarios: those to drive the episode of seed 0 in; by default all built-in ones. Of a
-            scene set, that is its first scene.
+        scenarios: those to drive the episode of seed 0 in; by default the built-in ones but
+            `town` and `motorway`. Of a scene set, that is its first scene.
         workers: processes to drive in. With 0 it is this one, and nothing stops a hang.
         timeout: seconds that one call of `Plan` may take.
     """
@@ -183,7 +183,7 @@ def check_behavior(
         raise InputError(f"scenarios must be a list, such as [{scenarios!r}]")
     made = {
         str(each) if isinstance(each, str) else f"scenario {number}": make_scenario(each)
-        for number, each in enumerate(scenarios or SCENARIOS, 1)
+        for number, each in enumerate(scenarios or FIXED_ROADS, 1)
     }
     job = Job(made, {"checked": BehaviorSpec.of(behavior)}, timeout=timeout)
     with open_pool(job, workers) as pool:

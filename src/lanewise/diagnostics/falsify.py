@@ -81,7 +81,8 @@ def falsify(
 
     Args:
         behavior: a name or file that `load_behavior` takes, or an object with a method `Plan`.
-        scenario: anything that `make_scenario` takes, other than a scene set.
+        scenario: anything that `make_scenario` takes, other than a scene set. Of `town` and
+            `motorway`, it searches the network of `seed`.
         out: the folder for the scenario files, which must hold no failures yet.
         episodes: the most to drive.
         failures: it stops after finding so many.
@@ -100,6 +101,7 @@ def falsify(
             f"{made.scene_for(0).scene_label}. A benchmark of the set shows in which scenes a "
             "behavior fails"
         )
+    made = made.scene_for(seed)
     if not pinnable_count(made.layout.traffic):
         raise InputError("the scenario draws no starts or drivers, so there is nothing to search")
     job = Job({_LABEL: made}, {_LABEL: BehaviorSpec.of(behavior)}, timeout=timeout)

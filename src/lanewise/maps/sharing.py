@@ -28,6 +28,19 @@ def for_heavy_traffic(map: Map) -> Map:
     return _shared(parts._replace(has_heavy_traffic=True), surface)
 
 
+def with_signals(map: Map, added: Signals) -> Map:
+    """The same roads with more signals. A light takes the place of the map's own of that id."""
+    parts, surface = map.parts()
+    lines, crosswalks, lights = parts.signals
+    replaced = {light.id for light in added.lights}
+    signals = Signals(
+        [*lines, *added.stop_lines],
+        [*crosswalks, *added.crosswalks],
+        [*(light for light in lights if light.id not in replaced), *added.lights],
+    )
+    return _shared(parts._replace(signals=signals), surface)
+
+
 def without_signals(map: Map) -> Map:
     """The same roads without lights, signs, crosswalks and solid lines."""
     parts, surface = map.parts()

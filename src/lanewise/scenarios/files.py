@@ -13,7 +13,7 @@ from lanewise.fileio.xml import peek_root, xml_text
 from lanewise.policies.agent_file import is_pretrained
 from lanewise.recordings.track_pairs import track_pair
 from lanewise.recordings.tracks import TRACK_SUFFIXES
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.builtin import FIXED_ROADS, SCENARIOS
 from lanewise.scenarios.scenario import FORMAT
 
 SET = "set"  # the name of a scenario that is a set of scenes
@@ -46,7 +46,7 @@ def with_paths_from(folder: Path, fields: dict[str, Any]) -> dict[str, Any]:
     """A scenario's fields as a file in `folder` gives them, completed for `make_scenario`."""
     fields = with_paths(fields, lambda path: str((folder / path).absolute()))
     for key in ("file", "map"):
-        if isinstance(fields.get(key), str) and fields[key] not in SCENARIOS:
+        if isinstance(fields.get(key), str) and fields[key] not in FIXED_ROADS:
             fields[key] = Path(fields[key])
     if isinstance(scenes := fields.get("scenes"), list):
         fields["scenes"] = [_named(each) if isinstance(each, dict) else each for each in scenes]
@@ -62,10 +62,12 @@ def with_paths(fields: Mapping[str, Any], change: Callable[[str], str]) -> dict[
     def scene(value: Any) -> Any:
         if isinstance(value, list):
             return [scene(each) for each in value]
-        return with_paths(value, change) if isinstance(value, dict) else file(value)
+        if isinstance(value, dict):
+            return with_paths(value, change)
+        return value if isinstance(value, str) and value in SCENARIOS else file(value)
 
     def file(value: Any) -> Any:
-        return change(value) if isinstance(value, str) and value not in SCENARIOS else value
+        return change(value) if isinstance(value, str) and value not in FIXED_ROADS else value
 
     def agent(value: Any) -> Any:
         if isinstance(value, list):

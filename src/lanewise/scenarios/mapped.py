@@ -14,10 +14,20 @@ from lanewise.common.config import make_named
 from lanewise.common.native import core
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
-from lanewise.maps.sharing import shared_map
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.maps.sharing import for_heavy_traffic, shared_map, with_signals, without_signals
+from lanewise.maps.signals import Signals
+from lanewise.scenarios.builtin import FIXED_ROADS
 from lanewise.scenarios.options import Density, Drivers, MapFile, Range, StartSpeed, TimeLimit
-from lanewise.scenarios.placing import GoalFields, LaneFields, Start, Vehicle
+from lanewise.scenarios.placing import (
+    CrosswalkFields,
+    GoalFields,
+    LaneFields,
+    LightFields,
+    Start,
+    StopLineFields,
+    Vehicle,
+)
+from lanewise.scenarios.road_users import CLASSES, Mix, people_on, usual_people
 from lanewise.scenarios.scene import Layout, PlayerGoals, Scene
 from lanewise.scenarios.trips import Trip, entries_of, find_trips, routes_out_of, trip_to
 from lanewise.world.vehicle import CAR, corners
@@ -28,7 +38,7 @@ MOST_BY_DENSITY = 500
 
 
 def _kind_of_road(value: Any) -> str:
-    if isinstance(value, str) and value in SCENARIOS:
+    if isinstance(value, str) and value in FIXED_ROADS:
         return "built-in"
     return "file" if isinstance(value, str | Path) else "lanes"
 
@@ -55,9 +65,15 @@ class MapScenario(Scene):
     road: Road = Field(alias="map")
     header_offset: bool = False
     origin: tuple[float, float] | None = None
+    signals: bool = True  # whether the map's own lights, signs and markings count
+    stop_lines: tuple[StopLineFields, ...] = ()  # these three come on top of the map's own
+    crosswalks: tuple[CrosswalkFields, ...] = ()
+    lights: tuple[LightFields, ...] = ()
     time_limit: TimeLimit = 60.0
     density: Density = "medium"
     vehicles: int | None = Field(None, ge=1, le=4096)  # in place of the density; all included
+    mix: Mix = Mix()
+    people: int | None = Field(None, ge=0, le=1000)  # on foot, beside the vehicles
     speed: Range[StartSpeed] = (0.0, 50.0)  # bounds the start speeds, which suit each lane
     drivers: Drivers = Drivers()
     distance: float = Field(250.0, ge=10)  # m; the most from a drawn start to a drawn goal
@@ -86,10 +102,16 @@ class MapScenario(Scene):
             speed=self.speed,
             drivers=self.drivers.native,
             scatter=core.Scatter(
-                map.native, self._scattered(places), places[:, :2], entries_of(map, places)[:, :2]
+                map.native,
+                self._scattered(places),
+                places[:, :2],
+                entries_of(map, places)[:, :2],
+                self.mix.shares,
             ),
             placed=list(fixed.values()),
             routes=routes_out_of(map),
+            classes=[each.native for each in CLASSES],
+            people=people_on(map, self._people(map)),
         )
         return Layout(map, [trip.goal for trip in trips], traffic)
 
@@ -98,11 +120,21 @@ class MapScenario(Scene):
 
     def build_map(self) -> Map:
         """Internal: its map alone, without the traffic and the goals."""
+        map = self._given_map()
+        if self.stop_lines or self.crosswalks or self.lights:
+            lines = [each.build(map) for each in self.stop_lines]
+            crosswalks = [each.build() for each in self.crosswalks]
+            map = with_signals(map, Signals(lines, crosswalks, [x.build() for x in self.lights]))
+        return for_heavy_traffic(map) if self.mix.has_heavy_traffic else map
+
+    def _given_map(self) -> Map:
         if isinstance(self.road, Path):
-            return load_map(self.road, header_offset=self.header_offset, origin=self.origin)
+            options = self.model_dump(include={"header_offset", "origin", "signals"})
+            return load_map(self.road, **options)
         if isinstance(self.road, str):
-            return make_named("scenario", SCENARIOS, self.road, {}).map
-        return shared_map(lane.build() for lane in self.road)
+            return make_named("scenario", FIXED_ROADS, self.road, {}).map
+        map = shared_map(lane.build() for lane in self.road)
+        return map if self.signals else without_signals(map)
 
     def _starts(self, map: Map, places: Floats) -> Floats:
         """The places at which the ego may start."""
@@ -138,6 +170,14 @@ class MapScenario(Scene):
         if 0 in starts and not placed[0].is_on_road(map.native):
             raise InputError("ego: it starts partly or wholly off the road")
         return placed
+
+    def _people(self, map: Map) -> int:
+        """By default there are none if the scenario says just who is on the road."""
+        if self.people is None:
+            return 0 if self.placed or self.vehicles else usual_people(map)
+        if self.people and not map.crosswalks:
+            raise InputError("people: the map has no crosswalk for them")
+        return self.people
 
     def _scattered(self, places: Floats) -> int:
         """How many cars are drawn. Free places lie about a metre apart."""

@@ -1,4 +1,4 @@
-"""Lanes, vehicles and goals as a scenario file spells them out."""
+"""Lanes, signals, vehicles and goals as a scenario file spells them out."""
 
 import math
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
+from lanewise.maps.signals import Crosswalk, Phase, Point, StopKind, StopLine, TrafficLight
 from lanewise.scenarios.options import Range, StartSpeed
 from lanewise.world.vehicle import CAR, Body
 
@@ -37,9 +38,42 @@ class LaneFields(Spelled):
     left: str | None = None
     right: str | None = None
     priority: int = 0
+    solid_left: tuple[tuple[float, float], ...] = ()
+    solid_right: tuple[tuple[float, float], ...] = ()
 
     def build(self) -> Lane:
         return Lane.from_center(**dict(self))
+
+
+class StopLineFields(Spelled):
+    lane: str
+    s: float | None = None  # the lane's end by default
+    kind: StopKind
+    toward: str | None = None
+    light: str | None = None
+
+    def build(self, map: Map) -> StopLine:
+        s = map.lane(self.lane).length if self.s is None else self.s
+        return StopLine(**dict(self) | {"s": s})
+
+
+class CrosswalkFields(Spelled):
+    start: Point
+    end: Point
+    width: float = 4.0
+    light: str | None = None
+
+    def build(self) -> Crosswalk:
+        return Crosswalk(**dict(self))
+
+
+class LightFields(Spelled):
+    id: str
+    cycle: tuple[Phase, ...] = ()
+    offset: float = 0.0
+
+    def build(self) -> TrafficLight:
+        return TrafficLight(**dict(self))
 
 
 class Stretch(Spelled):

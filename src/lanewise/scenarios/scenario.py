@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 SHORTEST_SUBSTEP = 0.001  # s; below it, float32 would lose a slow vehicle's motion
 LONGEST_SUBSTEP = 0.25  # s; beyond it, lane tracking swings and cars could pass through each other
 FORMAT: Final = 1  # of scenario files
+FIRST_TRAINING_SEED = 2**63
 
 
 class Scenario(BuildingConfig):
@@ -80,6 +81,11 @@ class Scenario(BuildingConfig):
     @abc.abstractmethod
     def label(self) -> str:
         """Internal: how reports name it: by its file if it has one, and else by its kind."""
+
+    @property
+    @abc.abstractmethod
+    def is_one_scene(self) -> bool:
+        """Internal: whether all its episodes take place in the same scene, which is itself."""
 
     @abc.abstractmethod
     def scene_for(self, seed: int) -> "Scene":

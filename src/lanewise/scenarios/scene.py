@@ -58,6 +58,10 @@ class Scene(Scenario):
     def label(self) -> str:
         return self.scene_label
 
+    @property
+    def is_one_scene(self) -> bool:
+        return True
+
     def scene_for(self, seed: int) -> Self:
         return self
 

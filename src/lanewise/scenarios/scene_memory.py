@@ -32,6 +32,8 @@ class LoadedScenes:
             if number in self.by_number:
                 return
             self.by_number[number] = scene
+            if not scene.is_one_scene:
+                return  # it limits its own networks
             self._bytes += scene_bytes(scene)
             if not self._map_users[scene.map]:
                 self._bytes += map_bytes(scene.map)

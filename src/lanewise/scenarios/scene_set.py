@@ -16,7 +16,7 @@ from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import collecting_omissions
 from lanewise.maps.map import Map
 from lanewise.scenarios.files import SET, with_paths
-from lanewise.scenarios.scenario import FORMAT, Scenario
+from lanewise.scenarios.scenario import FIRST_TRAINING_SEED, FORMAT, Scenario
 from lanewise.scenarios.scene import Scene
 from lanewise.scenarios.scene_memory import LoadedScenes
 from lanewise.scenarios.scene_sources import (
@@ -110,10 +110,16 @@ class SceneSet(Scenario):
         """Internal: the label of each scene, in their order."""
         return tuple(source.label for source in self._sources)
 
+    @property
+    def is_one_scene(self) -> bool:
+        return False
+
     def scene_for(self, seed: int) -> Scene:
-        number = seed % self._totals.scenes
+        turn, number = divmod(seed, self._totals.scenes)
         scene = self._loaded.by_number.get(number)
-        return self._load(number) if scene is None else scene
+        # Its own turns count on, so that a member with many networks meets them all.
+        own_seed = seed if seed < FIRST_TRAINING_SEED else FIRST_TRAINING_SEED | turn
+        return (self._load(number) if scene is None else scene).scene_for(own_seed)
 
     def files(self) -> list[Path]:
         return list(dict.fromkeys(file for source in self._sources for file in source.files()))

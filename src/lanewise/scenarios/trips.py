@@ -17,6 +17,7 @@ GOAL_LENGTH = 15.0  # m
 SHORTEST_TRIP = 10.0  # m
 _LONG_ENOUGH = 0.6  # of the longest trip that the map has room for
 _CANDIDATE_GOALS, _MOST_GOALS, _MOST_STARTS = 256, 64, 4000
+_FEW_GOALS, _FEWEST_STARTS = 12, 50
 _ENTRY_DEPTH = 10.0  # m into a lane within which cars have to fit for it to be an entry
 _MOST_ROUTES = 64
 _HORIZON = 5  # times a trip's distance; the way with the fewest changes may be that much longer
@@ -50,6 +51,24 @@ def find_trips(map: Map, places: Floats, starts: Floats, distance: float) -> lis
         Trip(Goal(map, {map.lanes[lane].id: (start, end)}), starts[ways >= _LONG_ENOUGH * longest])
         for (lane, start, end), ways in kept
     ]
+
+
+def trips_between(
+    map: Map, places: Floats, shortest: float, longest: float, random: np.random.Generator
+) -> list[Trip]:
+    """A few goals among `places`, each with the places whose way to it has such a length."""
+    trips = []
+    ends = random.permutation(places[places[:, 1] >= GOAL_LENGTH])
+    for lane, s in ends[:_CANDIDATE_GOALS, :2].tolist():
+        goal = Goal(map, {map.lanes[int(lane)].id: (s - GOAL_LENGTH, s)})
+        ways = goal.native.easy_distances(places[:, :2])
+        if (is_start := (ways >= shortest) & (ways <= longest)).sum() >= _FEWEST_STARTS:
+            trips.append(Trip(goal, places[is_start]))
+        if len(trips) == _FEW_GOALS:
+            break
+    if not trips:
+        raise InputError(f"there is no way of {shortest:g} to {longest:g} m for a car to drive")
+    return trips
 
 
 def trip_to(goal: Goal, starts: Floats, distance: float) -> Trip:
