@@ -4,7 +4,9 @@ import cmath
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -12,54 +14,98 @@ import numpy as np
 from lanewise.common.checks import Floats, InputError
 from lanewise.fileio.cached_reading import read_cached
 from lanewise.fileio.files import PathLike
-from lanewise.fileio.reading import LARGEST_NUMBER, Omissions, reading
-from lanewise.fileio.xml import attribute, number, stream_xml
+from lanewise.fileio.reading import LARGEST_NUMBER, Omissions, naming, reading
+from lanewise.fileio.xml import attribute, child, number, parse_xml, stream_xml
 from lanewise.maps.map import Map
-from lanewise.maps.raw_lanes import SOLID_LINES, WIDEST_GAP, RawLane, check_lane_count, rows_around
+from lanewise.maps.raw_lanes import WHOLE_LANE, WIDEST_GAP, RawLane, check_lane_count, rows_around
 from lanewise.maps.repair.building import build_map
 from lanewise.maps.repair.links import lane_between
 from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST
 from lanewise.maps.sharing import MAP_CODEC
+from lanewise.maps.sumo_programs import PROGRAM_TAGS, Program, programs_in, read_programs
+from lanewise.maps.sumo_signals import Crossing, SignalReader, Turn
+
+CONFIGURATION = re.compile("sumoConfiguration|configuration")  # the root element of a .sumocfg
 
 _DEFAULT_WIDTH = "3.2"  # m
 _MINOR_LINKS = "mosw="  # states that give way; a light that is off blinks as "o"
-_STOP_LINKS = "sw"
 # A corner is rounded over so many metres to either side, and cut by so many, at most.
 _LONGEST_ROUNDING, _DEEPEST_CUT = 8.0, 0.25
 _SLIGHT_TURN = 0.12  # rad; at one point of a rounded corner
 
 
-def load_sumo_network(path: PathLike, vehicle_class: str = "passenger") -> Map:
+def load_sumo_network(
+    path: PathLike, vehicle_class: str = "passenger", additional_files: Iterable[Path] = ()
+) -> Map:
     """The lanes and links of a network that a class of vehicles may use."""
     with reading(path) as omissions:
-        read = functools.partial(read_sumo, path, omissions, vehicle_class)
-        return read_cached(path, ("sumo", vehicle_class), read, MAP_CODEC, omissions)
+        return _read_cached(path, omissions, vehicle_class, additional_files)
 
 
-def read_sumo(path: PathLike, omissions: Omissions, vehicle_class: str = "passenger") -> Map:
-    elements = stream_xml(path, "edge", "connection")
-    network = _Network(vehicle_class, next(elements).get("lefthand") in ("true", "1"), omissions)
+def read_configuration(path: PathLike, omissions: Omissions) -> Map:
+    """The network that a .sumocfg names, with the signal programs of its additional files."""
+    root = parse_xml(path)
+
+    def files(*options: str) -> list[Path]:
+        given = (each for each in root.iter() if each.tag in options)
+        listed = ",".join(each.get("value") or each.get("v") or each.text or "" for each in given)
+        return [Path(path).parent / name.strip() for name in listed.split(",") if name.strip()]
+
+    if len(networks := files("net-file", "net", "n")) != 1:
+        raise InputError(f"<net-file> must name one network, and names {len(networks)}")
+    additional_files = files("additional-files", "additional", "a")
+    return _read_cached(networks[0], omissions, "passenger", additional_files)
+
+
+def _read_cached(
+    path: PathLike, omissions: Omissions, vehicle_class: str, additional_files: Iterable[Path]
+) -> Map:
+    programs = programs_in(additional_files, omissions)
+    read = functools.partial(read_sumo, path, omissions, vehicle_class, programs)
+    return read_cached(path, ("sumo", vehicle_class, programs), read, MAP_CODEC, omissions)
+
+
+def read_sumo(
+    path: PathLike,
+    omissions: Omissions,
+    vehicle_class: str = "passenger",
+    later_programs: Sequence[Program] = (),
+) -> Map:
+    elements = stream_xml(path, "edge", "connection", *PROGRAM_TAGS)
+    keeps_left = next(elements).get("lefthand") in ("true", "1")
+    network, programs = _Network(vehicle_class, keeps_left, omissions), []
     for element in elements:
         if element.tag == "edge":
             network.add_edge(element)
-        else:
+        elif element.tag == "connection":
             network.connections.append(element)
-    return build_map(network.raw_lanes(), omissions)
+        else:
+            programs += read_programs([element], omissions)
+    lanes = network.raw_lanes()
+    reader = SignalReader([*programs, *later_programs], keeps_left, omissions)
+    signals = reader.read(network.turns, network.crossings, network.connections)
+    return build_map(lanes, omissions, signals)
 
 
 class _Network:
     def __init__(self, vehicle_class: str, keeps_left: bool, omissions: Omissions) -> None:
         self.connections: list[Element] = []
+        self.crossings: list[Crossing] = []
+        self.turns: list[Turn] = []  # once the lanes have been read
         self._classes = {vehicle_class, "all"}
         self._keeps_left = keeps_left
         self._omissions = omissions
         self._open: dict[tuple[str, str], Element] = {}  # lanes by their edge's id and index
         self._nodes: dict[str, tuple[str, str]] = {}  # of the edges outside junctions
+        self._stop_offsets: dict[str, float] = {}  # m before a lane's end, by its id
 
     def add_edge(self, edge: Element) -> None:
         id, function = attribute(edge, "id"), edge.get("function", "normal")
         if function == "crossing":
-            self._omissions.add("crosswalks", id)
+            with self._omissions.skipping("crosswalks", f"edge {id}"):
+                lane = child(edge, "lane")
+                center = np.array([(z.real, z.imag) for z, _ in _points(attribute(lane, "shape"))])
+                self.crossings.append(Crossing(id, center, number(lane, "width", _DEFAULT_WIDTH)))
         if function not in ("normal", "internal"):
             return
         if function == "normal":
@@ -68,6 +114,7 @@ class _Network:
             if self._allows(lane):
                 self._open[id, lane.get("index", str(index))] = lane
                 check_lane_count(len(self._open))
+                self._note_stop_offset(lane, edge)
 
     def raw_lanes(self) -> list[RawLane]:
         lanes = dict(self._read_lanes())
@@ -85,20 +132,30 @@ class _Network:
         # A lane in a junction that no permitted link leads into has got no nodes.
         return [lane for lane in by_id.values() if lane.nodes]
 
-    def _allows(self, element: Element) -> bool:
-        if allowed := element.get("allow"):
+    def _allows(self, element: Element, only: str = "allow", but: str = "disallow") -> bool:
+        """Whether our class is among those that one attribute lists, or not among the other's."""
+        if allowed := element.get(only):
             return not self._classes.isdisjoint(allowed.split())
-        return self._classes.isdisjoint(element.get("disallow", "").split())
+        return self._classes.isdisjoint(element.get(but, "").split())
+
+    def _note_stop_offset(self, lane: Element, edge: Element) -> None:
+        id = lane.get("id", "")
+        for offset in (lane.findall("stopOffset") or edge.findall("stopOffset"))[:1]:
+            if self._allows(offset, "vClasses", "exceptions"):
+                with self._omissions.skipping("stop offsets", f"lane {id}"):
+                    self._stop_offsets[id] = number(offset, "value")
 
     def _read_lanes(self) -> Iterator[tuple[tuple[str, str], RawLane]]:
         for (edge, index), lane in self._open.items():
             id = attribute(lane, "id")
-            if lane.get("changeLeft") or lane.get("changeRight"):
-                self._omissions.add(SOLID_LINES, id)
             with self._omissions.skipping("lanes", f"lane {id}"):
                 rows = _rows(attribute(lane, "shape"), number(lane, "width", _DEFAULT_WIDTH))
                 raw = RawLane(id, rows[:, :2], rows[:, 2:4], number(lane, "speed"))
                 raw.elevation, raw.nodes = rows[:, 4], self._nodes.get(edge)
+                raw.solid_left, raw.solid_right = (
+                    () if self._allows(lane, side, "") else WHOLE_LANE
+                    for side in ("changeLeft", "changeRight")
+                )
                 yield (edge, index), raw
 
     def _connect(
@@ -109,10 +166,6 @@ class _Network:
         junction, state = source.nodes[1], link.get("state", "M")
         is_entry = link.get("from") in self._nodes
         gap = abs(target.center()[0] - source.center()[-1])
-        if light := link.get("tl"):
-            self._omissions.add("traffic lights", light)
-        if state in _STOP_LINKS:
-            self._omissions.add("stop signs", junction)
         inside = lanes.get(link.get("via", ""))
         if inside is None and is_entry and gap > WIDEST_GAP:
             inside = lane_between(source, target, f":{source.id}>{target.id}")
@@ -121,11 +174,19 @@ class _Network:
             own = GIVES_WAY if state in _MINOR_LINKS else GOES_FIRST
             inside.priority = own if is_entry else source.priority
             inside.nodes = junction, junction
-        source.successors = [*source.successors, (inside or target).id]
+        source.successors = [*source.successors, successor := (inside or target).id]
+        stop_at = source.length - self._stop_offsets.get(source.id, 0.0)
+        self.turns.append(Turn(link, source.id, stop_at, successor, is_entry))
 
 
 def _rows(shape: str, width: float) -> Floats:
     """A raw lane's rows from the text of its centre line."""
+    center, directions, heights = map(np.array, zip(*_rounded(_points(shape)), strict=True))
+    return rows_around(center, directions, width, heights)
+
+
+def _points(shape: str) -> list[tuple[complex, float]]:
+    """Each with its height."""
     points: list[tuple[complex, float]] = []
     for text in shape.split():
         try:
@@ -138,8 +199,7 @@ def _rows(shape: str, width: float) -> Floats:
             points.append((complex(x, y), z))
     if not points:
         raise InputError("shape has no points")
-    center, directions, heights = map(np.array, zip(*_rounded(points), strict=True))
-    return rows_around(center, directions, width, heights)
+    return points
 
 
 def _rounded(points: list[tuple[complex, float]]) -> Iterable[tuple[complex, complex, float]]:
