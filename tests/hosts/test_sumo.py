@@ -165,7 +165,7 @@ def test_a_network_is_a_scenario_here_too(grid):
 
 
 def test_what_is_ignored_or_broken_is_named(grid, write):
-    with pytest.warns(UserWarning, match="traffic lights .*; turnarounds"):
+    with pytest.warns(UserWarning, match="ignored turnarounds"):
         lw.load_map(grid("--tls.set B1", turnarounds=True))
     broken = write(grid().read_text().replace(' speed="13.89"', ""), "broken.net.xml")
     with pytest.raises(ValueError, match=r"broken\.net\.xml: .*<lane> speed is missing"):

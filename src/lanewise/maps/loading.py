@@ -9,13 +9,14 @@ from lanewise.fileio.cached_reading import read_cached
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.foreign import refuse_foreign_root
 from lanewise.fileio.reading import Omissions, naming, reading
+from lanewise.fileio.unpacking import plain_suffix
 from lanewise.fileio.xml import parse_xml, peek_root
 from lanewise.maps.commonroad import is_static, read_lanelets
 from lanewise.maps.lanelet2.reader import read_lanelet2
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.reader import read_opendrive
 from lanewise.maps.sharing import MAP_CODEC, without_signals
-from lanewise.maps.sumo import read_sumo
+from lanewise.maps.sumo import read_configuration, read_sumo
 
 ROOT_TAGS = ("OpenDRIVE", "commonRoad", "osm", "net")
 
@@ -34,7 +35,7 @@ def load_map(
     the disk cache, and files with the same lanes give the same `Map` object.
 
     Args:
-        path: the file.
+        path: the file. A .sumocfg stands for its network, with its additional files' programs.
         header_offset: OpenDRIVE only. Apply the header's <offset> to the coordinates.
         origin: Lanelet2 only. The latitude and longitude in degrees at which x points east and
             y north, both from 0.
@@ -45,6 +46,8 @@ def load_map(
     """
     with reading(path) as omissions:
         read = functools.partial(_read_map, path, omissions, header_offset, origin, signals)
+        if plain_suffix(path) == ".sumocfg":  # the cache would miss edits of the files it names
+            return read()
         # The text of an array has too few digits to tell all origins apart.
         place = origin.tolist() if isinstance(origin, np.ndarray) else origin
         options = ("map", header_offset, place, bool(signals))
@@ -58,8 +61,8 @@ def _read_map(
     origin: tuple[float, float] | None,
     signals: bool,
 ) -> Map:
-    tag = peek_root(path)
-    if tag not in ROOT_TAGS:
+    tag, is_configuration = peek_root(path), plain_suffix(path) == ".sumocfg"
+    if tag not in ROOT_TAGS and not is_configuration:
         refuse_foreign_root(tag)
         raise InputError(
             f"the root element is <{tag}>, not <OpenDRIVE>, <commonRoad>, <osm> or <net>"
@@ -68,8 +71,8 @@ def _read_map(
         raise InputError("header_offset is only for OpenDRIVE files")
     if origin is not None and tag != "osm":
         raise InputError("origin is only for Lanelet2 files")
-    if tag == "net":
-        map = read_sumo(path, omissions)
+    if tag == "net" or is_configuration:
+        map = read_sumo(path, omissions) if tag == "net" else read_configuration(path, omissions)
         return map if signals else without_signals(map)
     root = parse_xml(path)
     if tag == "OpenDRIVE":

@@ -4,7 +4,6 @@ import cmath
 import functools
 import itertools
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -25,8 +24,6 @@ from lanewise.maps.sharing import MAP_CODEC
 from lanewise.maps.sumo_programs import PROGRAM_TAGS, Program, programs_in, read_programs
 from lanewise.maps.sumo_signals import Crossing, SignalReader, Turn
 
-CONFIGURATION = re.compile("sumoConfiguration|configuration")  # the root element of a .sumocfg
-
 _DEFAULT_WIDTH = "3.2"  # m
 _MINOR_LINKS = "mosw="  # states that give way; a light that is off blinks as "o"
 # A corner is rounded over so many metres to either side, and cut by so many, at most.
@@ -39,7 +36,9 @@ def load_sumo_network(
 ) -> Map:
     """The lanes and links of a network that a class of vehicles may use."""
     with reading(path) as omissions:
-        return _read_cached(path, omissions, vehicle_class, additional_files)
+        return _read_cached(
+            path, omissions, vehicle_class, programs_in(additional_files, omissions)
+        )
 
 
 def read_configuration(path: PathLike, omissions: Omissions) -> Map:
@@ -53,14 +52,14 @@ def read_configuration(path: PathLike, omissions: Omissions) -> Map:
 
     if len(networks := files("net-file", "net", "n")) != 1:
         raise InputError(f"<net-file> must name one network, and names {len(networks)}")
-    additional_files = files("additional-files", "additional", "a")
-    return _read_cached(networks[0], omissions, "passenger", additional_files)
+    programs = programs_in(files("additional-files", "additional", "a"), omissions)
+    with naming(networks[0]):
+        return _read_cached(networks[0], omissions, "passenger", programs)
 
 
 def _read_cached(
-    path: PathLike, omissions: Omissions, vehicle_class: str, additional_files: Iterable[Path]
+    path: PathLike, omissions: Omissions, vehicle_class: str, programs: Sequence[Program]
 ) -> Map:
-    programs = programs_in(additional_files, omissions)
     read = functools.partial(read_sumo, path, omissions, vehicle_class, programs)
     return read_cached(path, ("sumo", vehicle_class, programs), read, MAP_CODEC, omissions)
 

@@ -12,7 +12,7 @@ from lanewise.fileio.reading import Omissions, naming, parse_integer, parse_numb
 from lanewise.fileio.xml import attribute, stream_xml
 from lanewise.maps.signals import LightState, TrafficLight
 
-# By the letter in a phase. "u" is red with yellow. "s" allows a turn on red, which nobody must make.
+# By the letter in a phase. "u" is red with yellow, and "s" red with an optional turn after a stop.
 LETTERS: Mapping[str, LightState] = {
     "G": "green",
     "g": "green-yield",
