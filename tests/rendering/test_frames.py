@@ -7,7 +7,7 @@ from scenes import lane, on_ring, ring_road, straight_road, world_of
 import lanewise as lw
 from lanewise.rendering import colors, frames
 from lanewise.rendering.canvas import Canvas, View
-from lanewise.rendering.figures import KIND_COLORS, Figure
+from lanewise.rendering.figures import Figure, color_of
 from lanewise.rendering.snapshot import Snapshot
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.world.vehicle import Body
@@ -123,11 +123,11 @@ def test_parked_cars_lorries_and_pedestrians_look_their_part():
     vehicles = [(20, 0, 0, 0), (30, 0, 0, 0), (40, -2.5, 0, 0), (50, 0, 0, 5), (36, 3, 1.5, 1)]
     car = (5, 2, 1, 2.7)
     world = world_of(road, *vehicles, bodies=[car] * 3 + [(12, 2.5, 2, 6), (0.6, 0.6, 0.3, 0.3)])
-    assert colors_at(world, (31, 0), (41, -2.5), (52, 0), (36, 3)) == [
+    assert colors_at(world, (31, 0), (41, -2.5), (58.5, 0), (35.55, 2.8)) == [
         colors.TRAFFIC,
         colors.PARKED,
         colors.LORRY,
-        colors.VULNERABLE,
+        colors.PEDESTRIAN,
     ]
 
 
@@ -141,14 +141,36 @@ def test_an_imperfect_ego_is_drawn_where_it_truly_is(behavior):
         assert colors_at(world, (x + 1, y)) == [colors.EGO]
 
 
-def test_the_kind_decides_shape_and_colour():
-    def picture(body, kind):
-        canvas = Canvas(View(np.zeros(2), 8, (200, 50)), colors.GROUND)
-        Figure(np.zeros(5), body, 0.0, KIND_COLORS[kind], kind).draw(canvas)
-        return np.array(canvas.finish())
+SIZES = {
+    "car": (5, 2),
+    "lorry": (12, 2.5),
+    "bus": (12, 2.5),
+    "motorcycle": (2.2, 0.8),
+    "bicycle": (1.8, 0.6),
+    "pedestrian": (0.5, 0.5),
+    "object": (1, 1),
+}
 
-    van = Body.of_size(6, 2)
-    pictures = {kind: picture(van, kind) for kind in ("car", "lorry", "bus", "bicycle", "object")}
-    assert len({each.tobytes() for each in pictures.values()}) == 5
-    assert len(where(pictures["lorry"], colors.LORRY)) > 300
-    assert len(where(pictures["bicycle"], colors.VULNERABLE)) > 300
+
+def picture_of(kind, size, color, scale=8):
+    canvas = Canvas(View(np.zeros(2), scale, (240, 50)), colors.GROUND)
+    Figure(np.zeros(5), Body.of_size(*size), 0.0, color, kind).draw(canvas)
+    return np.array(canvas.finish())
+
+
+def test_each_kind_has_a_shape_and_a_colour_of_its_own():
+    assert len({picture_of(kind, (6, 2), colors.EGO).tobytes() for kind in SIZES}) == len(SIZES)
+    assert len({color_of(kind, False) for kind in SIZES}) == len(SIZES)
+    for kind, size in SIZES.items():
+        color = color_of(kind, False)
+        assert len(where(picture_of(kind, size, color), color)) > 15, kind
+
+
+@pytest.mark.parametrize(("scale", "pixels"), [(8, 12), (1, 7)])
+def test_a_pedestrian_can_be_seen_at_any_zoom(scale, pixels):
+    picture = picture_of("pedestrian", SIZES["pedestrian"], colors.PEDESTRIAN, scale)
+    assert (picture != picture[0, 0]).any(axis=(1, 2)).sum() == pytest.approx(pixels, abs=2)
+
+
+def test_someone_who_stands_at_the_kerb_does_not_look_parked():
+    assert color_of("pedestrian", is_parked=True) == colors.PEDESTRIAN

@@ -60,7 +60,7 @@ def test_a_gif_keeps_the_colour_of_someone_who_is_there_only_briefly(tmp_path, w
     lw.record_video(scenario.world(0), tmp_path / "a.gif", scenario.dt)
     with Image.open(tmp_path / "a.gif") as gif:
         pictures = [np.array(frame.convert("RGB"), int) for frame in ImageSequence.Iterator(gif)]
-    pink = ImageColor.getrgb(colors.VULNERABLE)
+    pink = ImageColor.getrgb(colors.PEDESTRIAN)
     seen = [(np.abs(each - pink).max(axis=-1) < 8).any() for each in pictures]
     assert any(seen)
     assert not (seen[0] or seen[len(seen) // 2] or seen[-1])

@@ -65,7 +65,7 @@ class Canvas:
 
     def area(self, area: BaseGeometry, color: str) -> None:
         """Fill polygons, and leave their holes as they are."""
-        for part in self._visible_parts(area):
+        for part in () if area.is_empty else self._visible_parts(area):
             if not isinstance(part, shapely.Polygon):
                 continue
             shell, *holes = self._paths(shapely.get_rings(part))
@@ -79,7 +79,14 @@ class Canvas:
 
     def lines(self, lines: BaseGeometry, color: str, metres: float, pixels: float = 1) -> None:
         """They are `metres` wide, or `pixels` if that is more."""
-        self._stroke(self._paths(self._visible_parts(lines)), color, metres, pixels)
+        if not lines.is_empty:
+            self._stroke(self._paths(self._visible_parts(lines)), color, metres, pixels)
+
+    def text(self, middle: ArrayLike, text: str, color: str, metres: float) -> None:
+        """Upright in the picture, in a bold font whose size is `metres`."""
+        size = round(metres * self._large.scale)
+        column, row = self._pixels(middle)
+        self._draw.text((column, row), text, color, font(size), "mm", stroke_width=round(size / 40))
 
     def finish(self) -> Image.Image:
         return self._image.reduce(self._oversampling)

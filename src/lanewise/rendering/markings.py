@@ -1,43 +1,99 @@
-"""The lines painted on a road. They follow from the lanes' shapes and links, not from the file."""
+"""The paint on a road. It follows from the map's lanes and signals, not from its file's paint."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 from shapely import MultiLineString
 from shapely.geometry.base import BaseGeometry
 
 from lanewise.common.checks import Floats
-from lanewise.rendering.tiles import LEFT, RIGHT, SIDES, Flags, Indices, Tiles
+from lanewise.maps.signals import Crosswalk
+from lanewise.rendering.stop_bars import StopBar
+from lanewise.rendering.tiles import LEFT, RIGHT, SIDES, Flags, Indices, Pairs, Tiles
 
 DASH, DASH_PERIOD = 2.5, 6.0  # m
+STRIPE = 0.5  # m wide, in a crosswalk; as much lies between two
 _FIRST_DASH = 1.0  # m from the start of a road
+_DOUBLE_LINE = 0.42  # m from one of its lines to the other
 _PARALLEL = 0.9  # the cosine of the angle up to which lanes run alongside
 _NARROWEST = 0.35  # m; a narrower lane leaves the line to its neighbour
 _TOLERANCE = 0.01  # m
 _GIVE_WAY_BLOCKS = np.linspace(0.06, 0.94, 8).reshape(-1, 2, 1)  # shares of the lane's width
+_SAME_JUNCTION = 20.0  # m within which a stop line takes the place of give-way blocks
 
 
 class Markings(NamedTuple):
-    dashes: BaseGeometry  # between neighbours
+    lane_lines: BaseGeometry  # between neighbours
     center_lines: BaseGeometry  # between opposing lanes
-    give_way_lines: BaseGeometry
+    blocks: BaseGeometry  # across lanes, where vehicles stop or give way
+    stripes: BaseGeometry  # of crosswalks
 
 
-def markings_of(tiles: Tiles, chosen: Flags) -> Markings:
-    has_left = np.array([lane.left is not None for lane in tiles.map.lanes])[tiles.lane]
-    dashed = chosen & has_left & _runs_alongside(tiles, LEFT, direction=1)
-    opposed = [chosen & _runs_alongside(tiles, side, direction=-1) for side in SIDES]
+def markings_of(tiles: Tiles, bars: Sequence[StopBar], chosen: Flags) -> Markings:
+    map = tiles.map
+    crosswalks = np.array([each.polygon for each in map.crosswalks], dtype=object)
+    crosswalk, crossed = tiles.tree.query(crosswalks, "intersects")
+    lined = chosen & ~tiles.flags(crossed)
+    stripes = [_stripes(map.crosswalks[k]) for k in np.unique(crosswalk[chosen[crossed]])]
     return Markings(
-        MultiLineString([dash for run in _runs(tiles, dashed) for dash in _dashes(tiles, run)]),
-        _along_borders(tiles, opposed),
-        MultiLineString(list(_give_way_blocks(tiles, chosen))),
+        MultiLineString(list(_lane_lines(tiles, lined))),
+        MultiLineString(list(_center_lines(tiles, lined))),
+        MultiLineString([*_give_way_blocks(tiles, bars, chosen), *_stop_blocks(bars, chosen)]),
+        _on_road(tiles, [stripe for each in stripes for stripe in each]),
     )
 
 
 def outer_borders(tiles: Tiles, chosen: Flags) -> BaseGeometry:
     """The borders with no lane beyond them."""
-    return _along_borders(tiles, [chosen & ~tiles.flags(pairs.own) for pairs in tiles.beside])
+    is_outer = [chosen & ~tiles.flags(pairs.own) for pairs in tiles.beside]
+    lines = [_solid(tiles, tiles.borders[side], is_outer[side]) for side in SIDES]
+    return MultiLineString([line for each in lines for line in each])
+
+
+def _lane_lines(tiles: Tiles, chosen: Flags) -> Iterator[Floats]:
+    """Each is painted by the lane on its right."""
+    has_left = np.array([lane.left is not None for lane in tiles.map.lanes])[tiles.lane]
+    divided = chosen & has_left & _runs_alongside(tiles, LEFT, direction=1)
+    beyond = _is_solid_beyond(tiles, tiles.beside[LEFT], RIGHT)
+    return _dividing_lines(tiles, LEFT, divided, tiles.is_solid[LEFT], beyond)
+
+
+def _center_lines(tiles: Tiles, chosen: Flags) -> Iterator[Floats]:
+    """A map with no signal and no solid line does not say where to pass, and gets solid ones."""
+    map = tiles.map
+    is_regulated = bool(map.stop_lines or map.crosswalks or tiles.is_solid.any())
+    for side, beside in enumerate(tiles.beside):
+        opposed = chosen & _runs_alongside(tiles, side, direction=-1)
+        if not is_regulated:
+            yield from _solid(tiles, tiles.borders[side], opposed)
+            continue
+        # Dashes from both lanes would fill each other's gaps.
+        is_first = tiles.flags(beside.own[beside.own < beside.other])
+        beyond = _is_solid_beyond(tiles, beside, side)
+        yield from _dividing_lines(tiles, side, opposed & is_first, tiles.is_solid[side], beyond)
+
+
+def _is_solid_beyond(tiles: Tiles, beside: Pairs, side: int) -> Flags:
+    """Where the lane beside a tile has a solid line on its own `side`."""
+    return tiles.flags(beside.own[tiles.is_solid[side, beside.other]])
+
+
+def _dividing_lines(
+    tiles: Tiles, side: int, chosen: Flags, is_solid: Flags, is_solid_beyond: Flags
+) -> Iterator[Floats]:
+    """Where only one lane may cross, the dashes have a solid line on the other lane's side."""
+    border, aside = tiles.borders[side], _DOUBLE_LINE * tiles.outwards(side)[:, None]
+    differs = is_solid != is_solid_beyond
+    # The two lanes' tiles are staggered, so a single one differs where both lines end together.
+    is_double = differs & (np.roll(differs, 1) | np.roll(differs, -1))
+    is_unbroken = is_solid & ~is_double
+    yield from _solid(tiles, border, chosen & is_unbroken)
+    yield from _solid(tiles, border - aside, chosen & is_double & is_solid)
+    yield from _solid(tiles, border + aside, chosen & is_double & is_solid_beyond)
+    for run in _runs(tiles, chosen & ~is_unbroken):
+        yield from _dashes(_joined(border[run]), _joined(tiles.mileage[run]))
 
 
 def _runs_alongside(tiles: Tiles, side: int, direction: int) -> Flags:
@@ -61,35 +117,64 @@ def _joined(ends: Floats) -> Floats:
     return np.concatenate([ends[:, 0], ends[-1:, 1]])
 
 
-def _along_borders(tiles: Tiles, chosen_by_side: list[Flags]) -> BaseGeometry:
-    lines = [
-        _joined(borders[run])
-        for borders, chosen in zip(tiles.borders, chosen_by_side, strict=True)
-        for run in _runs(tiles, chosen)
-    ]
-    return MultiLineString(lines).simplify(_TOLERANCE, preserve_topology=False)
+def _solid(tiles: Tiles, ends: Floats, chosen: Flags) -> list[Floats]:
+    """Lines along the chosen tiles, through each one's two `ends` (n, 2, 2)."""
+    lines = MultiLineString([_joined(ends[run]) for run in _runs(tiles, chosen)])
+    simple = shapely.get_parts(lines.simplify(_TOLERANCE, preserve_topology=False))
+    return [shapely.get_coordinates(line) for line in simple if not line.is_empty]
 
 
-def _dashes(tiles: Tiles, run: Indices) -> Floats:
+def _dashes(line: Floats, mileage: Floats) -> Floats:
     """(n, 2, 2): their ends. One that is cut off with the lane goes on in the next."""
-    along, border = _joined(tiles.mileage[run]) - _FIRST_DASH, _joined(tiles.borders[LEFT][run])
+    along = mileage - _FIRST_DASH
     starts = np.arange(along[0] // DASH_PERIOD * DASH_PERIOD, along[-1], DASH_PERIOD)
     ends = (starts[:, None] + (0, DASH))[starts + DASH > along[0]]
-    return np.stack([np.interp(ends, along, axis) for axis in border.T], axis=-1)
+    return np.stack([np.interp(ends, along, axis) for axis in line.T], axis=-1)
 
 
-def _give_way_blocks(tiles: Tiles, chosen: Flags) -> Iterator[Floats]:
-    """Across each lane after which every way meets a lane of higher priority."""
+def _stripes(crosswalk: Crosswalk) -> Floats:
+    """(n, 2, 2): their ends."""
+    start, way = np.array(crosswalk.start), np.subtract(crosswalk.end, crosswalk.start)
+    count = max(round(crosswalk.length / (2 * STRIPE)), 1)
+    middles = start + np.outer((np.arange(count) + 0.5) / count, way)
+    half = way[::-1] * (-1, 1) * crosswalk.width / (2 * crosswalk.length)
+    return np.stack([middles - half, middles + half], axis=1)
+
+
+def _on_road(tiles: Tiles, lines: list[Floats]) -> BaseGeometry:
+    """Those of which a part is on a lane, and not on an island or the pavement."""
+    parts = shapely.get_parts(MultiLineString(lines))
+    return MultiLineString(list(parts[np.unique(tiles.tree.query(parts, "intersects")[0])]))
+
+
+def _stop_blocks(bars: Sequence[StopBar], chosen: Flags) -> Iterator[Floats]:
+    """An unbroken line at a stop sign, and a row of blocks at a yield sign."""
+    for bar in bars:
+        right, left = bar.to_map([(0, bar.right), (0, bar.left)])
+        if chosen[bar.tile] and bar.line.kind == "stop":
+            yield np.array([left, right])
+        elif chosen[bar.tile] and bar.line.kind == "yield":
+            count = max(round((bar.left - bar.right) / 0.85), 1)
+            shares = (np.arange(count)[:, None] + (0.2, 0.8)) / count
+            yield from left + shares[..., None] * (right - left)
+
+
+def _give_way_blocks(tiles: Tiles, bars: Sequence[StopBar], chosen: Flags) -> Iterator[Floats]:
+    """Across each lane without a stop line after which every way meets one of higher priority."""
     map, overlaps = tiles.map, tiles.overlaps
     priority = np.array([lane.priority for lane in map.lanes])[tiles.lane]
     outranked = np.unique(overlaps.own[priority[overlaps.own] < priority[overlaps.other]])
     first_outranked = {map.lanes[tiles.lane[tile]].id: tile for tile in outranked[::-1]}
     last_tiles = np.cumsum(np.bincount(tiles.lane)) - 1
     is_shared = tiles.flags(overlaps.own)
+    lines = shapely.STRtree([shapely.Point(bar.line.point) for bar in bars])
     for lane, last in zip(map.lanes, last_tiles, strict=True):
         ways = lane.successors
         if ways and chosen[last] and not is_shared[last] and first_outranked.keys() >= set(ways):
             # Where the ways part, one line for all; a single way has it as late as can be.
             tile, end = (last, 1) if len(ways) > 1 else (first_outranked[ways[0]], 0)
+            near = lines.query(tiles.polygons[tile], "dwithin", _SAME_JUNCTION)
+            if any(bars[k].axes[0] @ tiles.direction[last] > _PARALLEL for k in near):
+                continue
             left, right = tiles.borders[LEFT, tile, end], tiles.borders[RIGHT, tile, end]
             yield from left + _GIVE_WAY_BLOCKS * (right - left)

@@ -90,8 +90,7 @@ def _arrows(tiles: Tiles, scale: float) -> list[Floats]:
     counts = (tiles.mileage - _FIRST_ARROW) // (_ARROW_SPACING / scale)
     is_marked = (counts[:, 0] < counts[:, 1]) & ~tiles.in_junction & (tiles.width > 2)
     is_marked[tiles.overpasses.other] = False
-    forward = tiles.direction[is_marked]
-    axes = np.stack([forward, forward[:, ::-1] * (-1, 1)], axis=1)
+    axes = np.stack([tiles.direction[is_marked], tiles.leftwards[is_marked]], axis=1)
     return list(tiles.center[is_marked, None] + max(1, min(6 / scale, 1.8)) * _ARROW @ axes)
 
 

@@ -1,7 +1,7 @@
 """A map's road, worked out once into shapes that are quick to draw."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,14 @@ from lanewise.common.checks import Floats
 from lanewise.maps.map import Map
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import Canvas
-from lanewise.rendering.markings import Markings, markings_of, outer_borders
+from lanewise.rendering.lamps import Lamps
+from lanewise.rendering.markings import STRIPE, Markings, markings_of, outer_borders
+from lanewise.rendering.signs import Signs
+from lanewise.rendering.stop_bars import StopBar, stop_bars
 from lanewise.rendering.tiles import HEADROOM, Flags, Pairs, Tiles
 
-_SHOULDER, _VERGE = 0.45, 1.1  # m beyond the road's edge
-_LINE, _GIVE_WAY_LINE = 0.15, 0.5  # m wide
+_SHOULDER, _VERGE, _PAVEMENT = 0.45, 1.1, 2.6  # m beyond the road's edge
+_LINE, _BLOCK = 0.15, 0.5  # m wide
 _ABUTMENT = 6.0  # m that a bridge reaches beyond the road under it
 _MOST_DECKS = 4
 _TOLERANCE = 0.01  # m
@@ -34,17 +37,22 @@ class Deck(NamedTuple):
 class Roadway:
     def __init__(self, map: Map) -> None:
         self.tiles = tiles = Tiles(map)
-        self.decks = list(_decks(tiles))  # from the lowest up
+        bars = stop_bars(tiles)
+        self.decks = list(_decks(tiles, bars))  # from the lowest up
         self.has_junctions = bool(self.decks or tiles.is_crossed.any())
         road = map.drivable_area.simplify(_TOLERANCE)
-        self._verge = road.buffer(_VERGE, quad_segs=4)
+        # Where there are crosswalks, people need somewhere to stand.
+        verge, color = (_PAVEMENT, colors.PAVEMENT) if map.crosswalks else (_VERGE, colors.VERGE)
+        self._verge, self._verge_color = road.buffer(verge, quad_segs=4), color
         self._asphalt = road.buffer(_SHOULDER, quad_segs=4)
         self._edges = road.boundary
-        self._markings = markings_of(tiles, np.ones(len(tiles), dtype=bool))
+        self._markings = markings_of(tiles, bars, np.ones(len(tiles), dtype=bool))
+        self.lamps = Lamps(bars, map.crosswalks)
+        self.signs = Signs(tiles, bars)
 
     def draw(self, canvas: Canvas, goal: BaseGeometry) -> None:
         """All of the road as if it were flat. The decks go on top."""
-        canvas.area(self._verge, colors.VERGE)
+        canvas.area(self._verge, self._verge_color)
         canvas.area(self._asphalt, colors.ASPHALT)
         canvas.area(goal, colors.GOAL)
         _paint(canvas, self._edges, self._markings)
@@ -75,7 +83,7 @@ def roadway_of(map: Map) -> Roadway:
     return Roadway(map)
 
 
-def _decks(tiles: Tiles) -> Iterator[Deck]:
+def _decks(tiles: Tiles, bars: Sequence[StopBar]) -> Iterator[Deck]:
     overpasses = tiles.overpasses
     for _ in range(_MOST_DECKS):
         if not len(overpasses.own):
@@ -86,7 +94,7 @@ def _decks(tiles: Tiles) -> Iterator[Deck]:
         # Growing the tiles a little closes the seams between lanes.
         surface = shapely.union_all(shapely.buffer(tiles.polygons[chosen], 0.1, join_style="mitre"))
         edges = outer_borders(tiles, chosen)
-        yield Deck(chosen, surface.simplify(_TOLERANCE), edges, markings_of(tiles, chosen))
+        yield Deck(chosen, surface.simplify(_TOLERANCE), edges, markings_of(tiles, bars, chosen))
         overpasses = overpasses.where(chosen[overpasses.other])
 
 
@@ -94,6 +102,7 @@ def _paint(canvas: Canvas, edges: BaseGeometry, markings: Markings) -> None:
     # From afar, lines of a whole pixel would outshine the road.
     pixels = 1 if canvas.view.scale > 4.5 else 2 / 3
     canvas.lines(edges, colors.PAINT, _LINE, pixels)
-    canvas.lines(markings.dashes, colors.PAINT, _LINE, pixels)
+    canvas.lines(markings.lane_lines, colors.PAINT, _LINE, pixels)
     canvas.lines(markings.center_lines, colors.PAINT, 1.5 * _LINE, 1.5 * pixels)
-    canvas.lines(markings.give_way_lines, colors.PAINT, _GIVE_WAY_LINE)
+    canvas.lines(markings.stripes, colors.ZEBRA, STRIPE, pixels)
+    canvas.lines(markings.blocks, colors.PAINT, _BLOCK)

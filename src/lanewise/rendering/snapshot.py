@@ -10,8 +10,9 @@ from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 from lanewise.rendering import colors
-from lanewise.rendering.figures import KIND_COLORS, Figure
+from lanewise.rendering.figures import Figure, color_of
 from lanewise.world.kinds import kinds_in
+from lanewise.world.lights import LightColor, light_color
 from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import Body
 from lanewise.world.world import World
@@ -23,6 +24,7 @@ class Snapshot:
     goal: Goal | None
     ego_id: int
     figures: dict[int, Figure]  # by vehicle id
+    lights: dict[str, LightColor]  # by the light's id
     plan: Floats  # the ego's trajectory
     speed_limit: float  # m/s, where the ego is
     outcome: Outcome | None
@@ -42,12 +44,20 @@ class Snapshot:
             elif id == world.ego_id:
                 color = colors.EGO
             else:
-                color = colors.PARKED if parked[row] else KIND_COLORS[kinds[row]]
+                color = color_of(kinds[row], parked[row])
             figures[id] = Figure(states[row], body, elevations[row], color, kinds[row])
         lane = world.map.lanes[core.Observed(native, world.ego_id).lane(0)]
         plan = world.ego_trajectory()
+        lights = {each.id: light_color(native, world.map, each.id) for each in world.map.lights}
         return cls(
-            world.map, world.goal, world.ego_id, figures, plan, lane.speed_limit, world.outcome
+            world.map,
+            world.goal,
+            world.ego_id,
+            figures,
+            lights,
+            plan,
+            lane.speed_limit,
+            world.outcome,
         )
 
     @property

@@ -14,7 +14,7 @@ from lanewise.rendering.snapshot import Snapshot
 
 
 def draw_road(canvas: Canvas, map: Map, snapshot: Snapshot | None) -> list[Figure]:
-    """Draw the road, the goal and whoever is under a bridge. Returns those left to draw on top."""
+    """Draw the road, the goal, whoever is under a bridge, and the signals. Returns the others."""
     roadway = roadway_of(map)
     goal: BaseGeometry = snapshot.goal.polygon if snapshot and snapshot.goal else shapely.Polygon()
     placed: list[tuple[Figure, Deck | None]] = [
@@ -27,6 +27,8 @@ def draw_road(canvas: Canvas, map: Map, snapshot: Snapshot | None) -> list[Figur
             if cover is deck:
                 figure.draw(canvas)
         roadway.draw_deck(canvas, deck, goal)
+    roadway.lamps.draw(canvas, snapshot.lights if snapshot else {})
+    roadway.signs.draw(canvas)
     if snapshot and any(figure is snapshot.ego and cover is not None for figure, cover in placed):
         snapshot.ego.draw_outline(canvas)
     return [figure for figure, cover in placed if cover is None]

@@ -48,6 +48,7 @@ class Tiles:
         self.center = self.borders.mean(axis=(0, 2))
         along = np.diff(self.borders.mean(axis=0), axis=1)[:, 0]
         self.direction = along / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
+        self.leftwards = self.direction[:, ::-1] * (-1, 1)
         self.width = np.hypot(*np.diff(self.borders.mean(axis=2), axis=0)[0].T)
         rings = np.hstack([self.borders[LEFT], self.borders[RIGHT][:, ::-1]])
         self.polygons = np.asarray(shapely.polygons(rings))
@@ -66,6 +67,15 @@ class Tiles:
 
     def flags(self, indices: Indices) -> Flags:
         return np.bincount(indices, minlength=len(self)) > 0
+
+    def at(self, lane: str, s: float) -> int:
+        """The tile that lies `s` metres along the lane with this id."""
+        first, end = np.searchsorted(self.lane, np.add(self.map.index_of(lane), (0, 1)))
+        return int(first + np.searchsorted(self.s[first : end - 1, 1], s))
+
+    def outwards(self, side: int) -> Floats:
+        """(n, 2): unit vectors that point out of the lane to that side."""
+        return self.leftwards if side == LEFT else -self.leftwards
 
     def rise(self, pairs: Pairs) -> Floats:
         """Metres by which each tile lies above the other."""
@@ -86,6 +96,16 @@ class Tiles:
         return np.asarray(self.is_crossed | (on_crossed_lane & is_short[self.lane]))
 
     @functools.cached_property
+    def is_solid(self) -> Flags:
+        """(side, n): where a solid line forbids leaving the lane."""
+        is_solid = np.zeros((len(SIDES), len(self)), dtype=bool)
+        for lane in self.map.lanes:
+            for side, stretches in zip(SIDES, (lane.solid_left, lane.solid_right), strict=True):
+                for start, end in stretches:
+                    is_solid[side, self.at(lane.id, start) : self.at(lane.id, end) + 1] = True
+        return is_solid
+
+    @functools.cached_property
     def mileage(self) -> Floats:
         """(n, 2): like `s`, but counting on from lane to lane, so that patterns go on unbroken."""
         lanes = self.map.lanes
@@ -102,7 +122,7 @@ class Tiles:
 
     def _lanes_at(self, side: int, outwards: float | Floats) -> Pairs:
         """Other lanes' tiles that lie so many metres outside the middle of each tile's border."""
-        normals = self.direction[:, ::-1] * ((-1, 1) if side == LEFT else (1, -1))
+        normals = self.outwards(side)
         probes = self.borders[side].mean(axis=1) + normals * np.reshape(outwards, (-1, 1))
         pairs = Pairs(*self.tree.query(shapely.points(probes), "intersects"))
         return pairs.where(self.lane[pairs.own] != self.lane[pairs.other])

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
 
 from lanewise.benchmark.report.packing import pack, series
-from lanewise.benchmark.report.shapes import Shape, ShapeCanvas
+from lanewise.benchmark.report.shapes import ShapeCanvas
 from lanewise.common.checks import Floats
 from lanewise.rendering import colors
-from lanewise.rendering.figures import KIND_COLORS, Figure
+from lanewise.rendering.figures import Figure, color_of
+from lanewise.rendering.lamps import LAMP_REACH
 from lanewise.rendering.tiles import HEADROOM
 from lanewise.world.kinds import Kind
 from lanewise.world.outcome import Outcome
@@ -61,6 +63,7 @@ def make_replay(views: Sequence[ObservedWorld], plans: Sequence[Floats | None]) 
     vehicle_rows = [_vehicle_rows(frame, view, _SIGHT * span) for frame, view in enumerate(frames)]
     lane_headings = states[:, 3] - [view.heading_error for view in frames]
     padded_plans = [*plans, None]
+    route = shapely.LineString(states[[0, *range(len(states))], 1:3]).simplify(1.0)
 
     goal = ShapeCanvas(origin)
     if views[0].goal:
@@ -74,8 +77,8 @@ def make_replay(views: Sequence[ObservedWorld], plans: Sequence[Floats | None]) 
         "laneHeadings": series(np.unwrap(lane_headings), 3),
         "plans": _plans([padded_plans[step] for step in steps], states),
         **_vehicles(np.concatenate(vehicle_rows), views[0].ego_id, origin),
+        **_lights(frames, route, _SIGHT * span),
     }
-    route = shapely.LineString(states[[0, *range(len(states))], 1:3]).simplify(1.0)
     return Replay(pack(data), tuple(route.coords), _SIGHT * span, views[-1].outcome)
 
 
@@ -119,7 +122,7 @@ def _vehicles(vehicle_rows: VehicleRows, ego_id: int, origin: Floats) -> dict[st
     for rows in sorted(_visible_tracks(vehicle_rows), key=lambda rows: rows["id"][0] == ego_id):
         first, (x, y, heading) = rows[0], rows["pose"].T
         body, kind = Body(*first["body"].tolist()), first["kind"].item()
-        color = colors.PARKED if first["is_parked"] else KIND_COLORS[kind]
+        color = color_of(kind, first["is_parked"])
         look = (body, colors.EGO if first["id"] == ego_id else color, kind)
         tracks.append(
             {
@@ -136,11 +139,30 @@ def _vehicles(vehicle_rows: VehicleRows, ego_id: int, origin: Floats) -> dict[st
 
 
 @functools.lru_cache(maxsize=256)
-def _figure(body: Body, color: str, kind: Kind) -> list[Shape]:
+def _figure(body: Body, color: str, kind: Kind) -> dict[str, Any]:
     """Facing along x, with the rear axle at the origin."""
     canvas = ShapeCanvas()
     Figure(np.zeros(5), body, 0.0, color, kind).draw(canvas)
-    return canvas.shapes
+    return {"color": color, "shapes": canvas.shapes}
+
+
+def _lights(frames: Sequence[ObservedWorld], route: BaseGeometry, sight: float) -> dict[str, Any]:
+    """By the index of each light that comes into sight, the series of its colour's index."""
+    map, names = frames[0].map, list(colors.LIGHTS)
+    places = [(each, shapely.Point(each.point)) for each in map.stop_lines]
+    places += [(each, each.polygon) for each in map.crosswalks]
+    near = {
+        map.light_index(each): each
+        for each, place in places
+        if each.light is not None and route.distance(place) < sight + LAMP_REACH
+    }
+    return {
+        "lightColors": list(colors.LIGHTS.values()),
+        "lights": {
+            index: series([names.index(view.light(each)) for view in frames], 0)
+            for index, each in near.items()
+        },
+    }
 
 
 def _plans(plans: Sequence[Floats | None], states: Floats) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 from lanewise.common.checks import Floats
 from lanewise.rendering.canvas import Canvas, View
 
-_SCALE = 8.0  # pixels per metre, about those of a replay
+SCALE = 8.0  # pixels per metre, about those of a replay
 
 
 class Shape(NamedTuple):
@@ -21,15 +21,24 @@ class Shape(NamedTuple):
     pixels: float = 0.0  # its least width
 
 
+class Text(NamedTuple):
+    text: str
+    x: float  # of its middle
+    y: float
+    color: str
+    metres: float  # the font's size
+
+
 class ShapeCanvas(Canvas):
-    """Collects `shapes` in place of pixels.
+    """Collects `shapes` and `texts` in place of pixels.
 
     They are cut to `window`, and relative to `origin` since browsers draw in float32.
     """
 
     def __init__(self, origin: ArrayLike = (0, 0), window: BaseGeometry | None = None) -> None:
-        super().__init__(View(np.asarray(origin), _SCALE, (1, 1)), "white")
+        super().__init__(View(np.asarray(origin), SCALE, (1, 1)), "white")
         self.shapes: list[Shape] = []
+        self.texts: list[Text] = []
         self._window = window
 
     def polygon(self, points: ArrayLike, color: str) -> None:
@@ -41,6 +50,10 @@ class ShapeCanvas(Canvas):
 
     def lines(self, lines: BaseGeometry, color: str, metres: float, pixels: float = 1) -> None:
         self._add(map(shapely.get_coordinates, self._parts(lines)), color, metres, pixels)
+
+    def text(self, middle: ArrayLike, text: str, color: str, metres: float) -> None:
+        x, y = np.subtract(middle, self.view.center).tolist()
+        self.texts.append(Text(text, x, y, color, metres))
 
     def _parts(self, geometry: BaseGeometry) -> list[BaseGeometry]:
         parts = shapely.get_parts(geometry)
@@ -54,4 +67,6 @@ class ShapeCanvas(Canvas):
             self.shapes.append(Shape(text, color, *widths))
 
     def _path(self, points: Floats) -> str:
-        return "M" + " ".join(f"{each:.2f}" for each in (points - self.view.center).ravel())
+        """Each point but the first is relative to the one before, which compresses far better."""
+        first, *steps = np.diff(np.round(points - self.view.center, 2), axis=0, prepend=0).round(2)
+        return "M{:.2f} {:.2f}l".format(*first) + " ".join(f"{each:g}" for each in np.ravel(steps))

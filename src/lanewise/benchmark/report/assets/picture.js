@@ -20,10 +20,11 @@ class Picture {
     const { context } = this;
     this.#clear();
     this.#follow(scene);
-    this.#drawRoad();
+    this.#onRoad(() => this.road.shapes.forEach((shape) => this.#drawShape(shape)));
     context.globalAlpha = 0.75; // so that the lines show through
     this.replay.goal.forEach((shape) => this.#drawShape(shape));
     context.globalAlpha = 1;
+    this.#onRoad(() => this.#drawSignals(scene));
     this.#drawPlan(scene);
     scene.vehicles.forEach((vehicle) => this.#drawVehicle(vehicle, vehicle === scene.ego));
   }
@@ -57,11 +58,36 @@ class Picture {
     context.translate(-ego.x, -ego.y);
   }
 
-  #drawRoad() {
+  /** Calls `draw` in the road's coordinates, whose origin is not the replay's. */
+  #onRoad(draw) {
     const { context, road, replay } = this;
     context.save();
     context.translate(road.origin[0] - replay.origin[0], road.origin[1] - replay.origin[1]);
-    road.shapes.forEach((shape) => this.#drawShape(shape));
+    draw();
+    context.restore();
+  }
+
+  #drawSignals({ lights, laneHeading }) {
+    const { housings, lamps, signs, hasJunctions } = this.road;
+    housings.forEach((shape) => this.#drawShape(shape));
+    lamps.forEach((lamp) => this.#drawShape({ ...lamp, color: lights[lamp.light] ?? lamp.color }));
+    signs.forEach((sign) => this.#drawSign(sign, hasJunctions ? 0 : laneHeading));
+  }
+
+  #drawSign({ x, y, shapes, texts }, heading) {
+    const { context } = this;
+    context.save();
+    context.translate(x, y);
+    context.rotate(heading);
+    shapes.forEach((shape) => this.#drawShape(shape));
+    // Browsers round a font's size to pixels, so text is not set in metres.
+    const scale = this.#scale;
+    context.scale(1 / scale, -1 / scale);
+    Object.assign(context, { textAlign: "center", textBaseline: "middle" });
+    for (const [text, right, up, color, metres] of texts) {
+      Object.assign(context, { fillStyle: color, font: `bold ${metres * scale}px sans-serif` });
+      context.fillText(text, right * scale, -up * scale);
+    }
     context.restore();
   }
 
@@ -74,15 +100,17 @@ class Picture {
 
   #drawVehicle(vehicle, isEgo) {
     const { context } = this;
-    const [shell, ...windows] = vehicle.figure;
+    const { color, shapes } = vehicle.figure;
     context.save();
     context.translate(vehicle.x, vehicle.y);
     context.rotate(vehicle.heading);
     context.globalAlpha = vehicle.isOnOtherLevel ? 0.3 : 1;
     // The ego keeps its colour, so that it is clear who hit whom.
-    if (vehicle.hasCrashed) this.#drawShape({ ...shell, color: CRASHED, metres: 0.6 * isEgo });
-    if (!vehicle.hasCrashed || isEgo) this.#drawShape(shell);
-    windows.forEach((shape) => this.#drawShape(shape));
+    if (vehicle.hasCrashed && isEgo) this.#drawShape({ ...shapes[0], color: CRASHED, metres: 0.6 });
+    for (const shape of shapes) {
+      const isRed = vehicle.hasCrashed && !isEgo && shape.color === color;
+      this.#drawShape(isRed ? { ...shape, color: CRASHED } : shape);
+    }
     context.restore();
   }
 

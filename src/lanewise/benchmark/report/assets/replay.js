@@ -21,6 +21,10 @@ function readShape([path, color, metres, pixels]) {
   return { path: new Path2D(path), color, metres, pixels };
 }
 
+function withShapes(data) {
+  return { ...data, shapes: data.shapes.map(readShape) };
+}
+
 /** The value at an index that may lie between two. */
 function interpolate(values, index) {
   const before = Math.floor(index);
@@ -29,7 +33,13 @@ function interpolate(values, index) {
 
 async function loadRoad(number) {
   const road = await unpack(`road-${number}`);
-  return { ...road, shapes: road.shapes.map(readShape) };
+  return {
+    ...road,
+    shapes: road.shapes.map(readShape),
+    housings: road.housings.map(readShape),
+    lamps: road.lamps.map(([light, shape]) => ({ light, ...readShape(shape) })),
+    signs: road.signs.map(([face, x, y]) => ({ x, y, ...withShapes(road.faces[face]) })),
+  };
 }
 
 /** One vehicle, during the frames in which it is near the ego. */
@@ -63,7 +73,7 @@ class Replay {
   }
 
   constructor(data) {
-    const figures = data.figures.map((shapes) => shapes.map(readShape));
+    const figures = data.figures.map(withShapes);
     this.origin = data.origin;
     this.span = data.span;
     this.goal = data.goal.map(readShape);
@@ -73,6 +83,8 @@ class Replay {
     this.planDurations = readSeries(data.plans.durations);
     this.planPoints = data.plans.points.map((axes) => axes.map(readSeries));
     this.tracks = data.tracks.map((track) => new Track(track, figures));
+    this.lightColors = data.lightColors;
+    this.lights = Object.entries(data.lights).map(([light, states]) => [light, readSeries(states)]);
     this.start = this.times[0];
     this.end = this.times.at(-1);
   }
@@ -89,6 +101,7 @@ class Replay {
       speed: interpolate(this.speeds, frame),
       laneHeading: interpolate(this.laneHeadings, frame),
       plan: this.#planAhead(Math.floor(frame), time),
+      lights: this.#lightsAt(Math.floor(frame)),
     };
   }
 
@@ -96,6 +109,13 @@ class Replay {
     const next = this.times.findIndex((each) => each > time);
     if (next < 0) return this.times.length - 1;
     return next - (this.times[next] - time) / (this.times[next] - this.times[next - 1]);
+  }
+
+  /** The colour of each light near the ego's way, by its index. */
+  #lightsAt(frame) {
+    return Object.fromEntries(
+      this.lights.map(([light, states]) => [light, this.lightColors[states[frame]]]),
+    );
   }
 
   /** The points of a frame's plan that the ego has yet to reach. */

@@ -1,0 +1,92 @@
+"""Traffic lights, as shapes on the road that take their light's present colour."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from lanewise.common.checks import Floats
+from lanewise.maps.signals import Crosswalk
+from lanewise.rendering import colors
+from lanewise.rendering.canvas import Canvas
+from lanewise.rendering.stop_bars import StopBar
+from lanewise.world.lights import LightColor
+
+_BAR, _SHAFT, _RIM = 0.6, 0.36, 0.16  # m wide
+_HEAD = np.array([(0, -0.52), (0.8, 0), (0, 0.52)])  # m ahead and to the left
+_FIRST_BRANCH, _BRANCH_SPACING = 1.25, 1.15  # m from the bar, and from one arrow to the next
+_SHAFT_SPACING = _SHAFT + _RIM
+_WALK_LAMP, _BEHIND_KERB = 0.4, 1.1  # m: half of its side, and to its middle
+LAMP_REACH = 6.0  # m from a lamp's point within which all of it lies
+
+
+class Lamp(NamedTuple):
+    light: str  # its id
+    outline: Floats  # (n, 2)
+    housing: Floats  # (n, 2): a little larger
+
+    @classmethod
+    def of(cls, light: str, shape: shapely.Polygon) -> "Lamp":
+        housing = shape.buffer(_RIM, join_style="mitre", mitre_limit=1.5)
+        return cls(light, *(shapely.get_coordinates(each.exterior) for each in (shape, housing)))
+
+
+class Lamps:
+    def __init__(self, bars: Sequence[StopBar], crosswalks: Sequence[Crosswalk]) -> None:
+        places = itertools.groupby(bars, key=lambda bar: bar.tile)
+        self.all = [lamp for _, place in places for lamp in _for_vehicles(list(place))]
+        self.all += [lamp for crosswalk in crosswalks for lamp in _for_people(crosswalk)]
+        self.points = np.reshape([lamp.outline[0] for lamp in self.all], (-1, 2))
+
+    def draw(self, canvas: Canvas, lights: Mapping[str, LightColor]) -> None:
+        """Those whose id is not among the `lights` are off."""
+        seen = [self.all[index] for index in np.flatnonzero(canvas.sees(self.points, LAMP_REACH))]
+        for lamp in seen:
+            canvas.polygon(lamp.housing, colors.HOUSING)
+        for lamp in seen:
+            canvas.polygon(lamp.outline, colors.LIGHTS[lights.get(lamp.light, "off")])
+
+
+def _for_vehicles(bars: Sequence[StopBar]) -> Iterator[Lamp]:
+    """The bars of one place. Their arrows lie beyond them, where waiting vehicles hide nothing."""
+    turns = np.array([bar.arrow or 0 for bar in bars])
+    for index, bar in enumerate(bars):
+        if bar.line.light is None:
+            continue
+        right, left = bar.right + _RIM / 2, max(bar.left - _RIM / 2, bar.right + _RIM)
+        shape = shapely.box(-_BAR / 2, right, _BAR / 2, left)
+        if bar.arrow is not None:
+            # An arrow passes over those that lie between it and the side that it turns to.
+            on_right, on_left = (turns[:index] < 0).sum(), (turns[index + 1 :] > 0).sum()
+            below = on_left if bar.arrow > 0 else on_right if bar.arrow else max(on_left, on_right)
+            wanted = _SHAFT_SPACING * (index - (len(bars) - 1) / 2)
+            aside = np.clip(wanted, right + _SHAFT / 2, left - _SHAFT / 2)
+            arrow = _arrow(aside, _FIRST_BRANCH + _BRANCH_SPACING * below, bar.arrow)
+            shape = shapely.union(shape, arrow)
+        yield Lamp.of(bar.line.light, shapely.transform(shape, bar.to_map))
+
+
+def _arrow(aside: float, ahead: float, angle: float) -> shapely.Polygon:
+    """It begins `aside` metres left of the origin, and turns by `angle` so far `ahead`."""
+    axes = np.array([(np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))])
+    bend = np.array([ahead, aside])
+    neck = bend + 0.45 * abs(angle) ** 1.5 / 2 * axes[0]
+    shaft = shapely.LineString([(0, aside), bend, neck + 0.1 * axes[0]])
+    return shapely.union(
+        shaft.buffer(_SHAFT / 2, quad_segs=2, cap_style="flat"),
+        shapely.Polygon(neck + _HEAD @ axes),
+    )
+
+
+def _for_people(crosswalk: Crosswalk) -> Iterator[Lamp]:
+    """One on each pavement, beside where they wait."""
+    if crosswalk.light is None:
+        return
+    square = _WALK_LAMP * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+    for end, other in itertools.permutations(np.array([crosswalk.start, crosswalk.end])):
+        outwards = (end - other) / crosswalk.length
+        axes = np.array([outwards, outwards[::-1] * (-1, 1)])
+        corners = end + (square + np.array([_BEHIND_KERB, crosswalk.width / 2 - _WALK_LAMP])) @ axes
+        yield Lamp.of(crosswalk.light, shapely.Polygon(corners))
