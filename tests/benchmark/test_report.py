@@ -1,14 +1,21 @@
 """The report, in a real browser without a network."""
 
+import contextlib
+import io
 import re
 import shutil
 
+import numpy as np
 import planners
 import pytest
 from benchmarks import benchmark
+from pictures import where
+from PIL import Image
 from scenes import finish
 
 import lanewise as lw
+from lanewise.rendering import colors
+from lanewise.scenarios.mapped import MapScenario
 
 pytestmark = pytest.mark.slow
 
@@ -27,6 +34,12 @@ def results(tmp_path_factory):
 
 @pytest.fixture
 def page(results):
+    with opened(results[0]) as page:
+        yield page
+
+
+@contextlib.contextmanager
+def opened(folder):
     api = pytest.importorskip("playwright.sync_api")
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
@@ -37,7 +50,7 @@ def page(results):
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda message: errors.append(message.text))
-        page.goto(address := (results[0] / "report.html").as_uri())
+        page.goto(address := (folder / "report.html").as_uri())
         page.wait_for_selector("#stage canvas")
         yield page
         assert page.evaluate("window.ran") is None
@@ -99,3 +112,27 @@ def test_a_replay_can_be_scrubbed_beside_another_planner(page):
 def test_it_fits_a_phone(page):
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_replay_shows_signs_and_each_lights_colour_at_its_time(tmp_path):
+    scenario = MapScenario(
+        map="intersection",
+        ego={"lane": "south/in", "s": 105, "speed": 0},
+        vehicles=1,
+        time_limit=3,
+        stop_lines=[
+            {"lane": "south/in", "s": 119, "kind": "light", "light": "a"},
+            {"lane": "east/in", "s": 119, "kind": "stop"},
+        ],
+        lights=[{"id": "a", "cycle": [("red", 1), ("green", 1), ("yellow", 9)]}],
+    )
+    benchmark({"lit": scenario}, {"constant": "constant"}, tmp_path, episodes=1)
+    with opened(tmp_path) as page:
+        page.wait_for_selector("#stage[aria-busy=false]")
+        for time, name in (("0.5", "red"), ("1.5", "green"), ("2.5", "yellow")):
+            page.locator("#time").fill(time)
+            shot = Image.open(io.BytesIO(page.locator("#stage canvas").screenshot()))
+            picture = np.array(shot.convert("RGB"))
+            shown = [key for key, each in colors.LIGHTS.items() if len(where(picture, each)) > 50]
+            assert shown == [name]
+            assert len(where(picture, colors.SIGN_RED)) > 100

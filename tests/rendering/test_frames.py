@@ -1,7 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from PIL import ImageColor
+from pictures import colors_at, has_paint, where
 from scenes import lane, on_ring, ring_road, straight_road, world_of
 
 import lanewise as lw
@@ -11,24 +11,6 @@ from lanewise.rendering.figures import Figure, color_of
 from lanewise.rendering.snapshot import Snapshot
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.world.vehicle import Body
-
-
-def where(frame, color):
-    """(n, 2): the columns and rows of the pixels of one colour."""
-    return np.argwhere((frame == ImageColor.getrgb(color)).all(axis=-1))[:, ::-1]
-
-
-def colors_at(world, *points):
-    frame, view = frames.render(world), frames.view_of(Snapshot.of(world))
-    pixels = view.to_pixels(points).astype(int)
-    return ["#{:02x}{:02x}{:02x}".format(*frame[row, column]) for column, row in pixels]
-
-
-def has_paint(world, *points):
-    """For each point, whether a line passes within a pixel of it."""
-    frame, view = frames.render(world), frames.view_of(Snapshot.of(world))
-    pixels = view.to_pixels(points).astype(int)
-    return [frame[y - 1 : y + 2, x - 1 : x + 2].min(axis=-1).max() > 130 for x, y in pixels]
 
 
 def test_a_frame_shows_road_goal_plan_and_cars_where_they_are():

@@ -11,15 +11,16 @@ from lanewise.common.checks import Floats
 from lanewise.maps.signals import Crosswalk
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import Canvas
-from lanewise.rendering.stop_bars import StopBar
+from lanewise.rendering.stop_bars import ARROW_SPACING, StopBar
 from lanewise.world.lights import LightColor
 
-_BAR, _SHAFT, _RIM = 0.6, 0.36, 0.16  # m wide
+_BAR, _SHAFT, _RIM = 0.6, 0.38, 0.16  # m wide
 _HEAD = np.array([(0, -0.52), (0.8, 0), (0, 0.52)])  # m ahead and to the left
-_FIRST_BRANCH, _BRANCH_SPACING = 1.25, 1.15  # m from the bar, and from one arrow to the next
-_SHAFT_SPACING = _SHAFT + _RIM
+_NECK, _U_TURN = 0.45, 1.0  # m from an arrow's bend to its head, and across a U
+_BEND_SPACING = 1.4  # m from the bar to the first arrow's bend, and on to the next one's
+_STRAIGHT, _PAST_BENDS = 1.3, 0.55  # m: the least length of a straight shaft, and its lead
 _WALK_LAMP, _BEHIND_KERB = 0.4, 1.1  # m: half of its side, and to its middle
-LAMP_REACH = 6.0  # m from a lamp's point within which all of it lies
+LAMP_REACH = 8.0  # m from a lamp's point within which all of it lies
 
 
 class Lamp(NamedTuple):
@@ -51,33 +52,34 @@ class Lamps:
 
 def _for_vehicles(bars: Sequence[StopBar]) -> Iterator[Lamp]:
     """The bars of one place. Their arrows lie beyond them, where waiting vehicles hide nothing."""
-    turns = np.array([bar.arrow or 0 for bar in bars])
-    for index, bar in enumerate(bars):
+    for index, (bar, ahead) in enumerate(zip(bars, _bends(bars), strict=True)):
         if bar.line.light is None:
             continue
-        right, left = bar.right + _RIM / 2, max(bar.left - _RIM / 2, bar.right + _RIM)
-        shape = shapely.box(-_BAR / 2, right, _BAR / 2, left)
+        shape = shapely.box(-_BAR / 2, bar.right + _RIM / 2, _BAR / 2, bar.left - _RIM / 2)
         if bar.arrow is not None:
-            # An arrow passes over those that lie between it and the side that it turns to.
-            on_right, on_left = (turns[:index] < 0).sum(), (turns[index + 1 :] > 0).sum()
-            below = on_left if bar.arrow > 0 else on_right if bar.arrow else max(on_left, on_right)
-            wanted = _SHAFT_SPACING * (index - (len(bars) - 1) / 2)
-            aside = np.clip(wanted, right + _SHAFT / 2, left - _SHAFT / 2)
-            arrow = _arrow(aside, _FIRST_BRANCH + _BRANCH_SPACING * below, bar.arrow)
-            shape = shapely.union(shape, arrow)
+            aside = ARROW_SPACING * (index - (len(bars) - 1) / 2)
+            shape = shapely.union(shape, _arrow(aside, ahead, bar.arrow))
         yield Lamp.of(bar.line.light, shapely.transform(shape, bar.to_map))
+
+
+def _bends(bars: Sequence[StopBar]) -> Floats:
+    """The metres ahead at which each arrow turns: beyond those on the side that it turns to."""
+    turns = np.array([bar.arrow or 0 for bar in bars])
+    room = _BEND_SPACING * (turns != 0) + _U_TURN * (np.abs(turns) > np.pi / 2)
+    from_right, from_left = np.cumsum(room * (turns < 0)), np.cumsum((room * (turns > 0))[::-1])
+    bends = np.where(turns < 0, from_right, from_left[::-1])
+    return np.where(turns == 0, max(bends.max() + _PAST_BENDS, _STRAIGHT), bends)
 
 
 def _arrow(aside: float, ahead: float, angle: float) -> shapely.Polygon:
     """It begins `aside` metres left of the origin, and turns by `angle` so far `ahead`."""
     axes = np.array([(np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))])
     bend = np.array([ahead, aside])
-    neck = bend + 0.45 * abs(angle) ** 1.5 / 2 * axes[0]
-    shaft = shapely.LineString([(0, aside), bend, neck + 0.1 * axes[0]])
-    return shapely.union(
-        shaft.buffer(_SHAFT / 2, quad_segs=2, cap_style="flat"),
-        shapely.Polygon(neck + _HEAD @ axes),
-    )
+    across = np.array([ahead, aside + np.sign(angle) * _U_TURN * (abs(angle) > np.pi / 2)])
+    neck = across + _NECK * axes[0]
+    shaft = shapely.LineString([(0, aside), bend, across, neck + _RIM * axes[0]])
+    head = shapely.Polygon(neck + _HEAD @ axes)
+    return shapely.union(shaft.buffer(_SHAFT / 2, quad_segs=2, cap_style="flat"), head)
 
 
 def _for_people(crosswalk: Crosswalk) -> Iterator[Lamp]:

@@ -13,7 +13,7 @@ from lanewise.maps.signals import Crosswalk
 from lanewise.rendering.stop_bars import StopBar
 from lanewise.rendering.tiles import LEFT, RIGHT, SIDES, Flags, Indices, Pairs, Tiles
 
-DASH, DASH_PERIOD = 2.5, 6.0  # m
+DASH, CENTER_DASH, DASH_PERIOD = 2.5, 4.0, 6.0  # m
 STRIPE = 0.5  # m wide, in a crosswalk; as much lies between two
 _FIRST_DASH = 1.0  # m from the start of a road
 _DOUBLE_LINE = 0.42  # m from one of its lines to the other
@@ -57,7 +57,7 @@ def _lane_lines(tiles: Tiles, chosen: Flags) -> Iterator[Floats]:
     has_left = np.array([lane.left is not None for lane in tiles.map.lanes])[tiles.lane]
     divided = chosen & has_left & _runs_alongside(tiles, LEFT, direction=1)
     beyond = _is_solid_beyond(tiles, tiles.beside[LEFT], RIGHT)
-    return _dividing_lines(tiles, LEFT, divided, tiles.is_solid[LEFT], beyond)
+    return _dividing_lines(tiles, LEFT, divided, beyond, DASH)
 
 
 def _center_lines(tiles: Tiles, chosen: Flags) -> Iterator[Floats]:
@@ -72,7 +72,7 @@ def _center_lines(tiles: Tiles, chosen: Flags) -> Iterator[Floats]:
         # Dashes from both lanes would fill each other's gaps.
         is_first = tiles.flags(beside.own[beside.own < beside.other])
         beyond = _is_solid_beyond(tiles, beside, side)
-        yield from _dividing_lines(tiles, side, opposed & is_first, tiles.is_solid[side], beyond)
+        yield from _dividing_lines(tiles, side, opposed & is_first, beyond, CENTER_DASH)
 
 
 def _is_solid_beyond(tiles: Tiles, beside: Pairs, side: int) -> Flags:
@@ -81,10 +81,11 @@ def _is_solid_beyond(tiles: Tiles, beside: Pairs, side: int) -> Flags:
 
 
 def _dividing_lines(
-    tiles: Tiles, side: int, chosen: Flags, is_solid: Flags, is_solid_beyond: Flags
+    tiles: Tiles, side: int, chosen: Flags, is_solid_beyond: Flags, dash: float
 ) -> Iterator[Floats]:
     """Where only one lane may cross, the dashes have a solid line on the other lane's side."""
     border, aside = tiles.borders[side], _DOUBLE_LINE * tiles.outwards(side)[:, None]
+    is_solid = tiles.is_solid[side]
     differs = is_solid != is_solid_beyond
     # The two lanes' tiles are staggered, so a single one differs where both lines end together.
     is_double = differs & (np.roll(differs, 1) | np.roll(differs, -1))
@@ -93,7 +94,7 @@ def _dividing_lines(
     yield from _solid(tiles, border - aside, chosen & is_double & is_solid)
     yield from _solid(tiles, border + aside, chosen & is_double & is_solid_beyond)
     for run in _runs(tiles, chosen & ~is_unbroken):
-        yield from _dashes(_joined(border[run]), _joined(tiles.mileage[run]))
+        yield from _dashes(_joined(border[run]), _joined(tiles.mileage[run]), dash)
 
 
 def _runs_alongside(tiles: Tiles, side: int, direction: int) -> Flags:
@@ -124,11 +125,11 @@ def _solid(tiles: Tiles, ends: Floats, chosen: Flags) -> list[Floats]:
     return [shapely.get_coordinates(line) for line in simple if not line.is_empty]
 
 
-def _dashes(line: Floats, mileage: Floats) -> Floats:
+def _dashes(line: Floats, mileage: Floats, dash: float) -> Floats:
     """(n, 2, 2): their ends. One that is cut off with the lane goes on in the next."""
     along = mileage - _FIRST_DASH
     starts = np.arange(along[0] // DASH_PERIOD * DASH_PERIOD, along[-1], DASH_PERIOD)
-    ends = (starts[:, None] + (0, DASH))[starts + DASH > along[0]]
+    ends = (starts[:, None] + (0, dash))[starts + dash > along[0]]
     return np.stack([np.interp(ends, along, axis) for axis in line.T], axis=-1)
 
 

@@ -19,6 +19,7 @@ from lanewise.rendering.stop_bars import StopBar, stop_bars
 from lanewise.rendering.tiles import HEADROOM, Flags, Pairs, Tiles
 
 _SHOULDER, _VERGE, _PAVEMENT = 0.45, 1.1, 2.6  # m beyond the road's edge
+_SLIVER = 2.0  # m; narrower ground between pavements is paved too
 _LINE, _BLOCK = 0.15, 0.5  # m wide
 _ABUTMENT = 6.0  # m that a bridge reaches beyond the road under it
 _MOST_DECKS = 4
@@ -41,9 +42,11 @@ class Roadway:
         self.decks = list(_decks(tiles, bars))  # from the lowest up
         self.has_junctions = bool(self.decks or tiles.is_crossed.any())
         road = map.drivable_area.simplify(_TOLERANCE)
-        # Where there are crosswalks, people need somewhere to stand.
-        verge, color = (_PAVEMENT, colors.PAVEMENT) if map.crosswalks else (_VERGE, colors.VERGE)
-        self._verge, self._verge_color = road.buffer(verge, quad_segs=4), color
+        if map.crosswalks:  # people need somewhere to stand
+            grown = road.buffer(_PAVEMENT + _SLIVER / 2, quad_segs=4)
+            self._verge = grown.buffer(-_SLIVER / 2, quad_segs=4), colors.PAVEMENT
+        else:
+            self._verge = road.buffer(_VERGE, quad_segs=4), colors.VERGE
         self._asphalt = road.buffer(_SHOULDER, quad_segs=4)
         self._edges = road.boundary
         self._markings = markings_of(tiles, bars, np.ones(len(tiles), dtype=bool))
@@ -52,7 +55,7 @@ class Roadway:
 
     def draw(self, canvas: Canvas, goal: BaseGeometry) -> None:
         """All of the road as if it were flat. The decks go on top."""
-        canvas.area(self._verge, self._verge_color)
+        canvas.area(*self._verge)
         canvas.area(self._asphalt, colors.ASPHALT)
         canvas.area(goal, colors.GOAL)
         _paint(canvas, self._edges, self._markings)

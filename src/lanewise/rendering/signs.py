@@ -13,12 +13,12 @@ from lanewise.rendering.sign_faces import Face, draw_face
 from lanewise.rendering.stop_bars import StopBar
 from lanewise.rendering.tiles import LEFT, RIGHT, Tiles
 
-_RADII, _LEGIBLE = (1.3, 2.4), 12.0  # m, the least and the most; and the pixels that we aim at
-_SMALLEST = 5.0  # pixels of radius, under which signs are mere clutter
+_RADII, _LEGIBLE = (1.3, 2.8), 12.0  # m, the least and the most; and the pixels that we aim at
+_SMALLEST = 5.5  # pixels of radius, under which signs are mere clutter
 _KERB = 0.8  # m from the road to a sign's edge
 _ASIDE = np.arange(0.0, 20.0, 0.5)  # m from a lane's border at which the road may end
 _BACK = np.array([1.5, 4.0, 6.5, 9.0])  # m before its place at which a sign may stand
-_APART = 4.4  # m between two signs
+_APART = 5.0  # m between two signs
 _SAME_SIGN = 9.0  # m within which one sign does for the lanes of a road
 _PARALLEL = 0.8  # the cosine of the angle up to which those lanes run alongside
 _SHORTEST_ROAD = 15.0  # m; a shorter lane's limit gets no sign

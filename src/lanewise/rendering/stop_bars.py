@@ -1,6 +1,7 @@
 """Where each stop line is drawn. Those that lie in one place share the lane's width."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,13 @@ from lanewise.maps.map import Map
 from lanewise.maps.signals import StopLine
 from lanewise.rendering.tiles import Tiles
 
+ARROW_SPACING = 0.56  # m between the shafts of arrows in one place
 _SAME_PLACE = 1.2  # m
 _PARALLEL = 0.7  # the cosine of the angle up to which lines in one place are on one approach
 _TURN_LENGTH = 25.0  # m after which a turn has shown where it leads
 _MOST_LANES_IN_TURN = 5
 # The angles of arrows, and those of turns from which each but the first is used.
-_ARROWS, _SHARPEST = np.radians([0, 45, 90, 150]), np.radians([20, 50, 150])
+_ARROWS, _SHARPEST = np.radians([0, 45, 90, 180]), np.radians([20, 50, 150])
 
 
 class StopBar(NamedTuple):
@@ -55,24 +57,33 @@ def _by_place(tiles: Tiles) -> Iterator[list[StopLine]]:
 
 
 def _side_by_side(tiles: Tiles, lines: Sequence[StopLine]) -> Iterator[StopBar]:
-    """From right to left. A light hides a sign for the same way, which counts only if it is off."""
     tile = tiles.at(lines[0].lane, lines[0].s)
-    origin, axes = (
-        np.array(lines[0].point),
-        np.array([tiles.direction[tile], tiles.leftwards[tile]]),
-    )
+    origin = np.array(lines[0].point)
+    axes = np.array([tiles.direction[tile], tiles.leftwards[tile]])
+    shown = sorted(_distinct(tiles.map, lines, axes), key=lambda each: each[0] or 0)
+    # The inner ones are narrow, which leaves the outer ones' arrows room to turn.
+    count, half = len(shown), max(tiles.width[tile], len(shown) * ARROW_SPACING) / 2
+    edges = [-half, *(ARROW_SPACING * (np.arange(1, count) - count / 2)), half]
+    for (arrow, line), (right, left) in zip(shown, itertools.pairwise(edges), strict=True):
+        yield StopBar(line, tile, origin, axes, right, left, arrow)
+
+
+def _distinct(
+    map: Map, lines: Sequence[StopLine], axes: Floats
+) -> list[tuple[float | None, StopLine]]:
+    """One of each that would look alike, with its arrow. A light hides a sign for the same way."""
     is_fanned = len({line.lane for line in lines}) > 1
     ways = [(line.toward or (line.lane if is_fanned else None), line) for line in lines]
     lit = {way for way, line in ways if line.light}
-    shown = {
-        (_arrow(tiles.map, way, axes) if way else None, line.kind, line.light): line
-        for way, line in ways
-        if line.light or lit.isdisjoint({way, None})
-    }
-    order = sorted(shown, key=lambda key: key[0] or 0)
-    edges = tiles.width[tile] * np.linspace(-0.5, 0.5, len(order) + 1)
-    for key, right, left in zip(order, edges[:-1], edges[1:], strict=True):
-        yield StopBar(shown[key], tile, origin, axes, right, left, key[0])
+    looks: dict[Hashable, tuple[float | None, StopLine]] = {}
+    for way, line in ways:
+        if line.light:
+            light = map.lights[map.light_index(line)]
+            arrow = _arrow(map, way, axes) if way else None
+            looks.setdefault((arrow, light.cycle, light.offset), (arrow, line))
+        elif lit.isdisjoint({way, None}):
+            looks.setdefault(line.kind, (_arrow(map, way, axes) if way else None, line))
+    return list(looks.values())
 
 
 def _arrow(map: Map, way: str, axes: Floats) -> float:
