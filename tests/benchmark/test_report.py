@@ -122,7 +122,7 @@ def test_a_replay_shows_signs_and_each_lights_colour_at_its_time(tmp_path):
         time_limit=3,
         stop_lines=[
             {"lane": "south/in", "s": 119, "kind": "light", "light": "a"},
-            {"lane": "east/in", "s": 119, "kind": "stop"},
+            {"lane": "south/out", "s": 15, "kind": "stop"},
         ],
         lights=[{"id": "a", "cycle": [("red", 1), ("green", 1), ("yellow", 9)]}],
     )
