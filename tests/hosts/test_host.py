@@ -95,3 +95,47 @@ def test_an_agent_drives_in_a_host_as_in_a_world(agent):
     while world.outcome is None:
         world.step(0.2)
     assert world.state(0) == pytest.approx(finish(scenario, agent, 3).state(0), abs=1e-3)
+
+
+class Street(Rails):
+    """With a light at 100 m whose cycle is always green, and which shows `lights`."""
+
+    def __init__(self, kinds, lights, **vehicles):
+        super().__init__(**vehicles)
+        line, light = (
+            lw.StopLine("0", 100, "light", light="a"),
+            lw.TrafficLight("a", [("green", 9)]),
+        )
+        lw.Host.__init__(self, lw.Map(self.map.lanes, stop_lines=[line], lights=[light]))
+        self.kinds, self.lights = kinds, lights
+
+    def sense_kinds(self):
+        return self.kinds
+
+    def sense_lights(self):
+        return self.lights
+
+
+def test_kinds_and_lights_are_the_hosts_own_where_it_tells_them():
+    host = Street({"b": "bus"}, {"a": "yellow"}, a=(10, 0, 0, 0), b=(30, 0, 0, 0), c=(50, 0, 0, 0))
+    [line] = host.map.stop_lines
+    assert (host.observe("a").other_kinds, host.observe("a").light(line)) == (
+        ["bus", "car"],
+        "yellow",
+    )
+    host.lights = {}
+    assert host.observe("a").light(line) == "green"
+
+
+@pytest.mark.parametrize(
+    ("kinds", "lights", "words"),
+    [
+        (["bus"], {}, "sense_kinds must return a dict"),
+        ({"a": "lory"}, {}, "did you mean 'lorry'"),
+        ({}, {"b": "red"}, "the map has no light 'b'"),
+        ({}, {"a": "amber"}, "state of a light 'amber'"),
+    ],
+)
+def test_a_wrong_kind_or_light_is_named(kinds, lights, words):
+    with pytest.raises(ValueError, match=words):
+        Street(kinds, lights, a=(10, 0, 0, 0)).observe("a")

@@ -97,3 +97,27 @@ def test_the_protocol_1_conversation_still_holds(agent_path):
         assert reply.keys() >= expected.keys()
         for key in expected:
             assert np.array(reply[key]) == pytest.approx(np.array(expected[key]), abs=1e-4)
+
+
+def test_signals_kinds_and_light_states_reach_the_behavior():
+    line = {"lane": "0", "s": 70, "kind": "light", "light": "a"}
+    signals = {
+        "lanes": [LANES[0] | {"solid_left": [[0, 70]]}, LANES[1]],
+        "stop_lines": [line],
+        "crosswalks": [{"start": [60, -2], "end": [60, 6]}],
+        "lights": [{"id": "a", "cycle": [["green", 60]]}],
+    }
+    alone = PLAN | {"dt": 1, "vehicles": CARS[:1]}
+    walker = {"id": 1, "x": 60, "y": -2, "heading": 1.57, "speed": 1.3, "length": 2, "width": 2}
+    plans = [
+        alone,
+        alone | {"lights": {"a": "red"}},
+        alone | {"vehicles": [CARS[0], walker | {"y": -3.5, "kind": "pedestrian"}]},
+        alone | {"vehicles": [CARS[0], walker | {"y": -9, "speed": 0, "kind": "object"}]},
+        alone | {"lights": {"b": "red"}},
+    ]
+    requests = [each for plan in plans for each in (plan, {"type": "reset"})]
+    *replies, unknown = converse("careful", MAP | signals, *requests)[1::2]
+    speeds = [np.interp(1, *np.array(each["trajectories"][0])[:, ::4].T) for each in replies]
+    assert [speed < 20 for speed in speeds] == [False, True, True, False]
+    assert "no light 'b'" in unknown["error"]

@@ -12,6 +12,7 @@ from lanewise.common.checks import Floats, InputError, duration_in_seconds, fini
 from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
+from lanewise.world.lights import LightStates
 from lanewise.world.plans import TimedPlan, check_planner, copy_of, timed_plan
 from lanewise.world.states import SensedTraffic, Whereabouts, carry_history
 from lanewise.world.world import ObservedWorld, Planner
@@ -45,6 +46,7 @@ class _Driver:
     behavior: Planner
     goal: Goal | None
     memory: dict[Any, Any] = dataclasses.field(default_factory=dict)
+    history: dict[Any, Any] = dataclasses.field(default_factory=dict)  # not the behavior's to see
     has_appeared: bool = False
 
     def plan(self, dt: float, view: ObservedWorld) -> TimedPlan | None:
@@ -65,8 +67,9 @@ class Snapshot:
 class Host(abc.ABC):
     """Another simulator, in which lanewise's behaviors drive some of the vehicles.
 
-    A subclass writes `sense` and `follow`. Hand vehicles over with `set_behavior`, and call
-    `drive(dt)` before each of the simulator's own steps. To benchmark in it, see `HostScenario`.
+    A subclass writes `sense` and `follow`, and may add `sense_kinds` and `sense_lights`. Hand
+    vehicles over with `set_behavior`, and call `drive(dt)` before each of the simulator's steps.
+    To benchmark in it, see `HostScenario`.
 
     Args:
         map: the simulator's roads.
@@ -92,6 +95,21 @@ class Host(abc.ABC):
         A state is time, x, y, heading and speed at the rear axle, in s, m, radians counterclockwise
         from x, and m/s. A body is length, width, rear overhang and wheelbase, in m.
         """
+
+    def sense_kinds(self) -> Mapping[Any, str]:
+        """Return what the road users of the latest `sense` are, by name, as in `World.kind`.
+
+        The kind of one that is left out is guessed from its size.
+        """
+        return {}
+
+    def sense_lights(self) -> LightStates:
+        """Return the present states of the map's traffic lights, by their ids.
+
+        A state is "red", "yellow", "green", "green-yield" or "off". A light that is left out
+        follows its cycle.
+        """
+        return {}
 
     @abc.abstractmethod
     def follow(self, vehicle: Any, trajectory: Floats, dt: float) -> None:
@@ -155,12 +173,19 @@ class Host(abc.ABC):
         """The roads that a vehicle may use."""
         return self._map
 
+    def _lights_on(self, map: Map) -> LightStates:
+        return self.sense_lights()
+
+    def _sense_all(self) -> SensedVehicles:
+        """With the road users that `sense` leaves out, since no behavior can be given to them."""
+        return self.sense()
+
     def _whereabouts(self, vehicles: list[Any], map: Map) -> Whereabouts | None:
         """None if their states are all that is known."""
         return None
 
     def _take_snapshot(self) -> Snapshot:
-        seen = self.sense()
+        seen = self._sense_all()
         known = self._ids
         self._ids = {name: known[name] if name in known else next(self._new_ids) for name in seen}
         return Snapshot(seen, {name: row for row, name in enumerate(seen)})
@@ -168,12 +193,16 @@ class Host(abc.ABC):
     def _traffic_on(self, map: Map, snapshot: Snapshot) -> SensedTraffic:
         if map not in snapshot.traffic:
             states, bodies = zip(*snapshot.vehicles.values(), strict=True)
+            if not isinstance(kinds := self.sense_kinds(), Mapping):
+                raise InputError(f"sense_kinds must return a dict by name, not {kinds!r:.80}")
             snapshot.traffic[map] = SensedTraffic(
                 map,
                 finite_array("the host's states", states, (None, 5)),
                 [self._ids[name] for name in snapshot.rows],
                 finite_array("the host's bodies", bodies, (None, 4)),
                 self._whereabouts([*snapshot.rows], map),
+                [kinds.get(name) for name in snapshot.rows],
+                self._lights_on(map),
             )
         return snapshot.traffic[map]
 
@@ -182,7 +211,7 @@ class Host(abc.ABC):
         map, goal = self._map_of(vehicle), (driver and driver.goal) or self._goal_of(vehicle)
         world = self._traffic_on(map, snapshot).seen_by(snapshot.rows[vehicle], goal, SIGHT)
         memory = driver.memory if driver else {}
-        carry_history(world, memory)
+        carry_history(world, driver.history if driver else {})
         return ObservedWorld(world, core.Observed(world, id), id, map, goal, memory)
 
 

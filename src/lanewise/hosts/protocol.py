@@ -3,7 +3,7 @@
 import json
 import re
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,7 +17,18 @@ from lanewise.hosts.host import Host, SensedVehicles
 from lanewise.maps.goal import Goal
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
-from lanewise.scenarios.placing import GoalFields, LaneFields, Size
+from lanewise.maps.sharing import with_signals
+from lanewise.maps.signals import LightState, Signals
+from lanewise.scenarios.placing import (
+    CrosswalkFields,
+    GoalFields,
+    LaneFields,
+    LightFields,
+    Size,
+    StopLineFields,
+)
+from lanewise.world.kinds import Kind
+from lanewise.world.lights import LightStates
 from lanewise.world.states import LATEST_TIME
 from lanewise.world.vehicle import CAR, Body
 from lanewise.world.world import Planner
@@ -33,11 +44,24 @@ Name = pydantic.StrictInt | pydantic.StrictStr
 class MapRequest(Config):
     file: Path | None = None
     lanes: tuple[LaneFields, ...] | None = None
+    signals: bool = True  # whether a file's own lights, signs and markings count
+    stop_lines: tuple[StopLineFields, ...] = ()  # these three come on top of a file's own
+    crosswalks: tuple[CrosswalkFields, ...] = ()
+    lights: tuple[LightFields, ...] = ()
 
     def build(self) -> Map:
         if (self.file is None) == (self.lanes is None):
             raise InputError("give either file or lanes")
-        return load_map(self.file) if self.file else Map(each.build() for each in self.lanes or ())
+        if self.file:
+            map = load_map(self.file, signals=self.signals)
+        else:
+            map = Map(each.build() for each in self.lanes or ())
+        added = Signals(
+            [each.build(map) for each in self.stop_lines],
+            [each.build() for each in self.crosswalks],
+            [each.build() for each in self.lights],
+        )
+        return with_signals(map, added) if any(added) else map
 
 
 class VehicleFields(Config):
@@ -50,6 +74,7 @@ class VehicleFields(Config):
     width: Size = CAR.width
     rear_overhang: float | None = None  # these two are a car's shares of the length by default
     wheelbase: float | None = None
+    kind: Kind | None = None  # guessed from the size by default
 
     @property
     def body(self) -> Body:
@@ -67,6 +92,7 @@ class PlanRequest(Config):
     dt: float = Field(le=10)
     vehicles: tuple[VehicleFields, ...] = Field(max_length=100_000)
     drive: tuple[Driven, ...] = Field(max_length=4096)
+    lights: dict[str, LightState] = Field(default_factory=dict)  # the others follow their cycles
 
 
 class RemoteHost(Host):
@@ -75,11 +101,19 @@ class RemoteHost(Host):
     def __init__(self, map: Map) -> None:
         super().__init__(map)
         self.seen: SensedVehicles = {}
+        self.kinds: dict[Any, str] = {}
+        self.lights: LightStates = {}
         self.goals: dict[Any, Goal | None] = {}  # of the vehicles that the request asks to drive
         self.trajectories: dict[Any, Floats] = {}  # that they are to follow
 
     def sense(self) -> SensedVehicles:
         return self.seen
+
+    def sense_kinds(self) -> Mapping[Any, str]:
+        return self.kinds
+
+    def sense_lights(self) -> LightStates:
+        return self.lights
 
     def follow(self, vehicle: Any, trajectory: Floats, dt: float) -> None:
         self.trajectories[vehicle] = trajectory  # it moves the vehicle on getting the reply
@@ -138,7 +172,7 @@ class Server:
         return {"trajectories": [trajectories[each.id].tolist() for each in plan.drive]}
 
     def update_host(self, request: PlanRequest) -> None:
-        """Check the vehicles and goals of a request, and show them to the host."""
+        """Check the vehicles and goals of a request, and show it all to the host."""
         host = self.host
         seen = {
             each.id: ((request.time, each.x, each.y, each.heading, each.speed), each.body)
@@ -152,6 +186,8 @@ class Server:
         if missing := [id for id in goals if id not in seen]:
             raise InputError(f"drive: {missing[0]!r} is not among the vehicles")
         host.seen, host.goals, host.trajectories = seen, goals, {}
+        host.kinds = {each.id: each.kind for each in request.vehicles if each.kind}
+        host.lights = request.lights
 
     def _goal(self, fields: GoalFields | None) -> Goal | None:
         if fields is not None and fields not in self._goals:

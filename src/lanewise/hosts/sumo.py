@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import math
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,12 +14,16 @@ from lanewise.behaviors.memory import forget_decisions
 from lanewise.common.checks import Floats, InputError
 from lanewise.hosts.host import Host, SensedVehicles, Snapshot, state_at
 from lanewise.hosts.sumo_control import RemoteControl, Settings
+from lanewise.hosts.sumo_lights import LightReader
+from lanewise.hosts.sumo_persons import Person, PersonReader
 from lanewise.hosts.sumo_roads import Route, SumoRoads
 from lanewise.hosts.sumo_trip import Trip
 from lanewise.hosts.sumo_vehicles import Reading, State, VehicleReader, is_in_junction, nose_of
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 from lanewise.maps.sumo import load_sumo_network
+from lanewise.world.kinds import Kind
+from lanewise.world.lights import LightStates
 from lanewise.world.states import Whereabouts
 from lanewise.world.vehicle import Body
 from lanewise.world.world import ObservedWorld
@@ -34,6 +39,7 @@ class _Vehicle:
     """What is kept of a vehicle from step to step."""
 
     body: Body
+    kind: Kind
     reading: Reading
     trip: Trip | None = None  # once it has been given a view
     control: RemoteControl | None = None  # while we move it
@@ -49,7 +55,7 @@ class SumoHost(Host):
 
     Vehicles are named by their ids. Unless one is given a goal, it heads along its route, on the
     lanes that its class may use. A `UserWarning` tells when one is rerouted after a missed turn, or
-    goes back to SUMO's driver for good.
+    goes back to SUMO's driver for good. Behaviors also see SUMO's persons and its lights' states.
 
     Args:
         sumo: the module `libsumo` or `traci`, or a TraCI connection, with a simulation started.
@@ -58,12 +64,17 @@ class SumoHost(Host):
 
     def __init__(self, sumo: Any, map: Map | None = None) -> None:
         self._sumo, self._reader, self._settings = sumo, VehicleReader(sumo), Settings.of(sumo)
-        self._network = Path(sumo.simulation.getOption("net-file")).resolve()
+        self._files = tuple(
+            each.resolve() for each in files_of(sumo, "net-file", "additional-files")
+        )
         super().__init__(map or self._load(_CARS))
         edges = set(sumo.edge.getIDList())
         self._roads_on = functools.cache(functools.partial(SumoRoads, edges=edges))
         self._length_of = functools.cache(sumo.lane.getLength)
+        self._light_reader_on = functools.cache(functools.partial(LightReader, sumo))
+        self._person_reader = PersonReader(sumo)
         self._vehicles: dict[str, _Vehicle] = {}
+        self._persons: Mapping[Person, tuple[State, Body]] = {}
         if sumo.simulation.getOption("collision.action") in ("teleport", "none"):
             warnings.warn(
                 "SUMO will not report the collisions of lanewise's vehicles: start it with "
@@ -79,7 +90,8 @@ class SumoHost(Host):
             vehicle = known.get(id)
             if vehicle is None or vehicle.reading.type_id != reading.type_id:
                 self.release(id)
-                vehicle = _Vehicle(self._reader.body(id), reading)
+                body = self._reader.body(id)
+                vehicle = _Vehicle(body, self._reader.kind(id, body), reading)
             present[id] = vehicle
             planned = vehicle.control and vehicle.control.planned_state(time, reading)
             vehicle.reading, vehicle.is_placed = reading, bool(planned)
@@ -88,6 +100,15 @@ class SumoHost(Host):
             self.release(id)
         self._vehicles = present
         return seen
+
+    def sense_kinds(self) -> Mapping[Any, str]:
+        """What each vehicle of the latest `sense` is, which follows from its class."""
+        kinds: dict[Any, str] = dict.fromkeys(self._persons, "pedestrian")
+        return kinds | {id: vehicle.kind for id, vehicle in self._vehicles.items()}
+
+    def sense_lights(self) -> LightStates:
+        """What each light of `map` shows in SUMO now, by its id."""
+        return self._lights_on(self.map)
 
     def drive(self, dt: float) -> dict[Any, Floats]:
         """As `Host.drive`. `dt` has to be SUMO's step length."""
@@ -191,6 +212,13 @@ class SumoHost(Host):
     def _goal_of(self, vehicle: str) -> Goal | None:
         return self._trip_of(vehicle).goal
 
+    def _lights_on(self, map: Map) -> LightStates:
+        return self._light_reader_on(map).read()
+
+    def _sense_all(self) -> SensedVehicles:
+        self._persons = self._person_reader.read(self._sumo.simulation.getTime())
+        return {**self.sense(), **self._persons}
+
     def _view(self, vehicle: str, snapshot: Snapshot) -> ObservedWorld:
         own, trip = self._vehicles[vehicle], self._trip_of(vehicle)
         trip.update_route(own.reading, own.is_placed and trip.place is not None)
@@ -200,7 +228,7 @@ class SumoHost(Host):
             forget_decisions(view)
         return view
 
-    def _whereabouts(self, vehicles: list[str], map: Map) -> Whereabouts:
+    def _whereabouts(self, vehicles: list[Any], map: Map) -> Whereabouts:
         roads, places, unseen = self._roads_on(map), [], []
         for row, id in enumerate(vehicles):
             place: tuple[float, float] = -1, 0
@@ -226,7 +254,14 @@ class SumoHost(Host):
         return roads.has_edges and not may_be_shared
 
     def _load(self, vehicle_class: str) -> Map:
-        return _map_in(self._network, self._network.stat().st_mtime_ns, vehicle_class)
+        modified = tuple(file.stat().st_mtime_ns for file in self._files)
+        return _map_in(self._files, modified, vehicle_class)
+
+
+def files_of(sumo: Any, *options: str) -> list[Path]:
+    """Those that these options of a running simulation name."""
+    listed = ",".join(map(sumo.simulation.getOption, options)).split(",")
+    return [Path(each.strip()) for each in listed if each]
 
 
 def _warn_of(vehicle: str, event: str) -> None:
@@ -234,5 +269,6 @@ def _warn_of(vehicle: str, event: str) -> None:
 
 
 @functools.lru_cache(maxsize=4)
-def _map_in(network: Path, modified: int, vehicle_class: str) -> Map:
-    return load_sumo_network(network, vehicle_class)
+def _map_in(files: tuple[Path, ...], modified: tuple[int, ...], vehicle_class: str) -> Map:
+    network, *additional_files = files
+    return load_sumo_network(network, vehicle_class, additional_files)

@@ -5,6 +5,7 @@ import math
 from typing import Any, NamedTuple
 
 from lanewise.hosts.sumo_vehicles import Reading, State, angle_of, bumper_of
+from lanewise.maps.sumo_programs import parse_time
 from lanewise.world.vehicle import Body
 
 _NO_CHECKS = 32  # the speed mode that also disregards the right of way inside junctions
@@ -33,9 +34,7 @@ class Settings(NamedTuple):
     @classmethod
     def of(cls, sumo: Any) -> "Settings":
         option = sumo.simulation.getOption
-        # A time may be given as days:hours:minutes:seconds.
-        parts = map(float, reversed(option("time-to-teleport").split(":")))
-        patience = sum(map(math.prod, zip(parts, (1, 60, 3600, 86400), strict=False)))
+        patience = parse_time(option("time-to-teleport"), "time-to-teleport")
         return cls(
             sumo.simulation.getDeltaT(),
             patience if patience > 0 else math.inf,

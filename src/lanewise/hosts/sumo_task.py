@@ -18,7 +18,7 @@ from lanewise.common.extras import import_extra
 from lanewise.fileio.reading import naming
 from lanewise.hosts.contact import has_contact
 from lanewise.hosts.host_scenario import HostScenario
-from lanewise.hosts.sumo import SumoHost
+from lanewise.hosts.sumo import SumoHost, files_of
 from lanewise.hosts.sumo_roads import GOAL_LENGTH, Route
 from lanewise.world.outcome import Outcome
 from lanewise.world.view import View
@@ -54,8 +54,7 @@ class SumoScenario(HostScenario):
         with contextlib.closing(self), self._sumo_errors():
             sumo = self._start(0)
             self._map, self.dt = SumoHost(sumo).map, sumo.simulation.getDeltaT()
-            listed = ",".join(map(sumo.simulation.getOption, _INPUTS)).split(",")
-            inputs = [Path(each.strip()) for each in listed if each]
+            inputs = files_of(sumo, *_INPUTS)
             self._has_ego, demand = _search_for_ego(inputs[1:])
             self.files = [inputs[0], *demand] if name != "onramp" else []
             self._await_ego(0)

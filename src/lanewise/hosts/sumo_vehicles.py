@@ -5,8 +5,9 @@ import operator
 from typing import Any, NamedTuple
 
 from lanewise.common.extras import import_extra
+from lanewise.world.kinds import Kind, kind_of_size
 from lanewise.world.states import LARGEST_BODY
-from lanewise.world.vehicle import Body
+from lanewise.world.vehicle import CAR, Body
 
 State = tuple[float, float, float, float, float]  # time, x, y, heading and speed at the rear axle
 
@@ -19,6 +20,14 @@ _VARIABLES = {
     "VAR_LANEPOSITION": "getLanePosition",
     "VAR_ROUTE_ID": "getRouteID",
     "VAR_TYPE": "getTypeID",
+}
+# By vehicle class. Any other is a car, or a lorry if it is long.
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("truck", "trailer"), "lorry"),
+    **dict.fromkeys(("bus", "coach", "tram"), "bus"),
+    **dict.fromkeys(("motorcycle", "moped"), "motorcycle"),
+    **dict.fromkeys(("bicycle", "scooter"), "bicycle"),
+    **dict.fromkeys(("pedestrian", "wheelchair"), "pedestrian"),
 }
 
 
@@ -38,9 +47,7 @@ class Reading(NamedTuple):
         return edge_of(self.lane)
 
     def state(self, time: float, body: Body) -> State:
-        (x, y), heading, nose = self.bumper, math.radians(90 - self.angle), nose_of(body)
-        axle = x - nose * math.cos(heading), y - nose * math.sin(heading)
-        return time, *axle, heading, max(self.speed, 0.0)
+        return state_behind(self.bumper, self.angle, self.speed, time, body)
 
 
 class VehicleReader:
@@ -71,6 +78,10 @@ class VehicleReader:
         length, width = self._sumo.vehicle.getLength(id), self._sumo.vehicle.getWidth(id)
         return Body.of_size(min(length, LARGEST_BODY), width)
 
+    def kind(self, id: str, body: Body) -> Kind:
+        kind = _KINDS.get(self._sumo.vehicle.getVehicleClass(id))
+        return kind or kind_of_size(body.length, CAR.width)
+
 
 def edge_of(lane: str) -> str:
     """SUMO names a lane by its edge and its index."""
@@ -84,6 +95,14 @@ def is_in_junction(lane_or_edge: str) -> bool:
 def nose_of(body: Body) -> float:
     """Metres from the rear axle to the front bumper."""
     return body.length - body.rear_overhang
+
+
+def state_behind(
+    bumper: tuple[float, float], angle: float, speed: float, time: float, body: Body
+) -> State:
+    (x, y), heading, nose = bumper, math.radians(90 - angle), nose_of(body)
+    axle = x - nose * math.cos(heading), y - nose * math.sin(heading)
+    return time, *axle, heading, max(speed, 0.0)
 
 
 def bumper_of(state: State, body: Body) -> tuple[float, float]:
