@@ -40,6 +40,12 @@ class Labels:
         self._taken = np.zeros(np.array(view.size) // _CELL + 1, dtype=bool)
         self._labels: list[_Label] = []
 
+    def keep_clear(self, points: Floats, metres: float) -> None:
+        """No label is to come within so many metres of `points` (n, 2)."""
+        reach = metres * self._view.scale
+        for pixel in self._in_view(points):
+            self._cells(pixel - reach, pixel + reach)[:] = True
+
     def name(self, text: str, points: Floats, aside: bool = False) -> None:
         """On the first of `points` (n, 2) that has room, or else `aside` with a pointer."""
         if len(pixels := self._in_view(points)):

@@ -14,11 +14,11 @@ from lanewise.rendering.canvas import Canvas
 from lanewise.rendering.stop_bars import ARROW_SPACING, StopBar
 from lanewise.world.lights import LightColor
 
-_BAR, _SHAFT, _RIM = 0.6, 0.38, 0.16  # m wide
-_HEAD = np.array([(0, -0.52), (0.8, 0), (0, 0.52)])  # m ahead and to the left
-_NECK, _U_TURN = 0.45, 1.0  # m from an arrow's bend to its head, and across a U
-_BEND_SPACING = 1.4  # m from the bar to the first arrow's bend, and on to the next one's
-_STRAIGHT, _PAST_BENDS = 1.3, 0.55  # m: the least length of a straight shaft, and its lead
+_BAR, _SHAFT, _RIM = 0.6, 0.32, 0.16  # m wide
+_HEAD = np.array([(0, -0.5), (0.75, 0), (0, 0.5)])  # m ahead and to the left
+_NECK, _U_TURN = 0.55, 1.0  # m from an arrow's bend to its head, and across a U
+_BEND_SPACING = 1.6  # m from the bar to the first arrow's bend, and on to the next one's
+_STRAIGHT, _PAST_BENDS = 1.4, 0.85  # m: the least length of a straight shaft, and its lead
 _WALK_LAMP, _BEHIND_KERB = 0.4, 1.1  # m: half of its side, and to its middle
 LAMP_REACH = 8.0  # m from a lamp's point within which all of it lies
 
@@ -90,5 +90,5 @@ def _for_people(crosswalk: Crosswalk) -> Iterator[Lamp]:
     for end, other in itertools.permutations(np.array([crosswalk.start, crosswalk.end])):
         outwards = (end - other) / crosswalk.length
         axes = np.array([outwards, outwards[::-1] * (-1, 1)])
-        corners = end + (square + np.array([_BEHIND_KERB, crosswalk.width / 2 - _WALK_LAMP])) @ axes
+        corners = end + (square + np.array([_BEHIND_KERB, crosswalk.width / 2 + _WALK_LAMP])) @ axes
         yield Lamp.of(crosswalk.light, shapely.Polygon(corners))

@@ -84,7 +84,7 @@ def _dividing_lines(
     tiles: Tiles, side: int, chosen: Flags, is_solid_beyond: Flags, dash: float
 ) -> Iterator[Floats]:
     """Where only one lane may cross, the dashes have a solid line on the other lane's side."""
-    border, aside = tiles.borders[side], _DOUBLE_LINE * tiles.outwards(side)[:, None]
+    border, aside = tiles.borders[side], _DOUBLE_LINE * tiles.outwards[side, :, None]
     is_solid = tiles.is_solid[side]
     differs = is_solid != is_solid_beyond
     # The two lanes' tiles are staggered, so a single one differs where both lines end together.

@@ -17,9 +17,10 @@ from lanewise.rendering.labels import Labels
 from lanewise.rendering.lane_ids import lane_extents, name_lanes
 from lanewise.rendering.roadway import roadway_of
 from lanewise.rendering.route import route_of
+from lanewise.rendering.signs import sign_radius
 from lanewise.rendering.snapshot import Snapshot
 from lanewise.rendering.stage import draw_road
-from lanewise.rendering.tiles import Tiles
+from lanewise.rendering.tiles import LEFT, Tiles
 from lanewise.scenarios.recorded import RecordedScenario
 from lanewise.scenarios.scenario import Scenario
 
@@ -63,7 +64,9 @@ class Overview:
                 _draw_grid(canvas, grid)
             self._draw_on(canvas, lines)
             image.paste(canvas.finish(), (corner[0], corner[1]))
-        self._label(Labels(image, view, self.map.drivable_area), lane_ids)
+        labels, radius = Labels(image, view, self.map.drivable_area), sign_radius(view.scale)
+        labels.keep_clear(roadway_of(self.map).signs.middles(radius), radius)
+        self._label(labels, lane_ids)
         return image
 
     def _draw_on(self, canvas: Canvas, guides: MultiLineString) -> None:
@@ -90,7 +93,7 @@ def _arrows(tiles: Tiles, scale: float) -> list[Floats]:
     counts = (tiles.mileage - _FIRST_ARROW) // (_ARROW_SPACING / scale)
     is_marked = (counts[:, 0] < counts[:, 1]) & ~tiles.in_junction & (tiles.width > 2)
     is_marked[tiles.overpasses.other] = False
-    axes = np.stack([tiles.direction[is_marked], tiles.leftwards[is_marked]], axis=1)
+    axes = np.stack([tiles.direction[is_marked], tiles.outwards[LEFT, is_marked]], axis=1)
     return list(tiles.center[is_marked, None] + max(1, min(6 / scale, 1.8)) * _ARROW @ axes)
 
 

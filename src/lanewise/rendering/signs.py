@@ -41,6 +41,10 @@ class Signs:
         self.all = _set_up(tiles, list(dict.fromkeys([*wanted, *_new_limits(tiles)])))
         self.points = np.reshape([sign.foot for sign in self.all], (-1, 2))
 
+    def middles(self, radius: float) -> Floats:
+        """(n, 2): where they are if each has this radius in metres."""
+        return np.reshape([sign.middle(radius) for sign in self.all], (-1, 2))
+
     def draw(self, canvas: Canvas) -> None:
         radius = sign_radius(canvas.view.scale)
         if radius * canvas.view.scale >= _SMALLEST:
@@ -111,8 +115,7 @@ def _set_up(tiles: Tiles, wanted: Sequence[tuple[Face, int]]) -> list[Sign]:
 
 def _beside(tiles: Tiles, face: Face, tile: int, side: int) -> Iterator[Sign]:
     """The places with room for a sign, if only lanes of the tile's direction lie between."""
-    direction = tiles.direction[tile]
-    outwards = tiles.leftwards[tile] * (1 if side == LEFT else -1)
+    direction, outwards = tiles.direction[tile], tiles.outwards[side, tile]
     for back in _BACK:
         start = tiles.borders[side, tile].mean(axis=0) - back * direction
         feet = start + np.outer(_ASIDE + _KERB, outwards)

@@ -12,7 +12,7 @@ from lanewise.common.checks import Floats
 from lanewise.maps.lane import distances_along
 from lanewise.maps.map import Map
 from lanewise.maps.signals import StopLine
-from lanewise.rendering.tiles import Tiles
+from lanewise.rendering.tiles import LEFT, Tiles
 
 ARROW_SPACING = 0.56  # m between the shafts of arrows in one place
 _SAME_PLACE = 1.2  # m
@@ -59,7 +59,7 @@ def _by_place(tiles: Tiles) -> Iterator[list[StopLine]]:
 def _side_by_side(tiles: Tiles, lines: Sequence[StopLine]) -> Iterator[StopBar]:
     tile = tiles.at(lines[0].lane, lines[0].s)
     origin = np.array(lines[0].point)
-    axes = np.array([tiles.direction[tile], tiles.leftwards[tile]])
+    axes = np.array([tiles.direction[tile], tiles.outwards[LEFT, tile]])
     shown = sorted(_distinct(tiles.map, lines, axes), key=lambda each: each[0] or 0)
     # The inner ones are narrow, which leaves the outer ones' arrows room to turn.
     count, half = len(shown), max(tiles.width[tile], len(shown) * ARROW_SPACING) / 2

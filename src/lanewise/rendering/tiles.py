@@ -48,7 +48,7 @@ class Tiles:
         self.center = self.borders.mean(axis=(0, 2))
         along = np.diff(self.borders.mean(axis=0), axis=1)[:, 0]
         self.direction = along / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
-        self.leftwards = self.direction[:, ::-1] * (-1, 1)
+        self.outwards = self.direction[:, ::-1] * np.array([[(-1, 1)], [(1, -1)]])  # (side, n, 2)
         self.width = np.hypot(*np.diff(self.borders.mean(axis=2), axis=0)[0].T)
         rings = np.hstack([self.borders[LEFT], self.borders[RIGHT][:, ::-1]])
         self.polygons = np.asarray(shapely.polygons(rings))
@@ -72,10 +72,6 @@ class Tiles:
         """The tile that lies `s` metres along the lane with this id."""
         first, end = np.searchsorted(self.lane, np.add(self.map.index_of(lane), (0, 1)))
         return int(first + np.searchsorted(self.s[first : end - 1, 1], s))
-
-    def outwards(self, side: int) -> Floats:
-        """(n, 2): unit vectors that point out of the lane to that side."""
-        return self.leftwards if side == LEFT else -self.leftwards
 
     def rise(self, pairs: Pairs) -> Floats:
         """Metres by which each tile lies above the other."""
@@ -120,10 +116,9 @@ class Tiles:
                 pending += [(self.map.lane(id), start + lane.length) for id in lane.successors]
         return np.asarray(self.s + np.array([starts[lane.id] for lane in lanes])[self.lane, None])
 
-    def _lanes_at(self, side: int, outwards: float | Floats) -> Pairs:
+    def _lanes_at(self, side: int, metres: float | Floats) -> Pairs:
         """Other lanes' tiles that lie so many metres outside the middle of each tile's border."""
-        normals = self.outwards(side)
-        probes = self.borders[side].mean(axis=1) + normals * np.reshape(outwards, (-1, 1))
+        probes = self.borders[side].mean(axis=1) + self.outwards[side] * np.reshape(metres, (-1, 1))
         pairs = Pairs(*self.tree.query(shapely.points(probes), "intersects"))
         return pairs.where(self.lane[pairs.own] != self.lane[pairs.other])
 
