@@ -36,7 +36,7 @@ class Lamp(NamedTuple):
 
 class Lamps:
     def __init__(self, bars: Sequence[StopBar], crosswalks: Sequence[Crosswalk]) -> None:
-        places = itertools.groupby(bars, key=lambda bar: bar.tile)
+        places = itertools.groupby(bars, key=lambda bar: (bar.tile, *bar.origin))
         self.all = [lamp for _, place in places for lamp in _for_vehicles(list(place))]
         self.all += [lamp for crosswalk in crosswalks for lamp in _for_people(crosswalk)]
         self.points = np.reshape([lamp.outline[0] for lamp in self.all], (-1, 2))
