@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from lanewise.common.checks import Floats
 from lanewise.maps.signals import Crosswalk
@@ -29,9 +30,12 @@ class Lamp(NamedTuple):
     housing: Floats  # (n, 2): a little larger
 
     @classmethod
-    def of(cls, light: str, shape: shapely.Polygon) -> "Lamp":
+    def of(cls, light: str, shape: BaseGeometry) -> "Lamp":
+        """`shape` is one polygon, whose holes are left out."""
         housing = shape.buffer(_RIM, join_style="mitre", mitre_limit=1.5)
-        return cls(light, *(shapely.get_coordinates(each.exterior) for each in (shape, housing)))
+        return cls(
+            light, *map(shapely.get_coordinates, shapely.get_exterior_ring([shape, housing]))
+        )
 
 
 class Lamps:
@@ -39,11 +43,11 @@ class Lamps:
         places = itertools.groupby(bars, key=lambda bar: (bar.tile, *bar.origin))
         self.all = [lamp for _, place in places for lamp in _for_vehicles(list(place))]
         self.all += [lamp for crosswalk in crosswalks for lamp in _for_people(crosswalk)]
-        self.points = np.reshape([lamp.outline[0] for lamp in self.all], (-1, 2))
+        self._points = np.reshape([lamp.outline[0] for lamp in self.all], (-1, 2))
 
     def draw(self, canvas: Canvas, lights: Mapping[str, LightColor]) -> None:
         """Those whose id is not among the `lights` are off."""
-        seen = [self.all[index] for index in np.flatnonzero(canvas.sees(self.points, LAMP_REACH))]
+        seen = [self.all[index] for index in np.flatnonzero(canvas.sees(self._points, LAMP_REACH))]
         for lamp in seen:
             canvas.polygon(lamp.housing, colors.HOUSING)
         for lamp in seen:
@@ -55,7 +59,9 @@ def _for_vehicles(bars: Sequence[StopBar]) -> Iterator[Lamp]:
     for index, (bar, ahead) in enumerate(zip(bars, _bends(bars), strict=True)):
         if bar.line.light is None:
             continue
-        shape = shapely.box(-_BAR / 2, bar.right + _RIM / 2, _BAR / 2, bar.left - _RIM / 2)
+        shape: BaseGeometry = shapely.box(
+            -_BAR / 2, bar.right + _RIM / 2, _BAR / 2, bar.left - _RIM / 2
+        )
         if bar.arrow is not None:
             aside = ARROW_SPACING * (index - (len(bars) - 1) / 2)
             shape = shapely.union(shape, _arrow(aside, ahead, bar.arrow))
@@ -71,13 +77,13 @@ def _bends(bars: Sequence[StopBar]) -> Floats:
     return np.where(turns == 0, max(bends.max() + _PAST_BENDS, _STRAIGHT), bends)
 
 
-def _arrow(aside: float, ahead: float, angle: float) -> shapely.Polygon:
+def _arrow(aside: float, ahead: float, angle: float) -> BaseGeometry:
     """It begins `aside` metres left of the origin, and turns by `angle` so far `ahead`."""
     axes = np.array([(np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))])
     bend = np.array([ahead, aside])
     across = np.array([ahead, aside + np.sign(angle) * _U_TURN * (abs(angle) > np.pi / 2)])
     neck = across + _NECK * axes[0]
-    shaft = shapely.LineString([(0, aside), bend, across, neck + _RIM * axes[0]])
+    shaft = shapely.LineString(np.array([(0, aside), bend, across, neck + _RIM * axes[0]]))
     head = shapely.Polygon(neck + _HEAD @ axes)
     return shapely.union(shaft.buffer(_SHAFT / 2, quad_segs=2, cap_style="flat"), head)
 

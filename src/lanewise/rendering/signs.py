@@ -39,7 +39,7 @@ class Signs:
     def __init__(self, tiles: Tiles, bars: Sequence[StopBar]) -> None:
         wanted = [(bar.line.kind, bar.tile) for bar in bars if bar.line.kind != "light"]
         self.all = _set_up(tiles, list(dict.fromkeys([*wanted, *_new_limits(tiles)])))
-        self.points = np.reshape([sign.foot for sign in self.all], (-1, 2))
+        self._points = np.reshape([sign.foot for sign in self.all], (-1, 2))
 
     def middles(self, radius: float) -> Floats:
         """(n, 2): where they are if each has this radius in metres."""
@@ -48,7 +48,7 @@ class Signs:
     def draw(self, canvas: Canvas) -> None:
         radius = sign_radius(canvas.view.scale)
         if radius * canvas.view.scale >= _SMALLEST:
-            for index in np.flatnonzero(canvas.sees(self.points, 2 * radius)):
+            for index in np.flatnonzero(canvas.sees(self._points, 2 * radius)):
                 draw_face(canvas, self.all[index].face, self.all[index].middle(radius), radius)
 
 

@@ -17,6 +17,7 @@ from lanewise.rendering.figures import Figure, color_of
 from lanewise.rendering.lamps import LAMP_REACH
 from lanewise.rendering.tiles import HEADROOM
 from lanewise.world.kinds import Kind
+from lanewise.world.lights import light_color
 from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import Body
 from lanewise.world.world import ObservedWorld
@@ -149,18 +150,17 @@ def _figure(body: Body, color: str, kind: Kind) -> dict[str, Any]:
 def _lights(frames: Sequence[ObservedWorld], route: BaseGeometry, sight: float) -> dict[str, Any]:
     """By the index of each light that comes into sight, the series of its colour's index."""
     map, names = frames[0].map, list(colors.LIGHTS)
-    places = [(each, shapely.Point(each.point)) for each in map.stop_lines]
-    places += [(each, each.polygon) for each in map.crosswalks]
-    near = {
-        map.light_index(each): each
-        for each, place in places
-        if each.light is not None and route.distance(place) < sight + LAMP_REACH
-    }
+    places: list[tuple[str | None, BaseGeometry]] = [
+        *((each.light, shapely.Point(each.point)) for each in map.stop_lines),
+        *((each.light, each.polygon) for each in map.crosswalks),
+    ]
+    near = {id for id, place in places if id and route.distance(place) < sight + LAMP_REACH}
+    shown = {id: [light_color(view.snapshot, map, id) for view in frames] for id in sorted(near)}
     return {
         "lightColors": list(colors.LIGHTS.values()),
         "lights": {
-            index: series([names.index(view.light(each)) for view in frames], 0)
-            for index, each in near.items()
+            map.light_index(id): series([names.index(color) for color in each], 0)
+            for id, each in shown.items()
         },
     }
 

@@ -1,6 +1,5 @@
 """The part of a map that replays show."""
 
-import itertools
 from collections.abc import Collection
 from typing import Any
 
@@ -46,7 +45,7 @@ def road_near(map: Map, replays: Collection[Replay]) -> str:
 
 def _lamps(map: Map, lamps: Lamps, origin: Floats, window: BaseGeometry) -> dict[str, Any]:
     """Each has its light's index, by which a replay tells its colour."""
-    seen = list(itertools.compress(lamps.all, shapely.contains_xy(window, *lamps.points.T)))
+    seen = [lamp for lamp in lamps.all if window.intersects(shapely.Point(lamp.outline[0]))]
     housings, outlines = ShapeCanvas(origin), ShapeCanvas(origin)
     for lamp in seen:
         housings.polygon(lamp.housing, colors.HOUSING)
@@ -57,7 +56,7 @@ def _lamps(map: Map, lamps: Lamps, origin: Floats, window: BaseGeometry) -> dict
 
 def _signs(signs: Signs, origin: Floats, window: BaseGeometry) -> dict[str, Any]:
     """Each names its face, which the browser keeps upright as the picture turns."""
-    seen = list(itertools.compress(signs.all, shapely.contains_xy(window, *signs.points.T)))
+    seen = [sign for sign in signs.all if window.intersects(shapely.Point(sign.foot))]
     radius, faces = sign_radius(SCALE), {}
     for face in dict.fromkeys(sign.face for sign in seen):
         draw_face(canvas := ShapeCanvas(), face, np.zeros(2), radius)
