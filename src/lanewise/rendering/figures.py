@@ -24,7 +24,7 @@ _KIND_COLORS: dict[Kind, str] = {
 _LEAST_SIZES: dict[Kind, tuple[float, float]] = {
     "motorcycle": (2.7, 1.25),
     "bicycle": (2.4, 1.25),
-    "pedestrian": (1.2, 1.6),
+    "pedestrian": (1.3, 1.6),
 }
 _SMALLEST = 7.0  # pixels across, so that nobody is overlooked from afar
 _NARROW = 1.2  # m; wider road users are always drawn to scale
@@ -104,8 +104,8 @@ class Figure(NamedTuple):
                 rider = [(_oval(0.22, 0.66, 1), dark), (_oval(0.27, 0.61, 0.82), own)]
                 return [*frame, *rider, (_oval(0.41, 0.58, 0.32), dark)]
             case "pedestrian":  # the dark rim stands out from pavement and stripes
-                shoulders = [(_oval(0, 0.82, 1), dark), (_oval(0.09, 0.73, 0.87), own)]
-                return [*shoulders, (_oval(0.34, 1, 0.48), dark), (_oval(0.43, 0.91, 0.34), own)]
+                rim = [(_oval(0, 0.88, 1), dark), (_oval(0.36, 1, 0.48), dark)]
+                return [*rim, (_oval(0.08, 0.8, 0.88), own), (_oval(0.46, 0.92, 0.34), colors.SKIN)]
             case "object":
                 return [(_band(0, 1, 1), own)]
 

@@ -17,6 +17,7 @@ DASH, CENTER_DASH, DASH_PERIOD = 2.5, 4.0, 6.0  # m
 STRIPE = 0.5  # m wide, in a crosswalk; as much lies between two
 _FIRST_DASH = 1.0  # m from the start of a road
 _DOUBLE_LINE = 0.42  # m from one of its lines to the other
+_SHORTEST_DOUBLE_LINE = 9.0  # m; the lanes differ for less wherever a new lane opens between them
 _PARALLEL = 0.9  # the cosine of the angle up to which lanes run alongside
 _NARROWEST = 0.35  # m; a narrower lane leaves the line to its neighbour
 _TOLERANCE = 0.01  # m
@@ -69,10 +70,10 @@ def _center_lines(tiles: Tiles, chosen: Flags) -> Iterator[Floats]:
         if not is_regulated:
             yield from _solid(tiles, tiles.borders[side], opposed)
             continue
-        # Dashes from both lanes would fill each other's gaps.
-        is_first = tiles.flags(beside.own[beside.own < beside.other])
+        # Only one of the lanes paints it, since dashes from both would fill each other's gaps.
+        paints = tiles.flags(beside.own[(beside.own < beside.other) | ~opposed[beside.other]])
         beyond = _is_solid_beyond(tiles, beside, side)
-        yield from _dividing_lines(tiles, side, opposed & is_first, beyond, CENTER_DASH)
+        yield from _dividing_lines(tiles, side, opposed & paints, beyond, CENTER_DASH)
 
 
 def _is_solid_beyond(tiles: Tiles, beside: Pairs, side: int) -> Flags:
@@ -86,13 +87,13 @@ def _dividing_lines(
     """Where only one lane may cross, the dashes have a solid line on the other lane's side."""
     border, aside = tiles.borders[side], _DOUBLE_LINE * tiles.outwards[side, :, None]
     is_solid = tiles.is_solid[side]
-    differs = is_solid != is_solid_beyond
-    # The two lanes' tiles are staggered, so a single one differs where both lines end together.
-    is_double = differs & (np.roll(differs, 1) | np.roll(differs, -1))
-    is_unbroken = is_solid & ~is_double
+    is_double = np.zeros_like(chosen)
+    for run in _runs(tiles, chosen & (is_solid != is_solid_beyond)):
+        is_double[run] = np.ptp(tiles.s[run]) > _SHORTEST_DOUBLE_LINE
+    is_unbroken = (is_solid | is_solid_beyond) & ~is_double
     yield from _solid(tiles, border, chosen & is_unbroken)
-    yield from _solid(tiles, border - aside, chosen & is_double & is_solid)
-    yield from _solid(tiles, border + aside, chosen & is_double & is_solid_beyond)
+    yield from _solid(tiles, border - aside, is_double & is_solid)
+    yield from _solid(tiles, border + aside, is_double & is_solid_beyond)
     for run in _runs(tiles, chosen & ~is_unbroken):
         yield from _dashes(_joined(border[run]), _joined(tiles.mileage[run]), dash)
 

@@ -2,6 +2,7 @@
 
 const LEAD = 0.1; // of the picture's width, by which the camera looks ahead
 const PLAN_WIDTH = 0.3; // m
+const LETTER_WIDTH = 0.6; // of the font's size; a wider font is squeezed onto its sign
 
 const rootStyle = getComputedStyle(document.documentElement);
 const [GROUND, PLAN, CRASHED] = ["--ground", "--plan", "--crashed"].map((name) =>
@@ -85,8 +86,9 @@ class Picture {
     context.scale(1 / scale, -1 / scale);
     Object.assign(context, { textAlign: "center", textBaseline: "middle" });
     for (const [text, right, up, color, metres] of texts) {
-      Object.assign(context, { fillStyle: color, font: `bold ${metres * scale}px sans-serif` });
-      context.fillText(text, right * scale, -up * scale);
+      const size = metres * scale;
+      Object.assign(context, { fillStyle: color, font: `bold ${size}px sans-serif` });
+      context.fillText(text, right * scale, -up * scale, LETTER_WIDTH * size * text.length);
     }
     context.restore();
   }
