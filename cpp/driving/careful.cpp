@@ -14,15 +14,6 @@ constexpr float kGentleBraking = 2.2f;  // m/s^2; more is used only where the di
 constexpr float kUrgentBraking = 3.2f;  // m/s^2 from which comfort gives way
 constexpr float kSpeedResponse = 1;     // s
 
-// The constant braking that just avoids an obstacle that keeps braking as it does.
-float braking_to_avoid(float speed, Obstacle ahead) {
-  const float room = max(ahead.gap - 2 * kLastGap, 0.05f), braking = max(ahead.braking, 0.0f);
-  const float closing = max(speed - ahead.speed, 0.0f);
-  const bool it_stops_first = ahead.speed * closing < 2 * room * braking;
-  return it_stops_first ? square(speed) / (2 * room + square(ahead.speed) / braking)
-                        : braking + square(closing) / (2 * room);
-}
-
 // IDM's wish for a gap without its wish for speed, so that it settles at its own headway.
 float follow_gently(const Following& driver, float speed, Obstacle ahead) {
   if (ahead.gap == kInfinity) return kInfinity;

@@ -12,6 +12,7 @@ namespace {
 
 // IDM is worked out for every slot and its result then selected, since a branch would keep the
 // loop from being vectorised.
+template <auto follow>
 LANEWISE_VECTORISED void choose_accelerations(RoadUsers& users) {
   for_each_slot(users.slots, [&](int slot) {
     const Obstacle ahead{users.gap[slot], users.leader_speed[slot], users.leader_braking[slot]};
@@ -43,7 +44,8 @@ bool decide(World& world, float duration, double end_time) {
     users.commanded_acceleration[slot] = careful_acceleration(world, slot, duration);
   });
   if (world.is_network()) heed_right_of_way(world, duration);
-  choose_accelerations(users);
+  world.has_classic_rules ? choose_accelerations<follow>(users)
+                          : choose_accelerations<follow_calmly>(users);
   for_each_careful_driver(
       world, [&](int slot) { users.acceleration[slot] = users.commanded_acceleration[slot]; });
   return is_updated;

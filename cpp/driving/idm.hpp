@@ -38,6 +38,26 @@ inline float follow(const Following& driver, float free_speed, float speed, Obst
   return max(acceleration, -max(kFirmBraking, braking_to_stop(speed, ahead)));
 }
 
+// The constant braking that just avoids an obstacle that keeps braking as it does.
+inline float braking_to_avoid(float speed, Obstacle ahead) {
+  const float room = max(ahead.gap - 2 * kLastGap, 0.05f), braking = max(ahead.braking, 1e-6f);
+  const float closing = max(speed - ahead.speed, 0.0f);
+  const bool it_stops_first = ahead.speed * closing < 2 * room * braking;
+  const float to_stop = square(speed) / (2 * room + square(ahead.speed) / braking);
+  const float to_match = braking + square(closing) / (2 * room);
+  return it_stops_first ? to_stop : to_match;
+}
+
+// IDM takes every short gap for an emergency, so that each merge at speed would start a jam. This
+// brakes beyond comfort only as far as the obstacle's motion demands. It is IDM at low speeds,
+// where gaps stand for places to stop at.
+inline float follow_calmly(const Following& driver, float free_speed, float speed, Obstacle ahead) {
+  constexpr float kSlow = 12, kCaution = 1.4f;  // m/s, and the factor on what is needed
+  const float wanted = follow(driver, free_speed, speed, ahead);
+  const float enough = max(driver.comfortable_braking, kCaution * braking_to_avoid(speed, ahead));
+  return max(wanted, -enough - max(kSlow - ahead.speed, 0.0f));
+}
+
 // The most with which a driver comes to rest after `distance` metres. It closes in on its
 // comfortable braking, and uses more if it has to.
 inline float stop_within(const Following& driver, float speed, float distance) {

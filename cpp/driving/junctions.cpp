@@ -174,6 +174,7 @@ void settle_right_of_way(World& world) {
   mark_isolated(junctions, users);
 }
 
+template <auto follow>
 inline void heed_constraint(const JunctionState& junctions, RoadUsers& users, int slot) {
   const Obstacle ahead = followed_by(junctions, users, slot);
   const float for_forks = slow_for_bend(
@@ -202,9 +203,13 @@ bool update_right_of_way(World& world) {
 LANEWISE_VECTORISED void heed_right_of_way(World& world, float duration) {
   JunctionState& junctions = world.junctions;
   RoadUsers& users = world.users;
-  for_each_slot(users.slots, [&](int slot) { heed_constraint(junctions, users, slot); });
-  if (!world.has_classic_rules)
+  if (world.has_classic_rules) {
+    for_each_slot(users.slots, [&](int slot) { heed_constraint<follow>(junctions, users, slot); });
+  } else {
+    for_each_slot(users.slots,
+                  [&](int slot) { heed_constraint<follow_calmly>(junctions, users, slot); });
     for_each_slot(users.slots, [&](int slot) { heed_stop(junctions, users, slot); });
+  }
   for_each_slot(users.slots,
                 [&](int slot) { junctions.travelled[slot] += users.lane_speed[slot] * duration; });
 }

@@ -14,6 +14,9 @@ constexpr float kSettledOffset = 0.4f;  // m from the centre at which the last c
 constexpr float kNoticeTime = 1.0f;     // s until the new follower reacts
 constexpr float kEndingBias = 2.0f;     // m/s^2 of incentive to leave a lane that ends in sight
 
+// Seconds that a change leaves at first: a careful driver's, one that it has to make, and a merge.
+constexpr float kCarefulHeadway = 1, kTightHeadway = 0.7f, kMergingHeadway = 0.45f;
+
 constexpr float kLeastRoom = 11;       // m for a change that has to be made
 constexpr float kChangingTime = 1.5f;  // s until the rear axle is across the line
 constexpr float kOverspeed = 1.15f;    // times the speed that suits the new lane's bends
@@ -31,11 +34,31 @@ Opening opening_at(const World& world, int slot, Place place) {
   return opening_in(world.users, slot, Corridor(world, slot, place, kAnyClaim));
 }
 
-bool leads_away_from(const Goal* goal, Place from, Place to) {
+// Whether a careful driver at `place` has so much road for the changes to its goal's lane that it
+// may as well overtake first.
+bool can_put_off_changes(const World& world, int slot, Place place) {
+  constexpr float kTimeForEach = 11, kSpareRoom = 150;  // s, m
+  if (!world.users.is_careful[slot]) return false;
+  const Goal& goal = *world.goal_of(slot);
+  const auto changes = static_cast<float>(std::abs(goal.lane_changes(place.lane)));
+  return min(goal.last_chance(place), goal.distance(place)) >
+         kSpareRoom + changes * kTimeForEach * world.users.speed_limit[slot];
+}
+
+bool leads_away_from_goal(const World& world, int slot, Place from, Place to) {
   constexpr float kDetour = 40;  // m
+  const Goal* goal = world.goal_of(slot);
   return goal && goal->reachable(from.lane) &&
          (goal->distance(to) > goal->distance(from) + kDetour ||
-          std::abs(goal->lane_changes(to.lane)) > std::abs(goal->lane_changes(from.lane)));
+          (std::abs(goal->lane_changes(to.lane)) > std::abs(goal->lane_changes(from.lane)) &&
+           !can_put_off_changes(world, slot, to)));
+}
+
+// Metres before a lane's end from which drivers want to leave it. Fast roads announce it early.
+float warning_distance(const World& world, int slot) {
+  constexpr float kWarningTime = 16;  // s
+  if (world.has_classic_rules) return kSightRange;
+  return max(kWarningTime * world.users.speed_limit[slot], kSightRange);
 }
 
 // The incentive, in m/s^2, to move to a side for its own sake.
@@ -86,28 +109,35 @@ int best_side(const World& world, int slot) {
   if (own.ahead.gap + square(own.ahead.speed) / (2 * kFirmBraking) < least_gap)
     return 0;  // boxed in
 
-  const float room = min(map.room(place), kSightRange);
+  const float warning = warning_distance(world, slot), room = min(map.room(place), warning);
   const float cost_here = own.cost(changing.politeness);
   const int needed_side = way_out != 0 ? way_out : side_towards_goal(world, slot);
   // Once stuck, even the timid push in.
   const bool pushes = way_out != 0 && (users.is_background(slot) || !world.has_classic_rules);
+  const bool merges = merges_at_speed(world, slot);
   const float safe_braking = max(changing.safe_braking, pushes ? kFirmBraking : 0);
+  const auto is_acceptable = [&](const Opening& there, bool needed) {
+    if (users.is_careful[slot] && !pushes)
+      return there.leaves(needed ? kTightHeadway : kCarefulHeadway, safe_braking / 2);
+    return there.is_gentle(safe_braking) ||
+           (merges && there.leaves(kMergingHeadway, safe_braking / 2));
+  };
   int best = 0;
   float best_gain = changing.threshold;
   for (int side : {kLeft, kRight}) {
     const Place target = map.shifted(place, side).place;
     if (!target) continue;
-    const float room_there = min(map.room(target), kSightRange);
-    const bool needed = side == needed_side;
+    const float room_there = min(map.room(target), warning);
+    const bool needed = side == needed_side || (merges && room_there > room + 1 && !needed_side);
     const bool shunned =
         room_there < room - 1 || (changing.policy == LanePolicy::kGapMerge &&
-                                  leads_away_from(world.goal_of(slot), place, target));
+                                  leads_away_from_goal(world, slot, place, target));
     if ((shunned && !needed) || own.speed > kOverspeed * map.cautious_speed(target)) continue;
     const float bias = room_there > room + 1 ? kEndingBias : side_bias(world, slot, side);
     if (!needed && cost_here + bias <= best_gain) continue;  // even an empty lane would not pay
 
     const Opening there = opening_at(world, slot, target);
-    if (!there.is_gentle(safe_braking) || !there.allows_stopping(kNoticeTime)) continue;
+    if (!is_acceptable(there, needed) || !there.allows_stopping(kNoticeTime)) continue;
     if (!may_change(world, slot, side, needed, side == way_out)) continue;
     if (needed) return side;
     const float gain = cost_here + bias - there.cost(changing.politeness);
@@ -206,11 +236,34 @@ float room_for_changes(const World& world, int slot) {
   return kInfinity;
 }
 
+bool merges_at_speed(const World& world, int slot) {
+  constexpr float kSlowest = 8;  // m/s
+  const RoadUsers& users = world.users;
+  const Place place = users.place(slot);
+  const Goal* goal = world.goal_of(slot);
+  return !world.has_classic_rules && users.speed[slot] > kSlowest &&
+         users.lane_policy[slot] != LanePolicy::kKeep && world.map->room(place) < kSightRange &&
+         !(goal && goal->has_section_on(place.lane)) && side_that_goes_on(*world.map, place) != 0;
+}
+
+int side_that_goes_on(const Map& map, Place place) {
+  int best = 0;
+  float most = map.room(place) + 1;
+  for (int side : {kLeft, kRight}) {
+    const Place beside = map.shifted(place, side).place;
+    if (beside && map.room(beside) > most) {
+      best = side;
+      most = map.room(beside);
+    }
+  }
+  return best;
+}
+
 int side_towards_goal(const World& world, int slot) {
   if (world.users.lane_policy[slot] != LanePolicy::kGapMerge || !world.goal_of(slot)) return 0;
   const Place place = world.users.place(slot);
   const int changes = world.goal_of(slot)->lane_changes(place.lane);
-  if (changes == 0) return 0;
+  if (changes == 0 || can_put_off_changes(world, slot, place)) return 0;
   const int side = changes > 0 ? kLeft : kRight;
   return world.map->shifted(place, side).place ? side : 0;
 }
@@ -234,8 +287,11 @@ void choose_lanes(World& world, double end_time) {
     const auto candidates = screen_lane_changes(world, first);
     for (int k = 0; k < kVectorWidth; ++k) {
       const int slot = first + k;
-      const bool is_candidate = candidates[k] || (users.needs_perception[slot] == kIsSlow &&
-                                                  side_to_get_out(world, slot));
+      const bool is_candidate =
+          candidates[k] ||
+          (users.needs_perception[slot] == kIsSlow && side_to_get_out(world, slot)) ||
+          (!world.has_classic_rules && users.is_background(slot) &&
+           world.map->room(users.place(slot)) < warning_distance(world, slot));
       if (is_candidate && may_keep_lane(slot)) reconsider(world, slot);
     }
   }

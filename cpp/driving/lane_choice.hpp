@@ -27,4 +27,10 @@ int side_towards_goal(const World& world, int slot);
 // Metres to where such a driver has to wait for its changes; infinite once it is past there.
 float room_for_changes(const World& world, int slot);
 
+// Whether a driver's lane ends in sight, and it is fast enough to slip into a gap without stopping.
+bool merges_at_speed(const World& world, int slot);
+
+// The side on which a neighbouring lane goes on further than the one at `place`, or 0.
+int side_that_goes_on(const Map& map, Place place);
+
 }  // namespace lanewise

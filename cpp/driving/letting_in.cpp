@@ -45,20 +45,6 @@ void let_in(World& world, int stuck, Place beside) {
   }
 }
 
-// The side on which the nearest lane lies that goes on further than the one at `place`.
-int side_that_goes_on(const Map& map, Place place) {
-  int best = 0;
-  float most = map.room(place) + 1;
-  for (int side : {kLeft, kRight}) {
-    const Place beside = map.shifted(place, side).place;
-    if (beside && map.room(beside) > most) {
-      best = side;
-      most = map.room(beside);
-    }
-  }
-  return best;
-}
-
 }  // namespace
 
 bool is_owed_way(const World& world, int slot, float waited) {

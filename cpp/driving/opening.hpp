@@ -31,6 +31,14 @@ struct Opening {
     return max(own_braking(), follower_braking()) < safe_braking;
   }
 
+  // Whether `braking` is enough for both to keep so many seconds of headway.
+  bool leaves(float headway, float braking) const {
+    const auto is_kept = [&](float gap, float own, float its) {
+      return square(max(own - its, 0.0f)) < 2 * braking * (gap - 1 - headway * min(own, its));
+    };
+    return is_kept(ahead.gap, speed, ahead.speed) && is_kept(gap_behind, follower_speed, speed);
+  }
+
   // Whether both gaps allow a firm stop, the follower's after `delay` seconds of closing in.
   bool allows_stopping(float delay) const {
     const float gap = gap_behind - delay * max(follower_speed - speed, 0.0f);

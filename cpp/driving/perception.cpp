@@ -58,6 +58,20 @@ Obstacle goal_as_obstacle(const World& world, int slot) {
   return {goal.distance(place) + kStopInside + spare, goal.top_speed()};
 }
 
+// Easing off early for a lane's end, as IDM does, would leave a driver too slow to merge.
+float acceleration_to_merge(const World& world, int slot, Obstacle end) {
+  constexpr float kLateBraking = 2.5f;  // m/s^2
+  const RoadUsers& users = world.users;
+  const float speed = users.speed[slot];
+  const int side = side_that_goes_on(*world.map, users.place(slot));
+  const float needed = square(speed) / (2 * max(end.gap - users.minimum_gap[slot], 0.1f));
+  if (needed > kLateBraking) return -needed;
+  const Place target = world.map->beside(users.place(slot), side).place;
+  const Obstacle ahead = as_obstacle(users, Corridor(world, slot, target, kBody).leader());
+  return ahead.speed > speed / 2 ? line_up(users.following(slot), speed, ahead)
+                                 : users.max_acceleration[slot];
+}
+
 // The most that a driver may accelerate, given everything but the leader in its own lane.
 float acceleration_cap(const World& world, int slot) {
   const RoadUsers& users = world.users;
@@ -67,8 +81,8 @@ float acceleration_cap(const World& world, int slot) {
   if (users.has_left_map(slot)) return -kFirmBraking;
   float cap = kInfinity;
   const auto heed = [&](Obstacle obstacle, float hardest_braking = kMaxBraking) {
-    const float allowed_acceleration =
-        follow(driver, users.free_speed(slot), users.speed[slot], obstacle);
+    const float allowed_acceleration = (world.has_classic_rules ? follow : follow_calmly)(
+        driver, users.free_speed(slot), users.speed[slot], obstacle);
     cap = min(cap, max(allowed_acceleration, -hardest_braking));
   };
   const auto leader_at = [&](Place where, int claims) {
@@ -90,7 +104,11 @@ float acceleration_cap(const World& world, int slot) {
         !goal->is_missed(place)) {
       end.gap += kPullOutRoom + driver.minimum_gap - kLastGap;
     }
-    heed(end);
+    if (merges_at_speed(world, slot)) {
+      cap = acceleration_to_merge(world, slot, end);
+    } else {
+      heed(end);
+    }
   }
   if (users.side_claim[slot] & kBody) {
     const Neighbour leader = leader_at(users.side_place(slot), kBody);

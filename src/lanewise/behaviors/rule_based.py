@@ -119,8 +119,8 @@ class Careful(GapMerge):
     minimum_gap: Gap = 2.0
     max_acceleration: Effort = 1.9
     comfortable_braking: Effort = 1.8
-    politeness: Share = 0.1
-    safe_braking: Effort = 2.5
+    politeness: Share = 0.05
+    safe_braking: Effort = 3.0
 
     def control(self) -> core.Driver:
         return core.Driver(self.lane_policy, is_careful=True, **dict(self))

@@ -55,7 +55,7 @@ def generate_motorway(seed: int, lanes: int | None, speed_limit: float) -> Motor
     sections, entries, exits = [], [], []
     for number, (start, end) in enumerate(itertools.pairwise(ends)):
         is_last = number == len(_EXITS)
-        has_entry = not is_last and random.random() < 0.75
+        has_entry = not is_last and counts[number] == counts[number + 1] and random.random() < 0.8
         section = []
         for k in range(counts[number]):
             goes_on = not is_last and k < counts[number + 1]

@@ -39,6 +39,7 @@ _PROFESSIONALS = Drivers(
     comfortable_braking=(1.3, 1.7),
     politeness=(0.3, 0.6),
     safe_braking=(1.5, 2.5),
+    yielding_share=0.8,
 )
 _RIDERS = Drivers(
     limit_share=(1.0, 1.0),

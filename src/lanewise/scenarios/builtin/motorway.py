@@ -15,8 +15,8 @@ from lanewise.scenarios.road_users import BUS, KMH, LORRY
 from lanewise.scenarios.scene import Layout
 
 EGO_START, FINISH, GOAL_LENGTH = 200.0, 2600.0, 30.0  # m along the road
-FLOWS = {"light": 700.0, "medium": 1150.0, "dense": 1600.0}  # vehicles an hour, in each lane
-RAMP_FLOW = 0.3  # of a lane's
+FLOWS = {"light": 700.0, "medium": 1100.0, "dense": 1600.0}  # vehicles an hour, in each lane at the end
+RAMP_FLOW = 0.25  # of a lane's
 LEAVING = 5  # one in so many vehicles takes the next exit, if it is in the slow lane there
 SLOW_SIDE_BIAS = 0.45  # m/s²
 _END_MARGIN = 40.0  # m of each lane that are empty at the start, as they lead to other platoons
@@ -40,7 +40,7 @@ class Motorway(EndlessScenario):
         desired_speed=(round(100 * KMH, 2), round(150 * KMH, 2)),
         time_headway=(0.9, 1.5),
         safe_braking=(2.0, 3.5),
-        yielding_share=0.6,
+        yielding_share=0.8,
     )
 
     def _most_seats(self) -> int:
@@ -73,7 +73,7 @@ class Motorway(EndlessScenario):
         return Layout(road.map, [goal], traffic)
 
     def _platoons(self, road: Road) -> list[core.Platoon]:
-        flow = FLOWS[self.density]
+        total_flow = FLOWS[self.density] * len(road.sections[-1])
         heavy = [0.92 * self.lorries, 0.08 * self.lorries]
         platoons = []
         for number, section in enumerate(road.sections):
@@ -85,14 +85,14 @@ class Motorway(EndlessScenario):
                         lane,
                         lane.length - (400 if is_ending else _END_MARGIN),
                         speed=22.5 if k == 0 else 27 + 2.5 * k,
-                        flow=flow,
+                        flow=total_flow / len(section),
                         has_inflow=number == 0,
                         mix=heavy if k == 0 else [],
                         **_EGO if number == k == 0 else {},
                     )
                 )
         return platoons + [
-            _platoon(road, lane, 200, 21, RAMP_FLOW * flow, has_inflow=True)
+            _platoon(road, lane, 200, 21, RAMP_FLOW * FLOWS[self.density], has_inflow=True)
             for lane in road.entries
         ]
 
