@@ -12,13 +12,13 @@ namespace {
 
 // IDM is worked out for every slot and its result then selected, since a branch would keep the
 // loop from being vectorised.
-template <auto follow>
+template <bool kIsClassic>
 LANEWISE_VECTORISED void choose_accelerations(RoadUsers& users) {
   for_each_slot(users.slots, [&](int slot) {
     const Obstacle ahead{users.gap[slot], users.leader_speed[slot], users.leader_braking[slot]};
     const float speed = users.speed[slot];
     const float for_bends = slow_for_bend(speed, users.curve_speed[slot]);
-    const float followed = min(follow(users.following(slot), users.free_speed(slot), speed, ahead),
+    const float followed = min(follow_as<kIsClassic>(users, slot, ahead),
                                min(users.acceleration_cap[slot], for_bends));
     const float commanded = users.commanded_acceleration[slot];
     users.acceleration[slot] = users.control[slot] == Control::kDriver ? followed : commanded;
@@ -44,8 +44,7 @@ bool decide(World& world, float duration, double end_time) {
     users.commanded_acceleration[slot] = careful_acceleration(world, slot, duration);
   });
   if (world.is_network()) heed_right_of_way(world, duration);
-  world.has_classic_rules ? choose_accelerations<follow>(users)
-                          : choose_accelerations<follow_calmly>(users);
+  world.has_classic_rules ? choose_accelerations<true>(users) : choose_accelerations<false>(users);
   for_each_careful_driver(
       world, [&](int slot) { users.acceleration[slot] = users.commanded_acceleration[slot]; });
   return is_updated;

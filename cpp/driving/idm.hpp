@@ -48,14 +48,21 @@ inline float braking_to_avoid(float speed, Obstacle ahead) {
   return it_stops_first ? to_stop : to_match;
 }
 
-// IDM takes every short gap for an emergency, so that each merge at speed would start a jam. This
-// brakes beyond comfort only as far as the obstacle's motion demands. It is IDM at low speeds,
-// where gaps stand for places to stop at.
-inline float follow_calmly(const Following& driver, float free_speed, float speed, Obstacle ahead) {
+// How generated traffic follows on all but the classic roads. Plain IDM leaves a queue too slowly,
+// and takes every short gap for an emergency, so that each merge at speed starts a jam.
+//
+// So the wishes for speed and for distance do not add up (IDM+ of Schakel, van Arem and Netten,
+// 2010), and the headway shrinks behind one who speeds up. Behind one who moves along, it brakes
+// beyond comfort only as far as that one's motion demands.
+inline float follow_fluently(Following driver, float free_speed, float speed, Obstacle ahead) {
+  constexpr float kKeenness = 0.35f;            // the share of the headway that is given up
   constexpr float kSlow = 12, kCaution = 1.4f;  // m/s, and the factor on what is needed
-  const float wanted = follow(driver, free_speed, speed, ahead);
-  const float enough = max(driver.comfortable_braking, kCaution * braking_to_avoid(speed, ahead));
-  return max(wanted, -enough - max(kSlow - ahead.speed, 0.0f));
+  driver.time_headway *= 1 - kKeenness * clamp(-2 * ahead.braking, 0.0f, 1.0f);
+  const float free_road = driver.max_acceleration * (1 - square(square(speed / free_speed)));
+  const float wanted = min(free_road, driver.max_acceleration - idm_braking(driver, speed, ahead));
+  const float enough = max(driver.comfortable_braking, kCaution * braking_to_avoid(speed, ahead)) +
+                       max(kSlow - ahead.speed, 0.0f);
+  return max(wanted, -min(enough, max(kFirmBraking, braking_to_stop(speed, ahead))));
 }
 
 // The most with which a driver comes to rest after `distance` metres. It closes in on its

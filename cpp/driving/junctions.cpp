@@ -174,14 +174,13 @@ void settle_right_of_way(World& world) {
   mark_isolated(junctions, users);
 }
 
-template <auto follow>
+template <bool kIsClassic>
 inline void heed_constraint(const JunctionState& junctions, RoadUsers& users, int slot) {
   const Obstacle ahead = followed_by(junctions, users, slot);
   const float for_forks = slow_for_bend(
       users.speed[slot], speed_before(junctions.fork_speed[slot], -junctions.travelled[slot]));
   users.acceleration_cap[slot] =
-      min(min(users.acceleration_cap[slot], for_forks),
-          follow(users.following(slot), users.free_speed(slot), users.speed[slot], ahead));
+      min(min(users.acceleration_cap[slot], for_forks), follow_as<kIsClassic>(users, slot, ahead));
 }
 
 inline void heed_stop(const JunctionState& junctions, RoadUsers& users, int slot) {
@@ -204,10 +203,9 @@ LANEWISE_VECTORISED void heed_right_of_way(World& world, float duration) {
   JunctionState& junctions = world.junctions;
   RoadUsers& users = world.users;
   if (world.has_classic_rules) {
-    for_each_slot(users.slots, [&](int slot) { heed_constraint<follow>(junctions, users, slot); });
+    for_each_slot(users.slots, [&](int slot) { heed_constraint<true>(junctions, users, slot); });
   } else {
-    for_each_slot(users.slots,
-                  [&](int slot) { heed_constraint<follow_calmly>(junctions, users, slot); });
+    for_each_slot(users.slots, [&](int slot) { heed_constraint<false>(junctions, users, slot); });
     for_each_slot(users.slots, [&](int slot) { heed_stop(junctions, users, slot); });
   }
   for_each_slot(users.slots,

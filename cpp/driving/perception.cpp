@@ -81,8 +81,8 @@ float acceleration_cap(const World& world, int slot) {
   if (users.has_left_map(slot)) return -kFirmBraking;
   float cap = kInfinity;
   const auto heed = [&](Obstacle obstacle, float hardest_braking = kMaxBraking) {
-    const float allowed_acceleration = (world.has_classic_rules ? follow : follow_calmly)(
-        driver, users.free_speed(slot), users.speed[slot], obstacle);
+    const float allowed_acceleration =
+        (world.has_classic_rules ? follow_as<true> : follow_as<false>)(users, slot, obstacle);
     cap = min(cap, max(allowed_acceleration, -hardest_braking));
   };
   const auto leader_at = [&](Place where, int claims) {

@@ -20,6 +20,17 @@ inline Obstacle as_obstacle(const RoadUsers& users, Neighbour leader) {
   return {leader.gap, users.lane_speed[leader.slot], -users.acceleration[leader.slot]};
 }
 
+// A driver's acceleration behind an obstacle. Behaviors such as `idm` keep to plain IDM.
+template <bool kIsClassic>
+inline float follow_as(const RoadUsers& users, int slot, Obstacle ahead) {
+  const Following driver = users.following(slot);
+  const float free_speed = users.free_speed(slot), speed = users.speed[slot];
+  const float plain = follow(driver, free_speed, speed, ahead);
+  if constexpr (kIsClassic) return plain;
+  const float fluent = follow_fluently(driver, free_speed, speed, ahead);
+  return users.is_background(slot) | (users.is_careful[slot] != 0) ? fluent : plain;
+}
+
 inline Obstacle dead_end(const World& world, int slot, Place place) {
   return {world.map->room(place) - world.users.nose[slot] - kPullOutRoom};
 }

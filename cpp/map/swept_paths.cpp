@@ -71,10 +71,14 @@ bool fits(const Map& map, int index) {
   const auto is_narrow = [](const Station& each) {
     return !(each.flags & kBlocked) && 2 * each.half_width < kNarrowestHeavyLane;
   };
-  // A lane that tapers out is left before it gets narrow.
-  const bool ends = map.stations(index).back().room <= 0;
-  if (map.lane(index).is_wide_turn ||
-      (!ends && std::ranges::any_of(map.stations(index), is_narrow)))
+  // A lane that opens or ends by a taper is used only where it is wide.
+  const auto stations = map.stations(index);
+  const bool tapers = stations.back().room <= 0 || (stations.front().flags & kBlocked);
+  const auto is_wide = [](const Station& each) {
+    return 2 * each.half_width >= kNarrowestHeavyLane;
+  };
+  if (map.lane(index).is_wide_turn || std::ranges::none_of(stations, is_wide) ||
+      (!tapers && std::ranges::any_of(stations, is_narrow)))
     return false;
   if (is_straight(map, index)) return true;
   const auto is_only_way = [&](int from, int) { return map.lane(from).successors.size() == 1; };

@@ -12,6 +12,7 @@ from lanewise.common.checks import Floats, InputError
 from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
+from lanewise.world.vehicle import CAR
 
 GOAL_LENGTH = 15.0  # m
 SHORTEST_TRIP = 10.0  # m
@@ -90,7 +91,7 @@ def entries_of(map: Map, places: Floats) -> Floats:
 
 def routes_out_of(map: Map) -> list[core.Goal]:
     """Destinations for the traffic, so that none goes round in circles on a map with exits."""
-    exits = [lane.id for lane in map.lanes if not lane.successors]
+    exits = [lane.id for lane in map.lanes if not lane.successors and lane.width[-1] > CAR.width / 2]
     # Each route takes a search of the whole map. So many exits share routes, which lead a car to
     # the nearest of theirs.
     return [map.route_to(*exits[k::_MOST_ROUTES]) for k in range(min(len(exits), _MOST_ROUTES))]

@@ -9,6 +9,7 @@ from lanewise.scenarios.builtin.motorway import Motorway
 from lanewise.scenarios.builtin.onramp import Onramp
 from lanewise.scenarios.builtin.roundabout import Roundabout
 from lanewise.scenarios.builtin.single_lane import SingleLane
+from lanewise.scenarios.builtin.town import Town
 
 FIXED_ROADS = by_name(Merging, Highway, Onramp, Intersection, SingleLane, Roundabout, Exit)
-SCENARIOS = {**FIXED_ROADS, **by_name(Motorway)}
+SCENARIOS = {**FIXED_ROADS, **by_name(Motorway, Town)}

@@ -38,7 +38,7 @@ class Motorway(EndlessScenario):
     inattention: float = Field(4.0, ge=0, le=100)  # the same
     drivers: Drivers = Drivers(
         desired_speed=(round(100 * KMH, 2), round(150 * KMH, 2)),
-        time_headway=(0.9, 1.5),
+        time_headway=(1.1, 1.7),
         safe_braking=(2.0, 3.5),
         yielding_share=0.8,
     )
