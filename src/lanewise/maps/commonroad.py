@@ -1,25 +1,21 @@
 """The lanelets of a CommonRoad file, versions 2018b and 2020a."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
-from lanewise.common.checks import Floats, InputError
+from lanewise.common.checks import InputError
 from lanewise.fileio.reading import Omissions
-from lanewise.fileio.xml import attribute, by_id, child, child_number
+from lanewise.fileio.xml import attribute, by_id, child
 from lanewise.maps import speeds
 from lanewise.maps.borders import face_each_other, without_repeats
-from lanewise.maps.commonroad_signs import read_signs
+from lanewise.maps.commonroad_elements import read_points, references, words
+from lanewise.maps.commonroad_signals import read_signals
+from lanewise.maps.commonroad_signs import country_of, read_signs
 from lanewise.maps.map import Map
-from lanewise.maps.raw_lanes import (
-    SECOND_DIRECTION,
-    SOLID_LINES,
-    RawLane,
-    check_lane_count,
-)
+from lanewise.maps.raw_lanes import SECOND_DIRECTION, RawLane, check_lane_count
 from lanewise.maps.repair.building import build_map
 from lanewise.maps.right_of_way import carry_into_junctions
+from lanewise.maps.signals import NO_SIGNALS
 
 _NOT_FOR_CARS = {
     *("sidewalk", "crosswalk", "bicycleLane", "busLane", "busStop"),
@@ -38,22 +34,17 @@ _SPEED_BY_TYPE = {
 }
 
 
-def read_lanelets(root: Element, omissions: Omissions) -> Map:
+def read_lanelets(root: Element, omissions: Omissions, signals: bool) -> Map:
     version = attribute(root, "commonRoadVersion")
     if version not in ("2018b", "2020a"):
         raise InputError(f"<commonRoad> commonRoadVersion must be 2018b or 2020a, not {version!r}")
     lanelets = by_id(root, omissions, "lanelet")
-    if root.find("trafficLight") is not None:
-        omissions.add("traffic lights")
-    if any("crosswalk" in _words(each, "laneletType") for each in lanelets.values()):
-        omissions.add("crosswalks")
-
     for_cars = {id: each for id, each in lanelets.items() if _is_for_cars(each)}
     check_lane_count(len(for_cars))
     raw_lanes: dict[str, RawLane] = {}
     setting = _speed_of_setting(root)
     for id, lanelet in for_cars.items():
-        types = _words(lanelet, "laneletType")
+        types = words(lanelet, "laneletType")
         usual = max((_SPEED_BY_TYPE.get(each, 0) for each in types), default=0)
         with omissions.skipping("lanelets", f"lanelet {id}"):
             raw_lanes[id] = _raw_lane(lanelet, lanelets, setting or usual or speeds.TOWN, omissions)
@@ -67,30 +58,8 @@ def read_lanelets(root: Element, omissions: Omissions) -> Map:
     for id, raw in raw_lanes.items():
         raw.successors = list(successors[id])
     _apply_signs(root, lanelets, raw_lanes, omissions)
-    return build_map(list(raw_lanes.values()), omissions, is_surveyed=True)
-
-
-def references(
-    element: Element, tag: str, known: Mapping[str, Element], omissions: Omissions
-) -> Iterator[str]:
-    """The ids that the children with this tag refer to, as far as the file has them."""
-    for each in element.findall(tag):
-        if (id := each.get("ref", "").strip()) in known:
-            yield id
-        else:
-            owner = f"{element.tag} {element.get('id', '')}".strip()
-            omissions.add("references to what the file lacks", f"{owner}: <{each.tag}> {id}")
-
-
-def read_points(element: Element, fewest: int) -> Floats:
-    """(n, 3): its <point> children."""
-    points = [
-        (child_number(each, "x"), child_number(each, "y"), child_number(each, "z", "0"))
-        for each in element.findall("point")
-    ]
-    if len(points) < fewest:
-        raise InputError(f"<{element.tag}> needs at least {fewest} <point> elements")
-    return np.array(points)
+    found = read_signals(root, lanelets, raw_lanes, omissions) if signals else NO_SIGNALS
+    return build_map([*raw_lanes.values()], omissions, found, is_surveyed=True, has_one_green=True)
 
 
 def is_static(obstacle: Element) -> bool:
@@ -98,9 +67,9 @@ def is_static(obstacle: Element) -> bool:
 
 
 def _is_for_cars(lanelet: Element) -> bool:
-    users = _words(lanelet, "userOneWay") | _words(lanelet, "userBidirectional")
+    users = words(lanelet, "userOneWay") | words(lanelet, "userBidirectional")
     is_for_others = bool(users) and users <= _OTHER_USERS
-    return not is_for_others and _NOT_FOR_CARS.isdisjoint(_words(lanelet, "laneletType"))
+    return not is_for_others and _NOT_FOR_CARS.isdisjoint(words(lanelet, "laneletType"))
 
 
 def _raw_lane(
@@ -116,11 +85,7 @@ def _raw_lane(
     for side in ("left", "right"):
         tag = f"adjacent{side.title()}[@drivingDir='same']"
         neighbours[side] = next(references(lanelet, tag, lanelets, omissions), None)
-        if neighbours[side] and "solid" in lanelet.findtext(f"{side}Bound/lineMarking", ""):
-            omissions.add(SOLID_LINES)
-    if lanelet.find("stopLine") is not None:
-        omissions.add("stop lines")
-    if _words(lanelet, "userBidirectional") - _OTHER_USERS:
+    if words(lanelet, "userBidirectional") - _OTHER_USERS:
         omissions.add(SECOND_DIRECTION, id)
     return RawLane(
         id,
@@ -140,7 +105,7 @@ def _apply_signs(
     omissions: Omissions,
 ) -> None:
     signs = by_id(root, omissions, "trafficSign")
-    country = root.get("benchmarkID", "").removeprefix("C-")[:3]  # C marks a cooperative scenario
+    country = country_of(root)
     posted: dict[str, float | None] = {}  # None where a limit ends
     for id, raw in raw_lanes.items():
         own = references(lanelets[id], "trafficSignRef", signs, omissions)
@@ -155,10 +120,6 @@ def _apply_signs(
     for id, raw in raw_lanes.items():
         raw.speed_limit = limits.get(id) or raw.speed_limit
     carry_into_junctions(list(raw_lanes.values()))
-
-
-def _words(lanelet: Element, tag: str) -> set[str]:
-    return {word for each in lanelet.findall(tag) if (word := (each.text or "").strip())}
 
 
 def _speed_of_setting(root: Element) -> float | None:

@@ -6,7 +6,9 @@ from xml.etree.ElementTree import Element
 
 from lanewise.fileio.reading import Omissions
 from lanewise.maps import speeds
+from lanewise.maps.commonroad_elements import words
 from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST
+from lanewise.maps.signals import StopKind
 
 # By country: the signs that set a speed limit, and those that end one.
 _SPEED_SIGNS = {
@@ -24,6 +26,16 @@ _TOWN_SIGN = "310"
 _STOP_SIGNS = {"206", "R1-1", "r2"}
 _YIELD_SIGNS = {"205", "R1-2", "r1", *_STOP_SIGNS}
 _PRIORITY_SIGNS = {"301", "306", "r3"}
+_ALL_WAY_SIGNS = {"R1-3", "R1-3P", "R1-4"}  # files have them without the stop sign above
+# Codes that mean something else in other countries.
+_NATIONAL_KINDS: dict[tuple[str, str], StopKind] = {
+    ("BEL", "B5"): "stop",
+    ("BEL", "B1"): "yield",
+    ("FRA", "AB4"): "stop",
+    ("FRA", "AB3a"): "yield",
+    ("RUS", "2.5"): "stop",
+    ("RUS", "2.4"): "yield",
+}
 
 
 @dataclasses.dataclass
@@ -58,11 +70,25 @@ def read_signs(signs: Iterable[Element], country: str, omissions: Omissions) -> 
                 rules.priority = GIVES_WAY
             elif code in _PRIORITY_SIGNS:
                 rules.priority = rules.priority or GOES_FIRST
-            else:
+            elif not _kind_of(code, country):
                 omissions.add("traffic signs", code)
-            if code in _STOP_SIGNS:
-                omissions.add("the full stop at stop signs")
     return rules
+
+
+def country_of(root: Element) -> str:
+    return root.get("benchmarkID", "").removeprefix("C-")[:3]  # C marks a cooperative scenario
+
+
+def stop_kind(sign: Element, country: str) -> StopKind | None:
+    """Whether a sign tells drivers to stop or to yield."""
+    kinds = {_kind_of(code, country) for code in words(sign, "trafficSignElement/trafficSignID")}
+    return "stop" if "stop" in kinds else "yield" if "yield" in kinds else None
+
+
+def _kind_of(code: str, country: str) -> StopKind | None:
+    if code in _STOP_SIGNS or code in _ALL_WAY_SIGNS:
+        return "stop"
+    return "yield" if code in _YIELD_SIGNS else _NATIONAL_KINDS.get((country, code))
 
 
 def _starts_limit(code: str, country: str) -> bool | None:

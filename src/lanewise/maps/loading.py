@@ -16,6 +16,7 @@ from lanewise.maps.lanelet2.reader import read_lanelet2
 from lanewise.maps.map import Map
 from lanewise.maps.opendrive.reader import read_opendrive
 from lanewise.maps.sharing import MAP_CODEC, without_signals
+from lanewise.maps.signals import SignalChoice
 from lanewise.maps.sumo import read_configuration, read_sumo
 
 ROOT_TAGS = ("OpenDRIVE", "commonRoad", "osm", "net")
@@ -39,27 +40,37 @@ def load_map(
         header_offset: OpenDRIVE only. Apply the header's <offset> to the coordinates.
         origin: Lanelet2 only. The latitude and longitude in degrees at which x points east and
             y north, both from 0.
-        signals: False leaves out traffic lights, stop lines, crosswalks and solid lines.
+        signals: False leaves out traffic lights, stop lines, crosswalks and solid lines, and what
+            OpenDRIVE's signs say about speed and priority.
 
     Raises:
         ValueError: the file cannot be read. The message names the file, the element and the cause.
     """
     with reading(path) as omissions:
-        read = functools.partial(_read_map, path, omissions, header_offset, origin, signals)
-        if plain_suffix(path) == ".sumocfg":  # the cache would miss edits of the files it names
-            return read()
-        # The text of an array has too few digits to tell all origins apart.
-        place = origin.tolist() if isinstance(origin, np.ndarray) else origin
-        options = ("map", header_offset, place, bool(signals))
-        return read_cached(path, options, read, MAP_CODEC, omissions)
+        return read_map(path, omissions, header_offset, origin, bool(signals))
 
 
-def _read_map(
+def read_map(
     path: PathLike,
     omissions: Omissions,
     header_offset: bool,
     origin: tuple[float, float] | None,
-    signals: bool,
+    signals: SignalChoice,
+) -> Map:
+    read = functools.partial(_read_file, path, omissions, header_offset, origin, signals)
+    if plain_suffix(path) == ".sumocfg":  # the cache would miss edits of the files it names
+        return read()
+    # The text of an array has too few digits to tell all origins apart.
+    place = origin.tolist() if isinstance(origin, np.ndarray) else origin
+    return read_cached(path, ("map", header_offset, place, signals), read, MAP_CODEC, omissions)
+
+
+def _read_file(
+    path: PathLike,
+    omissions: Omissions,
+    header_offset: bool,
+    origin: tuple[float, float] | None,
+    signals: SignalChoice,
 ) -> Map:
     tag, is_configuration = peek_root(path), plain_suffix(path) == ".sumocfg"
     if tag not in ROOT_TAGS and not is_configuration:
@@ -76,12 +87,12 @@ def _read_map(
         return map if signals else without_signals(map)
     root = parse_xml(path)
     if tag == "OpenDRIVE":
-        return read_opendrive(root, omissions, header_offset)
+        return read_opendrive(root, omissions, header_offset, bool(signals))
     if tag == "osm":
-        return read_lanelet2(root, omissions, origin)
+        return read_lanelet2(root, omissions, origin, signals)
     for obstacle in filter(is_static, root):
         omissions.add("static obstacles", obstacle.get("id", ""))
-    return read_lanelets(root, omissions)
+    return read_lanelets(root, omissions, bool(signals))
 
 
 def root_tag(path: PathLike) -> str:

@@ -18,8 +18,7 @@ WIDEST_GAP = 1.0  # m between the centre lines of linked lanes that needs no rep
 
 WHOLE_LANE: Sequence[Stretch] = ((0.0, math.inf),)
 
-# Omissions that several formats share.
-SOLID_LINES = "lines that forbid a lane change"
+# An omission that several formats share.
 SECOND_DIRECTION = "the second direction of two-way lanes"
 
 

@@ -4,22 +4,16 @@ Each approach to a junction gets green in turn, together with all others whose p
 """
 
 import dataclasses
-import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
-from shapely.ops import substring
 
+from lanewise.maps.junction_paths import JUNCTION_SIZE, area_along, direction_at, paths_from
 from lanewise.maps.lane import Lane
 from lanewise.maps.signals import LightState, Phase, Signals, StopLine, TrafficLight
 
-_JUNCTION_SIZE = 25.0  # m past a stop line within which a path takes another lane
-_LONGEST_PATH = 60.0  # m
-_MOST_PATHS = 32  # from one line
-_HALF_WIDTH = 1.1  # m to either side of a path
 _ABREAST = 15.0, math.cos(math.radians(35))  # m apart at most, and the cosine between them at least
 _GREEN_TIME, _SHORTEST_GREEN, _LONGEST_GREEN = 48.0, 10.0, 25.0  # s: of a cycle, and of one phase
 _WALK_TIME = 7.0  # s of green for people alone
@@ -72,57 +66,31 @@ def _vehicle_groups(
     lines = [line for line in all_lines if line.light in untimed]
     if not lines:
         return []
-    ends = {line.lane: line.s for line in all_lines if line.kind == "light"}
-    paths = [list(itertools.islice(_paths(line, lanes, ends), _MOST_PATHS)) for line in lines]
-    headings = [_direction_at(lanes[line.lane], line.s) for line in lines]
+    paths = paths_from(lines, all_lines, lanes)
+    headings = [direction_at(line, lanes) for line in lines]
     points = shapely.points([line.point for line in lines])
     near = shapely.STRtree(points).query(points, "dwithin", _ABREAST[0]).T.tolist()
-    abreast = [(a, b) for a, b in near if headings[a] @ headings[b] > _ABREAST[1]]
+    abreast = [(a, b) for a, b in near if (headings[a] / headings[b]).real > _ABREAST[1]]
     firsts: dict[str | None, int] = {}
     alike = [(index, firsts.setdefault(line.light, index)) for index, line in enumerate(lines)]
     groups = []
     for members in _connected(len(lines), abreast + alike):
         own = [path for index in members for path in paths[index]]
         speed = max(lanes[lines[index].lane].speed_limit for index in members)
-        is_one_approach = all(headings[members[0]] @ headings[k] > _ABREAST[1] for k in members)
+        is_one_approach = all(
+            (headings[members[0]] / headings[k]).real > _ABREAST[1] for k in members
+        )
         groups.append(
             _Group(
                 {str(lines[index].light) for index in members},
-                shapely.union_all(shapely.buffer(own, _HALF_WIDTH, cap_style="flat")),
+                area_along(own),
                 "green" if is_one_approach else "green-yield",
                 yellow=min(max(math.ceil(_REACTION + speed / (2 * _BRAKING) - 0.5), 3), 6),
-                clearance=min(max(path.length for path in own), 2 * _JUNCTION_SIZE)
+                clearance=min(max(path.length for path in own), 2 * JUNCTION_SIZE)
                 / _CLEARING_SPEED,
             )
         )
     return groups
-
-
-def _paths(
-    line: StopLine, lanes: Mapping[str, Lane], ends: Mapping[str, float]
-) -> Iterator[BaseGeometry]:
-    """The centre lines from a stop line through its junction. `ends` has the other lines' s."""
-    pending = [([lanes[line.lane]], lanes[line.lane].length - line.s)]
-    while pending:
-        way, length = pending.pop()
-        last = way[-1]
-        onward = [line.toward] if line.toward and len(way) == 1 else last.successors
-        if len(way) > 1 and last.id in ends:
-            length, onward = length - last.length + ends[last.id], []
-        if onward and length < _JUNCTION_SIZE and len(way) < _MOST_PATHS:
-            pending += [([*way, lanes[id]], length + lanes[id].length) for id in onward]
-            continue
-        # A long lane is the road beyond the junction, of which only the start counts.
-        if len(way) > 1 and last.length > _LONGEST_PATH:
-            length = min(length, _JUNCTION_SIZE)
-        whole = shapely.LineString(np.concatenate([lane.center for lane in way]))
-        yield substring(whole, line.s, line.s + min(length, _LONGEST_PATH))
-
-
-def _direction_at(lane: Lane, s: float) -> np.ndarray:
-    ends = [np.interp([s - 1, s + 1], lane.distances, axis) for axis in lane.center.T]
-    chord = np.diff(ends).ravel()
-    return np.asarray(chord / np.hypot(*chord))
 
 
 def _rivals(groups: Sequence[_Group]) -> dict[int, set[int]]:

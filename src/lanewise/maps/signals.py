@@ -17,6 +17,9 @@ StopKind = Literal["light", "stop", "yield"]
 LIGHT_STATES: tuple[LightState, ...] = get_args(LightState)
 STOP_KINDS: tuple[StopKind, ...] = get_args(StopKind)
 
+# Whether a file's signals are read. "recorded" also gives a light to each stop line that has none.
+SignalChoice = bool | Literal["recorded"]
+
 Point = tuple[float, float]
 Phase = tuple[LightState, float]  # and its seconds
 

@@ -14,7 +14,8 @@ from lanewise.fileio.files import PathLike
 from lanewise.fileio.foreign import refuse_foreign_root
 from lanewise.fileio.reading import Omissions, reading
 from lanewise.fileio.xml import by_id, child, child_number, integer, number, parse_xml
-from lanewise.maps.commonroad import is_static, read_lanelets, references
+from lanewise.maps.commonroad import is_static, read_lanelets
+from lanewise.maps.commonroad_elements import references
 from lanewise.maps.map import Map
 from lanewise.recordings.codec import RECORDING_CODEC
 from lanewise.recordings.commonroad_shapes import SEMI_TRAILER, read_box, read_region
@@ -43,20 +44,20 @@ _LARGEST_OBSTACLE = 1000.0  # m
 Lanelets = Mapping[str, Element]
 
 
-def read_commonroad(path: PathLike) -> Recording:
+def read_commonroad(path: PathLike, *, signals: bool = True) -> Recording:
     """The file's map, obstacles and planning problems, with one warning of all that is ignored."""
     with reading(path) as omissions:
-        read = functools.partial(_read_recording, path, omissions)
-        return read_cached(path, ("CommonRoad",), read, RECORDING_CODEC, omissions)
+        read = functools.partial(_read_recording, path, omissions, signals)
+        return read_cached(path, ("CommonRoad", signals), read, RECORDING_CODEC, omissions)
 
 
-def _read_recording(path: PathLike, omissions: Omissions) -> Recording:
+def _read_recording(path: PathLike, omissions: Omissions, signals: bool) -> Recording:
     root = parse_xml(path)
     if root.tag != "commonRoad":
         refuse_foreign_root(root.tag)
         raise InputError(f"the root element is <{root.tag}>, not <commonRoad>")
     dt = duration_in_seconds("<commonRoad> timeStepSize", number(root, "timeStepSize"))
-    map = read_lanelets(root, omissions)
+    map = read_lanelets(root, omissions, signals)
     lanelets = by_id(root, omissions, "lanelet")
 
     obstacles = by_id(root, omissions, "obstacle", "staticObstacle", "dynamicObstacle")

@@ -13,7 +13,7 @@ from shapely.geometry.base import BaseGeometry
 
 from lanewise.common.checks import InputError
 from lanewise.fileio.xml import child, child_number
-from lanewise.maps.commonroad import read_points
+from lanewise.maps.commonroad_elements import read_points
 
 SEMI_TRAILER = "semiTrailerTruckShape"
 

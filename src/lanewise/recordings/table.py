@@ -37,6 +37,7 @@ class Table:
             if names.count(name) > 1 or (name in required and name not in names):
                 raise InputError(f"line {header_line}: the header needs one column {name}")
 
+        self.names = names  # in lower case, and with underscores for spaces
         self.lines: list[int] = []
         self._rows: list[list[str]] = []
         self._columns = {name: index for index, name in enumerate(names)}

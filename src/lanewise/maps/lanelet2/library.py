@@ -1,14 +1,15 @@
 """Hands checked lanelets to the library, which projects them and finds their direction."""
 
+import functools
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 import numpy as np
 
-from lanewise.common.checks import finite_array
+from lanewise.common.checks import InputError, finite_array
 from lanewise.fileio.reading import Omissions
 from lanewise.maps.lanelet2.elements import Border, Elements, check_degrees, tags_of
 
@@ -23,6 +24,7 @@ class Loaded(NamedTuple):
     nodes: Mapping[int, str]  # the file's ids
     borders: Mapping[int, Border]
     lanelets: Mapping[int, str]  # the file's ids
+    project: Callable[[str], tuple[float, float]]  # from any node's id in the file to x and y
 
 
 def load(
@@ -69,7 +71,19 @@ def load(
         {number: id for id, number in nodes.items()},
         {number: border for border, number in borders.items()},
         lanelets,
+        functools.partial(_project, library, projector, elements),
     )
+
+
+def _project(library: Any, projector: Any, elements: Elements, node: str) -> tuple[float, float]:
+    place, height = elements.nodes[node]
+    if elements.is_local:
+        return place
+    try:
+        point = projector.forward(library.core.GPSPoint(*place, height))
+    except RuntimeError as error:
+        raise InputError(f"node {node}: {error}") from None
+    return point.x, point.y
 
 
 def _projector(library: Any, elements: Elements, origin: tuple[float, float] | None) -> Any:

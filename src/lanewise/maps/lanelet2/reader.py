@@ -14,16 +14,19 @@ from lanewise.maps.borders import face_each_other, without_repeats
 from lanewise.maps.lane import WIDEST_LANE
 from lanewise.maps.lanelet2.elements import Elements, is_lanelet, read_elements
 from lanewise.maps.lanelet2.library import Loaded, load
-from lanewise.maps.lanelet2.rules import name_ignored, priorities, speed_limit
+from lanewise.maps.lanelet2.markings import DirectedWay, Geometry, solid_stretches
+from lanewise.maps.lanelet2.rules import priorities, speed_limit
+from lanewise.maps.lanelet2.signals import read_signals
 from lanewise.maps.map import Map
-from lanewise.maps.raw_lanes import SOLID_LINES, RawLane, check_lane_count
+from lanewise.maps.raw_lanes import RawLane, check_lane_count
 from lanewise.maps.repair.building import build_map
 from lanewise.maps.right_of_way import carry_into_junctions
+from lanewise.maps.signals import NO_SIGNALS, SignalChoice
 
-DirectedWay = tuple[str, bool]  # its id, and whether traffic runs against it
 
-
-def read_lanelet2(root: Element, omissions: Omissions, origin: tuple[float, float] | None) -> Map:
+def read_lanelet2(
+    root: Element, omissions: Omissions, origin: tuple[float, float] | None, signals: SignalChoice
+) -> Map:
     root[:] = [each for each in root if each.get("action") != "delete"]
     if root.find("node") is None:
         raise InputError("<osm> has no <node>")
@@ -36,21 +39,22 @@ def read_lanelet2(root: Element, omissions: Omissions, origin: tuple[float, floa
     elements = read_elements(root, origin is None, omissions)
     if not elements.lanelets:
         check_lane_count(0)
-    name_ignored(elements, omissions)
     try:
-        raw_lanes = _raw_lanes(
-            library, load(library, elements, origin, omissions), elements, omissions
-        )
+        loaded = load(library, elements, origin, omissions)
+        geometry = Geometry(elements, loaded.project)
+        raw_lanes = _raw_lanes(library, loaded, geometry, bool(signals), omissions)
     except RuntimeError as error:  # how all the library's exceptions arrive
         raise InputError(str(error)) from None
     carry_into_junctions(raw_lanes)
-    return build_map(raw_lanes, omissions, is_surveyed=True)
+    is_recorded = signals == "recorded"
+    found = read_signals(geometry, raw_lanes, is_recorded, omissions) if signals else NO_SIGNALS
+    return build_map(raw_lanes, omissions, found, is_surveyed=True)
 
 
 def _raw_lanes(
-    library: Any, loaded: Loaded, elements: Elements, omissions: Omissions
+    library: Any, loaded: Loaded, geometry: Geometry, has_markings: bool, omissions: Omissions
 ) -> list[RawLane]:
-    kinds = library.traffic_rules
+    elements, kinds = geometry.elements, library.traffic_rules
     rules = kinds.create(kinds.Locations.Germany, kinds.Participants.VehicleCar)
     lanelets = {
         loaded.lanelets[each.id] + "/reverse" * each.inverted(): each
@@ -73,15 +77,12 @@ def _raw_lanes(
             limit = speed_limit(elements.lanelets[own], elements, omissions)
             raw = _shaped(id, lanelet, limit, loaded, elements, omissions)
             raw.successors = starting.get(_corners(lanelet, -1), ())
-            raw.left = _neighbour(_ways(lanelet.leftBound, loaded), left_of)
-            raw.right = _neighbour(_ways(lanelet.rightBound, loaded), right_of)
+            left, right = _ways(lanelet.leftBound, loaded), _ways(lanelet.rightBound, loaded)
+            raw.left, raw.right = _neighbour(left, left_of), _neighbour(right, right_of)
             raw.priority = levels[own]
-            for other in (lanelets[each] for each in (raw.left, raw.right) if each):
-                # The library only judges lanelets that share a whole border.
-                if _bound_ids(lanelet) & _bound_ids(other) and not rules.canChangeLane(
-                    lanelet, other
-                ):
-                    omissions.add(SOLID_LINES)
+            if has_markings:
+                raw.solid_left = solid_stretches(raw, left, True, geometry)
+                raw.solid_right = solid_stretches(raw, right, False, geometry)
             raw_lanes.append(raw)
     return raw_lanes
 
@@ -105,10 +106,6 @@ def _shaped(
 
 def _corners(lanelet: Any, index: int) -> tuple[int, int]:
     return lanelet.leftBound[index].id, lanelet.rightBound[index].id
-
-
-def _bound_ids(lanelet: Any) -> set[int]:
-    return {lanelet.leftBound.id, lanelet.rightBound.id}
 
 
 def _ways(bound: Any, loaded: Loaded) -> list[DirectedWay]:

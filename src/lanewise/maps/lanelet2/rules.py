@@ -1,4 +1,4 @@
-"""Speed limits and right of way, and the names of the rules that are not read."""
+"""Speed limits and right of way."""
 
 from xml.etree.ElementTree import Element
 
@@ -8,7 +8,6 @@ from lanewise.maps import speeds
 from lanewise.maps.lanelet2.elements import Elements, Lanelet, members, tags_of
 from lanewise.maps.right_of_way import GIVES_WAY, GOES_FIRST
 
-_RULES_READ = ("right_of_way", "speed_limit")
 _LIMIT_TAGS = ("speed_limit:vehicle:car", "speed_limit:vehicle", "speed_limit")
 _BY_SUBTYPE = {"highway": speeds.MOTORWAY, "play_street": speeds.WALKING_PACE}
 _BARE_SIGNS = {"de274": speeds.SLOW_STREET}  # as the library has it
@@ -45,19 +44,6 @@ def priorities(elements: Elements) -> dict[str, int]:
     return {
         id: GIVES_WAY * (id in yielding) + GOES_FIRST * (id in leading) for id in elements.lanelets
     }
-
-
-def name_ignored(elements: Elements, omissions: Omissions) -> None:
-    for tags in map(tags_of, elements.relations.values()):
-        if tags.get("type") == "regulatory_element" and tags.get("subtype") not in _RULES_READ:
-            if tags.get("subtype") == "traffic_light":
-                omissions.add("traffic lights")
-            else:
-                omissions.add("regulatory elements", tags.get("subtype", "no subtype"))
-        elif tags.get("type") == "lanelet" and tags.get("subtype") == "crosswalk":
-            omissions.add("crosswalks")
-    if any(tags_of(way).get("type") == "stop_line" for way in elements.ways.values()):
-        omissions.add("stop lines")
 
 
 def _posted_limit(rule: Element, elements: Elements) -> float:

@@ -9,13 +9,13 @@ import shapely
 from lanewise.fileio.reading import Omissions
 from lanewise.fileio.xml import number
 from lanewise.maps.map import Map
-from lanewise.maps.opendrive.records import LaneRecord, Road, Section
+from lanewise.maps.opendrive.markings import is_crosswalk, is_stop_line
+from lanewise.maps.opendrive.records import LaneRecord, Road
 from lanewise.maps.opendrive.reference_lines import ReferenceLines, roads_with_gaps
-from lanewise.maps.raw_lanes import SECOND_DIRECTION, SOLID_LINES, WIDEST_GAP
+from lanewise.maps.raw_lanes import SECOND_DIRECTION, WIDEST_GAP
 
 _FLAT_OBJECTS = {"roadmark", "patch", "parkingspace", "roadsurface", "wind"}
 _HEADROOM = 3.0  # m; objects above this are not in the way
-_STOP_LINE = "294"
 
 
 def name_ignored(root: Element, roads: Sequence[Road], map: Map, omissions: Omissions) -> None:
@@ -24,35 +24,19 @@ def name_ignored(root: Element, roads: Sequence[Road], map: Map, omissions: Omis
     for index in roads_with_gaps([road.geometries for road in roads], WIDEST_GAP):
         omissions.add("gaps between geometries", f"road {roads[index].id}")
     for road in roads:
-        for signal in road.element.findall("signals/signal"):
-            if signal.get("dynamic") == "yes":
-                omissions.add("traffic lights")
-            elif signal.get("type") == _STOP_LINE:
-                omissions.add("stop lines")
-            else:
-                omissions.add("traffic signs", f"type {signal.get('type')}")
         for section in road.sections:
             for lane in section.lanes.values():
                 if lane.is_drivable:
-                    _name_lane_rules(lane, section, f"road {road.id}", omissions)
+                    _name_lane_rules(lane, f"road {road.id}", omissions)
     _name_objects(roads, map, omissions)
 
 
-def _name_lane_rules(lane: LaneRecord, section: Section, place: str, omissions: Omissions) -> None:
+def _name_lane_rules(lane: LaneRecord, place: str, omissions: Omissions) -> None:
     element = lane.element
     if element.get("type") == "bidirectional" or element.get("direction") == "both":
         omissions.add(SECOND_DIRECTION, place)
     if element.find("access") is not None:
         omissions.add("access rules", place)
-    # A lane's road marks are those on its outer border.
-    outer = section.lanes.get(lane.id + (1 if lane.id > 0 else -1))
-    has_neighbour = outer is not None and outer.is_drivable and outer.is_forward == lane.is_forward
-    if has_neighbour and any(map(_forbids_changes, element.findall("roadMark"))):
-        omissions.add(SOLID_LINES)
-
-
-def _forbids_changes(mark: Element) -> bool:
-    return "solid" in mark.get("type", "") and mark.get("laneChange") != "both"
 
 
 def _name_objects(roads: Sequence[Road], map: Map, omissions: Omissions) -> None:
@@ -60,7 +44,7 @@ def _name_objects(roads: Sequence[Road], map: Map, omissions: Omissions) -> None
     for index, road in enumerate(roads):
         for element in road.element.findall("objects/object"):
             with omissions.skipping("objects", f"road {road.id}"):
-                places += [(index, s, t) for s, t in _obstacle_places(element, omissions)]
+                places += [(index, s, t) for s, t in _obstacle_places(element)]
     if not places:
         return
     indices, s, t = (np.array(column) for column in zip(*places, strict=True))
@@ -70,15 +54,11 @@ def _name_objects(roads: Sequence[Road], map: Map, omissions: Omissions) -> None
         omissions.add("objects on the road", f"road {roads[index].id}")
 
 
-def _obstacle_places(element: Element, omissions: Omissions) -> Iterator[tuple[float, float]]:
+def _obstacle_places(element: Element) -> Iterator[tuple[float, float]]:
     """The s and t at which an object stands, or at which its rows start, if a car could hit it."""
-    kind = element.get("type", "").lower()
-    name = element.get("name", "").lower().replace("_", "")
-    if kind == "crosswalk":
-        omissions.add("crosswalks")
-    elif "stopline" in name or element.get("subtype") == "stopLine":
-        omissions.add("stop lines")
-    elif kind not in _FLAT_OBJECTS and number(element, "zOffset", "0") < _HEADROOM:
+    is_flat = element.get("type", "").lower() in _FLAT_OBJECTS
+    is_paint = is_crosswalk(element) or is_stop_line(element)
+    if not is_flat and not is_paint and number(element, "zOffset", "0") < _HEADROOM:
         if element.get("height") and number(element, "height") == 0:
             return
         s, t = element.get("s"), element.get("t")

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from lanewise.fileio.reading import Omissions
 from lanewise.fileio.xml import by_id, number
 from lanewise.maps.map import Map
+from lanewise.maps.opendrive.coordinates import RoadCoordinates
 from lanewise.maps.opendrive.ignored import name_ignored
 from lanewise.maps.opendrive.links import Key, RoadLinks, direct, lane_id
 from lanewise.maps.opendrive.loose_ends import join_loose_ends
@@ -14,11 +15,13 @@ from lanewise.maps.opendrive.nodes import lane_nodes
 from lanewise.maps.opendrive.records import LaneRecord, Road, read_road
 from lanewise.maps.opendrive.rules import priorities, speed_limits
 from lanewise.maps.opendrive.sampling import Strip, sample_lanes
+from lanewise.maps.opendrive.signals import read_signals
 from lanewise.maps.raw_lanes import RawLane, check_lane_count
 from lanewise.maps.repair.building import build_map
+from lanewise.maps.signals import NO_SIGNALS
 
 
-def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> Map:
+def read_opendrive(root: Element, omissions: Omissions, header_offset: bool, signals: bool) -> Map:
     roads: dict[str, Road] = {}
     for id, element in by_id(root, omissions, "road").items():
         with omissions.skipping("roads", f"road {id}"):
@@ -70,7 +73,9 @@ def read_opendrive(root: Element, omissions: Omissions, header_offset: bool) -> 
                 nodes=nodes[key],
             )
         )
-    map = build_map(raw_lanes, omissions)
+    coordinates = RoadCoordinates(roads, records, {raw.id: raw for raw in raw_lanes})
+    found = read_signals(root, coordinates, levels, omissions) if signals else NO_SIGNALS
+    map = build_map(raw_lanes, omissions, found)
     name_ignored(root, list(roads.values()), map, omissions)
     return map
 

@@ -33,6 +33,7 @@ class Section(NamedTuple):
     start: float
     end: float
     lanes: dict[int, LaneRecord]  # without the centre lane
+    element: Element
 
 
 class Road(NamedTuple):
@@ -109,7 +110,7 @@ def _read_sections(
 
     sections: list[Section] = []
     for (s, element), end in zip(kept, [*(s for s, _ in kept[1:]), length], strict=True):
-        section = Section(max(s, 0.0), max(s, end, 0.0), {})
+        section = Section(max(s, 0.0), max(s, end, 0.0), {}, element)
         for side, sign in (("left", 1), ("right", -1)):
             elements = element.findall(f"{side}/lane")
             if len(elements) > MOST_LANES_A_SIDE:

@@ -22,7 +22,8 @@ _BY_ROAD_TYPE = {
     "townPlayStreet": speeds.WALKING_PACE,
     "pedestrian": speeds.WALKING_PACE,
 }
-_SHORTEST_STRETCH = 1.0  # m; a limit that holds for less is not worth a warning
+SHORTEST_STRETCH = 1.0  # m; a limit that holds for less is not worth a warning
+VARYING_LIMITS = "changes of speed limit within a lane"
 
 Limit = tuple[float, float | None]  # from this s on: m/s, or None if undefined
 
@@ -42,8 +43,8 @@ def speed_limits(
             for lane in (each for each in section.lanes.values() if each.is_drivable):
                 key = road.id, index, lane.id
                 stretches = _stretches(_lane_limits(lane, posted, place, omissions), section)
-                if sum(each > _SHORTEST_STRETCH for each in stretches.values()) > 1:
-                    omissions.add("changes of speed limit within a lane", place)
+                if sum(each > SHORTEST_STRETCH for each in stretches.values()) > 1:
+                    omissions.add(VARYING_LIMITS, place)
                 if limit := _longest(stretches):
                     limits[key] = limit
                 elif road.element.get("junction", "-1") != "-1":

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from lanewise.common.checks import InputError
 from lanewise.fileio.reading import Omissions
 from lanewise.maps.lane import SHORTEST_LANE, WIDEST_LANE, Lane
+from lanewise.maps.light_cycles import with_yielding
 from lanewise.maps.map import Map, check_size
 from lanewise.maps.neighbours import misplaced_neighbours
 from lanewise.maps.raw_lanes import RawLane, check_lane_count
@@ -27,11 +28,13 @@ def build_map(
     signals: Signals = NO_SIGNALS,
     *,
     is_surveyed: bool = False,
+    has_one_green: bool = False,
 ) -> Map:
     """The map of what can be driven of these lanes, which it changes on the way.
 
     A stop line's `s` counts along its raw lane, and is cut to that lane's length. Surveyed borders
-    are real kerbs and markings, so they are not smoothed.
+    are real kerbs and markings, so they are not smoothed. If a format has only one green, the
+    lanes decide which lights must give way.
     """
     check_lane_count(len(raw_lanes))
     keeper = SignalKeeper(signals, raw_lanes)
@@ -43,7 +46,10 @@ def build_map(
         smooth(lanes, omissions)
         lanes = _usable(lanes, untangled_shapes(lanes), omissions)  # a tiny one may be gone now
     _drop_misplaced_neighbours(lanes, omissions)
-    map = shared_map(_finished(lanes), keeper.on(lanes, omissions), may_widen=True)
+    finished, signals = {lane.id: lane for lane in _finished(lanes)}, keeper.on(lanes, omissions)
+    if has_one_green:
+        signals = with_yielding(signals, finished)
+    map = shared_map(finished.values(), signals, may_widen=True)
     for lane in map.widened_lanes():
         omissions.add("kerbs that a car cannot clear, now moved back", lane.id)
     return map
