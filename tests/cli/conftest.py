@@ -13,7 +13,7 @@ TRACKS = """track_id,timestamp_ms,x,y,length,width
 2,0,90,2,4,2
 2,4000,50,2,4,2
 """
-LIGHT = '<signals><signal s="5" t="5" id="1" dynamic="yes" type="1000001"/></signals>'
+SIGN = '<signals><signal s="5" t="5" id="1" type="101"/></signals>'
 
 
 class Result(NamedTuple):
@@ -27,7 +27,7 @@ def lanewise(tmp_path, monkeypatch, capsys, write):
     """Runs the command in this process, in a folder with a few small files."""
     monkeypatch.chdir(tmp_path)
     write(opendrive(road()), "123.xodr")
-    write(opendrive(road(extra=LIGHT)), "lights.xodr")
+    write(opendrive(road(extra=SIGN)), "signs.xodr")
     write(opendrive(road(length=4)), "stub.xodr")
     write(TRACKS, "tracks.csv")
     write('format = 1\nfile = "tracks.csv"\nmap = "123.xodr"', "[bold]mine[red].toml")

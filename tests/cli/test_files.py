@@ -61,11 +61,11 @@ def test_a_mistake_gets_one_line_and_no_picture(lanewise, tmp_path, line, messag
 
 
 def test_a_file_that_is_read_twice_warns_once_in_one_line(lanewise, tmp_path):
-    scenarios = "--scenario lights.xodr --scenario ./lights.xodr"
+    scenarios = "--scenario signs.xodr --scenario ./signs.xodr"
     code, _, err = lanewise(f"benchmark {scenarios} --behavior idm --episodes 1 --out out")
     assert code == 0
     assert [line for line in err.splitlines() if "Benchmarking" not in line] == [
-        f"warning: {tmp_path.resolve() / 'lights.xodr'}: ignored traffic lights"
+        f"warning: {tmp_path.resolve() / 'signs.xodr'}: ignored traffic signs (type 101)"
     ]
 
 

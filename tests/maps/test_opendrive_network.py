@@ -165,24 +165,20 @@ def test_a_link_that_cannot_be_driven_is_dropped_and_named(load, onward, lanes, 
 
 
 def test_one_warning_names_all_that_is_ignored(load):
-    extra = """<signals><signal dynamic="yes"/><signal type="206"/><signal type="294"/></signals>
-        <objects><object type="obstacle" s="50" t="-2"/><object type="crosswalk"/></objects>"""
-    solid = lane(-1, extra='<roadMark type="solid"/>')
+    extra = """<signals><signal dynamic="yes" type="7"/><signal type="101"/>
+        <signal id="3" type="294" s="9"/></signals>
+        <objects><object type="obstacle" s="50" t="-2"/></objects>"""
     plan = geometry(length=50) + geometry(s=50, x=55, length=50)
     with pytest.warns(UserWarning, match="input.xml: ignored") as caught:
-        load(
-            road(1, section(lane(1, type="bidirectional"), solid, lane(-2)), plan=plan, extra=extra)
-        )
+        load(road(1, section(lane(1, type="bidirectional"), lane(-1)), plan=plan, extra=extra))
     [warning] = caught
     assert warning.filename == __file__
     assert set(str(warning.message).split("ignored ")[1].split("; ")) == {
         "gaps between geometries (road 1)",
-        "traffic lights",
-        "traffic signs (type 206)",
-        "stop lines",
+        "changing signals (type 7)",
+        "traffic signs (type 101)",
+        "stop lines without a light or a sign (road 1: signal 3)",
         "the second direction of two-way lanes (road 1)",
-        "lines that forbid a lane change",
-        "crosswalks",
         "objects on the road (road 1)",
     }
 

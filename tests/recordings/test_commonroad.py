@@ -198,7 +198,7 @@ def test_a_goal_on_a_lanelet_that_is_no_lane_is_an_area(read):
 
 
 def test_one_warning_covers_the_map_and_the_obstacles(read):
-    with pytest.warns(UserWarning, match=r"traffic lights; .*trajectory \(5\)") as caught:
+    with pytest.warns(UserWarning, match=r"govern no lane .*; .*trajectory \(5\)") as caught:
         assert read('<trafficLight id="9"/>', obstacle(extra="<occupancySet/>")).vehicles == ()
     assert len(caught) == 1
 

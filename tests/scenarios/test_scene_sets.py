@@ -193,7 +193,9 @@ def test_one_warning_sums_up_what_all_files_ignore(folder):
         with pytest.warns(UserWarning) as caught:
             labels(lw.make_scenario(folder), 3)
         [warning] = caught
-        assert str(warning.message) == "town: ignored traffic lights (in a.xml and 1 more)"
+        assert str(warning.message) == (
+            "town: ignored traffic lights that govern no lane (in a.xml and 1 more)"
+        )
         assert warning.filename == __file__
 
 

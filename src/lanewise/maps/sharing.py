@@ -53,12 +53,6 @@ def without_signals(map: Map) -> Map:
     return _shared(parts._replace(lanes=lanes, signals=NO_SIGNALS), surface)
 
 
-def with_signals(map: Map, signals: Signals) -> Map:
-    """The same roads with other lights, stop lines and crosswalks."""
-    parts, surface = map.parts()
-    return _shared(parts._replace(signals=signals), surface)
-
-
 def store_map(map: Map) -> str:
     """Put a map into the disk cache. Returns the digest by which `restore_map` finds it."""
     parts, surface = map.parts()

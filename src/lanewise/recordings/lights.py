@@ -1,5 +1,6 @@
 """The recorded states of traffic lights, as the SinD data set gives them: a row for each change."""
 
+import contextlib
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,7 @@ import numpy as np
 
 from lanewise.common.checks import Floats, InputError
 from lanewise.fileio.files import PathLike
-from lanewise.fileio.reading import Omissions
+from lanewise.fileio.reading import Omissions, reading
 from lanewise.fileio.unpacking import plain_suffix
 from lanewise.maps.junction_paths import direction_at
 from lanewise.maps.lane import Lane
@@ -65,26 +66,43 @@ def read_lights(path: PathLike, omissions: Omissions) -> list[TrafficLight]:
     return lights
 
 
-def with_lights(
+def with_lights(recording: Recording, path: Path | None, is_required: bool) -> Recording:
+    """The recording on a map whose lights show the states in a file, if there is one.
+
+    Any other light that lacks a cycle is off, since a plan of ours would contradict the traffic.
+    """
+    if path is None:
+        return _with_states(recording, [], Omissions())
+    with reading(path) as omissions:
+        recorded = []
+        with contextlib.nullcontext() if is_required else omissions.skipping("light states"):
+            recorded = read_lights(path, omissions)
+        if not recording.map.lights:
+            omissions.add("all light states, since the map has no light and no stop line")
+        return _with_states(recording, recorded, omissions)
+
+
+def _with_states(
     recording: Recording, recorded: Sequence[TrafficLight], omissions: Omissions
 ) -> Recording:
-    """The recording on a map whose lights show these states. One that has no column is off."""
-    signals = recording.map.parts()[0].signals
-    lanes = {lane.id: lane for lane in recording.map.lanes}
+    map = recording.map
+    signals, lanes = map.parts()[0].signals, {lane.id: lane for lane in map.lanes}
     by_name = {_plain(light.id): light for light in recorded}
     for_vehicles = [light for light in recorded if "pedestrian" not in light.id]
     lights = []
     for light in signals.lights:
-        lines = [line for line in recording.map.stop_lines if line.light == light.id]
-        own = by_name.get(_plain(light.id)) or _heeded(for_vehicles, lines, lanes, recording)
-        if own is None:
+        own = by_name.get(_plain(light.id))
+        if own is None and light.cycle:
+            continue
+        lines = [line for line in map.stop_lines if line.light == light.id]
+        if (own := own or _heeded(for_vehicles, lines, lanes, recording)) is None:
             omissions.add("lights that no column fits, now off", light.id)
             own = TrafficLight(light.id, [("off", 1.0)])
         lights.append(TrafficLight(light.id, own.cycle, own.offset))
     if not lights:
-        omissions.add("all of it, since the map has no stop line")
-    timed = with_yielding(Signals(signals.stop_lines, signals.crosswalks, lights), lanes)
-    return recording._replace(map=with_signals(recording.map, timed))
+        return recording
+    timed = with_yielding(signals._replace(lights=lights), lanes).lights
+    return recording._replace(map=with_signals(map, Signals(lights=timed)))
 
 
 def _plain(name: str) -> str:
@@ -99,8 +117,8 @@ def _heeded(
 ) -> TrafficLight | None:
     """The light that is most often green as road users go the way of these lines, if mostly so."""
     directions = [direction_at(line, lanes) for line in lines]
-    passes = [_times_going(each, lines, directions) for each in recording.vehicles if lines]
-    if not recorded or not (passes := [times for times in passes if len(times)]):
+    going = (_times_going(each, lines, directions) for each in recording.vehicles)
+    if not recorded or not (passes := [times for times in going if len(times)]):
         return None
     shares = [
         np.mean([np.mean(np.equal(states_at(light, times), "green")) for times in passes])

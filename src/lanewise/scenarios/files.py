@@ -77,7 +77,7 @@ def with_paths(fields: Mapping[str, Any], change: Callable[[str], str]) -> dict[
         is_path = isinstance(value, str) and value and not is_pretrained(value)
         return change(value) if is_path else value
 
-    by_key = dict.fromkeys(("file", "map", "pedestrians"), file)
+    by_key = dict.fromkeys(("file", "map", "pedestrians", "lights"), file)
     by_key |= {"scenes": scene, "learned_traffic": agent}
     return {key: by_key[key](value) if key in by_key else value for key, value in fields.items()}
 

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,15 @@ from pydantic import Field
 
 from lanewise.common.checks import Floats, InputError, duration_in_seconds
 from lanewise.common.native import core
+from lanewise.fileio.reading import reading
 from lanewise.fileio.unpacking import plain_suffix
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import distances_along
-from lanewise.maps.loading import load_map
+from lanewise.maps.loading import read_map
 from lanewise.maps.map import Map
+from lanewise.maps.signals import SignalChoice
 from lanewise.recordings.commonroad import read_commonroad
+from lanewise.recordings.lights import lights_beside, with_lights
 from lanewise.recordings.recording import PlanningProblem, RecordedVehicle, Recording
 from lanewise.recordings.tracks import TRACK_SUFFIXES, read_tracks
 from lanewise.scenarios.options import Drivers, MapFile, TimeLimit
@@ -53,6 +57,8 @@ class RecordedScenario(Scene):
     file: MapFile
     road: MapFile | None = Field(None, alias="map")  # of a track file
     pedestrians: MapFile | None = None  # a second track file, of the same recording
+    lights: MapFile | None = None  # a track file's light states; by default those beside it
+    signals: bool = True  # whether the map's lights, signs and markings count
     header_offset: bool = False
     origin: tuple[float, float] | None = None
     case: int | None = None  # of a track file that holds several
@@ -73,23 +79,35 @@ class RecordedScenario(Scene):
 
     def to_dict(self) -> dict[str, Any]:
         fields = super().to_dict()
-        if self.pedestrians is None:  # so that stored runs still find their scenario unchanged
-            del fields["pedestrians"]
+        for name in ("pedestrians", "lights", "signals"):  # so that stored runs stay as they are
+            if fields[name] == type(self).model_fields[name].default:
+                del fields[name]
         return fields
 
     @functools.cached_property
     def recording(self) -> Recording:
         """Internal: what its file holds."""
         if self.road is not None:
-            map = load_map(self.road, header_offset=self.header_offset, origin=self.origin)
-            return read_tracks(self.file, map, case=self.case, pedestrians=self.pedestrians)
+            return self._read_tracks(self.road)
         if plain_suffix(self.file) in TRACK_SUFFIXES:
             raise InputError(f"{self.file}: a track file needs its map: give map=FILE")
-        if self.header_offset or self.origin or self.pedestrians or self.case is not None:
+        options = self.header_offset, self.origin, self.pedestrians, self.lights
+        if any(options) or self.case is not None:
             raise InputError(
-                "pedestrians, header_offset, origin and case are for track files and their maps"
+                "lights, pedestrians, header_offset, origin and case are for track files and their "
+                "maps"
             )
-        return read_commonroad(self.file)
+        return read_commonroad(self.file, signals=self.signals)
+
+    def _read_tracks(self, road: Path) -> Recording:
+        states = self.lights or lights_beside(self.file, self.pedestrians)
+        choice: SignalChoice = "recorded" if states and self.signals else self.signals
+        with reading(road) as omissions:
+            map = read_map(road, omissions, self.header_offset, self.origin, choice)
+        recording = read_tracks(self.file, map, case=self.case, pedestrians=self.pedestrians)
+        if not self.signals:
+            return recording
+        return with_lights(recording, states, is_required=self.lights is not None)
 
     def _lay_out(self) -> Layout:
         map, _, vehicles, _ = self.recording

@@ -99,14 +99,14 @@ class _Reader:
 
     def read_road(self, road: Road) -> None:
         for element in road.element.iterfind("signals/*"):
-            name = f"road {road.id}: signal {_id(element)}"
+            name = f"road {road.id}: signal {_id(element)}".strip()
             if element.tag == "signalReference" and _id(element) not in self._by_id:
                 self._omissions.add("references to missing signals", name)
             elif element.tag in ("signal", "signalReference"):
                 with self._omissions.skipping("signals", name):
                     self._read_signal(element, road, name)
         for element in road.element.iterfind("objects/object"):
-            name = f"road {road.id}: object {_id(element)}"
+            name = f"road {road.id}: object {_id(element)}".strip()
             with self._omissions.skipping("objects", name):
                 if markings.is_crosswalk(element):
                     crosswalk = markings.object_crosswalk(element, road, self._coordinates)
@@ -152,7 +152,7 @@ class _Reader:
         return [TrafficLight(id) for id in dict.fromkeys(lights.values())]
 
     def _stops(self) -> list[_Stop]:
-        """A round light or a stop sign on one turn also holds for those beside it that have none."""
+        """A round light or a stop sign on one turn also holds for the others that have none."""
         stops = []
         for signal, _, place in self._uses:
             if _is_light(signal):
