@@ -48,16 +48,16 @@ def painted_share(world, y):
 
 
 def test_a_stop_line_and_a_crosswalk_show_their_lights_present_colour():
-    crosswalk = Crosswalk((60, -3.5), (60, 3.5), light="a")
+    crosswalk = Crosswalk((60, -9), (60, 3), light="a")  # its lights stand at the kerbs
     line = StopLine("east", 50, "light", light="a")
     world = street(stop_lines=[line], crosswalks=[crosswalk], lights=CHANGING)
     world.step(0.5)
     for color in (RED, GREEN, YELLOW, OFF):
         assert colors_at(world, (50, -1.75), (50, 1.75)) == [color, colors.ASPHALT]
         beside = places_of(world, color)
-        beside = beside[shapely.dwithin(crosswalk.polygon, shapely.points(beside), 2)]
+        beside = beside[shapely.dwithin(crosswalk.polygon, shapely.points(beside), 3)]
         assert set(np.sign(beside[:, 1])) == {-1, 1}
-        assert np.abs(beside[:, 1]).min() > 3.5
+        assert np.abs(beside[:, 1]) == pytest.approx(4.6, abs=0.7)
         world.step(1.0)
 
 

@@ -13,6 +13,7 @@ from lanewise.maps.signals import Crosswalk
 from lanewise.rendering import colors
 from lanewise.rendering.canvas import Canvas
 from lanewise.rendering.stop_bars import ARROW_SPACING, StopBar
+from lanewise.rendering.tiles import Tiles
 from lanewise.world.lights import LightColor
 
 _BAR, _SHAFT, _RIM = 0.6, 0.32, 0.16  # m wide
@@ -20,7 +21,9 @@ _HEAD = np.array([(0, -0.5), (0.75, 0), (0, 0.5)])  # m ahead and to the left
 _NECK, _U_TURN = 0.55, 1.0  # m from an arrow's bend to its head, and across a U
 _BEND_SPACING = 1.6  # m from the bar to the first arrow's bend, and on to the next one's
 _STRAIGHT, _PAST_BENDS = 1.4, 0.85  # m: the least length of a straight shaft, and its lead
-_WALK_LAMP, _BEHIND_KERB = 0.4, 1.1  # m: half of its side, and to its middle
+_WALK_LAMP, _BEHIND_KERB = 0.4, 1.2  # m: half of its side, and to its middle
+_MOST_TO_KERB = 4.0  # m beyond a crosswalk's end
+_SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 LAMP_REACH = 8.0  # m from a lamp's point within which all of it lies
 
 
@@ -39,10 +42,10 @@ class Lamp(NamedTuple):
 
 
 class Lamps:
-    def __init__(self, bars: Sequence[StopBar], crosswalks: Sequence[Crosswalk]) -> None:
+    def __init__(self, tiles: Tiles, bars: Sequence[StopBar]) -> None:
         places = itertools.groupby(bars, key=lambda bar: (bar.tile, *bar.origin))
         self.all = [lamp for _, place in places for lamp in _for_vehicles(list(place))]
-        self.all += [lamp for crosswalk in crosswalks for lamp in _for_people(crosswalk)]
+        self.all += [lamp for each in tiles.map.crosswalks for lamp in _for_people(each, tiles)]
         self._points = np.reshape([lamp.outline[0] for lamp in self.all], (-1, 2))
 
     def draw(self, canvas: Canvas, lights: Mapping[str, LightColor]) -> None:
@@ -88,13 +91,21 @@ def _arrow(aside: float, ahead: float, angle: float) -> BaseGeometry:
     return shapely.union(shaft.buffer(_SHAFT / 2, quad_segs=2, cap_style="flat"), head)
 
 
-def _for_people(crosswalk: Crosswalk) -> Iterator[Lamp]:
-    """One on each pavement, beside where they wait."""
+def _for_people(crosswalk: Crosswalk, tiles: Tiles) -> Iterator[Lamp]:
+    """One behind each kerb, beside where they wait. A file's crosswalk need not end at the kerb."""
     if crosswalk.light is None:
         return
-    square = _WALK_LAMP * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
-    for end, other in itertools.permutations(np.array([crosswalk.start, crosswalk.end])):
-        outwards = (end - other) / crosswalk.length
+    ends = np.array([crosswalk.start, crosswalk.end])
+    reach = np.arange(0, crosswalk.length / 2 + _MOST_TO_KERB, _WALK_LAMP / 2)
+    for end in ends:
+        outwards = (end - ends.mean(axis=0)) / (crosswalk.length / 2)
         axes = np.array([outwards, outwards[::-1] * (-1, 1)])
-        corners = end + (square + np.array([_BEHIND_KERB, crosswalk.width / 2 + _WALK_LAMP])) @ axes
-        yield Lamp.of(crosswalk.light, shapely.Polygon(corners))
+        beside = ends.mean(axis=0) + (crosswalk.width / 2 + _WALK_LAMP) * axes[1]
+        probes = shapely.points(beside + np.outer(reach, outwards))
+        is_on_road = np.isin(np.arange(len(reach)), tiles.tree.query(probes, "intersects")[0])
+        kerbs = reach[:-1][is_on_road[:-1] & ~is_on_road[1:]]
+        kerb = min(
+            kerbs, key=lambda each: abs(each - crosswalk.length / 2), default=crosswalk.length / 2
+        )
+        middle = beside + (kerb + _BEHIND_KERB) * outwards
+        yield Lamp.of(crosswalk.light, shapely.Polygon(middle + _WALK_LAMP * _SQUARE @ axes))

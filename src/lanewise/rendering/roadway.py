@@ -50,7 +50,7 @@ class Roadway:
         self._asphalt = road.buffer(_SHOULDER, quad_segs=4)
         self._edges = road.boundary
         self._markings = markings_of(tiles, bars, np.ones(len(tiles), dtype=bool))
-        self.lamps = Lamps(bars, map.crosswalks)
+        self.lamps = Lamps(tiles, bars)
         self.signs = Signs(tiles, bars)
 
     def draw(self, canvas: Canvas, goal: BaseGeometry) -> None:
