@@ -44,7 +44,7 @@ def test_both_environments_render_alike():
 def test_only_junctions_get_the_tall_view(name):
     frame = frames.render(lw.make_scenario(name).world(0))
     assert frame.shape == (
-        (576, 768, 3) if name in ("intersection", "roundabout") else (288, 960, 3)
+        (576, 768, 3) if name in ("intersection", "roundabout", "town") else (288, 960, 3)
     )
     assert len(where(frame, colors.EGO)) > 100
 
