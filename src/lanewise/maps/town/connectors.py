@@ -13,7 +13,8 @@ STOP_LINE_GAP = 1.0  # m from a stop line to its crosswalk
 
 _TIGHTEST_RADIUS = 5.0  # m
 _SWING, _MOST_WIDENING = 26.0, 2.2  # m² and m: a curve is wider by the first over its radius
-_WIDENING_LENGTH = 5.0  # m
+_WIDENING_LENGTH = 3.0  # m
+_APRON_NARROWING = 0.3  # m of width for each metre, at most
 _STRAIGHT_RADIUS = 400.0  # m; a gentler curve needs no widening
 
 
@@ -30,8 +31,11 @@ def connect(id: str, movement: Movement) -> DraftLane:
     s, widening = np.array([0, axis.length]), np.zeros(2)
     if radius < _STRAIGHT_RADIUS:
         s = np.linspace(0, axis.length, math.ceil(axis.length / chord_length(radius)) + 1)
-        widening = ease(np.minimum(s, axis.length - s), 0, _WIDENING_LENGTH)
-        widening *= min(_SWING / radius, _MOST_WIDENING)
+        most = min(_SWING / radius, _MOST_WIDENING)
+        # A long vehicle is not yet straight when the curve ends.
+        last = min(most, _APRON_NARROWING * target.apron)
+        widening = last + (most - last) * ease(s, axis.length, axis.length - _WIDENING_LENGTH)
+        widening *= ease(s, 0, _WIDENING_LENGTH)
     elif axis.bends:
         s, widening = np.linspace(0, axis.length, 4), np.zeros(4)
     center, normals = axis.poses(s)
@@ -61,9 +65,16 @@ def curve_between(start: complex, heading: complex, end: complex, end_heading: c
 
 
 def add_crosswalk(draft: Draft, arm: Arm, light: str | None = None) -> None:
-    """Lays it over the arm's apron."""
-    arriving, leaving = arm.arriving, arm.leaving
-    start = arriving[-1].right_border[-1] if arriving else leaving[0].left_border[0]
-    end = leaving[-1].right_border[0] if leaving else arriving[0].left_border[-1]
-    inwards = -arm.direction * (STOP_LINE_GAP + arm.crosswalk_width / 2)
-    draft.crosswalks.append((start + inwards, end + inwards, arm.crosswalk_width, light))
+    """Lays it over the arm's apron, which is the first or last segment of the junction's lanes."""
+    leaving = {lane.id for lane in arm.leaving}
+    entered = {id for lane in arm.arriving for id in lane.successors}
+    share = (STOP_LINE_GAP + arm.crosswalk_width / 2) / arm.apron
+    points = [
+        complex(border[mouth] + share * (border[inner] - border[mouth]))
+        for lane in draft.lanes
+        if lane.id in entered or not leaving.isdisjoint(lane.successors)
+        for mouth, inner in [(0, 1) if lane.id in entered else (-1, -2)]
+        for border in (lane.left_border, lane.right_border)
+    ]
+    points.sort(key=lambda point: (point / arm.direction).imag)
+    draft.crosswalks.append((points[0], points[-1], arm.crosswalk_width, light))

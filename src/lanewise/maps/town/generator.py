@@ -30,11 +30,11 @@ class Town(NamedTuple):
     """A generated road network.
 
     Attributes:
-        map: its lanes and signals. Traffic enters on the lanes that have no predecessor and begin at
-            their full width, and leaves on those that have no successor and end at their full width.
+        map: its lanes and signals. Traffic enters on the lanes without a predecessor and leaves on
+            those without a successor, except where they open or end beside another lane.
         side: the side of the road on which it drives.
-        parking: the stretches along which cars may be parked. Each is a lane's id, the `s` at which
-            it begins and ends, and the metres from the lane's centre to a car's, positive to the left.
+        parking: the stretches along which cars may be parked. Each is a lane's id, its first and
+            last `s`, and the metres from the lane's centre to a car's, positive to the left.
         crossing_places: (n, 4), x and y of both ends of the lines along which people may cross
             without a crosswalk. They end 1 m beyond the kerbs.
     """
@@ -103,6 +103,6 @@ def _finished(draft: Draft, side: Side) -> Town:
     return Town(
         shared_map(lanes, draft.signals(is_mirrored), has_heavy_traffic=True),
         side,
-        [(*stretch, -offset if is_mirrored else offset) for *stretch, offset in draft.parking],
+        [(id, a, b, -offset if is_mirrored else offset) for id, a, b, offset in draft.parking],
         coordinates(places, is_mirrored).reshape(-1, 4),
     )

@@ -18,8 +18,6 @@ def build_intersection(draw: Random, draft: Draft, junction: Junction) -> None:
     }
     draft.lanes += lanes.values()
     if junction.control == "lights":
-        for movement, lane in lanes.items():
-            lane.priority = _rank(junction, movement)
         add_lights(draw, draft, junction, lanes)
         return
     if junction.control == "priority":

@@ -3,6 +3,7 @@
 import math
 from random import Random
 
+from lanewise.maps.town.axis import Axis
 from lanewise.maps.town.movements import straight_on
 from lanewise.maps.town.plan import Arm, Control, Junction, Street
 from lanewise.maps.town.roundabouts import ring_reach, size_ring
@@ -16,8 +17,9 @@ _CROSSWALK_SHARES: dict[Control, float] = {
 }
 _CROSSWALK_MARGINS = 1.5  # m that an apron has beside its crosswalk
 _LORRY_RADIUS = 10.5  # m; the tightest kerb around which a lorry gets
-_ROOM_FOR_TURN_LANE, _ROOM_FOR_LANE_DROP = 75.0, 110.0  # m of street
-_ROOM_FOR_ROUNDABOUT = 85.0  # m from centre to centre
+_ROOM_FOR_TURN_LANE, _ROOM_FOR_LANE_DROP = 80.0, 95.0  # m of street
+_PLAIN_RADIUS = 70.0  # m; no lane opens or ends on a street with a tighter bend
+_ROOM_FOR_ROUNDABOUT = 75.0  # m from centre to centre
 
 
 def design_junctions(draw: Random, streets: list[Street], junctions: list[Junction]) -> None:
@@ -47,7 +49,7 @@ def _control(draw: Random, junction: Junction) -> Control:
         angle > math.radians(60) and arm.street.length > _ROOM_FOR_ROUNDABOUT
         for arm, _, angle in junction.corners
     ):
-        weights["roundabout"] = 3.5
+        weights["roundabout"] = 4.5
     return draw.choices([*weights], [*weights.values()])[0]
 
 
@@ -66,9 +68,11 @@ def _shape(draw: Random, junction: Junction) -> None:
     crosswalk_width = draw.uniform(3, 4.5)
     for index, arm in enumerate(junction.arms):
         is_roomy = max(junction.kerb_radii[index - 1], junction.kerb_radii[index]) > _LORRY_RADIUS
-        mouth_width = (4.4 if max(arm.road.lanes) == 1 else 3.9) if is_roomy else 3.4
+        mouth_width = (
+            (4.6 if max(arm.road.lanes) == 1 or arm.road.median else 4.0) if is_roomy else 3.4
+        )
         arm.flare = max(mouth_width - arm.road.lane_width, 0)
-        arm.apron = 3.5 if is_roomy else 1.5
+        arm.apron = 4.5 if is_roomy else 1.5
         if has_crosswalks and draw.random() < 0.8:
             arm.crosswalk_width = crosswalk_width
             arm.apron = crosswalk_width + _CROSSWALK_MARGINS
@@ -76,9 +80,11 @@ def _shape(draw: Random, junction: Junction) -> None:
 
 def _change_lanes(draw: Random, arm: Arm) -> None:
     """Draws the turn lanes and the lane drop of the traffic that arrives at an arm."""
-    junction = arm.junction
+    junction, street = arm.junction, arm.street
+    if Axis(street.points, street.radius).least_radius < _PLAIN_RADIUS:
+        return
     room = arm.street.length - 20 * (arm.lanes - 1)
-    if arm.lanes > 1 and room > _ROOM_FOR_LANE_DROP - 20 and draw.random() < 0.2:
+    if arm.lanes > 1 and room > _ROOM_FOR_LANE_DROP and draw.random() < 0.3:
         arm.has_lane_drop = True
     elif junction and arm.lanes and room > _ROOM_FOR_TURN_LANE:
         exits = junction.exits(arm)

@@ -14,6 +14,8 @@ Node = tuple[int, int]  # a column and a row
 
 _GRIDS = {(2, 2): 2, (3, 2): 6, (4, 2): 2, (3, 3): 2}  # and how often each is drawn
 _FEWEST_JUNCTIONS, _MOST_JUNCTIONS = 4, 8
+_MOST_ARMS = 5
+_SHORTEST_BLOCK, _LONGEST_BLOCK = 62.0, 210.0  # m from centre to centre
 _SHARPEST_CORNER = math.radians(42)
 _KILOMETRES_AN_HOUR = 1 / 3.6  # m/s
 
@@ -43,6 +45,8 @@ def lay_out(draw: Random) -> tuple[list[Street], list[Junction]]:
     ]
     if not _FEWEST_JUNCTIONS <= len(junctions) <= _MOST_JUNCTIONS:
         raise UnfitError("too few or too many junctions")
+    if any(len(each.arms) > _MOST_ARMS for each in junctions):
+        raise UnfitError("a junction has too many arms")
     if any(angle < _SHARPEST_CORNER for each in junctions for *_, angle in each.corners):
         raise UnfitError("two streets meet at too sharp an angle")
     _check_ways(streets, junctions)
@@ -57,7 +61,11 @@ def _road(draw: Random, is_main: bool) -> Road:
         counts, limits = {(1, 1): 10, (0, 1): 2, (0, 2): 0.5}, {30: 1, 50: 1}
     lanes = draw.choices([*counts], [*counts.values()])[0][:: draw.choice((1, -1))]
     takes_lorries = is_main or draw.random() < 0.35
-    width = draw.uniform(3.1, 3.9) if takes_lorries else draw.uniform(2.8, 3.6)
+    width = (
+        draw.uniform(3.3 if max(lanes) > 1 else 3.15, 4)
+        if takes_lorries
+        else draw.uniform(2.8, 3.6)
+    )
     has_median = is_main and min(lanes) > 0 and draw.random() < 0.15 + 0.25 * (max(lanes) - 1)
     return Road(
         (lanes[0], lanes[1]),
@@ -72,16 +80,19 @@ def _road(draw: Random, is_main: bool) -> Road:
 def _grid(draw: Random) -> list[_Link]:
     """Each row and each column is one road, which may go on out of the town at either end."""
     size = draw.choices([*_GRIDS], [*_GRIDS.values()])[0]
-    places = _places(draw, size)
+    nodes = [(column, row) for column in range(size[0]) for row in range(size[1])]
     lines = [
-        [node for node in places if node[axis] == index]
+        [node for node in nodes if node[axis] == index]
         for axis in (0, 1)
         for index in range(size[axis])
     ]
     surely_main, main_share = draw.choice(lines), draw.uniform(0.1, 0.5)
+    roads = [_road(draw, line is surely_main or draw.random() < main_share) for line in lines]
+    # More lanes make larger junctions, and take longer to cross.
+    extra = 22 * (max(max(road.lanes) for road in roads) - 1)
+    places = _places(draw, size, extra)
     links = []
-    for line in lines:
-        road = _road(draw, line is surely_main or draw.random() < main_share)
+    for line, road in zip(lines, roads, strict=True):
         for a, b in itertools.pairwise(line):
             if road.is_main or draw.random() > 0.1:
                 links.append(_Link([a, b], [places[a], places[b]], road))
@@ -89,10 +100,10 @@ def _grid(draw: Random) -> list[_Link]:
             if draw.random() > (0.9 if road.is_main else 0.55):
                 continue
             # Two ways out side by side make a junction of five arms, or a fork.
-            skews = draw.choices([[0], [draw.uniform(-0.45, 0.45)], [-0.5, 0.5]], [5, 5, 0.7])[0]
+            skews = draw.choices([[0], [draw.uniform(-0.45, 0.45)], [-0.5, 0.5]], [5, 5, 1])[0]
             for skew, own in zip(skews, (road, _road(draw, False)), strict=False):
                 heading = cmath.phase(places[node] - places[inner]) + skew
-                outside = places[node] + cmath.rect(draw.uniform(75, 150), heading)
+                outside = places[node] + cmath.rect(draw.uniform(75 + extra, 150), heading)
                 own = own if end else dataclasses.replace(own, lanes=own.lanes[::-1])
                 links.append(_Link([node, None], [places[node], outside], own))
     if draw.random() < 0.25:
@@ -102,10 +113,15 @@ def _grid(draw: Random) -> list[_Link]:
     return links
 
 
-def _places(draw: Random, size: tuple[int, int]) -> dict[Node, complex]:
-    """From square blocks, as in a planned town, to ones with no two sides alike."""
+def _places(draw: Random, size: tuple[int, int], extra: float) -> dict[Node, complex]:
+    """From square blocks, as in a planned town, to ones with no two sides alike.
+
+    The shortest blocks are `extra` metres longer than usual.
+    """
+    shortest = _SHORTEST_BLOCK + extra
+    ratio = _LONGEST_BLOCK / shortest
     xs, ys = (
-        [0, *itertools.accumulate(70 * 3.2 ** draw.random() for _ in range(count - 1))]
+        [0, *itertools.accumulate(shortest * ratio ** draw.random() for _ in range(count - 1))]
         for count in size
     )
     disorder = draw.choice((0, 0.4, 0.7, 1))
@@ -141,7 +157,7 @@ def _course(draw: Random, link: _Link) -> tuple[list[complex], float]:
     """The points of a street, and the radius of its bends."""
     start, *corners, end = link.points
     span, road = end - start, link.road
-    tightest = 25 if road.is_main else 11 + road.lane_width * max(road.lanes) / 2
+    tightest = 28 if road.is_main else 11 + road.lane_width * max(road.lanes) / 2
     tight, wide = tightest * 3 ** (draw.random() ** 2), draw.uniform(50, 250)
     if corners:
         return link.points, tight

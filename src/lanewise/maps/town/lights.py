@@ -93,7 +93,7 @@ def _yellow(speed_limit: float) -> int:
 
 
 def _vehicle_stages(draw: Random, junction: Junction, lanes: Connectors) -> list[_Stage]:
-    """Opposite arms have green together. Turns across the other's traffic give way or have arrows."""
+    """Opposite arms have green together. Turns across traffic give way, or have arrows."""
     waiting = [arm for arm in junction.arms if arm.arriving]
     is_split = len(waiting) <= 3 and draw.random() < 0.15  # each arm has green by itself
     stages = []
@@ -108,6 +108,8 @@ def _vehicle_stages(draw: Random, junction: Junction, lanes: Connectors) -> list
             ahead = {arm: arm.turn_to(opposite), opposite: opposite.turn_to(arm)}
             across = [each for each in own if each.source.turn_to(each.target) > ahead[each.source]]
         states: dict[Movement, LightState] = {each: "green" for each in own if each not in across}
+        for each in states:
+            lanes[each].priority = 1
         if _can_have_arrows(across, own, lanes) and draw.random() < 0.75:
             stages.append(_Stage(draw.randint(7, 11), dict.fromkeys(across, "green")))
         else:

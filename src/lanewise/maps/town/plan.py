@@ -99,12 +99,13 @@ class Arm:
         It takes what it can from the median, and the rest from both sides of the road.
         """
         width = self.road.lane_width * self.has_centre_turn_lane
-        taken = min(max(self.road.median - _NARROWEST_MEDIAN, 0), width)
+        spare = max(self.road.median - _NARROWEST_MEDIAN, 0)
+        taken = min(spare / (1 + self.other.has_centre_turn_lane), width)
         return -(width + taken) / 2, (width - taken) / 2
 
     @property
     def kerbs(self) -> tuple[float, float]:
-        """The metres from the axis to the kerb at the mouth: beside arriving and leaving traffic."""
+        """The metres from the axis to the arriving and the leaving lanes' kerb, at the mouth."""
         width, shifts = self.road.lane_width + self.flare, self.inner_shifts
         added = self.has_centre_turn_lane + self.has_kerb_turn_lane - self.has_lane_drop
         return (

@@ -52,7 +52,8 @@ def build_roundabout(draft: Draft, junction: Junction) -> None:
             angle, lane = _slip(junction, arm, is_entry, width, limit)
             touches.append((angle, lane, is_entry))
             draft.lanes.append(lane)
-        if is_entry and arm.crosswalk_width:
+    for arm in junction.arms:
+        if arm.crosswalk_width:
             add_crosswalk(draft, arm)
 
     ids = [f"{junction.id}/ring{number}" for number in range(len(touches))]

@@ -16,7 +16,7 @@ _SHORTEST_STREET = 35.0  # m
 _LANE_CHANGE = 20.0  # m more for each further lane
 _TIGHTEST_RADIUS = 10.0  # m, of the innermost lane
 _STRAIGHT_END = 6.0  # m before each mouth
-_PARKING_CLEARANCE = 45.0  # m from junctions and bends
+_PARKING_CLEARANCE = 47.0  # m from junctions and bends
 _BLIND_RADIUS = 70.0  # m; nobody may overtake in a tighter bend
 _LIMITS = {30: (50,), 50: (30, 30, 60, 70), 60: (50,), 70: (50,)}  # km/h, and what may follow
 
@@ -110,12 +110,12 @@ def _design_approach(draw: Random, design: StreetDesign, arm: Arm) -> None:
     length = design.axis.length
     open_length = length - _LANE_CHANGE * arm.lanes  # in which the last lane change can be made
     if arm.has_lane_drop:
-        taper = draw.uniform(25, 40)
+        taper = draw.uniform(38, 50)
         end = draw.uniform(25, max(length - taper - 50, 25))
         design.drop_tapers[arm] = design.before(arm, end), design.before(arm, end + taper)
         open_length = 0
     if arm.has_centre_turn_lane or arm.has_kerb_turn_lane:
-        taper = draw.uniform(1.4, 1.8) * max(arm.road.speed_limit, 12)
+        taper = draw.uniform(1.6, 2) * max(arm.road.speed_limit, 12)
         full = min(draw.uniform(35, 65), length - taper - _LANE_CHANGE * (arm.lanes - 0.5))
         if full < 30:
             raise UnfitError("a turn lane is too short")

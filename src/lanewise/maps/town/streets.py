@@ -18,9 +18,12 @@ from lanewise.maps.town.lights import crosswalk_lights
 from lanewise.maps.town.plan import Arm
 from lanewise.maps.town.street_design import BAY_TAPER, FLARE_LENGTH, Span, StreetDesign
 
-_LORRY_SWING, _CAR_SWING = 42.0, 11.0  # m²; a lane in a bend is wider by this over the radius
-_LEAST_WIDENING = 0.15  # m
-_BEND_TAPER = 12  # m
+_LORRY_SWING, _CAR_SWING = 52.0, 11.0  # m²; a lane in a bend is wider by this over the radius
+# m; lorries get through a gentle bend on any street, and have to pass each other there
+_TIGHTEST_FOR_LORRIES, _GENTLE_RADIUS = 18.0, 60.0
+_LEAST_WIDENING = 0.1  # m
+_BEND_TAPER = 18  # m
+_SHIFT_WIDENING = 0.45  # m, where lanes shift sideways for a turn lane
 _TAPER_STEPS = 5
 _PARKED_FROM_KERB = 1.1  # m to a car's centre
 _PAVEMENT = 1.0  # m beyond the kerb, where people wait
@@ -71,12 +74,16 @@ def build_street(draw: Random, draft: Draft, design: StreetDesign) -> Line:
     return np.concatenate([kerbs[0], kerbs[1][::-1]])
 
 
-def _bend_widenings(design: StreetDesign) -> list[tuple[float, float, float]]:
+def _widenings(design: StreetDesign) -> list[tuple[float, float, float]]:
     """From where to where each lane is wider, and by how many metres."""
-    swing = _LORRY_SWING if design.street.road.takes_lorries else _CAR_SWING
-    if design.axis.least_radius < 18:  # too tight for lorries however wide it is
-        swing = _CAR_SWING
-    return [
+    tightest = _TIGHTEST_FOR_LORRIES if design.street.road.takes_lorries else _GENTLE_RADIUS
+    swing = _LORRY_SWING if design.axis.least_radius > tightest else _CAR_SWING
+    shifts = [
+        (min(taper), max(taper), _SHIFT_WIDENING)
+        for arm, taper in design.turn_tapers.items()
+        if arm.has_centre_turn_lane and design.street.road.takes_lorries
+    ]
+    return shifts + [
         (math.floor(start), math.ceil(end), swing / radius)
         for start, end, radius in design.axis.bends
         if swing / radius > _LEAST_WIDENING
@@ -89,7 +96,7 @@ def _places(design: StreetDesign) -> Floats:
     for arm in design.street.arms:
         if arm.flare:
             tapers.append((design.before(arm, FLARE_LENGTH), design.before(arm, 0)))
-    for start, end, _ in _bend_widenings(design):
+    for start, end, _ in _widenings(design):
         tapers += [(start - _BEND_TAPER, start), (end, end + _BEND_TAPER)]
     if design.parking and design.parking.widening:
         start, end = design.parking.span
@@ -107,7 +114,7 @@ def _places(design: StreetDesign) -> Floats:
 
 def _lane_width(design: StreetDesign, places: Floats) -> Floats:
     extra = np.zeros(len(places))
-    for start, end, widening in _bend_widenings(design):
+    for start, end, widening in _widenings(design):
         within = ease(places, start - _BEND_TAPER, start) * ease(places, end + _BEND_TAPER, end)
         extra = np.maximum(extra, widening * within)
     for arm in design.street.arms:
@@ -118,7 +125,7 @@ def _lane_width(design: StreetDesign, places: Floats) -> Floats:
 
 
 def _border_offsets(design: StreetDesign, arm: Arm, places: Floats, width: Floats) -> Floats:
-    """(lanes + 1, places): metres to the right of the axis, for the traffic that arrives at `arm`."""
+    """(lanes + 1, places): metres to the right of the axis, as seen on the way to `arm`."""
     inner, widths = np.full(len(places), arm.inner_border), [width] * arm.lanes
     if not (arm.lanes and arm.other.lanes):  # a one-way street widens to both sides
         inner *= width / arm.road.lane_width
