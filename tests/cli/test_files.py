@@ -1,10 +1,12 @@
 """Maps, recordings and scenario files on the command line."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
+from map_files import opendrive, road
 from PIL import Image, ImageColor
 
 from lanewise.cli import parsing
@@ -100,3 +102,12 @@ def test_names_that_look_like_numbers_stay_text():
         "ego": {"lane": "1.10", "s": 1.1},
         "origin": [49, 8],
     }
+
+
+def test_inspect_counts_a_maps_signals(lanewise, write):
+    light = '<signal id="1" s="90" type="1000001" orientation="+"/>'
+    write(opendrive(road(extra=f"<signals>{light}</signals>")), "lit.xodr")
+    counts = json.loads(lanewise("inspect lit.xodr --json")[1])
+    found = {name: count for name, count in counts.items() if count}
+    assert found == {"lanes": 2, "traffic_lights": 1, "stop_lines_at_lights": 1}
+    assert re.search(r"Traffic lights +1", lanewise("inspect lit.xodr")[1])

@@ -1,5 +1,6 @@
 """The command `lanewise inspect`."""
 
+import collections
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -10,6 +11,10 @@ from rich.table import Column, Table
 from rich.text import Text
 from typer import Argument, Option
 
+from lanewise.common.checks import InputError
+from lanewise.fileio.unpacking import plain_suffix
+from lanewise.maps.loading import ROOT_TAGS, load_map, root_tag
+from lanewise.maps.map import Map
 from lanewise.policies.agent_file import AgentFile
 from lanewise.policies.architecture import Architecture
 
@@ -22,20 +27,46 @@ _HEADS = {
 
 
 def inspect(
-    agent: Annotated[Path, Argument(help="An agent file, or a run's folder.")],
+    path: Annotated[Path, Argument(help="An agent file, a run's folder, or a map file.")],
     as_json: Annotated[
-        bool, Option("--json", help="Print the file's whole description instead.")
+        bool, Option("--json", help="Print an agent's whole description, or a map's counts.")
     ] = False,
 ) -> None:
-    """Check an agent file, and describe it."""
-    file = AgentFile.read(agent)
+    """Check an agent file or a map, and describe it."""
+    facts: Iterator[tuple[str, str]]
+    if _is_map(path):
+        whole: Mapping[str, Any] = _counts(load_map(path))
+        facts = ((name.replace("_", " ").capitalize(), f"{whole[name]:,}") for name in whole)
+    else:
+        file = AgentFile.read(path)
+        whole, facts = file.description.to_dict(), _facts(file)
     if as_json:
-        print(json.dumps(file.description.to_dict(), indent=2))
+        print(json.dumps(whole, indent=2))
         return
     table = Table(Column(style="bold"), Column(overflow="fold"), box=None, show_header=False)
-    for title, text in _facts(file):
+    for title, text in facts:
         table.add_row(title, Text(text))
     Console().print(table)
+
+
+def _is_map(path: Path) -> bool:
+    try:
+        return root_tag(path) in ROOT_TAGS or plain_suffix(path) == ".sumocfg"
+    except InputError:  # It is no XML file.
+        return False
+
+
+def _counts(map: Map) -> dict[str, int]:
+    kinds = collections.Counter(line.kind for line in map.stop_lines)
+    return {
+        "lanes": len(map.lanes),
+        "lanes_with_solid_lines": sum(bool(x.solid_left or x.solid_right) for x in map.lanes),
+        "traffic_lights": len(map.lights),
+        "stop_lines_at_lights": kinds["light"],
+        "stop_lines_at_stop_signs": kinds["stop"],
+        "stop_lines_at_yield_signs": kinds["yield"],
+        "crosswalks": len(map.crosswalks),
+    }
 
 
 def _facts(file: AgentFile) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """The ways that lead from stop lines through their junctions."""
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from lanewise.maps.signals import StopLine
 
 JUNCTION_SIZE = 25.0  # m past a stop line within which a path takes another lane
 _LONGEST_PATH = 60.0  # m
+_EXIT = 8.0  # m past the junction, where a crosswalk may lie
 _MOST_PATHS = 32  # from one line
 _HALF_WIDTH = 1.1  # m to either side of a path
 
@@ -41,18 +43,19 @@ def _paths(
     line: StopLine, lanes: Mapping[str, Lane], ends: Mapping[str, float]
 ) -> Iterator[BaseGeometry]:
     """The centre lines from a stop line through its junction. `ends` has the other lines' s."""
-    pending = [([lanes[line.lane]], lanes[line.lane].length - line.s)]
+    pending = [([lanes[line.lane]], -line.s, math.inf)]  # and the metres to its last lane's start
     while pending:
-        way, length = pending.pop()
-        last = way[-1]
-        onward = [line.toward] if line.toward and len(way) == 1 else last.successors
+        way, start, reach = pending.pop()
+        last, end = way[-1], start + way[-1].length
+        if reach == math.inf and end >= JUNCTION_SIZE:
+            # A long lane is the road beyond the junction, of which only the start counts.
+            is_road = len(way) > 1 and last.length > _LONGEST_PATH
+            reach = (JUNCTION_SIZE if is_road else min(end, _LONGEST_PATH)) + _EXIT
         if len(way) > 1 and last.id in ends:
-            length, onward = length - last.length + ends[last.id], []
-        if onward and length < JUNCTION_SIZE and len(way) < _MOST_PATHS:
-            pending += [([*way, lanes[id]], length + lanes[id].length) for id in onward]
-            continue
-        # A long lane is the road beyond the junction, of which only the start counts.
-        if len(way) > 1 and last.length > _LONGEST_PATH:
-            length = min(length, JUNCTION_SIZE)
-        whole = shapely.LineString(np.concatenate([lane.center for lane in way]))
-        yield substring(whole, line.s, line.s + min(length, _LONGEST_PATH))
+            reach = min(reach, start + ends[last.id])
+        onward = [line.toward] if line.toward and len(way) == 1 else last.successors
+        if onward and end < reach and len(way) < _MOST_PATHS:
+            pending += [([*way, lanes[id]], end, reach) for id in onward]
+        else:
+            whole = shapely.LineString(np.concatenate([lane.center for lane in way]))
+            yield substring(whole, line.s, line.s + min(end, reach))

@@ -2,7 +2,8 @@
 
 import collections
 import dataclasses
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,13 +11,23 @@ from lanewise.common.checks import InputError
 from lanewise.common.native import core
 from lanewise.maps.lane import Lane
 from lanewise.maps.signal_plans import with_plans
-from lanewise.maps.signals import LIGHT_STATES, STOP_KINDS, Signals, StopLine, TrafficLight
+from lanewise.maps.signals import (
+    LIGHT_STATES,
+    STOP_KINDS,
+    Crosswalk,
+    Signals,
+    StopLine,
+    TrafficLight,
+)
 
+FURTHEST_CROSSWALK = 200_000.0  # m from a lane; no map is as large
 _ROUNDING = 1e-3  # m by which a line may lie past its lane's end
 
 
 def completed(signals: Signals, lanes: Mapping[str, Lane]) -> Signals:
     """The same signals, in which each line has its point, and each light a cycle."""
+    _check_types(signals)
+    _check_places(signals.crosswalks, lanes)
     lines = [_placed(line, lanes) for line in signals.stop_lines]
     for id, uses in collections.Counter(light.id for light in signals.lights).items():
         if uses > 1:
@@ -57,6 +68,20 @@ def describe(signals: Signals, lane_indices: Mapping[str, int]) -> core.SignalDe
             for each in signals.lights
         ],
     )
+
+
+def _check_types(signals: Signals) -> None:
+    types = StopLine, Crosswalk, TrafficLight
+    for field, group, type in zip(Signals._fields, signals, types, strict=True):
+        for wrong in (each for each in group if not isinstance(each, type)):
+            raise InputError(f"{field} must hold {type.__name__} objects, not {wrong!r:.80}")
+
+
+def _check_places(crosswalks: Sequence[Crosswalk], lanes: Mapping[str, Lane]) -> None:
+    somewhere = next(iter(lanes.values())).center[0]
+    for each in crosswalks:
+        if math.dist(each.start, somewhere) > FURTHEST_CROSSWALK:
+            raise InputError(f"the crosswalk from {each.start} lies far from all lanes")
 
 
 def _placed(line: StopLine, lanes: Mapping[str, Lane]) -> StopLine:

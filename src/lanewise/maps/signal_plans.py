@@ -7,6 +7,7 @@ import dataclasses
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
@@ -15,7 +16,9 @@ from lanewise.maps.lane import Lane
 from lanewise.maps.signals import LightState, Phase, Signals, StopLine, TrafficLight
 
 _ABREAST = 15.0, math.cos(math.radians(35))  # m apart at most, and the cosine between them at least
-_GREEN_TIME, _SHORTEST_GREEN, _LONGEST_GREEN = 48.0, 10.0, 25.0  # s: of a cycle, and of one phase
+_GREEN_TIME = 48  # s of a cycle
+_SHORTEST_GREEN, _USUAL_GREENS = 6, (10, 25)  # s of one phase
+_SHORTEST_CYCLE, _LONGEST_CYCLE = 40, 120  # s, unless there are too many phases
 _WALK_TIME = 7.0  # s of green for people alone
 _CLEARING_SPEED, _WALKING_SPEED = 10.0, 1.2  # m/s
 _REACTION, _BRAKING = 1.0, 3.0  # s and m/s², from which yellow follows
@@ -30,6 +33,9 @@ class _Group:
     state: LightState = "green"
     yellow: float = 0.0  # s; people have none
     clearance: float = 0.0  # s until the last one to enter has left
+
+    def green(self, for_vehicles: float) -> float:
+        return for_vehicles if self.yellow else _WALK_TIME
 
 
 def with_plans(signals: Signals, lanes: Mapping[str, Lane]) -> Signals:
@@ -73,6 +79,8 @@ def _vehicle_groups(
     abreast = [(a, b) for a, b in near if (headings[a] / headings[b]).real > _ABREAST[1]]
     firsts: dict[str | None, int] = {}
     alike = [(index, firsts.setdefault(line.light, index)) for index, line in enumerate(lines)]
+    timed = [line for line in all_lines if line.light and line.light not in untimed]
+    unplanned = shapely.STRtree([area_along(each) for each in paths_from(timed, all_lines, lanes)])
     groups = []
     for members in _connected(len(lines), abreast + alike):
         own = [path for index in members for path in paths[index]]
@@ -80,11 +88,13 @@ def _vehicle_groups(
         is_one_approach = all(
             (headings[members[0]] / headings[k]).real > _ABREAST[1] for k in members
         )
+        area = area_along(own)
+        is_alone = is_one_approach and not len(unplanned.query(area, "intersects"))
         groups.append(
             _Group(
                 {str(lines[index].light) for index in members},
-                area_along(own),
-                "green" if is_one_approach else "green-yield",
+                area,
+                "green" if is_alone else "green-yield",
                 yellow=min(max(math.ceil(_REACTION + speed / (2 * _BRAKING) - 0.5), 3), 6),
                 clearance=min(max(path.length for path in own), 2 * JUNCTION_SIZE)
                 / _CLEARING_SPEED,
@@ -123,24 +133,16 @@ def _cycles(
     for index in junction:
         free = next((phase for phase in phases if rivals[index].isdisjoint(phase)), None)
         free.append(index) if free else phases.append([index])
-    green = min(max(_GREEN_TIME // len(phases), _SHORTEST_GREEN), _LONGEST_GREEN)
-    greens = [green if any(groups[k].yellow for k in phase) else _WALK_TIME for phase in phases]
-    lengths = [
-        math.ceil(
-            max(
-                (seconds if groups[k].yellow else _WALK_TIME)
-                + groups[k].yellow
-                + groups[k].clearance
-                for k in phase
-            )
-        )
-        for phase, seconds in zip(phases, greens, strict=True)
-    ]
-    total = sum(lengths) + (_SHORTEST_GREEN if len(phases) == 1 else 0)  # a lone light has its red
+    usual = int(np.clip(_GREEN_TIME // len(phases), *_USUAL_GREENS))
+    for green in range(usual, _SHORTEST_GREEN - 1, -1):
+        lengths = [_length([groups[index] for index in phase], green) for phase in phases]
+        if sum(lengths) <= _LONGEST_CYCLE:
+            break
+    total = max(sum(lengths), _SHORTEST_CYCLE)
     for number, phase in enumerate(phases):
         for index in phase:
             group, start = groups[index], sum(lengths[:number])
-            seconds = greens[number] if group.yellow else _WALK_TIME
+            seconds = group.green(green)
             rest = total - start - seconds - group.yellow
             cycle: list[Phase] = [
                 ("red", start),
@@ -149,3 +151,8 @@ def _cycles(
                 ("red", rest),
             ]
             yield index, [each for each in cycle if each[1] > 0]
+
+
+def _length(phase: Sequence[_Group], green: float) -> int:
+    """Its seconds, until all its traffic has left."""
+    return math.ceil(max(each.green(green) + each.yellow + each.clearance for each in phase))

@@ -43,9 +43,10 @@ class TrafficLight:
     offset: float = 0.0
 
     def __post_init__(self) -> None:
+        _check_ids("light", id=self.id)
         name = f"light {self.id!r}"
         try:
-            cycle = tuple((state, float(seconds)) for state, seconds in self.cycle)
+            cycle = tuple((str(state), float(seconds)) for state, seconds in self.cycle)
         except (TypeError, ValueError):
             raise InputError(
                 f"{name}: cycle must be pairs of a state and its seconds, not {self.cycle!r:.80}"
@@ -55,7 +56,10 @@ class TrafficLight:
             if not 0 < seconds <= LARGEST_NUMBER:
                 raise InputError(f"{name}: a state must last more than 0 s, not {seconds:g}")
         object.__setattr__(self, "cycle", cycle)
-        object.__setattr__(self, "offset", float(finite_array(f"{name}: offset", self.offset, ())))
+        offset = float(finite_array(f"{name}: offset", self.offset, ()))
+        if abs(offset) > LARGEST_NUMBER:
+            raise InputError(f"{name}: offset must be within ±{LARGEST_NUMBER:g} s, not {offset:g}")
+        object.__setattr__(self, "offset", offset)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,6 +84,7 @@ class StopLine:
     point: Point = dataclasses.field(default=(math.nan, math.nan), compare=False)
 
     def __post_init__(self) -> None:
+        _check_ids("stop line", lane=self.lane, toward=self.toward, light=self.light)
         name = f"stop line on lane {self.lane!r}"
         object.__setattr__(self, "s", float(finite_array(f"{name}: s", self.s, ())))
         check_known(f"kind of {name}", self.kind, STOP_KINDS)
@@ -105,6 +110,7 @@ class Crosswalk:
     light: str | None = None
 
     def __post_init__(self) -> None:
+        _check_ids("crosswalk", light=self.light)
         for field in ("start", "end"):
             point = finite_array(f"crosswalk: {field}", getattr(self, field), (2,))
             object.__setattr__(self, field, tuple(point.tolist()))
@@ -127,6 +133,12 @@ class Crosswalk:
     def polygon(self) -> shapely.Polygon:
         """The rectangle that it covers."""
         return shapely.LineString([self.start, self.end]).buffer(self.width / 2, cap_style="flat")
+
+
+def _check_ids(name: str, **ids: object) -> None:
+    for field, id in ids.items():
+        if id is not None and not isinstance(id, str):
+            raise InputError(f"{name}: {field} must be text, not {id!r:.80}")
 
 
 # The fields that are not worked out from others.

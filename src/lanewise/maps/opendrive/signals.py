@@ -191,8 +191,8 @@ class _Reader:
 
     def _governed(self, element: Element, road: Road) -> Iterator[tuple[Key, Place]]:
         """The lanes that its <validity> names, or else those that run in its orientation."""
-        s = number(element, "s")
-        if not -_PAST_THE_END <= s <= (end := road.sections[-1].end) + _PAST_THE_END:
+        s, end = number(element, "s"), road.sections[-1].end
+        if not -_PAST_THE_END <= s <= end + _PAST_THE_END:
             raise InputError(f"<{element.tag}> s must lie on the road, from 0 to {end:g} m")
         keys = self._coordinates.lanes_at(road, s)
         ranges = [

@@ -10,6 +10,7 @@ from lanewise.common.checks import InputError
 from lanewise.fileio.reading import Omissions
 from lanewise.maps.lane import SHORTEST_LANE
 from lanewise.maps.raw_lanes import RawLane
+from lanewise.maps.signal_linking import FURTHEST_CROSSWALK
 from lanewise.maps.signals import Signals, StopLine
 
 _TINY = SHORTEST_LANE * 1.001  # m; the repairs link across a shorter lane
@@ -37,10 +38,14 @@ class SignalKeeper:
                 if line.light is not None and line.light not in lights:
                     raise InputError(f"the file has no light {line.light!r}")
                 lines |= dict.fromkeys(self._moved(line, lanes))
-        crosswalks = [
-            each if each.light in lights else dataclasses.replace(each, light=None)
-            for each in dict.fromkeys(self._signals.crosswalks)
-        ]
+        crosswalks = []
+        for each in dict.fromkeys(self._signals.crosswalks):
+            if abs(complex(*each.start) - raw_lanes[0].center()[0]) > FURTHEST_CROSSWALK:
+                omissions.add("crosswalks far from all lanes", f"at {each.start}")
+            else:
+                crosswalks.append(
+                    each if each.light in lights else dataclasses.replace(each, light=None)
+                )
         used = {each.light for each in (*lines, *crosswalks)}
         return Signals([*lines], crosswalks, [lights[id] for id in lights if id in used])
 
