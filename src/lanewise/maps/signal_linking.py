@@ -33,7 +33,8 @@ def completed(signals: Signals, lanes: Mapping[str, Lane]) -> Signals:
         if uses > 1:
             raise InputError(f"{uses} lights have the id {id!r}")
     lights = {light.id: light for light in signals.lights}
-    for each in (*signals.stop_lines, *signals.crosswalks):
+    governed: list[StopLine | Crosswalk] = [*signals.stop_lines, *signals.crosswalks]
+    for each in governed:
         if each.light is not None and each.light not in lights:
             raise InputError(f"{each} names the light {each.light!r}, which the map lacks")
     for index, line in enumerate(lines):

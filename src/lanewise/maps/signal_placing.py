@@ -47,11 +47,13 @@ class StopLinePlacer:
         """One for each stop. A light overrides a sign, and an arrow overrides a round light."""
         kept: dict[str, list[StopLine]] = collections.defaultdict(list)
         for line in sorted(self._wanted, key=_rank):
-            turns = [line.toward] if line.toward else self.successors(line.lane)
-            free = [turn for turn in turns or [None] if not self._is_governed(line, turn, kept)]
+            turns: Sequence[str | None] = self.successors(line.lane)
+            if line.toward or not turns:
+                turns = [line.toward]
+            free = [turn for turn in turns if not self._is_governed(line, turn, kept)]
             kept[line.lane] += [
                 StopLine(line.lane, line.s, line.kind, toward=turn, light=line.light)
-                for turn in (free if len(free) < max(len(turns), 1) else [line.toward])
+                for turn in (free if len(free) < len(turns) else [line.toward])
             ]
         return [line for lane in self.lanes if lane in kept for line in kept[lane]]
 
@@ -95,7 +97,7 @@ class StopLinePlacer:
 
     def crossings(self, line: Floats) -> dict[str, float]:
         """By lane: the `s` at which a painted line (n, 2) crosses it."""
-        painted = shapely.linestrings(line)
+        painted = shapely.LineString(line)
         along = complex(*(line[-1] - line[0]))
         found = {}
         for index in sorted(self._centers.query(painted, "dwithin", _TOUCHING)):
@@ -193,7 +195,7 @@ class StopLinePlacer:
     @functools.cached_property
     def _centers(self) -> shapely.STRtree:
         centers = ((raw.left_border + raw.right_border) / 2 for raw in self.lanes.values())
-        return shapely.STRtree([shapely.linestrings(each) for each in centers])
+        return shapely.STRtree([shapely.LineString(each) for each in centers])
 
 
 def _rank(line: StopLine) -> tuple[int, bool, float]:

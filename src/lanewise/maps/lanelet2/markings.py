@@ -97,7 +97,7 @@ def _zebra_pairs(geometry: Geometry, omissions: Omissions) -> Iterator[tuple[str
         if tags_of(way).get("type") in _ZEBRAS:
             with omissions.skipping("crosswalks", f"way {id}"):
                 lines[id] = geometry.of_way(id)
-    ids, shapes = list(lines), [shapely.linestrings(each) for each in lines.values()]
+    ids, shapes = list(lines), [shapely.LineString(each) for each in lines.values()]
     tree = shapely.STRtree(shapes)
     for index, id in enumerate(ids):
         for other in sorted(tree.query(shapes[index], "dwithin", _ZEBRA_WIDTHS[1])):

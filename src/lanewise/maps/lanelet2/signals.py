@@ -150,7 +150,7 @@ class _Reader:
         for line in lines:
             s = raw.s_of(as_complex(line).mean())
             point = raw.point_at(s)
-            if shapely.linestrings(line).distance(shapely.Point(point.real, point.imag)) < _NEAR:
+            if shapely.LineString(line).distance(shapely.Point(point.real, point.imag)) < _NEAR:
                 return [Place(lane, s)]
         return [usual]
 

@@ -125,7 +125,7 @@ def _kerbs(middle: complex, across: complex, coordinates: RoadCoordinates) -> Fl
     ends = middle + across * np.array([-_FURTHEST_KERB, _FURTHEST_KERB])
     line = shapely.LineString(np.column_stack([ends.real, ends.imag]))
     borders = [
-        shapely.linestrings(border)
+        shapely.LineString(border)
         for raw in coordinates.raw_lanes.values()
         for border in (raw.left_border, raw.right_border)
     ]

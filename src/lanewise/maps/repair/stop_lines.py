@@ -46,7 +46,7 @@ class SignalKeeper:
                 crosswalks.append(
                     each if each.light in lights else dataclasses.replace(each, light=None)
                 )
-        used = {each.light for each in (*lines, *crosswalks)}
+        used = {line.light for line in lines} | {each.light for each in crosswalks}
         return Signals([*lines], crosswalks, [lights[id] for id in lights if id in used])
 
     def _moved(self, line: StopLine, lanes: Mapping[str, RawLane]) -> Iterator[StopLine]:
