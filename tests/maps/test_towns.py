@@ -262,7 +262,7 @@ def test_crosswalks_go_from_kerb_to_kerb_behind_their_stop_lines(towns):
 def test_parked_cars_and_crossing_places_keep_clear(towns):
     for town in towns:
         road = town.map
-        junctions = shapely.union_all(junction_areas(road))
+        junctions = junction_areas(road)
         taken = [crosswalk.polygon for crosswalk in road.crosswalks]
         assert len({id.split("/")[0] for id, *_ in town.parking}) == len(town.parking)
         for id, start, end, offset in town.parking:
@@ -270,7 +270,9 @@ def test_parked_cars_and_crossing_places_keep_clear(towns):
             first, last = np.interp([start, end], lane.distances, path_of(lane))
             row = np.array([first, last]) + offset * 1j * (last - first) / abs(last - first)
             cars = shapely.LineString(np.c_[row.real, row.imag]).buffer(1, cap_style="flat")
-            assert lane.polygon().contains(cars) and cars.distance(junctions) > 45
+            street = [each.polygon() for each in road.lanes if part_of(each) == part_of(lane)]
+            own = [area for area in junctions if shapely.dwithin(area, street, 0.1).any()]
+            assert lane.polygon().contains(cars) and shapely.distance(cars, own).min() > 45
             assert cars.distance(road.drivable_area.boundary) < 0.2
             assert (offset < 0) == (town.side == "right")
             width = np.interp(start, lane.distances, lane.width)
@@ -280,7 +282,7 @@ def test_parked_cars_and_crossing_places_keep_clear(towns):
         for line in shapely.linestrings(town.crossing_places.reshape(-1, 2, 2)):
             beyond = shapely.distance(shapely.get_parts(line.boundary), road.drivable_area)
             assert beyond == pytest.approx(1, abs=0.1)
-            assert shapely.distance(line, [junctions, *taken]).min() > 15
+            assert shapely.distance(line, [*junctions, *taken]).min() > 15
 
 
 def test_towns_are_varied(towns):

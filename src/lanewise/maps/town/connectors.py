@@ -11,7 +11,7 @@ from lanewise.maps.town.plan import Arm, UnfitError
 
 STOP_LINE_GAP = 1.0  # m from a stop line to its crosswalk
 
-_TIGHTEST_RADIUS = 5.0  # m
+_TIGHTEST_RADIUS = 4.6  # m
 _SWING, _MOST_WIDENING = 26.0, 2.2  # m² and m: a curve is wider by the first over its radius
 _WIDENING_LENGTH = 3.0  # m
 _APRON_NARROWING = 0.3  # m of width for each metre, at most

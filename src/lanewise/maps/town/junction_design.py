@@ -58,24 +58,28 @@ def _shape(draw: Random, junction: Junction) -> None:
     if junction.control == "roundabout":
         size_ring(draw, junction)
     else:
-        junction.kerb_radii = [
-            draw.uniform(_LORRY_RADIUS + 0.5, 13.5)
-            if a.road.takes_lorries and b.road.takes_lorries and angle > math.radians(65)
-            else draw.uniform(4, 9 if angle > math.radians(65) else 5)
-            for a, b, angle in junction.corners
-        ]
+        junction.kerb_radii = [_kerb_radius(draw, *corner) for corner in junction.corners]
     has_crosswalks = draw.random() < _CROSSWALK_SHARES[junction.control]
     crosswalk_width = draw.uniform(3, 4.5)
     for index, arm in enumerate(junction.arms):
         is_roomy = max(junction.kerb_radii[index - 1], junction.kerb_radii[index]) > _LORRY_RADIUS
         mouth_width = (
-            (4.6 if max(arm.road.lanes) == 1 or arm.road.median else 4.0) if is_roomy else 3.4
+            (4.6 if max(arm.road.lanes) == 1 or arm.road.median else 4.0) if is_roomy else 3.3
         )
         arm.flare = max(mouth_width - arm.road.lane_width, 0)
         arm.apron = 4.5 if is_roomy else 1.5
         if has_crosswalks and draw.random() < 0.8:
             arm.crosswalk_width = crosswalk_width
             arm.apron = crosswalk_width + _CROSSWALK_MARGINS
+
+
+def _kerb_radius(draw: Random, a: Arm, b: Arm, angle: float) -> float:
+    if angle < math.radians(65):
+        return draw.uniform(3.5, 5)
+    share = 0.9 if a.road.is_main and b.road.is_main else 0.7
+    if a.road.takes_lorries and b.road.takes_lorries and draw.random() < share:
+        return draw.uniform(_LORRY_RADIUS + 0.5, 13)
+    return 3 * 3 ** draw.random()
 
 
 def _change_lanes(draw: Random, arm: Arm) -> None:

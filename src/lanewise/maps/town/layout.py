@@ -60,11 +60,11 @@ def _road(draw: Random, is_main: bool) -> Road:
     else:
         counts, limits = {(1, 1): 10, (0, 1): 2, (0, 2): 0.5}, {30: 1, 50: 1}
     lanes = draw.choices([*counts], [*counts.values()])[0][:: draw.choice((1, -1))]
-    takes_lorries = is_main or draw.random() < 0.35
+    takes_lorries = is_main or draw.random() < 0.25
     width = (
-        draw.uniform(3.3 if max(lanes) > 1 else 3.15, 4)
+        draw.uniform(3.3 if max(lanes) > 1 else 3.15, 3.8)
         if takes_lorries
-        else draw.uniform(2.8, 3.6)
+        else draw.uniform(2.8, 3.5)
     )
     has_median = is_main and min(lanes) > 0 and draw.random() < 0.15 + 0.25 * (max(lanes) - 1)
     return Road(
@@ -97,7 +97,7 @@ def _grid(draw: Random) -> list[_Link]:
             if road.is_main or draw.random() > 0.1:
                 links.append(_Link([a, b], [places[a], places[b]], road))
         for end, (node, inner) in enumerate((line[:2], line[:-3:-1])):
-            if draw.random() > (0.9 if road.is_main else 0.55):
+            if draw.random() > (0.9 if road.is_main else 0.48):
                 continue
             # Two ways out side by side make a junction of five arms, or a fork.
             skews = draw.choices([[0], [draw.uniform(-0.45, 0.45)], [-0.5, 0.5]], [5, 5, 1])[0]

@@ -10,7 +10,7 @@ from lanewise.maps.town.plan import Arm, Street, UnfitError
 Span = tuple[float, float]  # from one place to another
 
 FLARE_LENGTH = 15  # m
-BAY_TAPER = 15  # m over which a lane widens for parked cars
+BAY_TAPER = 27  # m over which a lane widens for parked cars
 
 _SHORTEST_STREET = 35.0  # m
 _LANE_CHANGE = 20.0  # m more for each further lane
