@@ -64,9 +64,10 @@ float warning_distance(const World& world, int slot) {
 // The incentive, in m/s^2, to move to a side for its own sake.
 float side_bias(const World& world, int slot, int side) {
   constexpr float kReluctance = 1;  // m/s^2; lorries and buses seldom overtake
-  const bool is_slow_side = side == world.map->driving_side();
-  if (is_slow_side) return world.slow_side_bias;
-  return -world.slow_side_bias - (world.users.is_heavy(slot) ? kReluctance : 0);
+  constexpr float kToKerb = 0.6f;   // m/s^2, of cyclists
+  const float bias = world.users.kind[slot] == Kind::kBicycle ? kToKerb : world.slow_side_bias;
+  if (side == world.map->driving_side()) return bias;
+  return -bias - (world.users.is_heavy(slot) ? kReluctance : 0);
 }
 
 // Whether a driver may change to a side at all, here and at its speed.
@@ -291,7 +292,8 @@ void choose_lanes(World& world, double end_time) {
           candidates[k] ||
           (users.needs_perception[slot] == kIsSlow && side_to_get_out(world, slot)) ||
           (!world.has_classic_rules && users.is_background(slot) &&
-           world.map->room(users.place(slot)) < warning_distance(world, slot));
+           (users.kind[slot] == Kind::kBicycle ||
+            world.map->room(users.place(slot)) < warning_distance(world, slot)));
       if (is_candidate && may_keep_lane(slot)) reconsider(world, slot);
     }
   }

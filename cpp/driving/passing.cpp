@@ -15,7 +15,7 @@ constexpr float kLookout = 100;         // m
 constexpr float kClearOfJunction = 25;  // m before a conflict from which cyclists take the lane
 
 struct Pass {
-  float offset;           // m towards the passing side
+  float across;           // where the driver keeps, as `across_of` measures it
   float length, seconds;  // until the driver is back in its lane
   bool is_of_moving;
 };
@@ -23,9 +23,15 @@ struct Pass {
 // Metres behind a standing vehicle from which another can pull out at ease.
 float pull_out_room(const RoadUsers& users, int slot) { return 2 * users.nose[slot] - 1; }
 
-// How far towards the passing side a vehicle's body reaches.
+// Metres by which a vehicle's axle is beyond its lane's border on the passing side. Unlike the
+// centre line, that border runs straight on where a lane widens for parked cars.
+float across_of(const World& world, int slot) {
+  return passing_side(*world.map) * world.users.offset[slot] - world.users.lane_half_width[slot];
+}
+
+// The same for the furthest part of its body.
 float outer_edge(const World& world, int slot) {
-  return passing_side(*world.map) * world.users.offset[slot] + world.users.half_width[slot];
+  return across_of(world, slot) + world.users.half_width[slot];
 }
 
 bool stays_put(const World& world, int slot) {
@@ -43,21 +49,23 @@ bool is_passable(const World& world, int slot, Neighbour other) {
   if (stays_put(world, other.slot)) return true;
   const float speed = users.speed[other.slot];
   return users.kind[other.slot] == Kind::kBicycle && users.kind[slot] != Kind::kBicycle &&
+         !is_passing(world, other.slot) &&
          (is_passing(world, slot) || (speed > kCrawl && speed < 0.7f * users.free_speed(slot)));
 }
 
-float offset_beside(const World& world, int slot, int other) {
-  constexpr float kFromCyclist = 1.5f, kFromParked = 0.7f;  // m
-  const bool is_cyclist = world.users.kind[other] == Kind::kBicycle;
-  return outer_edge(world, other) + (is_cyclist ? kFromCyclist : kFromParked) +
-         world.users.half_width[slot];
+float across_beside(const World& world, int slot, int other) {
+  constexpr float kFromCyclist = 1.5f, kFromParked = 0.7f, kLeast = 0.45f;  // m
+  const float half = world.users.half_width[slot], touching = outer_edge(world, other) + half;
+  if (world.users.kind[other] == Kind::kBicycle) return touching + kFromCyclist;
+  // It is worth passing closer to stay in the lane.
+  return touching + kLeast <= -half ? min(touching + kFromParked, -half) : touching + kFromParked;
 }
 
 // How long and how far a driver has to go to gain `distance` metres on a vehicle, and pull in.
-Pass timed(const RoadUsers& users, int slot, float offset, float distance, float its_speed) {
+Pass timed(const RoadUsers& users, int slot, float across, float distance, float its_speed) {
   constexpr float kStep = 0.5f, kLongest = 30, kReturnTime = 1.5f;  // s
   const float top = min(users.free_speed(slot), users.top_speed[slot]);
-  Pass pass{offset, 0, 0, its_speed > kFullStop};
+  Pass pass{across, 0, 0, its_speed > kFullStop};
   float speed = users.speed[slot];
   for (; pass.length - its_speed * pass.seconds < distance && pass.seconds < kLongest;
        pass.seconds += kStep) {
@@ -78,10 +86,10 @@ std::optional<Pass> plan_pass(const World& world, int slot) {
   const bool has_begun = is_passing(world, slot);
   const float length = users.nose[slot] + users.tail[slot];
   const float pull_in_room = 2 * pull_out_room(users, slot) + length;
-  float offset = 0, its_speed = 0;
+  float across = -kInfinity, its_speed = 0;
   float end = -kInfinity;  // m from the own front to where the own tail is past the row
   const auto include = [&](int other, float its_front) {
-    offset = max(offset, offset_beside(world, slot, other));
+    across = max(across, across_beside(world, slot, other));
     its_speed = max(its_speed, users.speed[other]);
     end = its_front + (users.kind[other] == Kind::kBicycle ? kAheadOfCyclist : 0);
   };
@@ -98,8 +106,8 @@ std::optional<Pass> plan_pass(const World& world, int slot) {
     include(next.slot, next.gap + users.nose[next.slot] + users.tail[next.slot]);
     next = corridor.leader(count);
   }
-  if (end + length <= 0 || offset <= 0) return {};
-  const Pass pass = timed(users, slot, offset, end + length, its_speed);
+  if (end + length <= 0) return {};
+  const Pass pass = timed(users, slot, across, end + length, its_speed);
   if (has_begun || !next) return pass;
   const bool drives_on = users.speed[next.slot] > kWalkingPace && !pass.is_of_moving;
   const float needed = pass.is_of_moving ? pass.length + pull_in_room : end + pull_in_room;
@@ -107,7 +115,7 @@ std::optional<Pass> plan_pass(const World& world, int slot) {
 }
 
 bool leaves_lane(const RoadUsers& users, int slot, const Pass& pass) {
-  return pass.offset + users.half_width[slot] > users.lane_half_width[slot];
+  return pass.across + users.half_width[slot] > 0;
 }
 
 // Whether the road has two ways, and nothing else to mind, for the whole pass.
@@ -121,7 +129,9 @@ bool road_allows(const World& world, int slot, const Pass& pass) {
   const float length = has_no_choice       ? 0.7f * pass.length
                        : pass.is_of_moving ? pass.length + kClearOfJunction
                                            : pass.length;
-  if (map.distance_to_conflict(place, length) < length || next_stop_line(world, slot, length))
+  if (!leaves_lane(users, slot, pass) && !pass.is_of_moving) return true;
+  if (map.distance_to_conflict(place, length) < length || next_stop_line(world, slot, length) ||
+      map.ends_within(place, length))
     return false;
   bool is_closed = false;
   for_each_closure(world, slot, place, length, [&](const Closure& closure, float distance) {
@@ -133,8 +143,9 @@ bool road_allows(const World& world, int slot, const Pass& pass) {
     const auto [across, offset] = map.oncoming(there);
     if (!across) return false;
     const bool is_solid = map.station(there).flags & solid_towards(-map.driving_side());
-    const float room = std::abs(offset) + map.station(across).half_width - users.half_width[slot];
-    if ((is_solid && !has_no_choice) || pass.offset > room - 0.2f ||
+    const float room = std::abs(offset) + map.station(across).half_width -
+                       map.station(there).half_width - users.half_width[slot];
+    if ((is_solid && !has_no_choice) || pass.across > room - 0.2f ||
         map.distance_to_conflict(across, 1) < 1) {
       return false;
     }
@@ -167,11 +178,19 @@ float usual_offset(const World& world, int slot) {
       map.distance_to_conflict(users.place(slot), kClearOfJunction) < kClearOfJunction) {
     return 0;
   }
+  const Neighbour leader = Corridor(world, slot, kBody).leader(0, kClearOfJunction);
+  if (leader && stays_put(world, leader.slot)) return 0;
   return -passing_side(map) * max(users.lane_half_width[slot] - kFromKerb, 0.0f);
 }
 
 void keep_to(World& world, int slot, const Pass& pass) {
-  world.users.commanded_offset[slot] = passing_side(*world.map) * pass.offset;
+  constexpr float kLeadTime = 1;         // s by which steering lags
+  constexpr float kLeastOffset = 0.05f;  // m; it marks the driver as passing
+  RoadUsers& users = world.users;
+  const Place soon = place_along(world, slot, users.place(slot), kLeadTime * users.speed[slot]);
+  const float half_width = max(world.map->station(soon).half_width, users.lane_half_width[slot]);
+  users.commanded_offset[slot] =
+      passing_side(*world.map) * max(pass.across + half_width, kLeastOffset);
   if (leaves_lane(world.users, slot, pass)) close_oncoming_lane(world, slot, pass.length);
 }
 
@@ -180,13 +199,18 @@ void consider_passing(World& world, int slot) {
   const Neighbour leader = Corridor(world, slot, kBody).leader(0, kLookout);
   if (!is_passable(world, slot, leader)) return;
   const float least_gap = users.is_heavy(slot) ? users.nose[slot] : kTightestPullOut;
-  if (leader.gap < least_gap) return;
   const std::optional<Pass> pass = plan_pass(world, slot);
-  if (!pass || !road_allows(world, slot, *pass)) return;
+  if (!pass || (leader.gap < least_gap && pass->across > across_of(world, slot) + 0.5f) ||
+      !road_allows(world, slot, *pass))
+    return;
   if (leaves_lane(users, slot, *pass) && !oncoming_traffic_allows(world, slot, *pass)) return;
   // Whoever is passing this driver goes first.
   const Neighbour behind = Corridor(world, slot, kBody).follower(30);
-  if (!behind || !is_passing(world, behind.slot)) keep_to(world, slot, *pass);
+  const bool is_being_passed = behind && is_passing(world, behind.slot) &&
+                               users.kind[slot] == Kind::kBicycle &&
+                               across_of(world, behind.slot) > across_of(world, slot) + 1 &&
+                               users.speed[behind.slot] > kCrawl;
+  if (!is_being_passed) keep_to(world, slot, *pass);
 }
 
 bool may_pass(const World& world, int slot) {
@@ -196,16 +220,14 @@ bool may_pass(const World& world, int slot) {
          !(users.station_flags[slot] & (open_towards(-world.map->driving_side()) | kTight));
 }
 
-// Whether a vehicle reaches into the path of those who keep to the oncoming lane's centre.
+}  // namespace
+
 bool is_over_centre_line(const World& world, int slot) {
   constexpr float kTolerated = 0.4f;  // m
   const RoadUsers& users = world.users;
   return (users.station_flags[slot] & kTwoWay) && users.cos_error[slot] > 0.5f &&
-         users.kind[slot] != Kind::kPedestrian &&
-         outer_edge(world, slot) > users.lane_half_width[slot] + kTolerated;
+         users.kind[slot] != Kind::kPedestrian && outer_edge(world, slot) > kTolerated;
 }
-
-}  // namespace
 
 Neighbour leader_in_the_way(const World& world, int slot, const Corridor& corridor) {
   constexpr float kClearance = 0.3f;  // m
@@ -213,7 +235,7 @@ Neighbour leader_in_the_way(const World& world, int slot, const Corridor& corrid
   const float side = passing_side(*world.map);
   // The inner edge of a vehicle, so many metres ahead of its axle if it keeps its heading.
   const auto inner_edge = [&](int each, float ahead) {
-    return side * (users.offset[each] + ahead * users.sin_error[each]) - users.half_width[each];
+    return across_of(world, each) + side * ahead * users.sin_error[each] - users.half_width[each];
   };
   const auto is_passed = [&](Neighbour other) {
     if (world.order[other.rank].is_side()) return false;

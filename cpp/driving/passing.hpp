@@ -25,4 +25,7 @@ void update_passing(World& world);
 // Metres to where a driver waits, with room to pull out, behind a vehicle that it cannot pass yet.
 float distance_to_waiting_place(const World& world, int slot, const Corridor& corridor);
 
+// Whether a vehicle reaches into the path of those who keep to the oncoming lane's centre.
+bool is_over_centre_line(const World& world, int slot);
+
 }  // namespace lanewise

@@ -208,7 +208,9 @@ void perceive(World& world, int slot) {
   const bool creeps = (shift != 0 || passes) && ahead.speed < kCrawl;
   users.gap[slot] = ahead.gap + (creeps ? users.minimum_gap[slot] - kLastGap : 0);
   if (creeps && ahead.gap < kPullOutRoom - 1 &&
-      (passes ? users.speed[slot] < kWalkingPace : is_behind_obstacle(world, slot))) {
+      (passes ? users.speed[slot] < kWalkingPace &&
+                    std::abs(users.target_offset[slot] - users.offset[slot]) > 1
+              : is_behind_obstacle(world, slot))) {
     // So close up, it takes full lock to get the nose past.
     users.guided_curvature[slot] =
         std::copysign(users.curvature_limit[slot], users.target_offset[slot]);

@@ -56,8 +56,8 @@ bool is_counted_on(const World& world, Vector point) {
   if (world.has_classic_rules) return false;
   const RoadUsers& users = world.users;
   for (int slot = 0; slot < users.slots; ++slot) {
-    const float reach = !users.present(slot)      ? 0
-                        : is_passing(world, slot) ? kNearPasser
+    const float reach = !users.present(slot)                                          ? 0
+                        : is_passing(world, slot) || is_over_centre_line(world, slot) ? kNearPasser
                         : users.kind[slot] == Kind::kPedestrian && users.speed[slot] > 0
                             ? kNearPerson
                             : 0;

@@ -47,7 +47,6 @@ _RIDERS = Drivers(
     minimum_gap=(1.2, 1.8),
     max_acceleration=(0.9, 1.3),
     comfortable_braking=(1.3, 1.8),
-    threshold=(8.0, 8.0),  # so that they change lanes only where they must
     safe_braking=(1.5, 2.5),
 )
 LORRY = VehicleClass(
