@@ -155,11 +155,9 @@ void settle_right_of_way(World& world) {
                                   ? Corridor(world, slot, claims)
                                   : Corridor(world, slot, start_of_way(world, slot), claims);
     const Neighbour leader = leader_at_junction(world, slot, corridor);
-    if (!world.has_classic_rules && leader &&
-        (users.speed[leader.slot] == 0 ||
-         users.offset[leader.slot] * passing_side(*world.map) > 0.3f)) {
+    if (!world.has_classic_rules) {
       junctions.stop_at[slot] =
-          min(junctions.stop_at[slot], distance_to_waiting_place(world, slot, corridor));
+          min(junctions.stop_at[slot], distance_to_waiting_place(world, slot, corridor, leader));
     }
     Constraint constraint{leader.slot, leader.gap};
     if (junctions.approaches_of(slot).empty()) {

@@ -14,6 +14,10 @@ constexpr int kLongestRow = 8;          // vehicles that are passed in one go
 constexpr float kLookout = 100;         // m
 constexpr float kClearOfJunction = 25;  // m before a conflict from which cyclists take the lane
 
+// A passing driver's commanded offset is that for a lane of this half width, in metres.
+constexpr float kUsualHalfWidth = 1.75f;
+constexpr float kPlay = 0.35f;  // m
+
 struct Pass {
   float across;           // where the driver keeps, as `across_of` measures it
   float length, seconds;  // until the driver is back in its lane
@@ -27,6 +31,11 @@ float pull_out_room(const RoadUsers& users, int slot) { return 2 * users.nose[sl
 // centre line, that border runs straight on where a lane widens for parked cars.
 float across_of(const World& world, int slot) {
   return passing_side(*world.map) * world.users.offset[slot] - world.users.lane_half_width[slot];
+}
+
+// The same for the line that a passing driver keeps to.
+float across_kept(const World& world, int slot) {
+  return passing_side(*world.map) * world.users.commanded_offset[slot] - kUsualHalfWidth;
 }
 
 // The same for the furthest part of its body.
@@ -78,8 +87,8 @@ Pass timed(const RoadUsers& users, int slot, float across, float distance, float
 }
 
 // The pass of the row of vehicles ahead, if there is one with room to pull in after it. For a
-// driver who is already passing, the row may begin beside it, and has to be finished.
-std::optional<Pass> plan_pass(const World& world, int slot) {
+// driver who is already passing, the row may begin beside it, and it may be `cut_short`.
+std::optional<Pass> plan_pass(const World& world, int slot, bool cut_short = false) {
   constexpr float kAheadOfCyclist = 4;  // m
   const RoadUsers& users = world.users;
   const Corridor corridor(world, slot, kBody);
@@ -103,6 +112,13 @@ std::optional<Pass> plan_pass(const World& world, int slot) {
     const float timely = max(3 * closing, square(closing) / 3) + pull_out_room(users, slot) +
                          users.speed[slot] * users.time_headway[slot] + (has_begun ? 20 : 3);
     if (next.gap > (end == -kInfinity ? timely : end + pull_in_room)) break;
+    const bool is_moving = users.speed[next.slot] > kFullStop;
+    const bool can_stay_behind =
+        next.gap > square(closing) / kFirmBraking + (is_moving ? 0 : kTightestPullOut);
+    const bool is_in_row = !is_moving && next.gap < end + pull_in_room;
+    if (cut_short && ((can_stay_behind && !is_in_row) ||
+                      across_beside(world, slot, next.slot) > across_kept(world, slot) + 2 * kPlay))
+      break;
     include(next.slot, next.gap + users.nose[next.slot] + users.tail[next.slot]);
     next = corridor.leader(count);
   }
@@ -153,17 +169,33 @@ bool road_allows(const World& world, int slot, const Pass& pass) {
   return !is_closed;
 }
 
+// The first vehicle in the oncoming lane that is not yet past the driver. Its gap is front to
+// front.
+Neighbour first_oncoming(const World& world, int slot) {
+  const Place abreast = world.map->oncoming(world.users.place(slot)).place;
+  if (!abreast) return {};
+  const float tail = world.users.tail[slot], behind = tail + kDefaultCar.length;
+  Neighbour first = Corridor(world, slot, {abreast.lane, abreast.s + behind}, kBody).follower();
+  first.gap += tail - behind - world.users.nose[slot];
+  return first;
+}
+
+bool oncoming_traffic_can_wait(const World& world, int slot, const Pass& pass) {
+  constexpr float kBraking = 3;  // m/s^2
+  const Neighbour first = first_oncoming(world, slot);
+  return !first || first.gap + world.users.nose[slot] + kDefaultCar.length - pass.length >
+                       square(world.users.speed[first.slot]) / (2 * kBraking);
+}
+
 bool oncoming_traffic_allows(const World& world, int slot, const Pass& pass) {
-  constexpr float kMargin = 10, kEasyBraking = 1.5f;  // m, m/s^2
+  constexpr float kMargin = 6, kEasyBraking = 1.5f;  // m, m/s^2
   const RoadUsers& users = world.users;
-  const Place abreast = world.map->oncoming(users.place(slot)).place;
-  const float behind = users.tail[slot] + kDefaultCar.length;
-  const Neighbour first =
-      Corridor(world, slot, {abreast.lane, abreast.s + behind}, kBody).follower(kSightRange);
+  const Neighbour first = first_oncoming(world, slot);
   if (!first) return true;
-  const float room = first.gap - behind - pass.length - kMargin, speed = users.speed[first.slot];
+  const float room = first.gap - pass.length - kMargin, speed = users.speed[first.slot];
   // After a while, the next driver who easily can is asked to wait.
-  if (users.wait[slot].until(world.time) > kPatience && users.is_background(first.slot))
+  if (users.wait[slot].until(world.time) > kPatience &&
+      users.control[first.slot] == Control::kDriver)
     return room > speed + square(speed) / (2 * kEasyBraking);
   return room > pass.seconds * max(speed, 0.5f * users.speed_limit[first.slot]);
 }
@@ -184,14 +216,27 @@ float usual_offset(const World& world, int slot) {
 }
 
 void keep_to(World& world, int slot, const Pass& pass) {
-  constexpr float kLeadTime = 1;         // s by which steering lags
   constexpr float kLeastOffset = 0.05f;  // m; it marks the driver as passing
-  RoadUsers& users = world.users;
-  const Place soon = place_along(world, slot, users.place(slot), kLeadTime * users.speed[slot]);
-  const float half_width = max(world.map->station(soon).half_width, users.lane_half_width[slot]);
-  users.commanded_offset[slot] =
-      passing_side(*world.map) * max(pass.across + half_width, kLeastOffset);
+  world.users.commanded_offset[slot] =
+      passing_side(*world.map) * max(pass.across + kUsualHalfWidth, kLeastOffset);
   if (leaves_lane(world.users, slot, pass)) close_oncoming_lane(world, slot, pass.length);
+}
+
+bool is_allowed(const World& world, int slot, const Pass& pass) {
+  return road_allows(world, slot, pass) &&
+         (!leaves_lane(world.users, slot, pass) || oncoming_traffic_allows(world, slot, pass));
+}
+
+// A driver who is passing takes on those who have come into view, if it may. Otherwise it only
+// gets past those that it can no longer stay behind.
+std::optional<Pass> go_on_passing(const World& world, int slot) {
+  const std::optional<Pass> whole = plan_pass(world, slot);
+  if (!whole) return {};
+  const bool is_as_planned = whole->across < across_kept(world, slot) + kPlay;
+  if (is_as_planned && (!whole->is_of_moving || road_allows(world, slot, *whole)) &&
+      (!leaves_lane(world.users, slot, *whole) || oncoming_traffic_can_wait(world, slot, *whole)))
+    return whole;
+  return is_allowed(world, slot, *whole) ? whole : plan_pass(world, slot, true);
 }
 
 void consider_passing(World& world, int slot) {
@@ -201,9 +246,8 @@ void consider_passing(World& world, int slot) {
   const float least_gap = users.is_heavy(slot) ? users.nose[slot] : kTightestPullOut;
   const std::optional<Pass> pass = plan_pass(world, slot);
   if (!pass || (leader.gap < least_gap && pass->across > across_of(world, slot) + 0.5f) ||
-      !road_allows(world, slot, *pass))
+      !is_allowed(world, slot, *pass))
     return;
-  if (leaves_lane(users, slot, *pass) && !oncoming_traffic_allows(world, slot, *pass)) return;
   // Whoever is passing this driver goes first.
   const Neighbour behind = Corridor(world, slot, kBody).follower(30);
   const bool is_being_passed = behind && is_passing(world, behind.slot) &&
@@ -240,10 +284,13 @@ Neighbour leader_in_the_way(const World& world, int slot, const Corridor& corrid
   const auto is_passed = [&](Neighbour other) {
     if (world.order[other.rank].is_side()) return false;
     if (!is_passing(world, slot)) {
-      return side * users.offset[other.slot] > kClearance &&
+      return users.speed[other.slot] > users.speed[slot] &&
+             side * users.offset[other.slot] > kClearance &&
              inner_edge(other.slot, 0) > outer_edge(world, slot) + kClearance;
     }
-    if (!is_passable(world, slot, other)) return false;
+    if (!is_passable(world, slot, other) ||
+        across_beside(world, slot, other.slot) > across_kept(world, slot) + 2 * kPlay)
+      return false;
     const float closing = max(users.speed[slot] - users.speed[other.slot], 0.0f);
     const float to_its_tail = max(other.gap + users.nose[slot], 0.0f);
     return other.gap > 2 * closing + users.nose[slot] ||
@@ -263,7 +310,7 @@ void update_passing(World& world) {
   for (int slot = 0; slot < users.slots; ++slot) {
     if (!users.present(slot)) continue;
     if (users.control[slot] == Control::kDriver) {
-      const auto pass = is_passing(world, slot) ? plan_pass(world, slot) : std::nullopt;
+      const auto pass = is_passing(world, slot) ? go_on_passing(world, slot) : std::nullopt;
       users.commanded_offset[slot] = usual_offset(world, slot);
       if (pass) {
         keep_to(world, slot, *pass);
@@ -280,15 +327,40 @@ void update_passing(World& world) {
   }
 }
 
-float distance_to_waiting_place(const World& world, int slot, const Corridor& corridor) {
-  if (!may_pass(world, slot) || is_passing(world, slot)) return kInfinity;
+float distance_to_waiting_place(const World& world, int slot, const Corridor& corridor,
+                                Neighbour leader) {
+  const RoadUsers& users = world.users;
+  const float easy = square(users.speed[slot]) / kFirmBraking;
+  if (is_over_centre_line(world, slot)) {
+    const Neighbour first = first_oncoming(world, slot);
+    if (first && first.gap > 0 && outer_edge(world, slot) + outer_edge(world, first.slot) > 0) {
+      const float its_way = square(users.speed[first.slot]) / kFirmBraking;
+      return first.gap - its_way - (is_passing(world, slot) ? pull_out_room(users, slot) : 1);
+    }
+  }
+  if (!leader || !may_pass(world, slot) || is_passing(world, slot)) return kInfinity;
   // A leader who is passing may hide it.
-  Neighbour ahead = corridor.leader(0, kLookout);
-  if (ahead && (is_passing(world, ahead.slot) || is_over_centre_line(world, ahead.slot)))
-    ahead = corridor.leader(1, kLookout);
+  const bool is_hidden = is_passing(world, leader.slot) || is_over_centre_line(world, leader.slot);
+  const Neighbour ahead = is_hidden ? corridor.leader(1, kLookout) : leader;
   if (!ahead || !stays_put(world, ahead.slot)) return kInfinity;
-  const float easy = square(world.users.speed[slot]) / kFirmBraking;
-  return max(ahead.gap - pull_out_room(world.users, slot), easy);
+  return max(ahead.gap - pull_out_room(users, slot), easy);
+}
+
+float offset_kept(const World& world, int slot, Place place) {
+  const float commanded = world.users.commanded_offset[slot];
+  if (!is_passing(world, slot)) return commanded;
+  return passing_side(*world.map) *
+         (across_kept(world, slot) + world.map->station(place).half_width);
+}
+
+float curvature_for_passing(const World& world, int slot) {
+  constexpr float kLeadTime = 1.4f, kShortestLead = 5;  // s, m
+  const RoadUsers& users = world.users;
+  const float lead = max(kLeadTime * users.speed[slot], kShortestLead);
+  const Place place = place_along(world, slot, users.place(slot), lead);
+  const Vector aim = world.map->pose(place, offset_kept(world, slot, place)).point;
+  const Vector seen = in_frame(users.direction(slot), aim - users.position(slot));
+  return 2 * seen.y / dot(seen, seen);
 }
 
 }  // namespace lanewise

@@ -15,6 +15,12 @@ inline bool is_passing(const World& world, int slot) {
   return passing_side(*world.map) * world.users.commanded_offset[slot] > 0;
 }
 
+// Metres left of the centre line at `place` that a driver with a commanded offset keeps.
+float offset_kept(const World& world, int slot, Place place);
+
+// The path curvature (1/m) with which a passing driver steers for its line.
+float curvature_for_passing(const World& world, int slot);
+
 // For a driver who keeps an offset: the first leader that it does not simply drive past.
 Neighbour leader_in_the_way(const World& world, int slot, const Corridor& corridor);
 
@@ -22,8 +28,10 @@ Neighbour leader_in_the_way(const World& world, int slot, const Corridor& corrid
 // and closes the oncoming lanes that vehicles are in.
 void update_passing(World& world);
 
-// Metres to where a driver waits, with room to pull out, behind a vehicle that it cannot pass yet.
-float distance_to_waiting_place(const World& world, int slot, const Corridor& corridor);
+// Metres to where a driver waits: with room to pull out behind a vehicle that it cannot pass yet,
+// or with room to pull in before one that comes towards it.
+float distance_to_waiting_place(const World& world, int slot, const Corridor& corridor,
+                                Neighbour leader);
 
 // Whether a vehicle reaches into the path of those who keep to the oncoming lane's centre.
 bool is_over_centre_line(const World& world, int slot);

@@ -126,7 +126,9 @@ float acceleration_cap(const World& world, int slot) {
     if (can_let_in(driver, users.speed[slot], merger)) heed(merger, driver.comfortable_braking);
   }
   if (users.lane_policy[slot] == LanePolicy::kGapMerge && world.goal_of(slot)) {
-    heed(goal_as_obstacle(world, slot), driver.comfortable_braking);
+    constexpr float kRatherThanMiss = 3;  // m/s^2
+    heed(goal_as_obstacle(world, slot),
+         users.is_careful[slot] ? kRatherThanMiss : driver.comfortable_braking);
   }
   if (const int side = side_towards_goal(world, slot)) {
     const Place target = world.map->beside(place, side).place;
@@ -193,7 +195,7 @@ void perceive(World& world, int slot) {
   // If the target lane has ended, the nearest one on the way takes its place.
   std::tie(shift, users.target_offset[slot]) = world.map->nearest_shift(users.place(slot), shift);
   const bool keeps_offset = shift == 0 && users.commanded_offset[slot] != 0;
-  if (keeps_offset) users.target_offset[slot] = users.commanded_offset[slot];
+  if (keeps_offset) users.target_offset[slot] = offset_kept(world, slot, users.place(slot));
 
   if (users.control[slot] != Control::kDriver) return;
 
@@ -216,6 +218,8 @@ void perceive(World& world, int slot) {
         std::copysign(users.curvature_limit[slot], users.target_offset[slot]);
     users.gap[slot] = min(ahead.gap + kLastGap, kLastGap) + users.minimum_gap[slot] - 0.2f;
   }
+  if (passes && users.guided_curvature[slot] == kInfinity)
+    users.guided_curvature[slot] = curvature_for_passing(world, slot);
   users.leader_speed[slot] = ahead.speed;
   users.leader_braking[slot] = ahead.braking;
   users.acceleration_cap[slot] = acceleration_cap(world, slot);

@@ -138,7 +138,8 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
             keeps_lane);
     }
 
-    for (const auto [from_lane, side, s, s_gained, is_calm] : map_->lane(lane).changes_into) {
+    for (const auto [from_lane, side, s, s_gained, is_calm, solid_from] :
+         map_->lane(lane).changes_into) {
       if (s > way.to) continue;
       const int changes = side + (side * way.changes > 0 ? way.changes : 0);
       const float needed = kLeastChangingRoom * static_cast<float>(std::abs(changes));
@@ -147,11 +148,12 @@ std::unordered_map<int, Goal::Way> Goal::find_ways(const std::vector<int>& via,
                         : way.changes != 0 && way.last_chance < map_->lane(lane).length
                             ? way.last_chance
                             : kInfinity;
-      const bool is_at_ease =
-          is_calm && s + needed < end && map_->distance_to_conflict({lane, s}, needed) >= needed;
+      const float last_chance = min(end - s_gained, solid_from);
+      const bool is_at_ease = is_calm && s - s_gained + needed < last_chance &&
+                              map_->distance_to_conflict({lane, s}, needed) >= needed;
       const float penalty = kChangeCost + (is_at_ease ? 0 : kHastyChangeCost);
       offer(from_lane, way.from_start - s_gained, way.cost + max(penalty - s_gained, 1.0f), changes,
-            false, end - s_gained);
+            false, last_chance);
     }
   }
 

@@ -152,6 +152,8 @@ struct LaneChange {
   int from_lane, side;
   float s, s_gained;  // where it arrives, and by how much that exceeds the s at which it starts
   bool is_calm;       // far enough from any conflict
+  float solid_from =
+      kInfinity;  // the s in the old lane from which a solid line forbids it for good
 };
 
 struct alignas(64) Lane {

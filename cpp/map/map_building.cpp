@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <deque>
 #include <numeric>
+#include <ranges>
 #include <stdexcept>
 
 #include "map/car.hpp"
@@ -200,7 +201,16 @@ void Map::list_lane_changes(int index) {
       if (!first || is_calm) first = {index, side, there.s, there.s - here.s, is_calm};
       into = there.lane;
     }
-    if (first) lanes_[into].changes_into.push_back(*first);
+    if (!first) continue;
+    for (const Station& here : stations(index) | std::views::reverse) {
+      if (here.flags & solid_towards(side)) {
+        first->solid_from = here.s;
+      } else if (here.flags & open_towards(side)) {
+        break;
+      }
+    }
+    if (!first->is_calm) first->solid_from = kInfinity;  // there is no lawful way
+    lanes_[into].changes_into.push_back(*first);
   }
 }
 
