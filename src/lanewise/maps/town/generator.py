@@ -22,7 +22,7 @@ from lanewise.maps.town.streets import build_street
 Side = Literal["right", "left"]
 
 _LEFT_HAND_SHARE = 0.3
-_MOST_DRAWS = 1000
+_MOST_DRAWS = 1000  # about one in four fits
 _LEAST_GAP = 2.0  # m between roads that do not meet
 
 
@@ -83,9 +83,9 @@ def _check_apart(outlines: dict[Street | Junction, Line]) -> None:
     """A street has an outline, and a junction some points around which its outline is drawn."""
     parts = [*outlines]
     shapes = [
-        shapely.polygons(coordinates(line))
+        shapely.Polygon(coordinates(line))
         if isinstance(part, Street)
-        else shapely.convex_hull(shapely.linestrings(coordinates(line)))
+        else shapely.LineString(coordinates(line)).convex_hull
         for part, line in outlines.items()
     ]
     meeting = {

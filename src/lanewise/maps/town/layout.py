@@ -100,14 +100,16 @@ def _grid(draw: Random) -> list[_Link]:
             if draw.random() > (0.9 if road.is_main else 0.48):
                 continue
             # Two ways out side by side make a junction of five arms, or a fork.
-            skews = draw.choices([[0], [draw.uniform(-0.45, 0.45)], [-0.5, 0.5]], [5, 5, 1])[0]
+            options = [[0.0], [draw.uniform(-0.45, 0.45)], [-0.5, 0.5]]  # rad
+            skews = draw.choices(options, [5, 5, 1])[0]
             for skew, own in zip(skews, (road, _road(draw, False)), strict=False):
                 heading = cmath.phase(places[node] - places[inner]) + skew
                 outside = places[node] + cmath.rect(draw.uniform(75 + extra, 150), heading)
                 own = own if end else dataclasses.replace(own, lanes=own.lanes[::-1])
                 links.append(_Link([node, None], [places[node], outside], own))
-    if draw.random() < 0.25:
-        column, row, rises = (draw.randrange(count - 1) for count in (*size, 3))
+    if draw.random() < 0.25:  # a street across one block
+        column, row = (draw.randrange(count - 1) for count in size)
+        rises = draw.randrange(2)
         a, b = (column, row + 1 - rises), (column + 1, row + rises)
         links.append(_Link([a, b], [places[a], places[b]], _road(draw, False)))
     return links
