@@ -133,7 +133,9 @@ def test_every_lane_lies_on_a_way_from_outside_to_outside(towns):
         entries = [lane for lane in road.lanes if lane.id not in fed and lane.width[0] > 2]
         exits = [lane for lane in road.lanes if not lane.successors and lane.width[-1] > 2]
         ends = [lane.center[0] for lane in entries] + [lane.center[-1] for lane in exits]
-        assert shapely.distance(shapely.points(ends), road.drivable_area.exterior).max() < 0.01
+        # Rounding may leave a speck beside the surface.
+        (surface,) = (part for part in shapely.get_parts(road.drivable_area) if part.area > 1e-9)
+        assert shapely.distance(shapely.points(ends), surface.exterior).max() < 0.01
         ids = {lane.id for lane in road.lanes}
         assert reached([lane.id for lane in entries], steps) == ids
         assert reached([lane.id for lane in exits], [step[::-1] for step in steps]) == ids
