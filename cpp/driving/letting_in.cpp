@@ -3,6 +3,7 @@
 #include "driving/lane_choice.hpp"
 #include "driving/perception.hpp"
 #include "driving/right_of_way.hpp"
+#include "world/stop_lines.hpp"
 
 namespace lanewise {
 
@@ -106,6 +107,8 @@ void let_in_stuck_vehicles(World& world) {
     const bool is_driver = users.control[slot] == Control::kDriver;
     const bool may_change = !is_driver || users.lane_policy[slot] != LanePolicy::kKeep;
     if (users.speed[slot] < kCrawl) users.wait[slot].go_on(world.time);
+    // An agent may move off again before the next update of the right of way.
+    if (!is_driver && users.speed[slot] < kFullStop) note_stop(world, slot);
     // Few of those who queue have a lane beside them, so that is asked first.
     if (!may_change || !(users.station_flags[slot] & (kOpenLeft | kOpenRight))) return;
     if (is_driver && users.lane_shift[slot] == 0) {

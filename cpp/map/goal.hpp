@@ -33,6 +33,7 @@ class Goal : public std::enable_shared_from_this<Goal> {
 
   const Map& map() const { return *map_; }
   const std::vector<Section>& sections() const { return sections_; }
+  const std::vector<Arrival>& arrivals() const { return arrivals_; }
   // In rising order. It is empty for a goal without a horizon.
   const std::vector<int>& lanes_within_horizon() const { return lanes_; }
 

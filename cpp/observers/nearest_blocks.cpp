@@ -8,7 +8,7 @@ namespace lanewise {
 namespace {
 
 constexpr int kMostObservedVehicles = 32;
-constexpr float kForwardScale = 20, kSidewaysScale = 5, kSpeedScale = 8;  // m, m, m/s
+constexpr float kForwardScale = 20, kSidewaysScale = 5, kVelocityScale = 8;  // m, m, m/s
 constexpr std::initializer_list<const char*> kVehicleFeatures = {
     "present",     "x",           "y",      "velocity_x", "velocity_y",
     "heading_sin", "heading_cos", "length", "width"};
@@ -60,8 +60,8 @@ void write_difference(Vector position, Vector velocity, FeatureWriter& out) {
   out.flag(true);
   out.squashed(position.x, kForwardScale);
   out.squashed(position.y, kSidewaysScale);
-  out.squashed(velocity.x, kSpeedScale);
-  out.squashed(velocity.y, kSpeedScale);
+  out.squashed(velocity.x, kVelocityScale);
+  out.squashed(velocity.y, kVelocityScale);
 }
 
 void write_vehicle(const View& view, const Relative* other, FeatureWriter& out) {

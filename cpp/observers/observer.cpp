@@ -16,7 +16,8 @@ Observer::Observer(const std::vector<std::string>& blocks, const Options& option
 
 void Observer::observe(const View& view, float* features) const {
   FeatureWriter out(features);
-  for (const Block& block : blocks_) block.write(view, out);
+  const RouteView shared(view);
+  for (const Block& block : blocks_) block.write(shared, out);
 }
 
 }  // namespace lanewise

@@ -6,9 +6,12 @@
 
 #include <functional>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "observers/route.hpp"
+#include "observers/scales.hpp"
 #include "runtime/registry.hpp"
 #include "world/world.hpp"
 
@@ -24,6 +27,11 @@ class FeatureWriter {
   void squashed(float value, float half_scale) {
     *next_++ = value == kInfinity ? 1 : value / (std::abs(value) + half_scale);
   }
+  void ranged(float value, Scale scale) {
+    const auto [knee, range] = scale;
+    const float within = clamp(value, -range, range);
+    scaled(within * (range + knee), (std::abs(within) + knee) * range);
+  }
   void zeros(int count) {
     for (; count > 0; --count) *next_++ = 0;
   }
@@ -32,10 +40,21 @@ class FeatureWriter {
   float* next_;
 };
 
+// A view, and its vehicle's route, which is traced once for all the blocks that ask for it.
+class RouteView : public View {
+ public:
+  explicit RouteView(const View& view) : View(view) {}
+
+  const Route& route() const { return route_ ? *route_ : route_.emplace(world, slot); }
+
+ private:
+  mutable std::optional<Route> route_;
+};
+
 // Features that belong together.
 struct Block {
   // Writes one feature for each name. It allocates nothing, and any thread may call it.
-  std::function<void(const View& view, FeatureWriter& out)> write;
+  std::function<void(const RouteView& view, FeatureWriter& out)> write;
   std::vector<std::string> names = {};
 
   // Adds the names "prefix.feature".

@@ -156,7 +156,10 @@ inline View view_of(const World& world, int slot) {
   Command command = world.users.command(slot);
   if (world.acts_imperfectly(slot)) {
     // What the player asked for, not what its vehicle is doing.
-    command.steering = world.pending[slot].latest.steering;
+    const Command& latest = world.pending[slot].latest;
+    command.acceleration = latest.acceleration;
+    command.steering = latest.steering;
+    command.offset = latest.offset;
     command.lane_shift += world.pending[slot].lane_shift;
   }
   command.lane_shift = world.map->nearest_shift(world.users.place(slot), command.lane_shift).first;

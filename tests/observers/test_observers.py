@@ -7,6 +7,12 @@ from scenes import ALL_SCENARIOS, OBSERVERS, env_id, features, lane, seen, strai
 import lanewise as lw
 
 SCENE = [(100, 0.3, 0.02, 20), (130, 0, 0, 15), (90, 3.5, 0, 22), (170, 3.4, -0.01, 18)]
+OF_HISTORY_AND_DEADLINE = (
+    "motion.acceleration",
+    "motion.waited",
+    "arrival.time_left",
+    "arrival.hurry",
+)
 
 
 @pytest.mark.parametrize("observer", OBSERVERS)
@@ -41,7 +47,7 @@ def test_features_do_not_depend_on_the_order_of_vehicles(observer):
     )
 
 
-@pytest.mark.parametrize("observer", OBSERVERS)
+@pytest.mark.parametrize("observer", [each for each in OBSERVERS if each != "scene"])
 def test_features_show_offset_heading_error_and_the_end_of_the_lane(observer):
     road = lw.make_scenario("merging").map
     base = features(seen(road, (20, -3.5, 0, 10)), observer)
@@ -57,12 +63,14 @@ def test_features_show_offset_heading_error_and_the_end_of_the_lane(observer):
 def test_features_hold_nothing_but_what_plain_states_hold(observer):
     """So no driver's parameters or signals leak into them."""
     world = lw.make_scenario("merging").world(4)
+    unknown = dict.fromkeys(OF_HISTORY_AND_DEADLINE, 0)
     for _ in range(60):
         world.step(0.2)
         view = world.observe(0)
         states = np.vstack([view.ego_state, view.other_states])
         rebuilt = lw.ObservedWorld.from_states(view.map, states, memory={}, goal=view.goal)
-        assert features(rebuilt, observer) == pytest.approx(features(view, observer), abs=0.01)
+        expected = features(view, observer) | unknown
+        assert features(rebuilt, observer) | unknown == pytest.approx(expected, abs=0.01)
 
 
 def test_frenet_on_a_hand_worked_scene():

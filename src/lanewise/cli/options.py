@@ -14,7 +14,7 @@ BEHAVIOR_HELP = (
     "with parameters as in 'idm(minimum_gap=3)'."
 )
 ACTIONS_HELP = "macro, continuous, primitives, or JSON."
-OBSERVER_HELP = "frenet, nearest, graph, lidar, JSON, or module:Class."
+OBSERVER_HELP = "scene, frenet, nearest, graph, lidar, JSON, or module:Class."
 
 ScenarioName = Annotated[str, Argument(help=SCENARIO_HELP)]
 Scenarios = Annotated[list[str] | None, Option(help=f"{SCENARIO_HELP} May be repeated.")]

@@ -138,6 +138,17 @@ class LidarObserver(NativeObserver):
     range: Metres = 80.0
 
 
+@OBSERVERS.add
+class SceneObserver(NativeObserver):
+    """All that a driver needs in towns and on motorways: its route, signals, traffic and goal."""
+
+    name = "scene"
+    blocks: Blocks = (
+        *("motion", "road", "route", "signals", "arrival"),
+        *("ahead", "neighbours", "conflicts", "people", "nearby"),
+    )
+
+
 def features_of(observer: Observer, world: ObservedWorld) -> Features:
     """What any observer sees. The built-in ones stay within their bounds, so they need no check."""
     if isinstance(observer, NativeObserver):
