@@ -24,7 +24,7 @@ ARMS = "wsen"  # each is the one before, turned left by a right angle
 
 
 class Scene(dict):
-    """The features of the first of some road users, each (x, y, heading, speed) and maybe a kind."""
+    """The features of the first of some road users: (x, y, heading, speed), and maybe a kind."""
 
     def __init__(self, road, *users, **options):
         kinds = [each[4] if len(each) > 4 else "car" for each in users]

@@ -1,4 +1,7 @@
-"""The observer `scene` on hand-worked scenes. A car's front is 4 m ahead of its state, its tail 1 m behind."""
+"""The observer `scene` on hand-worked scenes.
+
+A car's front is 4 m ahead of its state, and its tail 1 m behind.
+"""
 
 import numpy as np
 import pytest
