@@ -210,13 +210,16 @@ float room_for_changes(const World& world, int slot) {
   const Map& map = *world.map;
   const Goal& goal = *world.goal_of(slot);
   Place place = world.users.place(slot);
-  const bool is_here = side_towards_goal(world, slot) != 0;
+  bool is_here = side_towards_goal(world, slot) != 0;
   if (world.has_classic_rules) {
     const auto changes = static_cast<float>(std::abs(goal.lane_changes(place.lane)));
     const float room = goal.last_chance(place) - kPullOutRoom - kChangingRoom * changes;
     return is_here && map.room(place) == kInfinity && room > -1 ? room : kInfinity;
   }
-  // A short lane may leave no time to slow down in it.
+  // A short lane may leave no time to slow down in it, and so may one that opens late.
+  const int coming = users.is_careful[slot] ? goal.lane_changes(place.lane) : 0;
+  const Place last{place.lane, place.s + goal.last_chance(place) - kInside};
+  is_here |= coming != 0 && (map.station(last).flags & open_towards(coming > 0 ? kLeft : kRight));
   const auto needs_change = [&](int lane) {
     const int changes = goal.lane_changes(lane);
     return changes != 0 &&

@@ -257,6 +257,13 @@ void consider_passing(World& world, int slot) {
   if (!is_being_passed) keep_to(world, slot, *pass);
 }
 
+// Whether a driver who goes on straight for a moment stays clear of a vehicle beside it.
+bool is_clear_of(const RoadUsers& users, int slot, int other) {
+  const float way = 0.5f + 0.3f * max(users.speed[slot] - users.speed[other], 0.0f);
+  const Vector axle = users.position(slot) + way * users.direction(slot);
+  return !overlap(users.body(slot).box(axle, users.direction(slot), 0.1f), users.box(other));
+}
+
 bool may_pass(const World& world, int slot) {
   const RoadUsers& users = world.users;
   return users.control[slot] == Control::kDriver && users.lane_policy[slot] != LanePolicy::kKeep &&
@@ -291,6 +298,7 @@ Neighbour leader_in_the_way(const World& world, int slot, const Corridor& corrid
     if (!is_passable(world, slot, other) ||
         across_beside(world, slot, other.slot) > across_kept(world, slot) + 2 * kPlay)
       return false;
+    if (other.gap < 0) return is_clear_of(users, slot, other.slot);
     const float closing = max(users.speed[slot] - users.speed[other.slot], 0.0f);
     const float to_its_tail = max(other.gap + users.nose[slot], 0.0f);
     return other.gap > 2 * closing + users.nose[slot] ||

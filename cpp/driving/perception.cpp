@@ -201,9 +201,10 @@ void perceive(World& world, int slot) {
 
   const Corridor corridor(world, slot, heeded_claims(users, slot));
   Neighbour leader = keeps_offset ? leader_in_the_way(world, slot, corridor) : corridor.leader();
-  if (shift != 0 && leader && clears(world, slot, shift > 0 ? kLeft : kRight, leader)) {
-    leader = corridor.leader(1);
-  }
+  // A long body may be alongside several.
+  const int most_cleared = shift == 0 ? 0 : users.is_heavy(slot) ? 3 : 1;
+  for (int cleared = 1; cleared <= most_cleared && leader && clears(world, slot, shift > 0 ? kLeft : kRight, leader); ++cleared)
+    leader = corridor.leader(cleared);
   const Obstacle ahead = as_obstacle(users, leader);
   // Who is pulling out may creep right up to the old leader, or they would block both lanes.
   const bool passes = keeps_offset && is_passing(world, slot);

@@ -46,7 +46,8 @@ void Negotiation::ask_for_junctions(const Corridor& corridor, Neighbour leader) 
     const bool cannot_stop = square(speed_) > 2 * kHardBraking * next.entry;
     if (speed_ >= kStandstill) waited = max(waited, 0.0f);
     const bool is_open = !is_closed(next);
-    const bool is_first = is_open && waited >= 0 && users_.lane_shift[slot_] == 0 &&
+    const bool has_its_lane = users_.lane_shift[slot_] == 0 || (speed_ < kStandstill && !world_.has_classic_rules);
+    const bool is_first = is_open && waited >= 0 && has_its_lane &&
                           !is_held_behind(leader, next.entry);
     const bool is_ready =
         is_first && !seeks_way_out(next) && (has_room_beyond(corridor, next) || may_push_in(next));

@@ -104,11 +104,19 @@ bool fits(const Map& map, int index) {
 void Map::admit_heavy_traffic() {
   for (int index = 0; index < lane_count(); ++index)
     lanes_[index].admits_heavy = fits(*this, index);
+  const auto has_way_on = [&](const Lane& each) {
+    if (!each.ways_on.empty()) return !each.heavy_ways_on.empty();
+    const Station& last = stations_[each.first_station + each.station_count - 1];
+    const Station& middle = stations_[each.first_station + each.station_count / 2];
+    return last.room > 0 || std::ranges::any_of(middle.neighbours, [&](AdjacentPlace beside) {
+      return beside.place && lanes_[beside.place.lane].admits_heavy && room(beside.place) > middle.room + 1;
+    });
+  };
   for (bool has_changed = true; std::exchange(has_changed, false);) {
     for (Lane& each : lanes_) {
       each.heavy_ways_on = each.ways_on;
       std::erase_if(each.heavy_ways_on, [&](int next) { return !lanes_[next].admits_heavy; });
-      if (each.admits_heavy && each.heavy_ways_on.empty() && !each.ways_on.empty()) {
+      if (each.admits_heavy && !has_way_on(each)) {
         each.admits_heavy = false;
         has_changed = true;
       }

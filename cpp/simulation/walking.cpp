@@ -65,8 +65,13 @@ void update_person(World& world, int slot) {
   Walk& walk = world.walks[slot];
   const float danger_at = world.junctions.danger_at[slot];
   walk.waited += kRightOfWayPeriod;
+  const LightState state = aspect_of(world, walk.light).state;
+  // Drivers count on that of anyone who is still behind the kerb.
+  if (state == LightState::kRed && norm(users.position(slot) - walk.way.from) < kBehindKerb) {
+    walk.stage = Walk::kAtKerb;
+    users.speed[slot] = 0;
+  }
   if (walk.stage == Walk::kAtKerb) {
-    const LightState state = aspect_of(world, walk.light).state;
     if (walk.waited < 0 || danger_at < kInfinity || !(is_green(state) || state == LightState::kOff))
       return;
     walk.stage = Walk::kCrossing;
