@@ -18,6 +18,7 @@ constexpr float kEndingBias = 2.0f;     // m/s^2 of incentive to leave a lane th
 constexpr float kCarefulHeadway = 1, kTightHeadway = 0.7f, kMergingHeadway = 0.45f;
 
 constexpr float kLeastRoom = 11;       // m for a change that has to be made
+constexpr float kCrossingRoom = 7;     // m of that until the rear axle is across the line
 constexpr float kChangingTime = 1.5f;  // s until the rear axle is across the line
 constexpr float kOverspeed = 1.15f;    // times the speed that suits the new lane's bends
 
@@ -84,11 +85,11 @@ bool may_change(const World& world, int slot, int side, bool is_needed, bool is_
     return false;
   if (world.has_classic_rules) return true;
   const Place target = map.shifted(place, side).place;
-  if (users.is_heavy(slot) && map.lane(place.lane).admits_heavy &&
+  if (users.is_heavy(slot) && !is_stuck && map.lane(place.lane).admits_heavy &&
       !map.lane(target.lane).admits_heavy)
     return false;
   // A solid line is crossed only by one who has no other way on.
-  const float length = kLeastRoom + kChangingTime * speed;
+  const float length = (is_needed ? kCrossingRoom : kLeastRoom) + kChangingTime * speed;
   for (float ahead = 0; ahead < length && !is_stuck; ahead += 2) {
     if (map.station(place_along(world, slot, place, ahead)).flags & solid_towards(side))
       return false;
@@ -105,8 +106,9 @@ int best_side(const World& world, int slot) {
   const Place place = users.place(slot);
   const Opening own = opening_in(users, slot, Corridor(world, slot, kBody | kSignal));
   const int way_out = side_to_get_out(world, slot);
-  const float least_gap =
-      way_out != 0 && is_behind_obstacle(world, slot) ? kTightestPullOut : kPullOutRoom;
+  const float least_gap = way_out != 0 && is_behind_obstacle(world, slot) ? kTightestPullOut
+                          : way_out == 0 && users.is_heavy(slot)          ? 2 * users.nose[slot]
+                                                                          : kPullOutRoom;
   if (own.ahead.gap + square(own.ahead.speed) / (2 * kFirmBraking) < least_gap)
     return 0;  // boxed in
 
@@ -185,6 +187,7 @@ bool is_ready_to_change(const World& world, int slot) {
   if (users.commanded_offset[slot] != 0) return false;
   if (std::abs(users.offset[slot]) < kSettledOffset && !users.side_claim[slot]) return true;
   if (world.has_classic_rules) return false;
+  if (users.speed[slot] < kCrawl && !users.side_claim[slot]) return true;
   // For the goal, one change may run straight into the next.
   const int side = side_towards_goal(world, slot);
   return side != 0 && !(users.side_claim[slot] && users.side[slot] != side) &&
@@ -217,7 +220,7 @@ float room_for_changes(const World& world, int slot) {
     return is_here && map.room(place) == kInfinity && room > -1 ? room : kInfinity;
   }
   // A short lane may leave no time to slow down in it, and so may one that opens late.
-  const int coming = users.is_careful[slot] ? goal.lane_changes(place.lane) : 0;
+  const int coming = world.users.is_careful[slot] ? goal.lane_changes(place.lane) : 0;
   const Place last{place.lane, place.s + goal.last_chance(place) - kInside};
   is_here |= coming != 0 && (map.station(last).flags & open_towards(coming > 0 ? kLeft : kRight));
   const auto needs_change = [&](int lane) {
@@ -237,7 +240,8 @@ float room_for_changes(const World& world, int slot) {
         goal.last_chance(place) - kPullOutRoom - (kLeastRoom + 2) * static_cast<float>(made);
     if (max(room, kInside - place.s) > -1) return max(room, kInside - place.s);
   }
-  return kInfinity;
+  const float last_room = goal.last_chance(place) - kCrossingRoom - 2;
+  return world.users.is_careful[slot] && last_room > -1 ? last_room : kInfinity;
 }
 
 bool merges_at_speed(const World& world, int slot) {

@@ -114,7 +114,9 @@ void let_in_stuck_vehicles(World& world) {
     if (is_driver && users.lane_shift[slot] == 0) {
       constexpr float kSwervingRoom = 2;  // m on top of the usual gap
       if (const Neighbour obstacle = obstacle_ahead(world, slot))
-        cap_acceleration(users, slot, {obstacle.gap - kSwervingRoom}, kFirmBraking / 2);
+        cap_acceleration(users, slot,
+                         {obstacle.gap - kSwervingRoom * (users.is_heavy(slot) ? 3 : 1)},
+                         kFirmBraking / 2);
     }
     if (const int side = side_to_get_out(world, slot))
       let_in(world, slot, world.map->shifted(users.place(slot), side).place);

@@ -38,7 +38,12 @@ float across_kept(const World& world, int slot) {
   return passing_side(*world.map) * world.users.commanded_offset[slot] - kUsualHalfWidth;
 }
 
-// The same for the furthest part of its body.
+float offset_at(const World& world, int slot, Place place) {
+  return passing_side(*world.map) *
+         (across_kept(world, slot) + world.map->station(place).half_width);
+}
+
+// `across_of` for the furthest part of its body.
 float outer_edge(const World& world, int slot) {
   return across_of(world, slot) + world.users.half_width[slot];
 }
@@ -115,8 +120,9 @@ std::optional<Pass> plan_pass(const World& world, int slot, bool cut_short = fal
     const bool is_moving = users.speed[next.slot] > kFullStop;
     const bool can_stay_behind =
         next.gap > square(closing) / kFirmBraking + (is_moving ? 0 : kTightestPullOut);
-    const bool is_in_row = !is_moving && next.gap < end + pull_in_room;
-    if (cut_short && ((can_stay_behind && !is_in_row) ||
+    const bool is_committed =
+        !is_moving && (end > -kInfinity || passing_side(*world.map) * users.offset[slot] > kPlay);
+    if (cut_short && ((can_stay_behind && !is_committed) ||
                       across_beside(world, slot, next.slot) > across_kept(world, slot) + 2 * kPlay))
       break;
     include(next.slot, next.gap + users.nose[next.slot] + users.tail[next.slot]);
@@ -153,9 +159,10 @@ bool road_allows(const World& world, int slot, const Pass& pass) {
   for_each_closure(world, slot, place, length, [&](const Closure& closure, float distance) {
     is_closed |= closure.urgency != Urgency::kLooking && distance < length;
   });
-  for (float ahead = 0; ahead < length && !is_closed && leaves_lane(users, slot, pass);
-       ahead += kStride) {
+  for (float ahead = 0; ahead < length && !is_closed; ahead += kStride) {
     const Place there = place_along(world, slot, place, ahead);
+    if (map.station(there).flags & (kTight | open_towards(-map.driving_side()))) return false;
+    if (!leaves_lane(users, slot, pass)) continue;
     const auto [across, offset] = map.oncoming(there);
     if (!across) return false;
     const bool is_solid = map.station(there).flags & solid_towards(-map.driving_side());
@@ -267,8 +274,7 @@ bool is_clear_of(const RoadUsers& users, int slot, int other) {
 bool may_pass(const World& world, int slot) {
   const RoadUsers& users = world.users;
   return users.control[slot] == Control::kDriver && users.lane_policy[slot] != LanePolicy::kKeep &&
-         users.lane_shift[slot] == 0 &&
-         !(users.station_flags[slot] & (open_towards(-world.map->driving_side()) | kTight));
+         users.lane_shift[slot] == 0 && !(users.station_flags[slot] & kTight);
 }
 
 }  // namespace
@@ -341,7 +347,10 @@ float distance_to_waiting_place(const World& world, int slot, const Corridor& co
   const float easy = square(users.speed[slot]) / kFirmBraking;
   if (is_over_centre_line(world, slot)) {
     const Neighbour first = first_oncoming(world, slot);
-    if (first && first.gap > 0 && outer_edge(world, slot) + outer_edge(world, first.slot) > 0) {
+    const bool edges_in = first && !is_passing(world, slot) && users.speed[slot] < kWalkingPace &&
+                          is_clear_of(users, slot, first.slot);
+    if (first && !edges_in && first.gap > 0 &&
+        outer_edge(world, slot) + outer_edge(world, first.slot) > 0) {
       const float its_way = square(users.speed[first.slot]) / kFirmBraking;
       return first.gap - its_way - (is_passing(world, slot) ? pull_out_room(users, slot) : 1);
     }
@@ -350,15 +359,18 @@ float distance_to_waiting_place(const World& world, int slot, const Corridor& co
   // A leader who is passing may hide it.
   const bool is_hidden = is_passing(world, leader.slot) || is_over_centre_line(world, leader.slot);
   const Neighbour ahead = is_hidden ? corridor.leader(1, kLookout) : leader;
-  if (!ahead || !stays_put(world, ahead.slot)) return kInfinity;
+  if (!ahead || !stays_put(world, ahead.slot) ||
+      (users.station_flags[slot] & open_towards(-world.map->driving_side())))
+    return kInfinity;
   return max(ahead.gap - pull_out_room(users, slot), easy);
 }
 
-float offset_kept(const World& world, int slot, Place place) {
-  const float commanded = world.users.commanded_offset[slot];
-  if (!is_passing(world, slot)) return commanded;
-  return passing_side(*world.map) *
-         (across_kept(world, slot) + world.map->station(place).half_width);
+float offset_kept(const World& world, int slot) {
+  const RoadUsers& users = world.users;
+  if (!is_passing(world, slot)) return users.commanded_offset[slot];
+  return offset_at(
+      world, slot,
+      place_along(world, slot, users.place(slot), guide_distance(users, slot) + users.speed[slot]));
 }
 
 float curvature_for_passing(const World& world, int slot) {
@@ -366,7 +378,7 @@ float curvature_for_passing(const World& world, int slot) {
   const RoadUsers& users = world.users;
   const float lead = max(kLeadTime * users.speed[slot], kShortestLead);
   const Place place = place_along(world, slot, users.place(slot), lead);
-  const Vector aim = world.map->pose(place, offset_kept(world, slot, place)).point;
+  const Vector aim = world.map->pose(place, offset_at(world, slot, place)).point;
   const Vector seen = in_frame(users.direction(slot), aim - users.position(slot));
   return 2 * seen.y / dot(seen, seen);
 }

@@ -15,8 +15,8 @@ inline bool is_passing(const World& world, int slot) {
   return passing_side(*world.map) * world.users.commanded_offset[slot] > 0;
 }
 
-// Metres left of the centre line at `place` that a driver with a commanded offset keeps.
-float offset_kept(const World& world, int slot, Place place);
+// Metres left of the centre line that a driver with a commanded offset steers for.
+float offset_kept(const World& world, int slot);
 
 // The path curvature (1/m) with which a passing driver steers for its line.
 float curvature_for_passing(const World& world, int slot);

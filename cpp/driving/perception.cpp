@@ -195,7 +195,7 @@ void perceive(World& world, int slot) {
   // If the target lane has ended, the nearest one on the way takes its place.
   std::tie(shift, users.target_offset[slot]) = world.map->nearest_shift(users.place(slot), shift);
   const bool keeps_offset = shift == 0 && users.commanded_offset[slot] != 0;
-  if (keeps_offset) users.target_offset[slot] = offset_kept(world, slot, users.place(slot));
+  if (keeps_offset) users.target_offset[slot] = offset_kept(world, slot);
 
   if (users.control[slot] != Control::kDriver) return;
 
@@ -203,13 +203,17 @@ void perceive(World& world, int slot) {
   Neighbour leader = keeps_offset ? leader_in_the_way(world, slot, corridor) : corridor.leader();
   // A long body may be alongside several.
   const int most_cleared = shift == 0 ? 0 : users.is_heavy(slot) ? 3 : 1;
-  for (int cleared = 1; cleared <= most_cleared && leader && clears(world, slot, shift > 0 ? kLeft : kRight, leader); ++cleared)
+  for (int cleared = 1;
+       cleared <= most_cleared && leader && clears(world, slot, shift > 0 ? kLeft : kRight, leader);
+       ++cleared)
     leader = corridor.leader(cleared);
   const Obstacle ahead = as_obstacle(users, leader);
   // Who is pulling out may creep right up to the old leader, or they would block both lanes.
   const bool passes = keeps_offset && is_passing(world, slot);
   const bool creeps = (shift != 0 || passes) && ahead.speed < kCrawl;
-  users.gap[slot] = ahead.gap + (creeps ? users.minimum_gap[slot] - kLastGap : 0);
+  users.gap[slot] =
+      ahead.gap +
+      (creeps ? users.minimum_gap[slot] - (users.is_heavy(slot) ? 3 : 1) * kLastGap : 0);
   if (creeps && ahead.gap < kPullOutRoom - 1 &&
       (passes ? users.speed[slot] < kWalkingPace &&
                     std::abs(users.target_offset[slot] - users.offset[slot]) > 1

@@ -46,9 +46,10 @@ void Negotiation::ask_for_junctions(const Corridor& corridor, Neighbour leader) 
     const bool cannot_stop = square(speed_) > 2 * kHardBraking * next.entry;
     if (speed_ >= kStandstill) waited = max(waited, 0.0f);
     const bool is_open = !is_closed(next);
-    const bool has_its_lane = users_.lane_shift[slot_] == 0 || (speed_ < kStandstill && !world_.has_classic_rules);
-    const bool is_first = is_open && waited >= 0 && has_its_lane &&
-                          !is_held_behind(leader, next.entry);
+    const bool has_its_lane =
+        users_.lane_shift[slot_] == 0 || (speed_ < kStandstill && !world_.has_classic_rules);
+    const bool is_first =
+        is_open && waited >= 0 && has_its_lane && !is_held_behind(leader, next.entry);
     const bool is_ready =
         is_first && !seeks_way_out(next) && (has_room_beyond(corridor, next) || may_push_in(next));
     if (!cannot_stop && !(is_ready && has_gap_in(next))) {
@@ -58,7 +59,9 @@ void Negotiation::ask_for_junctions(const Corridor& corridor, Neighbour leader) 
       if (blocker_ == kNone) blocker_ = leader.slot;
       if (is_first) consider_detour(next);
       const bool is_at_front = min(next.entry, junctions_.line_at[slot_]) < kQueuePlace;
-      if (speed_ < kStandstill && ((is_at_front && is_open) || waited < 0))
+      const bool has_missed_green =
+          waited > kPatience / 2 && junctions_.is_closed_by_line[slot_] && !is_open;
+      if (speed_ < kStandstill && ((is_at_front && is_open) || waited < 0 || has_missed_green))
         waited += kRightOfWayPeriod;
       wait_at_line(next);
       return heed({kNone, next.entry - kStopShort + driver_.minimum_gap}, blocker_);

@@ -42,6 +42,9 @@ LanePosition follow_links(World& world, int slot, LanePosition position) {
     if (!next) break;
     position = map.project_from(next, point);
   }
+  if (users.mission[slot].outcome != Outcome::kRunning && is_past_rim(map, position.place) &&
+      !world.has_classic_rules)
+    return position;
   // One who passes in the oncoming lane stays in its own.
   if (!map.within_lane(position, kLostMargin + std::abs(users.commanded_offset[slot]))) {
     const auto found = map.locate(point, users.direction(slot), 6, position.place);

@@ -7,10 +7,12 @@ episode's seed only chooses among their results.
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from lanewise.common.checks import Floats, InputError
 from lanewise.common.native import core
 from lanewise.maps.goal import Goal
+from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
 from lanewise.world.vehicle import CAR
 
@@ -60,8 +62,8 @@ def trips_between(
     """A few goals among `places`, each with the places whose way to it has such a length."""
     trips = []
     ends = random.permutation(places[places[:, 1] >= GOAL_LENGTH])
-    for lane, s in ends[:_CANDIDATE_GOALS, :2].tolist():
-        goal = Goal(map, {map.lanes[int(lane)].id: (s - GOAL_LENGTH, s)})
+    for lane, _, x, y in ends[:_CANDIDATE_GOALS].tolist():
+        goal = _goal_across(map, map.lanes[int(lane)], shapely.Point(x, y))
         ways = goal.native.easy_distances(places[:, :2])
         if (is_start := (ways >= shortest) & (ways <= longest)).sum() >= _FEWEST_STARTS:
             trips.append(Trip(goal, places[is_start]))
@@ -70,6 +72,20 @@ def trips_between(
     if not trips:
         raise InputError(f"there is no way of {shortest:g} to {longest:g} m for a car to drive")
     return trips
+
+
+def _goal_across(map: Map, lane: Lane, end: shapely.Point) -> Goal:
+    """It covers the lanes that run abreast of `lane` up to the point `end`."""
+    sections: dict[str, tuple[float, float]] = {}
+    pending = [lane]
+    while pending:
+        lane = pending.pop()
+        s = shapely.LineString(lane.center).project(end)
+        widths = np.interp([s - GOAL_LENGTH, s], lane.distances, lane.width)
+        if not sections or (s >= GOAL_LENGTH and widths.min() > CAR.width):
+            sections[lane.id] = max(s - GOAL_LENGTH, 0), s
+            pending += [map.lane(id) for id in (lane.left, lane.right) if id and id not in sections]
+    return Goal(map, sections)
 
 
 def trip_to(goal: Goal, starts: Floats, distance: float) -> Trip:
