@@ -20,9 +20,12 @@ void close_way(World& world, int person, Vector direction, float length, Urgency
   for (const auto [lane, from, to] : world.map->passages_over(way, kHalfPath)) {
     // A lane that the person merely walks along or over, as under a bridge, is found as well.
     if (world.map->are_separated(users.place(person), {lane, from})) continue;
-    const float offset = world.map->project_from({lane, (from + to) / 2}, body.center).offset;
-    const float approach = std::abs(offset) - kHalfPath - radius;
+    const LanePosition here = world.map->project_from({lane, (from + to) / 2}, body.center);
+    const float approach = std::abs(here.offset) - kHalfPath - radius, s = here.place.s;
     world.junctions.close({lane, from, to, person, urgency, approach});
+    // A vehicle that is already on the person's way still has to stop for the person.
+    if (approach < 0 && s - radius > from + 1)
+      world.junctions.close({lane, s - radius, s + radius, person, Urgency::kCrossing, approach});
   }
 }
 
@@ -32,8 +35,10 @@ void close_for(World& world, int person) {
   const Vector point = users.position(person), heading = users.direction(person);
   const float way = kLeadTime * users.speed[person];
   const bool walks = users.speed[person] > kStrolling, is_aside = world.order.is_aside(person);
-  const int index = map.crosswalk_at(point, max(way, kKerbZone));
-  if (index != kNone && is_aside) {
+  const Walk::Stage stage = world.walks.empty() ? Walk::kNobody : world.walks[person].stage;
+  const bool is_on_pavement = stage == Walk::kAtKerb || (stage == Walk::kNobody && is_aside);
+  const int index = is_on_pavement ? map.crosswalk_at(point, max(way, kKerbZone)) : kNone;
+  if (index != kNone) {
     const auto& [area, light] = map.crosswalks()[index];
     const float along = dot(area.direction, point - area.center);
     const bool is_at_kerb = std::abs(along) > area.half_length;
@@ -43,7 +48,7 @@ void close_for(World& world, int person) {
       return close_way(world, person, inwards, kFirstLanes, Urgency::kWaiting);
   }
   if (walks) return close_way(world, person, heading, way, Urgency::kCrossing);
-  if (!world.walks.empty() && world.walks[person].stage == Walk::kAtKerb)
+  if (stage == Walk::kAtKerb)
     return close_way(world, person, heading, kFirstLanes, Urgency::kLooking);
   if (!is_aside || users.control[person] == Control::kCoasting)
     close_way(world, person, heading, 0, Urgency::kCrossing);

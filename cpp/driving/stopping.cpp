@@ -31,13 +31,17 @@ bool must_stop_at(const World& world, int slot, LineAhead ahead) {
   if (line.kind == StopKind::kStop) return users.stopped_at[slot] != ahead.line;
   const auto [state, until_red] = aspect_of(world, line.light);
   if (state != LightState::kYellow && until_red > kShortestWarning) return false;
+  if (state != LightState::kRed && world.junctions.precedence[slot] == Precedence::kStopSign &&
+      world.junctions.granted[slot] > ahead.distance &&
+      travel(users.speed[slot], users.max_acceleration[slot] / 1.5f, until_red - 0.2f, kTopSpeed).distance > ahead.distance && ahead.distance < kStopZone)
+    return false;
   return can_stop_within(users, slot, ahead.distance - kShortOfLine, kWillingBraking) ||
          !crosses_within(users, slot, ahead.distance, until_red);
 }
 
 Precedence precedence_at(const World& world, const StopLine& line) {
-  if (line.kind == StopKind::kStop) return Precedence::kStopSign;
   if (line.kind == StopKind::kYield) return Precedence::kYieldSign;
+  if (line.kind == StopKind::kStop || world.map->lights()[line.light].flickers()) return Precedence::kStopSign;
   return aspect_of(world, line.light).state == LightState::kGreen ? Precedence::kGreen
                                                                   : Precedence::kUsual;
 }

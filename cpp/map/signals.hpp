@@ -29,6 +29,8 @@ class TrafficLight {
   TrafficLight(const std::vector<std::pair<LightState, double>>& cycle, double offset);
 
   Aspect at(double time) const;
+  // Whether it changes so fast that nobody could get to its line from afar while it is green.
+  bool flickers() const { return phases_.size() > 1 && phases_.back().end < 10; }
 
  private:
   struct Phase {
