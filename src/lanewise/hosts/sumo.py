@@ -137,6 +137,7 @@ class SumoHost(Host):
         # A vehicle that is put in its place is pulled back from a teleport, may land on a bridge
         # of its own route, and never arrives. TraCI does not tell `arrivalPos`, so on the last
         # edge it gets the chance to arrive in every second step.
+        lane_needed = None
         if own.control.may_be_teleported(state):
             own.control.advance(state)
         elif own.is_roaming:
@@ -145,6 +146,8 @@ class SumoHost(Host):
             own.control.advance(state)
         else:
             own.control.place(state)
+            lane_needed = trip.lane_needed() if own.control.may_indicate else None
+        own.control.indicate(lane_needed)
 
     def release(self, vehicle: str) -> None:
         """Give a vehicle back to SUMO's driver, with its earlier speed and lane-change modes."""

@@ -9,6 +9,7 @@ from lanewise.maps.sumo_programs import parse_time
 from lanewise.world.vehicle import Body
 
 _NO_CHECKS = 32  # the speed mode that also disregards the right of way inside junctions
+_ASKS_FOR_ROOM = 512  # the lane-change mode in which a request waits for a gap, and others open one
 _HALTING = 0.1  # m/s, below which SUMO counts a vehicle as waiting
 _EXACT, _ROUGH = 0.01, 2.0  # m by which a vehicle may be off if we have placed it, or SUMO has
 _ANY_DISTANCE = 1e7  # m
@@ -61,6 +62,7 @@ class RemoteControl:
         self._present: _Target | None = None
         self._coming: _Target | None = None
         self._waited = 0.0  # s
+        self._is_indicating = False
 
     def planned_state(self, time: float, reading: Reading) -> State | None:
         """Where it was meant to be now. None if it is not there, as after a move from outside.
@@ -79,12 +81,28 @@ class RemoteControl:
         return None
 
     @property
+    def may_indicate(self) -> bool:
+        """From a halt on, since a vehicle that stands cannot catch a gap in moving traffic."""
+        return self._is_indicating or self._waited > 0
+
+    @property
     def was_placed(self) -> bool:
         """Whether it was put in its place in the latest step, and not moved there by SUMO."""
         return bool(self._present and self._present.tolerance == _EXACT)
 
     def may_be_teleported(self, coming: State) -> bool:
         return coming[4] < _HALTING and self._waited + 1 >= self._settings.time_to_teleport
+
+    def indicate(self, lane: int | None) -> None:
+        """Ask SUMO's drivers in the lane of that index for a gap, as one of their own would.
+
+        They see nothing of a lane change before it is half done. None ends the request.
+        """
+        if (lane is not None) != self._is_indicating:
+            self._is_indicating = lane is not None
+            self._vehicles.setLaneChangeMode(self._id, _ASKS_FOR_ROOM * self._is_indicating)
+        if self._is_indicating:  # SUMO may make the change, which `place` undoes in the same step
+            self._vehicles.changeLane(self._id, lane, self._settings.step)
 
     def place(self, state: State, on_route: bool = True) -> None:
         """Have it be in `state` after the coming step, on a lane of its route or on any."""
@@ -98,10 +116,13 @@ class RemoteControl:
         if self._present is None:
             self.place(state)
             return
-        self._coming = _Target(state, bumper_of(state, self._body), _ROUGH)
-        mean_speed = math.dist(self._present.bumper, self._coming.bumper) / self._settings.step
-        # Unless it is ballistic, SUMO holds one speed for the whole step.
-        self._set_speed(state[4] if self._settings.is_ballistic else mean_speed)
+        step, bumper = self._settings.step, bumper_of(state, self._body)
+        mean_speed = math.dist(self._present.bumper, bumper) / step
+        # Unless it is ballistic, SUMO holds one speed for the whole step. The mean would show as a
+        # jolt in its records, but keeps the misses of several such steps from adding up.
+        speed = state[4] if self._settings.is_ballistic or self.was_placed else mean_speed
+        self._coming = _Target(state, bumper, _ROUGH + abs(speed - mean_speed) * step)
+        self._set_speed(speed)
 
     def release(self) -> None:
         """Switch its own driver on again, on its route."""

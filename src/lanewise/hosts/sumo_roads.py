@@ -10,7 +10,7 @@ from typing import NamedTuple
 import shapely
 
 from lanewise.common.native import core
-from lanewise.hosts.sumo_vehicles import edge_of, is_in_junction
+from lanewise.hosts.sumo_vehicles import edge_of, is_in_junction, number_of
 from lanewise.maps.goal import Goal
 from lanewise.maps.map import Map
 
@@ -74,7 +74,7 @@ class SumoRoads:
         ids = [self.map.lanes[lane].id for lane in self._lanes.get(edge_of(sumo_lane), ())]
         if not ids:
             return None
-        return self._indices[min(ids, key=lambda id: abs(_number_of(id) - _number_of(sumo_lane)))]
+        return self._indices[min(ids, key=lambda id: abs(number_of(id) - number_of(sumo_lane)))]
 
     def sumo_id(self, lane: int) -> str | None:
         """None for a lane that only the map has."""
@@ -171,7 +171,3 @@ class SumoRoads:
 
     def _after(self, lane: int) -> list[int]:
         return [self._indices[id] for id in self.map.lanes[lane].successors]
-
-
-def _number_of(lane: str) -> int:
-    return int(lane.rpartition("_")[2])

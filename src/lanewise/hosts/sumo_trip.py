@@ -8,7 +8,7 @@ import shapely
 
 from lanewise.common.native import core
 from lanewise.hosts.sumo_roads import Leg, Route, SumoRoads
-from lanewise.hosts.sumo_vehicles import Reading, State, bumper_of, edge_of, is_in_junction, nose_of
+from lanewise.hosts.sumo_vehicles import Reading, State, bumper_of, edge_of, is_in_junction, nose_of, number_of
 from lanewise.maps.goal import Goal
 from lanewise.world.vehicle import Body
 from lanewise.world.view import View
@@ -113,6 +113,14 @@ class Trip:
         assert self.place
         room = self.roads.map.lanes[self.place.lane].length - self.place.s - self._nose
         return self.roads.edge_with(self.place.lane) == self._reading.edge and room > metres + 1
+
+    def lane_needed(self) -> int | None:
+        """SUMO's index of the lane beside it, if it has to change to that for its route."""
+        if not (changes := self._view.lane_changes_to_goal):
+            return None
+        lane = self._view.lane()
+        beside = lane.left if changes > 0 else lane.right
+        return number_of(beside) if beside and edge_of(beside) == self._reading.edge else None
 
     def may_arrive(self, coming: State) -> bool:
         """Whether it is on its last edge, and gets to `coming` by just following its lane."""

@@ -88,6 +88,10 @@ def edge_of(lane: str) -> str:
     return lane.rpartition("_")[0]
 
 
+def number_of(lane: str) -> int:
+    return int(lane.rpartition("_")[2])
+
+
 def is_in_junction(lane_or_edge: str) -> bool:
     return lane_or_edge.startswith(":")
 

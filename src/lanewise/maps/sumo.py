@@ -109,16 +109,17 @@ class _Network:
             return
         if function == "normal":
             self._nodes[id] = attribute(edge, "from"), attribute(edge, "to")
+        # Their order counts: some networks give all lanes of an edge in a junction the index 0.
         for index, lane in enumerate(edge.iterfind("lane")):
             if self._allows(lane):
-                self._open[id, lane.get("index", str(index))] = lane
+                self._open[id, str(index)] = lane
                 check_lane_count(len(self._open))
                 self._note_stop_offset(lane, edge)
 
     def raw_lanes(self) -> list[RawLane]:
         lanes = dict(self._read_lanes())
         for (edge, index), lane in lanes.items():
-            if index.isdecimal() and (inner := lanes.get((edge, str(int(index) + 1)))):
+            if inner := lanes.get((edge, str(int(index) + 1))):
                 left, right = (lane, inner) if self._keeps_left else (inner, lane)
                 left.right, right.left = right.id, left.id
         by_id = {lane.id: lane for lane in lanes.values()}
