@@ -188,3 +188,9 @@ def test_a_solid_line_is_where_sumo_allows_no_change(crossroads, keeps_left):
     solid = [bool(lane.solid_left if lane.left else lane.solid_right) for lane in lanes]
     assert solid == has_stayed == [True, False]
     assert np.allclose([road.lane(line.lane).length - line.s for line in road.stop_lines], [4] * 8)
+
+
+def test_lanes_count_in_their_order_whatever_their_index_says(crossroads, write):
+    network = crossroads("traffic_light", inside=" ")
+    misnumbered = write(network.read_text().replace(' index="1"', ' index="0"'), "y.net.xml")
+    assert lw.load_map(misnumbered) is lw.load_map(network)
