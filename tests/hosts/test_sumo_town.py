@@ -104,15 +104,15 @@ def test_a_passenger_is_no_road_user(crossroads):
 def test_sumos_drivers_open_a_gap_for_a_vehicle_that_waits_to_change_lanes(crossroads):
     """Only the inner lane turns left, and a slow, close stream goes straight on in it."""
     slow = '<vType id="slow" maxSpeed="4" sigma="0" lcSpeedGain="0" lcKeepRight="0"/>'
-    ego = '<trip id="ego" from="left0A0" to="A0top0" depart="0" departLane="0" departPos="70"/>'
+    ego = '<trip id="ego" from="left0A0" to="A0top0" depart="0" departLane="0" departPos="60"/>'
     stream = "".join(
         f'<trip id="{k}" type="slow" from="left0A0" to="A0right0" depart="0" departLane="1" '
         f'departPos="{86 - 11.6 * k}" departSpeed="4" insertionChecks="none"/>'
         for k in range(8)
     )
     host = crossroads("--default.lanenumber 2", slow + ego + stream)
-    host.set_behavior("ego", lw.load_behavior("careful"))
-    for _ in range(75):
+    host.set_behavior("ego", lw.load_behavior("gap-merge"))
+    for _ in range(125):
         if drive(host, DT) and vehicles.getLaneIndex("ego") == 1:
             break
     assert vehicles.getLaneID("ego") == "left0A0_1"

@@ -8,7 +8,15 @@ import shapely
 
 from lanewise.common.native import core
 from lanewise.hosts.sumo_roads import Leg, Route, SumoRoads
-from lanewise.hosts.sumo_vehicles import Reading, State, bumper_of, edge_of, is_in_junction, nose_of, number_of
+from lanewise.hosts.sumo_vehicles import (
+    Reading,
+    State,
+    bumper_of,
+    edge_of,
+    is_in_junction,
+    nose_of,
+    number_of,
+)
 from lanewise.maps.goal import Goal
 from lanewise.world.vehicle import Body
 from lanewise.world.view import View
