@@ -80,7 +80,7 @@ def drive(host: lw.SumoHost, id: str, edges: tuple[str, ...]) -> Result:
 
 def results_on(network: Path, arguments: argparse.Namespace) -> Iterator[Result]:
     options = f"--step-length {arguments.step} --collision.action warn --no-warnings --no-step-log"
-    # Behaviors see no lights, so SUMO's driver is not to wait at one either.
+    # A wait at a light would count as being stuck.
     libsumo.start(["sumo", "-n", str(network), "--tls.all-off", *options.split()])
     libsumo.vehicletype.copy("DEFAULT_VEHTYPE", "ours")
     libsumo.vehicletype.setVehicleClass("ours", arguments.vehicle_class)

@@ -126,7 +126,8 @@ class Trip:
         """SUMO's index of the lane beside it, if it has to change to that for its route."""
         if not (changes := self._view.lane_changes_to_goal):
             return None
-        lane = self._view.lane()
+        assert self.place
+        lane = self.roads.map.lanes[self.place.lane]
         beside = lane.left if changes > 0 else lane.right
         return number_of(beside) if beside and edge_of(beside) == self._reading.edge else None
 

@@ -72,7 +72,8 @@ def read_sumo(
 ) -> Map:
     elements = stream_xml(path, "edge", "connection", *PROGRAM_TAGS)
     keeps_left = next(elements).get("lefthand") in ("true", "1")
-    network, programs = _Network(vehicle_class, keeps_left, omissions), []
+    network = _Network(vehicle_class, keeps_left, omissions)
+    programs: list[Program] = []
     for element in elements:
         if element.tag == "edge":
             network.add_edge(element)
