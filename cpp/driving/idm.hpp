@@ -43,9 +43,9 @@ inline float braking_to_avoid(float speed, Obstacle ahead) {
   const float room = max(ahead.gap - 2 * kLastGap, 0.05f), braking = max(ahead.braking, 1e-6f);
   const float closing = max(speed - ahead.speed, 0.0f);
   const bool it_stops_first = ahead.speed * closing < 2 * room * braking;
-  const float to_stop = square(speed) / (2 * room + square(ahead.speed) / braking);
-  const float to_match = braking + square(closing) / (2 * room);
-  return it_stops_first ? to_stop : to_match;
+  const float loss = it_stops_first ? square(speed) * braking : square(closing);
+  const float way = it_stops_first ? 2 * room * braking + square(ahead.speed) : 2 * room;
+  return (it_stops_first ? 0 : braking) + loss / way;
 }
 
 // How generated traffic follows on all but the classic roads. Plain IDM leaves a queue too slowly,
@@ -53,16 +53,19 @@ inline float braking_to_avoid(float speed, Obstacle ahead) {
 //
 // So the wishes for speed and for distance do not add up (IDM+ of Schakel, van Arem and Netten,
 // 2010), and the headway shrinks behind one who speeds up. Behind one who moves along, it brakes
-// beyond comfort only as far as that one's motion demands.
-inline float follow_fluently(Following driver, float free_speed, float speed, Obstacle ahead) {
+// beyond comfort only as far as that one's motion demands. Unless it `is_fluent`, this is `follow`.
+inline float follow_fluently(Following driver, float free_speed, float speed, Obstacle ahead,
+                             bool is_fluent) {
   constexpr float kKeenness = 0.35f;            // the share of the headway that is given up
   constexpr float kSlow = 12, kCaution = 1.4f;  // m/s, and the factor on what is needed
-  driver.time_headway *= 1 - kKeenness * clamp(-2 * ahead.braking, 0.0f, 1.0f);
+  driver.time_headway *= 1 - (is_fluent ? kKeenness : 0) * clamp(-2 * ahead.braking, 0.0f, 1.0f);
   const float free_road = driver.max_acceleration * (1 - square(square(speed / free_speed)));
-  const float wanted = min(free_road, driver.max_acceleration - idm_braking(driver, speed, ahead));
+  const float braking = idm_braking(driver, speed, ahead);
   const float enough = max(driver.comfortable_braking, kCaution * braking_to_avoid(speed, ahead)) +
                        max(kSlow - ahead.speed, 0.0f);
-  return max(wanted, -min(enough, max(kFirmBraking, braking_to_stop(speed, ahead))));
+  const float fluent = max(min(free_road, driver.max_acceleration - braking), -enough);
+  return max(is_fluent ? fluent : free_road - braking,
+             -max(kFirmBraking, braking_to_stop(speed, ahead)));
 }
 
 // The most with which a driver comes to rest after `distance` metres. It closes in on its

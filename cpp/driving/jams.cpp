@@ -137,7 +137,8 @@ bool Negotiation::has_room_beyond(const Corridor& corridor, const Junction& junc
   };
   if (first_stop < needed(0)) return is_blocked_by(joiners[0]);
   for (int count = 1; count <= kMostCounted; ++count) {
-    const Neighbour ahead = corridor.leader(count - 1);
+    const Neighbour ahead =
+        corridor.leader(count - 1, min(needed(count) + kQueuePlace, kSightRange));
     if (!ahead) break;
     longer += longer_tail(ahead.slot);
     if (distance_to(ahead) < needed(count) &&

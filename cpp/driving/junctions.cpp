@@ -8,6 +8,7 @@
 #include "driving/perception.hpp"
 #include "driving/right_of_way.hpp"
 #include "driving/stopping.hpp"
+#include "world/contacts.hpp"
 
 namespace lanewise {
 
@@ -79,35 +80,17 @@ int list_approaches(World& world, int slot, int end) {
   return end;
 }
 
-// Whether a road user is out of reach of all background vehicles until the next update, however
-// they speed up and steer. All others look out for collisions themselves.
-LANEWISE_VECTORISED void mark_isolated(JunctionState& junctions, const RoadUsers& users) {
-  constexpr float kTime = kRightOfWayPeriod + 0.25f;  // s; an update may be a sub-step late
-  constexpr float kMargin = 0.8f + kMaxAcceleration * square(kTime);  // m
-  const auto reach_of = [&](int slot) {
-    return max(users.nose[slot], users.tail[slot]) + kTime * users.speed[slot];
-  };
-  for_each_slot(users.slots, [&](int slot) { junctions.is_isolated[slot] = 1; });
-  for (int other = 0; other < users.slots; ++other) {
-    if (!users.is_background(other)) continue;
-    const Vector there = users.position(other);
-    const float reach = kMargin + reach_of(other);
-    for_each_slot(users.slots, [&](int slot) {
-      const Vector apart = users.position(slot) - there;
-      junctions.is_isolated[slot] &=
-          (dot(apart, apart) > square(reach + reach_of(slot))) | (slot == other);
-    });
-  }
-}
-
 // The leader that a driver follows at a junction, where bodies are closer than the lanes make out.
 Neighbour leader_at_junction(const World& world, int slot, const Corridor& corridor) {
   constexpr float kCornerCut = 1.5f;  // m
   const RoadUsers& users = world.users;
   if (world.has_classic_rules) return corridor.leader();
   if (is_passing(world, slot)) return {};  // it looks for one at every sub-step
-  Neighbour leader = users.commanded_offset[slot] == 0 ? corridor.leader()
-                                                       : leader_in_the_way(world, slot, corridor);
+  Neighbour leader =
+      users.commanded_offset[slot] == 0
+          ? corridor.leader(0,
+                            users.is_background(slot) ? following_range(users, slot) : kSightRange)
+          : leader_in_the_way(world, slot, corridor);
   if (leader && (users.station_flags[leader.slot] & kTight))
     leader.gap -=
         kCornerCut * min(1 - dot(users.direction(slot), users.direction(leader.slot)), 1.0f);
@@ -146,6 +129,7 @@ void settle_right_of_way(World& world) {
     if (users.control[slot] != Control::kDriver) {
       junctions.is_ready[slot] = junctions.lacks_room[slot] = false;
       junctions.waits_for[slot] = kNone;
+      junctions.may_face_obstacle[slot] = true;
       if (!world.has_classic_rules && !junctions.approaches_of(slot).empty())
         note_waiting(world, slot);
       continue;
@@ -159,6 +143,9 @@ void settle_right_of_way(World& world) {
       junctions.stop_at[slot] =
           min(junctions.stop_at[slot], distance_to_waiting_place(world, slot, corridor, leader));
     }
+    junctions.may_face_obstacle[slot] = leader && (users.kind[leader.slot] == Kind::kBicycle ||
+                                                   users.control[leader.slot] != Control::kDriver ||
+                                                   is_obstacle(world, leader.slot));
     Constraint constraint{leader.slot, leader.gap};
     if (junctions.approaches_of(slot).empty()) {
       junctions.held_at[slot] = kInfinity;
@@ -169,7 +156,7 @@ void settle_right_of_way(World& world) {
     junctions.followed[slot] = constraint.slot;
     junctions.followed_gap[slot] = constraint.gap;
   }
-  mark_isolated(junctions, users);
+  list_near_pairs(world, kRightOfWayPeriod);
 }
 
 template <bool kIsClassic>

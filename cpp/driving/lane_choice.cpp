@@ -1,5 +1,6 @@
 #include "driving/lane_choice.hpp"
 
+#include "driving/closures.hpp"
 #include "driving/letting_in.hpp"
 #include "driving/opening.hpp"
 #include "driving/perception.hpp"
@@ -94,8 +95,14 @@ bool may_change(const World& world, int slot, int side, bool is_needed, bool is_
     if (map.station(place_along(world, slot, place, ahead)).flags & solid_towards(side))
       return false;
   }
-  return is_needed || !world.is_network() ||
-         min(world.junctions.line_at[slot], world.junctions.closed_at[slot]) > 2 * length;
+  if (!world.is_network()) return true;
+  bool meets_someone = false;
+  const float way = length + square(speed) / kFirmBraking;
+  for_each_closure(world, slot, target, way, [&](const Closure& closure, float distance) {
+    meets_someone |= closure.urgency >= Urgency::kCrossing && distance < way;
+  });
+  return !meets_someone && (is_needed || min(world.junctions.line_at[slot],
+                                             world.junctions.closed_at[slot]) > 2 * length);
 }
 
 // The side to change to now, or 0.
@@ -141,6 +148,8 @@ int best_side(const World& world, int slot) {
 
     const Opening there = opening_at(world, slot, target);
     if (!is_acceptable(there, needed) || !there.allows_stopping(kNoticeTime)) continue;
+    const bool would_be_boxed_in = there.ahead.speed == 0 && there.ahead.gap < 2 * kChangingRoom;
+    if (would_be_boxed_in && !needed && users.kind[slot] == Kind::kBicycle) continue;
     if (!may_change(world, slot, side, needed, side == way_out)) continue;
     if (needed) return side;
     const float gain = cost_here + bias - there.cost(changing.politeness);

@@ -12,6 +12,9 @@ namespace {
 constexpr float kObstacleRange = 12;  // m
 
 Neighbour obstacle_ahead(const World& world, int slot) {
+  if (!world.has_classic_rules && world.is_network() && world.users.lane_shift[slot] == 0 &&
+      !world.junctions.may_face_obstacle[slot])
+    return {};
   const Neighbour leader = Corridor(world, slot, kBody).leader(0, kObstacleRange + kPullOutRoom);
   return leader && is_obstacle(world, leader.slot) ? leader : Neighbour{};
 }

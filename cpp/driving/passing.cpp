@@ -311,9 +311,10 @@ Neighbour leader_in_the_way(const World& world, int slot, const Corridor& corrid
            min(inner_edge(slot, users.nose[slot]), inner_edge(slot, 0.8f * to_its_tail)) >
                outer_edge(world, other.slot) + kClearance;
   };
-  Neighbour leader = corridor.leader();
+  const float range = following_range(users, slot);
+  Neighbour leader = corridor.leader(0, range);
   for (int skipped = 1; leader && skipped <= kLongestRow && is_passed(leader); ++skipped)
-    leader = corridor.leader(skipped);
+    leader = corridor.leader(skipped, range);
   return leader;
 }
 
@@ -337,7 +338,9 @@ void update_passing(World& world) {
     }
   }
   for (int slot = 0; slot < users.slots; ++slot) {
-    if (may_pass(world, slot) && !is_passing(world, slot)) consider_passing(world, slot);
+    if (!users.present(slot) || !may_pass(world, slot) || is_passing(world, slot)) continue;
+    // Its leader at the last update tells most drivers that there is nothing to pass.
+    if (world.junctions.may_face_obstacle[slot]) consider_passing(world, slot);
   }
 }
 

@@ -200,7 +200,11 @@ void perceive(World& world, int slot) {
   if (users.control[slot] != Control::kDriver) return;
 
   const Corridor corridor(world, slot, heeded_claims(users, slot));
-  Neighbour leader = keeps_offset ? leader_in_the_way(world, slot, corridor) : corridor.leader();
+  Neighbour leader = keeps_offset
+                         ? leader_in_the_way(world, slot, corridor)
+                         : corridor.leader(0, !world.has_classic_rules && users.is_background(slot)
+                                                  ? following_range(users, slot)
+                                                  : kSightRange);
   // A long body may be alongside several.
   const int most_cleared = shift == 0 ? 0 : users.is_heavy(slot) ? 3 : 1;
   for (int cleared = 1;
@@ -215,7 +219,7 @@ void perceive(World& world, int slot) {
       ahead.gap +
       (creeps ? users.minimum_gap[slot] - (users.is_heavy(slot) ? 3 : 1) * kLastGap : 0);
   if (creeps && ahead.gap < kPullOutRoom - 1 &&
-      (passes ? users.speed[slot] < kWalkingPace &&
+      (passes ? users.speed[slot] < kWalkingPace && users.kind[slot] != Kind::kBicycle &&
                     std::abs(users.target_offset[slot] - users.offset[slot]) > 1
               : is_behind_obstacle(world, slot))) {
     // So close up, it takes full lock to get the nose past.

@@ -25,10 +25,15 @@ template <bool kIsClassic>
 inline float follow_as(const RoadUsers& users, int slot, Obstacle ahead) {
   const Following driver = users.following(slot);
   const float free_speed = users.free_speed(slot), speed = users.speed[slot];
-  const float plain = follow(driver, free_speed, speed, ahead);
-  if constexpr (kIsClassic) return plain;
-  const float fluent = follow_fluently(driver, free_speed, speed, ahead);
-  return users.is_background(slot) | (users.is_careful[slot] != 0) ? fluent : plain;
+  if constexpr (kIsClassic) return follow(driver, free_speed, speed, ahead);
+  const bool is_fluent = users.is_background(slot) | (users.is_careful[slot] != 0);
+  return follow_fluently(driver, free_speed, speed, ahead, is_fluent);
+}
+
+// Metres beyond which a leader makes no difference to a driver, even if it stands.
+inline float following_range(const RoadUsers& users, int slot) {
+  const float speed = users.speed[slot];
+  return min(35 + speed * (2.5f + speed / 3), kSightRange);
 }
 
 inline Obstacle dead_end(const World& world, int slot, Place place) {

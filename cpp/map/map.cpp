@@ -20,7 +20,15 @@ std::optional<LanePosition> Map::locate(Vector point, std::optional<Vector> dire
   std::optional<LanePosition> best;
   float best_cost = kInfinity;
   station_grid_.near(around(point, {radius, radius}), [&](int index) {
-    if (norm(stations_[index].point - point) > radius) return;
+    const Station& near = stations_[index];
+    if (norm(near.point - point) > radius) return;
+    // From the stations further along a lane, the search would only come back to these.
+    const Lane& along = lanes_[lane_of_station_[index]];
+    const bool is_end =
+        index == along.first_station || index == along.first_station + along.station_count - 1;
+    if (!is_end &&
+        std::abs(dot(near.tangent, point - near.point)) > 1.5f + radius * std::abs(near.curvature))
+      return;
     if (level && are_separated(level, {lane_of_station_[index], stations_[index].s})) return;
     const LanePosition found = project_from({lane_of_station_[index], stations_[index].s}, point);
     const Place end{found.place.lane, clamp(found.place.s, 0.0f, lane(found.place.lane).length)};

@@ -82,6 +82,10 @@ LanePassages Map::passages_over(const Box& area, float half_width) const {
   station_grid_.near(
       {bounds.low - Vector{reach, reach}, bounds.high + Vector{reach, reach}}, [&](int at) {
         const Station& here = stations_[at];
+        const Vector local = in_frame(area.direction, here.point - area.center);
+        if (std::abs(local.y) > area.half_width + reach ||
+            std::abs(local.x) > area.half_length + reach)
+          return;
         const float swing = here.flags & kTight ? kSwing : 0;
         if (overlap(area, Box{here.point, here.tangent, kHalfStation, half_width + swing}))
           found.include(lane_of_station_[at], here.s - kHalfStation, here.s + kHalfStation);

@@ -72,21 +72,41 @@ bool has_just_appeared(const World& world, int slot) {
   return world.users.control[slot] == Control::kReplay && !world.playbacks[slot].earlier_clock;
 }
 
+void sweep_pair(World& world, const Passage& passage, int slot, int other) {
+  const RoadUsers& users = world.users;
+  if (has_just_appeared(world, other) || overlap(users.box(slot), users.box(other))) return;
+  const std::optional<float> moment = passage.first_contact(slot, other);
+  if (!moment) return;
+  const auto place_of = [&](int each) {
+    return place_along(world, each, users.place(each), *moment * users.driven[each]);
+  };
+  if (!world.map->are_separated(place_of(slot), place_of(other))) note_contact(world, slot, other);
+}
+
+void sweep_near_pairs(World& world, const Passage& passage) {
+  const RoadUsers& users = world.users;
+  for (const auto& [slot, other] : world.junctions.near_pairs) {
+    if ((users.may_collide[slot] | users.may_collide[other]) &&
+        users.driven[slot] + users.driven[other] > 0 && !users.has_given_motion(slot) &&
+        !users.has_given_motion(other) && users.present(slot) && users.present(other) &&
+        overlap(trail_of(users, slot), trail_of(users, other))) {
+      sweep_pair(world, passage, slot, other);
+    }
+  }
+}
+
 void sweep_for_collisions(World& world, const Passage& passage) {
   RoadUsers& users = world.users;
+  if (world.is_network()) {
+    sweep_near_pairs(world, passage);
+    for_each_slot(users.slots,
+                  [&](int slot) { users.may_collide[slot] &= !is_predictable(users, slot); });
+  }
   for_each_flagged(users.may_collide, users.slots, [&](int slot) {
     if (has_just_appeared(world, slot)) return;
     flag_crossing(users, slot, covered_by(users, passage, slot));
-    for_each_flagged(users.scratch, users.slots, [&](int other) {
-      if (has_just_appeared(world, other) || overlap(users.box(slot), users.box(other))) return;
-      const std::optional<float> moment = passage.first_contact(slot, other);
-      if (!moment) return;
-      const auto place_of = [&](int each) {
-        return place_along(world, each, users.place(each), *moment * users.driven[each]);
-      };
-      if (!world.map->are_separated(place_of(slot), place_of(other)))
-        note_contact(world, slot, other);
-    });
+    for_each_flagged(users.scratch, users.slots,
+                     [&](int other) { sweep_pair(world, passage, slot, other); });
   });
 }
 

@@ -12,9 +12,9 @@ namespace lanewise {
 namespace {
 
 constexpr RoadUserType kPerson{Kind::kPedestrian, {0.5f, 0.5f, 0.25f, 0.1f}, {2, 4, 1, 3}};
-constexpr Range kPace{1.1f, 1.7f};   // m/s
-constexpr Range kHesitation{1, 4};   // s
-constexpr float kBehindKerb = 1.2f;  // m
+constexpr Range kPace{1.1f, 1.7f};                    // m/s
+constexpr Range kHesitation{1, 4};                    // s
+constexpr float kBehindKerb = 1.2f, kKerbToLane = 5;  // m
 
 // A way over a random crosswalk or other place, in a random direction.
 Walk draw_walk(World& world) {
@@ -42,16 +42,17 @@ bool is_off_road(const Map& map, Vector point) {
   return !map.edges().touch({point, {1, 0}, 0.4f, 0.4f}) && !map.edges().enclose(point);
 }
 
-// Whether a vehicle is on the next steps of a person's way.
-bool is_barred(const World& world, int person) {
-  constexpr float kAhead = 1.3f, kNear = 12;  // m
+// Whether a vehicle that is slower than `speed` is on the next `length` metres of a person's way.
+bool is_barred(const World& world, int person, float length, float speed = kInfinity) {
+  constexpr float kLongestBody = 12;  // m
   const RoadUsers& users = world.users;
   const Vector direction = users.direction(person);
-  const Box steps{users.position(person) + 0.5f * kAhead * direction, direction, kAhead / 2, 0.5f};
+  const Box way{users.position(person) + 0.5f * length * direction, direction, length / 2, 0.5f};
   for (int other = 0; other < users.slots; ++other) {
-    const Vector apart = users.position(other) - steps.center;
-    if (dot(apart, apart) < square(kNear) && users.present(other) &&
-        users.kind[other] != Kind::kPedestrian && overlap(steps, users.box(other))) {
+    const Vector apart = users.position(other) - way.center;
+    if (dot(apart, apart) < square(kLongestBody + length / 2) && users.present(other) &&
+        users.kind[other] != Kind::kPedestrian && users.speed[other] < speed &&
+        overlap(way, users.box(other))) {
       return true;
     }
   }
@@ -60,7 +61,8 @@ bool is_barred(const World& world, int person) {
 
 void update_person(World& world, int slot) {
   constexpr float kSafeDistance = 1.2f;  // m from a lane in which a vehicle is not going to stop
-  constexpr float kGivingUp = 10;        // s of standing in the road, after which one turns back
+  constexpr float kNextSteps = 1.3f;     // m
+  constexpr float kGivingUp = 6;         // s of standing in the road, after which one turns back
   RoadUsers& users = world.users;
   Walk& walk = world.walks[slot];
   const float danger_at = world.junctions.danger_at[slot];
@@ -72,7 +74,9 @@ void update_person(World& world, int slot) {
     users.speed[slot] = 0;
   }
   if (walk.stage == Walk::kAtKerb) {
-    if (walk.waited < 0 || danger_at < kInfinity || !(is_green(state) || state == LightState::kOff))
+    if (walk.waited < 0 || danger_at < kInfinity ||
+        !(is_green(state) || state == LightState::kOff) ||
+        is_barred(world, slot, norm(walk.way.to - walk.way.from), kFullStop))
       return;
     walk.stage = Walk::kCrossing;
     walk.waited = 0;
@@ -83,7 +87,7 @@ void update_person(World& world, int slot) {
     users.remove(slot);
     return world.order.refresh(users);
   }
-  const bool walks = danger_at > kSafeDistance && !is_barred(world, slot);
+  const bool walks = danger_at > kSafeDistance && !is_barred(world, slot, kNextSteps);
   users.speed[slot] = walks ? walk.pace : 0;
   if (walks) walk.waited = 0;
   if (walk.waited > kGivingUp) {
@@ -117,7 +121,8 @@ void top_up_people(World& world, float ego_distance) {
     users.add(slot, world.next_id++, kPerson, {from.x, from.y, angle_of(to - from), 0});
     users.set_command(slot, {Control::kCoasting});
     world.junctions.forget(slot);
-    put_in_lane(world, slot, world.map->locate(from, {}));
+    const auto position = world.map->locate(from, {}, kKerbToLane);
+    put_in_lane(world, slot, position ? *position : world.map->locate(from, {}));
     world.order.refresh(users);
     world.walks[slot] = walk;
   }

@@ -33,14 +33,44 @@ LANEWISE_VECTORISED void flag_nearby(RoadUsers& users, int slot) {
                 [&](int other) { users.scratch[other] = may_touch(box, users, other); });
 }
 
-LANEWISE_VECTORISED void skip_isolated(RoadUsers& users, const JunctionState& junctions) {
+LANEWISE_VECTORISED void flag_unpredictable(RoadUsers& users) {
   for_each_slot(users.slots, [&](int slot) {
-    const bool is_background = users.is_background(slot);
-    const int is_isolated =
-        junctions.is_isolated[slot] & (is_background | (users.control[slot] >= Control::kCoasting));
-    users.may_collide[slot] =
-        (users.may_collide[slot] | (users.present(slot) & !is_background)) & (is_isolated ^ 1);
+    users.may_collide[slot] = users.present(slot) & !is_predictable(users, slot);
   });
+}
+
+// Flags those in earlier slots who may get within reach of one in `seconds`, however both steer.
+LANEWISE_VECTORISED void flag_within_reach(RoadUsers& users, int slot, float seconds) {
+  const float margin = 0.8f + kMaxAcceleration * square(seconds);  // m
+  const auto reach_of = [&](int each) {
+    return max(users.nose[each], users.tail[each]) + seconds * users.speed[each];
+  };
+  const Vector here = users.position(slot);
+  const float reach = margin + reach_of(slot);
+  const bool is_scripted = users.control[slot] >= Control::kReplay;
+  for_each_slot(padded(slot), [&](int other) {
+    const Vector apart = users.position(other) - here;
+    users.scratch[other] = (dot(apart, apart) < square(reach + reach_of(other))) & (other < slot) &
+                           users.present(other) &
+                           !(is_scripted & (users.control[other] >= Control::kReplay));
+  });
+}
+
+void check_pair(World& world, int slot, int other) {
+  const RoadUsers& users = world.users;
+  if (overlap(users.box(slot), users.box(other)) && world.on_one_level(slot, other))
+    note_contact(world, slot, other);
+}
+
+void check_near_pairs(World& world) {
+  const RoadUsers& users = world.users;
+  for (const auto& [slot, other] : world.junctions.near_pairs) {
+    if ((users.may_collide[slot] | users.may_collide[other]) &&
+        users.driven[slot] + users.driven[other] > 0 && users.present(slot) &&
+        may_touch(users.box(slot), users, other)) {
+      check_pair(world, slot, other);
+    }
+  }
 }
 
 }  // namespace
@@ -60,16 +90,28 @@ void note_contact(World& world, int slot, int other) {
   }
 }
 
+void list_near_pairs(World& world, float period) {
+  RoadUsers& users = world.users;
+  auto& pairs = world.junctions.near_pairs;
+  pairs.clear();
+  for (int slot = 0; slot < users.slots; ++slot) {
+    if (!users.present(slot)) continue;
+    flag_within_reach(users, slot, period + 0.25f);  // an update may be a sub-step late
+    for_each_flagged(users.scratch, padded(slot),
+                     [&](int other) { pairs.emplace_back(slot, other); });
+  }
+}
+
 void detect_collisions(World& world) {
   RoadUsers& users = world.users;
-  if (world.is_network()) skip_isolated(users, world.junctions);
+  if (world.is_network()) {
+    check_near_pairs(world);
+    flag_unpredictable(users);
+  }
   for_each_flagged(users.may_collide, users.slots, [&](int slot) {
     flag_nearby(users, slot);
     for_each_flagged(users.scratch, users.slots, [&](int other) {
-      if (other == slot || !overlap(users.box(slot), users.box(other)) ||
-          !world.on_one_level(slot, other))
-        return;
-      note_contact(world, slot, other);
+      if (other != slot) check_pair(world, slot, other);
     });
   });
 }

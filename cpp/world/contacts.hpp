@@ -19,4 +19,13 @@ void detect_collisions(World& world);
 // Whether any part of a vehicle is outside the drivable area.
 bool is_off_road(const World& world, int slot);
 
+// On a network, lists who could touch whom in the next `period` seconds. Background traffic is
+// then checked against that list alone.
+void list_near_pairs(World& world, float period);
+
+// Whether a road user keeps within what that list allows for.
+inline bool is_predictable(const RoadUsers& users, int slot) {
+  return users.is_background(slot) | (users.control[slot] >= Control::kCoasting);
+}
+
 }  // namespace lanewise

@@ -45,6 +45,9 @@ struct JunctionState {
   JunctionState& operator=(const JunctionState& twin) {  // of as many slots
     store.copy_values(twin.store);
     next_update = twin.next_update;
+    near_pairs = twin.near_pairs;
+    closures = twin.closures;
+    closed_lanes = twin.closed_lanes;
     return *this;
   }
 
@@ -71,7 +74,11 @@ struct JunctionState {
   Column<std::int32_t> lacks_room = store.add(slots, 0);     // only the queue beyond holds it up
   Column<std::int32_t> waits_for = store.add(slots, kNone);  // the vehicle that holds it up
 
-  Column<std::int32_t> is_isolated = store.add(slots, 0);  // cannot touch other background traffic
+  // It is 0 where the way is free, or the leader is a driver who moves on or has reason to stand.
+  Column<std::int32_t> may_face_obstacle = store.add(slots, 1);
+
+  // The slots of those who could touch before the next update.
+  std::vector<std::pair<int, int>> near_pairs;
 
   // Metres from the front to the next stop line, to the first line or closure that may not be
   // passed, and to where the driver comes to rest before that.
@@ -82,7 +89,6 @@ struct JunctionState {
   // For a person: metres to the nearest lane on its way in which a vehicle is not going to stop.
   Column<float> danger_at = store.add(slots, kInfinity);
 
-  // Working space of one update: the closures,
   std::vector<Closure> closures;
   std::bitset<256> closed_lanes;
 
@@ -96,7 +102,7 @@ struct JunctionState {
     closed_lanes.reset();
   }
 
-  // and all approaches, hashed by lane, and each vehicle's range of them.
+  // Working space of one update: all approaches, hashed by lane, and each vehicle's range of them.
   std::unique_ptr<Approach[]> approaches =
       std::make_unique_for_overwrite<Approach[]>(slots * kMostApproaches);
   std::vector<int> buckets = std::vector<int>(slots ? std::bit_ceil(8u * slots) : 0);
@@ -113,7 +119,8 @@ struct JunctionState {
     granted[slot] = let_in_until[slot] = -kInfinity;
     held_at[slot] = line_at[slot] = closed_at[slot] = stop_at[slot] = kInfinity;
     travelled[slot] = waited[slot] = 0;
-    is_ready[slot] = lacks_room[slot] = is_isolated[slot] = 0;
+    is_ready[slot] = lacks_room[slot] = 0;
+    may_face_obstacle[slot] = 1;
     waits_for[slot] = kNone;
   }
 };

@@ -238,7 +238,7 @@ void put_in_lane(World& world, int slot, const LanePosition& position) {
 }
 
 void localise(World& world, float elapsed) {
-  constexpr double kCoastingPeriod = 0.2;  // s
+  constexpr double kCoastingPeriod = 0.4;  // s
   const Map& map = *world.map;
   RoadUsers& users = world.users;
   follow_lanes(map, users, elapsed);

@@ -30,6 +30,7 @@ class Town(EndlessScenario):
     name = "town"
     most_road_users = 1 + MOST_VEHICLES + MOST_PARKED + MOST_PEOPLE
 
+    substeps: int = Field(2, ge=1, le=100)  # which is enough at the speeds of a town
     time_limit: TimeLimit = 300.0
     side: Literal["right", "left"] | None = None  # of the road, for traffic; drawn by default
     mix: Mix = Mix(lorries=0.05, buses=0.03, cyclists=0.07)
