@@ -20,9 +20,11 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*net.xml.*:UserWarning")  # wha
 def crossroads(write, tmp_path):
     """Starts SUMO on one junction, `A0`, whose four arms are 100 m long."""
 
-    def crossroads(options, demand):
+    def crossroads(options, demand, changes=()):
         grid = f"--grid --grid.number 1 --grid.attach-length 100 --no-turnarounds {options}"
         sumo_program("netgenerate", *grid.split(), "-o", network := tmp_path / "x.net.xml")
+        if changes:
+            sumo_program("netconvert", "-s", network, *changes, "--no-turnarounds", "-o", network)
         routes = write(f"<routes>{demand}</routes>", "x.rou.xml")
         options = f"--step-length {DT} --collision.action warn --no-warnings --no-step-log"
         libsumo.start(["sumo", "-n", str(network), "-r", str(routes), *options.split()])
@@ -125,3 +127,16 @@ def test_sumo_records_the_speeds_that_were_planned(crossroads):
     host.set_behavior("ego", lw.load_behavior("constant(acceleration=-3)"))
     speeds = [speed for _, speed in drive(host, 2)]
     assert speeds == pytest.approx([12 - 3 * DT * step for step in range(1, 11)], abs=1e-3)
+
+
+def test_a_vehicle_that_waits_before_a_hairpin_is_not_past_its_line(crossroads, write):
+    shape = "92.8,98.4 98,98.4 103,102 107,101 107,95 98.4,92.8"
+    link = f'<connection from="left0A0" to="A0bottom0" fromLane="0" toLane="0" shape="{shape}"/>'
+    changes = ["--connection-files", write(f"<connections>{link}</connections>", "x.con.xml")]
+    host = crossroads("--tls.set A0", EGO.replace("A0right0", "A0bottom0"), changes)
+    host.set_behavior("ego", lw.load_behavior("careful"))
+    lights.setRedYellowGreenState("A0", "r" * 12)
+    assert drive(host, 20)[-1] == ("left0A0", 0)
+    assert vehicles.getRoute("ego") == ("left0A0", "A0bottom0")
+    lights.setRedYellowGreenState("A0", "G" * 12)
+    assert drive(host, 12)[-1][0] == "A0bottom0"

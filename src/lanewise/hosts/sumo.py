@@ -13,7 +13,7 @@ import numpy as np
 from lanewise.behaviors.memory import forget_decisions
 from lanewise.common.checks import Floats, InputError
 from lanewise.hosts.host import Host, SensedVehicles, Snapshot, state_at
-from lanewise.hosts.sumo_control import RemoteControl, Settings
+from lanewise.hosts.sumo_control import RemoteControl, Settings, has_hairpin_after
 from lanewise.hosts.sumo_lights import LightReader
 from lanewise.hosts.sumo_persons import Person, PersonReader
 from lanewise.hosts.sumo_roads import Route, SumoRoads
@@ -71,6 +71,7 @@ class SumoHost(Host):
         edges = set(sumo.edge.getIDList())
         self._roads_on = functools.cache(functools.partial(SumoRoads, edges=edges))
         self._length_of = functools.cache(sumo.lane.getLength)
+        self._has_hairpin_after = functools.cache(functools.partial(has_hairpin_after, sumo))
         self._light_reader_on = functools.cache(functools.partial(LightReader, sumo))
         self._person_reader = PersonReader(sumo)
         self._vehicles: dict[str, _Vehicle] = {}
@@ -134,20 +135,7 @@ class SumoHost(Host):
             self.release(vehicle)
             return
         own.control = own.control or RemoteControl(self._sumo, vehicle, own.body, self._settings)
-        # A vehicle that is put in its place is pulled back from a teleport, may land on a bridge
-        # of its own route, and never arrives. TraCI does not tell `arrivalPos`, so on the last
-        # edge it gets the chance to arrive in every second step.
-        lane_needed = None
-        if own.control.may_be_teleported(state):
-            own.control.advance(state)
-        elif own.is_roaming:
-            own.control.place(state, on_route=trip.stays_on_edge(state[4] * dt))
-        elif trip.crosses_itself_at(state) or (own.control.was_placed and trip.may_arrive(state)):
-            own.control.advance(state)
-        else:
-            own.control.place(state)
-            lane_needed = trip.lane_needed() if own.control.may_indicate else None
-        own.control.indicate(lane_needed)
+        self._move(own, own.control, trip, state)
 
     def release(self, vehicle: str) -> None:
         """Give a vehicle back to SUMO's driver, with its earlier speed and lane-change modes."""
@@ -172,6 +160,24 @@ class SumoHost(Host):
     def remaining_route(self, vehicle: str) -> Route:
         """Internal: the edges that a vehicle has yet to finish, as of its latest view."""
         return self._trip_of(vehicle).remaining_route
+
+    def _move(self, own: _Vehicle, control: RemoteControl, trip: Trip, state: State) -> None:
+        # A vehicle that is put in its place is pulled back from a teleport, may land on a bridge
+        # of its own route, and never arrives. TraCI does not tell `arrivalPos`, so on the last
+        # edge it gets the chance to arrive in every second step.
+        lane_needed = None
+        if control.may_be_teleported(state):
+            control.advance(state)
+        elif own.is_roaming:
+            control.place(state, on_route=trip.stays_on_edge(state[4] * self._settings.step))
+        elif trip.crosses_itself_at(state) or (control.was_placed and trip.may_arrive(state)):
+            control.advance(state)
+        elif trip.is_at_lane_end(state) and self._has_hairpin_after(own.reading.lane):
+            control.place(state, on_route=False, lane=own.reading.lane)
+        else:
+            control.place(state)
+            lane_needed = trip.lane_needed() if control.may_indicate else None
+        control.indicate(lane_needed)
 
     def _keep_on_course(self, id: str, own: _Vehicle, trip: Trip) -> bool:
         """Deal with a vehicle that has strayed. False if it had to be handed back."""

@@ -4,7 +4,9 @@ import enum
 import math
 from typing import Any, NamedTuple
 
-from lanewise.hosts.sumo_vehicles import Reading, State, angle_of, bumper_of
+import numpy as np
+
+from lanewise.hosts.sumo_vehicles import Reading, State, angle_of, bumper_of, edge_of, number_of
 from lanewise.maps.sumo_programs import parse_time
 from lanewise.world.vehicle import Body
 
@@ -14,6 +16,7 @@ _HALTING = 0.1  # m/s, below which SUMO counts a vehicle as waiting
 _EXACT, _ROUGH = 0.01, 2.0  # m by which a vehicle may be off if we have placed it, or SUMO has
 _ANY_DISTANCE = 1e7  # m
 _NEARBY = 20.0  # m
+_CURL = 1.3  # rad between a lane's direction and that from its start; 0.8 after a right angle
 
 
 class _Matching(enum.IntEnum):
@@ -42,6 +45,19 @@ class Settings(NamedTuple):
             option("step-method.ballistic") == "true",
             float(option("lateral-resolution")) > 0,
         )
+
+
+def has_hairpin_after(sumo: Any, lane: str) -> bool:
+    """Whether a way on through the junction turns so far that it hardly gets further away.
+
+    SUMO's search along a route takes a vehicle that is just short of such a way to be on it, and so
+    past its red light.
+    """
+    for inside in filter(None, (link[4] for link in sumo.lane.getLinks(lane))):
+        points = np.array(sumo.lane.getShape(inside)) @ [1, 1j]
+        if (abs(np.angle(np.diff(points) * np.conj(points[1:] - points[0]))) > _CURL).any():
+            return True
+    return False
 
 
 class _Target(NamedTuple):
@@ -104,11 +120,15 @@ class RemoteControl:
         if self._is_indicating:  # SUMO may make the change, which `place` undoes in the same step
             self._vehicles.changeLane(self._id, lane, self._settings.step)
 
-    def place(self, state: State, on_route: bool = True) -> None:
-        """Have it be in `state` after the coming step, on a lane of its route or on any."""
+    def place(self, state: State, on_route: bool = True, lane: str = "") -> None:
+        """Have it be in `state` after the coming step, on a lane of its route or on any.
+
+        Among all lanes, SUMO prefers `lane`.
+        """
         self._coming = _Target(state, bumper := bumper_of(state, self._body), _EXACT)
         matching = _Matching.ON_ROUTE if on_route else _Matching.ANY_LANE
-        self._vehicles.moveToXY(self._id, "", -1, *bumper, angle_of(state), matching.value, _NEARBY)
+        hint = (edge_of(lane), number_of(lane)) if lane else ("", -1)
+        self._vehicles.moveToXY(self._id, *hint, *bumper, angle_of(state), matching.value, _NEARBY)
         self._set_speed(state[4])  # or SUMO would infer the step's mean
 
     def advance(self, state: State) -> None:

@@ -26,6 +26,7 @@ _EASY_BRAKING = 2.5  # m/s², for which SUMO's driver is left room before a stop
 _STOP_POLLING = 1.0  # s between two looks at whether a vehicle has been given a stop
 _STEADY = 0.1  # m/s sideways, below which a vehicle just follows its lane
 _ALIGNED = 0.3  # rad from the lane's direction
+_LAST_METRES = 4.0  # of a lane, in which SUMO may take a vehicle for one on the next
 _VERGE = 1.0  # m beside a lane that still count as the road
 
 
@@ -141,6 +142,17 @@ class Trip:
     def crosses_itself_at(self, state: State) -> bool:
         area = self._crossings
         return area is not None and bool(shapely.contains_xy(area, *bumper_of(state, self._body)))
+
+    def is_at_lane_end(self, state: State) -> bool:
+        """Whether its bumper is just short of the end of its lane, which its route has once."""
+        assert self.place
+        lane = self.roads.map.lanes[self.place.lane]
+        if lane.id != self._reading.lane or lane.length - self.place.s > self._nose + _LAST_METRES:
+            return False
+        short = lane.center[-1] - bumper_of(state, self._body)
+        is_short = short @ (lane.center[-1] - lane.center[-2]) > 0
+        is_once = self._route.count(self._reading.edge) == 1
+        return bool(is_short) and is_once
 
     def needs_sumo(self, speed: float, dt: float) -> bool:
         """Whether it is about to arrive, stop or leave our lanes, as only SUMO's driver can."""
