@@ -48,8 +48,8 @@ void close_for(World& world, int person) {
       return close_way(world, person, inwards, kFirstLanes, Urgency::kWaiting);
   }
   if (walks) return close_way(world, person, heading, way, Urgency::kCrossing);
-  if (stage == Walk::kAtKerb)
-    return close_way(world, person, heading, kFirstLanes, Urgency::kLooking);
+  if (stage != Walk::kNobody) close_way(world, person, heading, kFirstLanes, Urgency::kLooking);
+  if (stage == Walk::kAtKerb) return;
   if (!is_aside || users.control[person] == Control::kCoasting)
     close_way(world, person, heading, 0, Urgency::kCrossing);
 }
@@ -65,7 +65,7 @@ void close_for_people(World& world) {
   }
 }
 
-void close_oncoming_lane(World& world, int slot, float distance) {
+void close_oncoming_lane(World& world, int slot, float distance, Urgency urgency) {
   constexpr float kStride = 4;  // m
   LanePassages passages;
   for (float ahead = -world.users.tail[slot]; ahead < distance + kStride; ahead += kStride) {
@@ -74,7 +74,7 @@ void close_oncoming_lane(World& world, int slot, float distance) {
       passages.include(across.lane, across.s, across.s);
   }
   for (const auto [lane, from, to] : passages)
-    world.junctions.close({lane, from, to, slot, Urgency::kOncoming, 0});
+    world.junctions.close({lane, from, to, slot, urgency, 0});
 }
 
 }  // namespace lanewise

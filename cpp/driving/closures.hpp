@@ -11,7 +11,8 @@ namespace lanewise {
 void close_for_people(World& world);
 
 // Closes the oncoming lane beside a vehicle, from its tail to `distance` metres before its axle.
-void close_oncoming_lane(World& world, int slot, float distance);
+void close_oncoming_lane(World& world, int slot, float distance,
+                         Urgency urgency = Urgency::kOncoming);
 
 // Calls visit(closure, distance) for those that a vehicle's tail has yet to pass, within `range`
 // metres on its way from `from`. The distance is from its front, and negative once that is in.

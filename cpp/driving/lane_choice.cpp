@@ -105,6 +105,13 @@ bool may_change(const World& world, int slot, int side, bool is_needed, bool is_
                                              world.junctions.closed_at[slot]) > 2 * length);
 }
 
+bool ends_behind_obstacle(const World& world, int slot, Place target) {
+  if (world.has_classic_rules) return false;
+  const float range = 2 * kChangingRoom + world.users.nose[slot] + 2 * world.users.speed[slot];
+  const Neighbour leader = Corridor(world, slot, target, kBody).leader(0, range);
+  return leader && is_obstacle(world, leader.slot);
+}
+
 // The side to change to now, or 0.
 int best_side(const World& world, int slot) {
   const Map& map = *world.map;
@@ -148,8 +155,8 @@ int best_side(const World& world, int slot) {
 
     const Opening there = opening_at(world, slot, target);
     if (!is_acceptable(there, needed) || !there.allows_stopping(kNoticeTime)) continue;
-    const bool would_be_boxed_in = there.ahead.speed == 0 && there.ahead.gap < 2 * kChangingRoom;
-    if (would_be_boxed_in && !needed && users.kind[slot] == Kind::kBicycle) continue;
+    if (side != way_out && there.ahead.speed == 0 && ends_behind_obstacle(world, slot, target))
+      continue;
     if (!may_change(world, slot, side, needed, side == way_out)) continue;
     if (needed) return side;
     const float gain = cost_here + bias - there.cost(changing.politeness);

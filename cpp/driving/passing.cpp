@@ -16,16 +16,20 @@ constexpr float kClearOfJunction = 25;  // m before a conflict from which cyclis
 
 // A passing driver's commanded offset is that for a lane of this half width, in metres.
 constexpr float kUsualHalfWidth = 1.75f;
-constexpr float kPlay = 0.35f;  // m
+constexpr float kPassingMargin = 6;  // m that a pass leaves to the oncoming traffic
+constexpr float kPlay = 0.35f;       // m
 
 struct Pass {
   float across;           // where the driver keeps, as `across_of` measures it
   float length, seconds;  // until the driver is back in its lane
   bool is_of_moving;
+  float row_length;  // m until its tail is past the last vehicle, if that stands
 };
 
 // Metres behind a standing vehicle from which another can pull out at ease.
-float pull_out_room(const RoadUsers& users, int slot) { return 2 * users.nose[slot] - 1; }
+float pull_out_room(const RoadUsers& users, int slot) {
+  return max(2 * users.nose[slot] - 1, 6.0f);
+}
 
 // Metres by which a vehicle's axle is beyond its lane's border on the passing side. Unlike the
 // centre line, that border runs straight on where a lane widens for parked cars.
@@ -79,7 +83,7 @@ float across_beside(const World& world, int slot, int other) {
 Pass timed(const RoadUsers& users, int slot, float across, float distance, float its_speed) {
   constexpr float kStep = 0.5f, kLongest = 30, kReturnTime = 1.5f;  // s
   const float top = min(users.free_speed(slot), users.top_speed[slot]);
-  Pass pass{across, 0, 0, its_speed > kFullStop};
+  Pass pass{across, 0, 0, its_speed > kFullStop, distance};
   float speed = users.speed[slot];
   for (; pass.length - its_speed * pass.seconds < distance && pass.seconds < kLongest;
        pass.seconds += kStep) {
@@ -148,7 +152,7 @@ bool road_allows(const World& world, int slot, const Pass& pass) {
   const Place place = users.place(slot);
   // Nothing else gets a driver past what stands in its way for good.
   const bool has_no_choice = !pass.is_of_moving && users.wait[slot].until(world.time) > kPatience;
-  const float length = has_no_choice       ? 0.7f * pass.length
+  const float length = has_no_choice       ? pass.row_length + kStride
                        : pass.is_of_moving ? pass.length + kClearOfJunction
                                            : pass.length;
   if (!leaves_lane(users, slot, pass) && !pass.is_of_moving) return true;
@@ -161,7 +165,8 @@ bool road_allows(const World& world, int slot, const Pass& pass) {
   });
   for (float ahead = 0; ahead < length && !is_closed; ahead += kStride) {
     const Place there = place_along(world, slot, place, ahead);
-    if (map.station(there).flags & (kTight | open_towards(-map.driving_side()))) return false;
+    const bool is_unfit = map.station(there).flags & (kTight | open_towards(-map.driving_side()));
+    if (is_unfit && !has_no_choice) return false;
     if (!leaves_lane(users, slot, pass)) continue;
     const auto [across, offset] = map.oncoming(there);
     if (!across) return false;
@@ -195,13 +200,15 @@ bool oncoming_traffic_can_wait(const World& world, int slot, const Pass& pass) {
 }
 
 bool oncoming_traffic_allows(const World& world, int slot, const Pass& pass) {
-  constexpr float kMargin = 6, kEasyBraking = 1.5f;  // m, m/s^2
+  constexpr float kEasyBraking = 1.5f;  // m/s^2
   const RoadUsers& users = world.users;
   const Neighbour first = first_oncoming(world, slot);
   if (!first) return true;
-  const float room = first.gap - pass.length - kMargin, speed = users.speed[first.slot];
-  // After a while, the next driver who easily can is asked to wait.
-  if (users.wait[slot].until(world.time) > kPatience &&
+  const float room = first.gap - pass.length - kPassingMargin, speed = users.speed[first.slot];
+  // After a while, the next driver who easily can is asked to wait. It then lets a few through.
+  const bool is_waiting =
+      speed < kFullStop && users.wait[first.slot].until(world.time) < 3 * kPatience;
+  if ((users.wait[slot].until(world.time) > kPatience || is_waiting) &&
       users.control[first.slot] == Control::kDriver)
     return room > speed + square(speed) / (2 * kEasyBraking);
   return room > pass.seconds * max(speed, 0.5f * users.speed_limit[first.slot]);
@@ -252,9 +259,14 @@ void consider_passing(World& world, int slot) {
   if (!is_passable(world, slot, leader)) return;
   const float least_gap = users.is_heavy(slot) ? users.nose[slot] : kTightestPullOut;
   const std::optional<Pass> pass = plan_pass(world, slot);
-  if (!pass || (leader.gap < least_gap && pass->across > across_of(world, slot) + 0.5f) ||
-      !is_allowed(world, slot, *pass))
+  if (!pass || (leader.gap < least_gap && pass->across > across_of(world, slot) + 0.5f)) return;
+  if (!is_allowed(world, slot, *pass)) {
+    // The oncoming traffic may never leave a gap by itself.
+    if (!pass->is_of_moving && is_owed_way(world, slot, users.wait[slot].until(world.time) / 2) &&
+        road_allows(world, slot, *pass))
+      close_oncoming_lane(world, slot, pass->length + 2 * kPassingMargin, Urgency::kAsking);
     return;
+  }
   // Whoever is passing this driver goes first.
   const Neighbour behind = Corridor(world, slot, kBody).follower(30);
   const bool is_being_passed = behind && is_passing(world, behind.slot) &&
@@ -304,7 +316,8 @@ Neighbour leader_in_the_way(const World& world, int slot, const Corridor& corrid
     if (!is_passable(world, slot, other) ||
         across_beside(world, slot, other.slot) > across_kept(world, slot) + 2 * kPlay)
       return false;
-    if (other.gap < 0) return is_clear_of(users, slot, other.slot);
+    if (other.gap < (users.speed[slot] < kCrawl ? 1 : 0))
+      return is_clear_of(users, slot, other.slot);
     const float closing = max(users.speed[slot] - users.speed[other.slot], 0.0f);
     const float to_its_tail = max(other.gap + users.nose[slot], 0.0f);
     return other.gap > 2 * closing + users.nose[slot] ||

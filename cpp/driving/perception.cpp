@@ -219,7 +219,7 @@ void perceive(World& world, int slot) {
       ahead.gap +
       (creeps ? users.minimum_gap[slot] - (users.is_heavy(slot) ? 3 : 1) * kLastGap : 0);
   if (creeps && ahead.gap < kPullOutRoom - 1 &&
-      (passes ? users.speed[slot] < kWalkingPace && users.kind[slot] != Kind::kBicycle &&
+      (passes ? users.speed[slot] < kWalkingPace && std::abs(users.sin_error[slot]) < 0.55f &&
                     std::abs(users.target_offset[slot] - users.offset[slot]) > 1
               : is_behind_obstacle(world, slot))) {
     // So close up, it takes full lock to get the nose past.

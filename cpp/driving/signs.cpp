@@ -38,6 +38,12 @@ bool Negotiation::is_closed(const Junction& junction) const {
   // A stop sign inside the junction is driven up to, once the junction is free.
   if (closed_at == line_at && junctions_.precedence[slot_] == Precedence::kStopSign)
     return speed_ > kStandstill || junction.entry > kQueuePlace / 2;
+  // Green is too short to waste: a driver goes in, and waits before the people at the far side.
+  if (!junctions_.is_closed_by_line[slot_] && line_at < junction.entry + kLineInside &&
+      junctions_.precedence[slot_] >= Precedence::kUsual &&
+      closed_at > max(junction.entry, line_at) + kQueuePlace) {
+    return false;
+  }
   // Two lights in a row may never be green together.
   const bool is_second_line = line_at < closed_at && line_at < junction.entry + kLineInside &&
                               junctions_.is_closed_by_line[slot_];

@@ -22,6 +22,20 @@ bool crosses_within(const RoadUsers& users, int slot, float distance, float seco
   return way > distance + users.nose[slot];
 }
 
+// Whether a driver who has waited at its line for a gap sets off as the oncoming traffic stops.
+// At a light that flickers, there is no other way to get across.
+bool takes_last_chance(const World& world, int slot, LineAhead ahead, float until_red) {
+  constexpr float kSpareTime = 0.3f, kWaited = 2;  // s
+  const RoadUsers& users = world.users;
+  const JunctionState& junctions = world.junctions;
+  const float way = travel(users.speed[slot], users.max_acceleration[slot] / 1.5f,
+                           max(until_red - kSpareTime, 0.0f), kTopSpeed)
+                        .distance;
+  return (users.is_background(slot) || junctions.precedence[slot] == Precedence::kStopSign) &&
+         (junctions.waited[slot] > kWaited || junctions.granted[slot] > ahead.distance) &&
+         ahead.distance < min(way, kShortOfLine + 1);
+}
+
 bool must_stop_at(const World& world, int slot, LineAhead ahead) {
   constexpr float kShortestWarning = 3;  // s before red that count as yellow
   const RoadUsers& users = world.users;
@@ -31,17 +45,15 @@ bool must_stop_at(const World& world, int slot, LineAhead ahead) {
   if (line.kind == StopKind::kStop) return users.stopped_at[slot] != ahead.line;
   const auto [state, until_red] = aspect_of(world, line.light);
   if (state != LightState::kYellow && until_red > kShortestWarning) return false;
-  if (state != LightState::kRed && world.junctions.precedence[slot] == Precedence::kStopSign &&
-      world.junctions.granted[slot] > ahead.distance &&
-      travel(users.speed[slot], users.max_acceleration[slot] / 1.5f, until_red - 0.2f, kTopSpeed).distance > ahead.distance && ahead.distance < kStopZone)
-    return false;
+  if (state != LightState::kRed && takes_last_chance(world, slot, ahead, until_red)) return false;
   return can_stop_within(users, slot, ahead.distance - kShortOfLine, kWillingBraking) ||
          !crosses_within(users, slot, ahead.distance, until_red);
 }
 
 Precedence precedence_at(const World& world, const StopLine& line) {
   if (line.kind == StopKind::kYield) return Precedence::kYieldSign;
-  if (line.kind == StopKind::kStop || world.map->lights()[line.light].flickers()) return Precedence::kStopSign;
+  if (line.kind == StopKind::kStop || world.map->lights()[line.light].flickers())
+    return Precedence::kStopSign;
   return aspect_of(world, line.light).state == LightState::kGreen ? Precedence::kGreen
                                                                   : Precedence::kUsual;
 }
@@ -91,9 +103,12 @@ void heed_closure(World& world, int slot, const Closure& closure, float distance
       // Some people stand at a crosswalk and never cross.
       stops = !is_danger && users.wait[slot].until(world.time) < kPatience;
       break;
+    case Urgency::kAsking:
+      stops = can_stop(kWillingBraking);
+      break;
     case Urgency::kCrossing:
       is_danger = !can_stop(kWillingBraking);
-      stops = !is_danger || (is_before && closure.approach < kImminent);
+      stops = can_stop(1.5f * kWillingBraking) || (is_before && closure.approach < kImminent);
       break;
     case Urgency::kOncoming:
       if (distance + closure.to - closure.from > users.nose[slot] + users.tail[slot])

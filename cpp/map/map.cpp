@@ -57,11 +57,10 @@ float Map::distance_to_conflict(Place place, float horizon, bool any_kind) const
   const auto search = [&](const auto& self, Place from) -> void {
     const Lane& along = lanes_[from.lane];
     for (const Conflict& conflict : along.conflicts) {
-      // Vehicles abreast in a bend sort themselves out, whichever lane they have come from.
-      const auto is_abreast = [&](int side) {
-        return station({from.lane, conflict.s}).beside(side).place.lane == conflict.other_lane;
-      };
-      if (conflict.is_for_heavy && (is_abreast(kLeft) || is_abreast(kRight))) continue;
+      // On a wide road, drivers sort those out whichever lane they have come from.
+      const bool has_lane_beside =
+          station({from.lane, conflict.s}).flags & (kOpenLeft | kOpenRight);
+      if (conflict.is_for_heavy && has_lane_beside) continue;
       if (conflict.to >= from.s && (any_kind || conflict.kind != ConflictKind::kFork)) {
         horizon = clamp(conflict.from - from.s, 0.0f, horizon);
         break;

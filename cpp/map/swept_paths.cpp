@@ -1,5 +1,6 @@
 // Where lorries and buses fit, and how far they reach to either side of each lane.
 #include <algorithm>
+#include <ranges>
 
 #include "map/car.hpp"
 #include "map/guide.hpp"
@@ -99,28 +100,43 @@ bool fits(const Map& map, int index) {
   return is_on_road;
 }
 
+bool is_exit(const Map& map, int index) {
+  return map.lane(index).ways_on.empty() && map.stations(index).back().room > 0;
+}
+
+// Whether a lane is an exit, or leads into one of the `chosen`: sideways if it ends.
+bool leads_to(const Map& map, int index, const std::vector<bool>& chosen) {
+  const Lane& lane = map.lane(index);
+  if (!lane.ways_on.empty())
+    return std::ranges::any_of(lane.ways_on, [&](int next) { return chosen[next]; });
+  const Station& middle = map.station({index, lane.length / 2});
+  return is_exit(map, index) || std::ranges::any_of(middle.neighbours, [&](AdjacentPlace beside) {
+           return beside.place && chosen[beside.place.lane] &&
+                  map.room(beside.place) > middle.room + 1;
+         });
+}
+
 }  // namespace
 
 void Map::admit_heavy_traffic() {
   for (int index = 0; index < lane_count(); ++index)
     lanes_[index].admits_heavy = fits(*this, index);
-  const auto has_way_on = [&](const Lane& each) {
-    if (!each.ways_on.empty()) return !each.heavy_ways_on.empty();
-    const Station& last = stations_[each.first_station + each.station_count - 1];
-    const Station& middle = stations_[each.first_station + each.station_count / 2];
-    return last.room > 0 || std::ranges::any_of(middle.neighbours, [&](AdjacentPlace beside) {
-      return beside.place && lanes_[beside.place.lane].admits_heavy && room(beside.place) > middle.room + 1;
-    });
-  };
+  // They need a way out of the map, or on a map without exits, a way on.
+  const bool has_exits = std::ranges::any_of(std::views::iota(0, lane_count()),
+                                             [&](int index) { return is_exit(*this, index); });
+  std::vector<bool> has_way(lanes_.size(), !has_exits);
   for (bool has_changed = true; std::exchange(has_changed, false);) {
-    for (Lane& each : lanes_) {
-      each.heavy_ways_on = each.ways_on;
-      std::erase_if(each.heavy_ways_on, [&](int next) { return !lanes_[next].admits_heavy; });
-      if (each.admits_heavy && !has_way_on(each)) {
-        each.admits_heavy = false;
-        has_changed = true;
-      }
+    for (int index = 0; index < lane_count(); ++index) {
+      const bool found = lanes_[index].admits_heavy && leads_to(*this, index, has_way);
+      has_changed |= found != has_way[index];
+      has_way[index] = found;
     }
+  }
+  for (int index = 0; index < lane_count(); ++index) {
+    Lane& each = lanes_[index];
+    each.admits_heavy = has_way[index];
+    std::ranges::copy_if(each.ways_on, std::back_inserter(each.heavy_ways_on),
+                         [&](int next) { return has_way[next]; });
   }
   for (int at = 0; at < std::ssize(stations_); ++at) {
     constexpr float kCarSwing = 0.5f;  // m

@@ -52,7 +52,7 @@ bool suits(const Map& map, Place place, const RoadUserType& type) {
 
 // Whether someone nearby counts on the lanes staying as empty as they are.
 bool is_counted_on(const World& world, Vector point) {
-  constexpr float kNearPerson = 40, kNearPasser = 200;  // m
+  constexpr float kNearPerson = 90, kNearPasser = 200;  // m
   if (world.has_classic_rules) return false;
   const RoadUsers& users = world.users;
   for (int slot = 0; slot < users.slots; ++slot) {

@@ -44,10 +44,11 @@ bool is_off_road(const Map& map, Vector point) {
 
 // Whether a vehicle that is slower than `speed` is on the next `length` metres of a person's way.
 bool is_barred(const World& world, int person, float length, float speed = kInfinity) {
-  constexpr float kLongestBody = 12;  // m
+  constexpr float kLongestBody = 12, kHalfWidth = 0.32f;  // m
   const RoadUsers& users = world.users;
   const Vector direction = users.direction(person);
-  const Box way{users.position(person) + 0.5f * length * direction, direction, length / 2, 0.5f};
+  const Box way{users.position(person) + 0.5f * length * direction, direction, length / 2,
+                kHalfWidth};
   for (int other = 0; other < users.slots; ++other) {
     const Vector apart = users.position(other) - way.center;
     if (dot(apart, apart) < square(kLongestBody + length / 2) && users.present(other) &&
@@ -61,8 +62,9 @@ bool is_barred(const World& world, int person, float length, float speed = kInfi
 
 void update_person(World& world, int slot) {
   constexpr float kSafeDistance = 1.2f;  // m from a lane in which a vehicle is not going to stop
-  constexpr float kNextSteps = 1.3f;     // m
-  constexpr float kGivingUp = 6;         // s of standing in the road, after which one turns back
+  constexpr int kMostTurns = 3;
+  constexpr float kNextSteps = 1.3f;  // m
+  constexpr float kGivingUp = 6;      // s of standing in the road, after which one turns back
   RoadUsers& users = world.users;
   Walk& walk = world.walks[slot];
   const float danger_at = world.junctions.danger_at[slot];
@@ -81,8 +83,9 @@ void update_person(World& world, int slot) {
     walk.stage = Walk::kCrossing;
     walk.waited = 0;
   }
-  if (dot(walk.way.to - users.position(slot), users.direction(slot)) <
-      walk.pace * kRightOfWayPeriod) {
+  // One who is hemmed in by standing vehicles would slip away between them.
+  if (walk.turns == kMostTurns || dot(walk.way.to - users.position(slot), users.direction(slot)) <
+                                      walk.pace * kRightOfWayPeriod) {
     walk = {};
     users.remove(slot);
     return world.order.refresh(users);
@@ -94,6 +97,7 @@ void update_person(World& world, int slot) {
     std::swap(walk.way.from, walk.way.to);
     users.set_heading(slot, angle_of(walk.way.to - walk.way.from));
     walk.waited = 0;
+    ++walk.turns;
   }
 }
 

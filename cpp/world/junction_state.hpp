@@ -26,6 +26,7 @@ enum class Precedence : std::int32_t { kStopSign, kYieldSign, kUsual, kGreen };
 enum class Urgency : std::int32_t {
   kLooking,   // a person waits for a gap, and nobody has to stop
   kWaiting,   // a person waits at a crosswalk
+  kAsking,    // a driver has long waited to pass through this lane
   kCrossing,  // a person is on the way
   kOncoming,  // a vehicle is in the wrong lane
 };

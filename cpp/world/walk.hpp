@@ -23,6 +23,7 @@ struct Walk {
   int light = kNone;
   float pace = 0;    // m/s
   float waited = 0;  // s of standing; negative while the person is not yet ready to go
+  int turns = 0;     // how often it has turned back
 };
 
 }  // namespace lanewise
