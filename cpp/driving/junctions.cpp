@@ -8,6 +8,7 @@
 #include "driving/perception.hpp"
 #include "driving/right_of_way.hpp"
 #include "driving/stopping.hpp"
+#include "driving/strangers.hpp"
 #include "world/contacts.hpp"
 
 namespace lanewise {
@@ -91,6 +92,7 @@ Neighbour leader_at_junction(const World& world, int slot, const Corridor& corri
           ? corridor.leader(0,
                             users.is_background(slot) ? following_range(users, slot) : kSightRange)
           : leader_in_the_way(world, slot, corridor);
+  leader = past_people(world, corridor, leader);
   if (leader && (users.station_flags[leader.slot] & kTight))
     leader.gap -=
         kCornerCut * min(1 - dot(users.direction(slot), users.direction(leader.slot)), 1.0f);
@@ -150,6 +152,8 @@ void settle_right_of_way(World& world) {
     if (junctions.approaches_of(slot).empty()) {
       junctions.held_at[slot] = kInfinity;
       junctions.waits_for[slot] = leader.slot;
+    } else if (world.hides_routes && !world.has_classic_rules) {
+      constraint = negotiate_with_strangers(world, slot, corridor, leader);
     } else {
       constraint = negotiate(world, slot, corridor, leader);
     }

@@ -89,6 +89,11 @@ bool may_change(const World& world, int slot, int side, bool is_needed, bool is_
   if (users.is_heavy(slot) && !is_stuck && map.lane(place.lane).admits_heavy &&
       !map.lane(target.lane).admits_heavy)
     return false;
+  // Where the map begins, nobody can see what comes from behind.
+  constexpr float kBlindStart = 12;  // m
+  if (world.hides_routes && target.s < kBlindStart && !is_stuck &&
+      map.lane(target.lane).predecessors.empty() && map.lane(place.lane).predecessors.empty())
+    return false;
   // A solid line is crossed only by one who has no other way on.
   const float length = (is_needed ? kCrossingRoom : kLeastRoom) + kChangingTime * speed;
   for (float ahead = 0; ahead < length && !is_stuck; ahead += 2) {
@@ -134,6 +139,9 @@ int best_side(const World& world, int slot) {
   const bool merges = merges_at_speed(world, slot);
   const float safe_braking = max(changing.safe_braking, pushes ? kFirmBraking : 0);
   const auto is_acceptable = [&](const Opening& there, bool needed) {
+    // Strangers open no gap for it, so it takes one that it can roll into.
+    if (world.hides_routes && needed && !pushes && room_for_changes(world, slot) < 60)
+      return there.leaves(0.3f, safe_braking / 2);
     if (users.is_careful[slot] && !pushes)
       return there.leaves(needed ? kTightHeadway : kCarefulHeadway, safe_braking / 2);
     return there.is_gentle(safe_braking) ||

@@ -112,7 +112,8 @@ std::optional<Pass> plan_pass(const World& world, int slot, bool cut_short = fal
     end = its_front + (users.kind[other] == Kind::kBicycle ? kAheadOfCyclist : 0);
   };
   if (const Neighbour behind = has_begun ? corridor.follower(20) : Neighbour{};
-      is_passable(world, slot, behind)) {
+      is_passable(world, slot, behind) &&
+      behind.gap < (users.kind[behind.slot] == Kind::kBicycle ? kAheadOfCyclist : 0)) {
     include(behind.slot, -behind.gap - length);
   }
   Neighbour next = corridor.leader(0, kLookout);
@@ -173,7 +174,7 @@ bool road_allows(const World& world, int slot, const Pass& pass) {
     const bool is_solid = map.station(there).flags & solid_towards(-map.driving_side());
     const float room = std::abs(offset) + map.station(across).half_width -
                        map.station(there).half_width - users.half_width[slot];
-    if ((is_solid && !has_no_choice) || pass.across > room - 0.2f ||
+    if ((is_solid && !has_no_choice) || pass.across > room + (has_no_choice ? 0.5f : -0.2f) ||
         map.distance_to_conflict(across, 1) < 1) {
       return false;
     }
@@ -259,7 +260,7 @@ void consider_passing(World& world, int slot) {
   if (!is_passable(world, slot, leader)) return;
   const float least_gap = users.is_heavy(slot) ? users.nose[slot] : kTightestPullOut;
   const std::optional<Pass> pass = plan_pass(world, slot);
-  if (!pass || (leader.gap < least_gap && pass->across > across_of(world, slot) + 0.5f)) return;
+  if (!pass || (leader.gap < least_gap && pass->across > across_of(world, slot) + 1)) return;
   if (!is_allowed(world, slot, *pass)) {
     // The oncoming traffic may never leave a gap by itself.
     if (!pass->is_of_moving && is_owed_way(world, slot, users.wait[slot].until(world.time) / 2) &&

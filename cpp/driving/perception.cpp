@@ -5,6 +5,7 @@
 #include "driving/lane_choice.hpp"
 #include "driving/letting_in.hpp"
 #include "driving/passing.hpp"
+#include "driving/strangers.hpp"
 
 namespace lanewise {
 
@@ -211,6 +212,7 @@ void perceive(World& world, int slot) {
        cleared <= most_cleared && leader && clears(world, slot, shift > 0 ? kLeft : kRight, leader);
        ++cleared)
     leader = corridor.leader(cleared);
+  leader = past_people(world, corridor, leader);
   const Obstacle ahead = as_obstacle(users, leader);
   // Who is pulling out may creep right up to the old leader, or they would block both lanes.
   const bool passes = keeps_offset && is_passing(world, slot);

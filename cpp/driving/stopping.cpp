@@ -50,14 +50,6 @@ bool must_stop_at(const World& world, int slot, LineAhead ahead) {
          !crosses_within(users, slot, ahead.distance, until_red);
 }
 
-Precedence precedence_at(const World& world, const StopLine& line) {
-  if (line.kind == StopKind::kYield) return Precedence::kYieldSign;
-  if (line.kind == StopKind::kStop || world.map->lights()[line.light].flickers())
-    return Precedence::kStopSign;
-  return aspect_of(world, line.light).state == LightState::kGreen ? Precedence::kGreen
-                                                                  : Precedence::kUsual;
-}
-
 // The stop is `margin` metres short of a place if that takes no hard braking, and else nearer.
 void close_at(World& world, int slot, float distance, float margin) {
   constexpr float kLeastMargin = 0.1f;  // m
@@ -109,6 +101,13 @@ void heed_closure(World& world, int slot, const Closure& closure, float distance
     case Urgency::kCrossing:
       is_danger = !can_stop(kWillingBraking);
       stops = can_stop(1.5f * kWillingBraking) || (is_before && closure.approach < kImminent);
+      // A stranger who is off the crosswalks mostly stays on the pavement, wherever it is heading.
+      // One who stands, or is in the lane, is minded by where its body is.
+      if (const bool walks = users.speed[closure.cause] >= 0.2f;
+          world.hides_routes && (!walks || is_danger)) {
+        stops = walks && closure.approach < kImminent && can_stop(4.2f) &&
+                world.map->crosswalk_at(users.position(closure.cause), 0) != kNone;
+      }
       break;
     case Urgency::kOncoming:
       if (distance + closure.to - closure.from > users.nose[slot] + users.tail[slot])
@@ -123,6 +122,14 @@ void heed_closure(World& world, int slot, const Closure& closure, float distance
 }
 
 }  // namespace
+
+Precedence precedence_at(const World& world, const StopLine& line) {
+  if (line.kind == StopKind::kYield) return Precedence::kYieldSign;
+  if (line.kind == StopKind::kStop || world.map->lights()[line.light].flickers())
+    return Precedence::kStopSign;
+  return aspect_of(world, line.light).state == LightState::kGreen ? Precedence::kGreen
+                                                                  : Precedence::kUsual;
+}
 
 void find_stop(World& world, int slot, Place from) {
   JunctionState& junctions = world.junctions;

@@ -18,4 +18,6 @@ inline bool can_stop_within(const RoadUsers& users, int slot, float distance, fl
   return square(users.speed[slot]) <= 2 * accepted * max(distance, 0.01f);
 }
 
+Precedence precedence_at(const World& world, const StopLine& line);
+
 }  // namespace lanewise

@@ -104,13 +104,22 @@ int spawn_fixed(World& world, const Trip& trip) {
   return filled;
 }
 
+// The highest speed at `place` that leaves time for the lane changes to a goal.
+float speed_for_changes(const Goal* goal, Place place) {
+  const int changes = goal ? std::abs(goal->lane_changes(place.lane)) : 0;
+  if (changes == 0) return kInfinity;
+  return speed_before(0, goal->last_chance(place) - kChangingRoom * static_cast<float>(changes));
+}
+
 // At one of the trip's starts that the vehicles placed so far leave free.
 void spawn_ego(World& world, const Trip& trip) {
   const int count = static_cast<int>(trip.starts.size()), first = world.random.below(count);
   const std::int64_t next_id = std::exchange(world.next_id, 0);
   for (int k = 0; k < count && !world.users.present(world.ego); ++k) {
     const Place start = trip.starts[(first + k) % count];
-    try_spawn(world, world.ego, start, usual_speeds(world, start), kDefaultCar.length);
+    const auto [low, high] = usual_speeds(world, start);
+    const float most = speed_for_changes(trip.goal.get(), start);
+    try_spawn(world, world.ego, start, {min(low, most), min(high, most)}, kDefaultCar.length);
   }
   if (!world.users.present(world.ego))
     spawn_car(world, world.ego, 0, trip.starts[first], 0, kNone, Draws(world));

@@ -90,7 +90,9 @@ World SensedTraffic::seen_by(int row, const Goal* goal, double range) {
   for (int other = 0; other < std::ssize(users_); ++other) {
     const SensedUser& user = users_[other];
     const double x = user.state.x - own.x, y = user.state.y - own.y;
-    if (other != row && user.is_seen_by_others && x * x + y * y < range * range) {
+    // A city's pavements hold many people, who matter only nearby.
+    const double sight = user.type.kind == Kind::kPedestrian ? range / 3 : range;
+    if (other != row && user.is_seen_by_others && x * x + y * y < sight * sight) {
       rows.push_back(other);
     }
   }

@@ -51,13 +51,13 @@ class NativeBehavior(BuildingConfig, BehaviorModel, RunsInCore):
     def Plan(self, dt: float, world: ObservedWorld) -> Floats:
         dt = duration_in_seconds("dt", dt)
         decisions, world = recall(self, world)
-        future = self._predict(world)
+        future = self._predict(world, dt)
         self.install(future, world.ego_id, world.target_side, world.native.command.offset)
         trajectory = future.trace(dt)
         decisions.append(Decision.of(core.Observed(future, world.ego_id), world.time, dt))
         return trajectory
 
-    def _predict(self, world: ObservedWorld) -> core.World:
+    def _predict(self, world: ObservedWorld, dt: float) -> core.World:
         return world.native.predict()
 
 
@@ -109,15 +109,18 @@ class GapMerge(Mobil):
     safe_braking: Effort = 7.0
 
 
+_BRIEF_PLAN, _BRAKING_PER_SECOND = 0.25, 6.0  # s, and m/s² for each second more
+
+
 @RULE_BASED.add
 class Careful(GapMerge):
     """Drives as a passenger would wish: lawfully, smoothly, at a distance, and with courtesy."""
 
     name = "careful"
 
-    time_headway: Annotated[float, Field(ge=1, le=10)] = 1.25
+    time_headway: Annotated[float, Field(ge=1, le=10)] = 1.1
     minimum_gap: Gap = 2.0
-    max_acceleration: Effort = 1.9
+    max_acceleration: Effort = 2.2
     comfortable_braking: Effort = 1.8
     politeness: Share = 0.05
     safe_braking: Effort = 3.0
@@ -125,9 +128,13 @@ class Careful(GapMerge):
     def control(self) -> core.Driver:
         return core.Driver(self.lane_policy, is_careful=True, **dict(self))
 
-    def _predict(self, world: ObservedWorld) -> core.World:
+    def _predict(self, world: ObservedWorld, dt: float) -> core.World:
         future = world.native.predict()
         future.assume_steady_traffic()
+        # The longer it will not look again, the more it has to allow for its leader's braking.
+        braking = min(_BRAKING_PER_SECOND * (dt - _BRIEF_PLAN), 5)
+        if braking > 0 and (leader := world.leader()):
+            future.set_command(leader.id, core.Command(-braking))
         return future
 
 

@@ -1,0 +1,38 @@
+// Whom a driver may meet at the conflicts ahead, and who has to give way, from a snapshot alone.
+#pragma once
+
+#include <vector>
+
+#include "world/world.hpp"
+
+namespace lanewise {
+
+inline constexpr float kLeeway = 0.5f;  // m into a conflict that its margins allow
+inline constexpr float kInching = 1;    // m/s at which a driver can stop on the spot
+
+// The driver and another vehicle at one conflict. Distances are metres, and negative once passed.
+struct Meeting {
+  int other;
+  ConflictKind kind;  // lanes that run abreast count as a fork
+  float own_entry, own_exit, its_entry, its_exit;
+  float gap_after, gap_before;  // to spare if the driver goes after the other, or before it
+  bool gives_way;
+  bool is_certain;   // the other has no branch left that avoids the conflict
+  bool is_crossing;  // it is on its way through the junction, and will stop for nobody
+};
+
+// A run of conflicts with no place between them.
+struct ConflictZone {
+  float entry, exit;
+  float waiting = kInfinity;  // where the driver first has to give way
+};
+
+struct Meetings {
+  std::vector<Meeting> all;
+  std::vector<ConflictZone> zones;
+};
+
+// In the zones that begin within `reach` metres. Those who are held by a red light are left out.
+Meetings find_meetings(World& world, int slot, float reach);
+
+}  // namespace lanewise
