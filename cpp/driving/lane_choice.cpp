@@ -36,15 +36,18 @@ Opening opening_at(const World& world, int slot, Place place) {
   return opening_in(world.users, slot, Corridor(world, slot, place, kAnyClaim));
 }
 
+// A careful driver has checked that the follower needs no more than easy braking, so it is enough
+// that the follower could stop at all.
+bool is_safe(const World& world, int slot, const Opening& there, float notice_time) {
+  constexpr float kHardBraking = 7;  // m/s^2
+  return there.allows_stopping(notice_time,
+                               world.users.is_careful[slot] ? kHardBraking : kFirmBraking);
+}
+
 // Whether a careful driver at `place` has so much road for the changes to its goal's lane that it
 // may as well overtake first.
 bool can_put_off_changes(const World& world, int slot, Place place) {
-  constexpr float kTimeForEach = 11, kSpareRoom = 150;  // s, m
-  if (!world.users.is_careful[slot]) return false;
-  const Goal& goal = *world.goal_of(slot);
-  const auto changes = static_cast<float>(std::abs(goal.lane_changes(place.lane)));
-  return min(goal.last_chance(place), goal.distance(place)) >
-         kSpareRoom + changes * kTimeForEach * world.users.speed_limit[slot];
+  return world.users.is_careful[slot] && !are_changes_due(world, slot, place);
 }
 
 bool leads_away_from_goal(const World& world, int slot, Place from, Place to) {
@@ -162,7 +165,7 @@ int best_side(const World& world, int slot) {
     if (!needed && cost_here + bias <= best_gain) continue;  // even an empty lane would not pay
 
     const Opening there = opening_at(world, slot, target);
-    if (!is_acceptable(there, needed) || !there.allows_stopping(kNoticeTime)) continue;
+    if (!is_acceptable(there, needed) || !is_safe(world, slot, there, kNoticeTime)) continue;
     if (side != way_out && there.ahead.speed == 0 && ends_behind_obstacle(world, slot, target))
       continue;
     if (!may_change(world, slot, side, needed, side == way_out)) continue;
@@ -181,7 +184,7 @@ bool must_abandon(const World& world, int slot) {
   const RoadUsers& users = world.users;
   if (users.side_claim[slot] & kBody) return false;
   const Place target = world.map->shifted(users.place(slot), users.lane_shift[slot]).place;
-  return !target || !opening_at(world, slot, target).allows_stopping(0);
+  return !target || !is_safe(world, slot, opening_at(world, slot, target), 0);
 }
 
 void reconsider(World& world, int slot) {
@@ -268,13 +271,22 @@ float room_for_changes(const World& world, int slot) {
   return world.users.is_careful[slot] && last_room > -1 ? last_room : kInfinity;
 }
 
+bool are_changes_due(const World& world, int slot, Place place) {
+  constexpr float kTimeForEach = 13, kSpareRoom = 200;  // s, m
+  const Goal& goal = *world.goal_of(slot);
+  const auto changes = static_cast<float>(std::abs(goal.lane_changes(place.lane)));
+  return min(goal.last_chance(place), goal.distance(place)) <=
+         kSpareRoom + changes * kTimeForEach * world.users.speed_limit[slot];
+}
+
 bool merges_at_speed(const World& world, int slot) {
   constexpr float kSlowest = 8;  // m/s
   const RoadUsers& users = world.users;
   const Place place = users.place(slot);
   const Goal* goal = world.goal_of(slot);
   return !world.has_classic_rules && users.speed[slot] > kSlowest &&
-         users.lane_policy[slot] != LanePolicy::kKeep && world.map->room(place) < kSightRange &&
+         users.lane_policy[slot] != LanePolicy::kKeep &&
+         world.map->room(place) < warning_distance(world, slot) &&
          !(goal && goal->has_section_on(place.lane)) && side_that_goes_on(*world.map, place) != 0;
 }
 
@@ -329,6 +341,7 @@ void choose_lanes(World& world, double end_time) {
     }
   }
   if (is_anyone_slow) let_in_stuck_vehicles(world);
+  if (!world.has_classic_rules) open_gaps_for_goals(world);
 }
 
 }  // namespace lanewise

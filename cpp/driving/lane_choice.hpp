@@ -27,7 +27,10 @@ int side_towards_goal(const World& world, int slot);
 // Metres to where such a driver has to wait for its changes; infinite once it is past there.
 float room_for_changes(const World& world, int slot);
 
-// Whether a driver's lane ends in sight, and it is fast enough to slip into a gap without stopping.
+// Whether it is time for the changes that a vehicle's goal would need from `place`.
+bool are_changes_due(const World& world, int slot, Place place);
+
+// Whether a driver's lane soon ends, and it is fast enough to slip into a gap without stopping.
 bool merges_at_speed(const World& world, int slot);
 
 // The side on which a neighbouring lane goes on further than the one at `place`, or 0.

@@ -103,6 +103,26 @@ int side_to_get_out(const World& world, int slot) {
   return 0;
 }
 
+void open_gaps_for_goals(World& world) {
+  constexpr float kEasing = 1.2f, kNoticed = 50, kUrgentTime = 12;  // m/s^2, m, s
+  RoadUsers& users = world.users;
+  for_each_flagged(users.is_judged, users.slots, [&](int slot) {
+    const Place place = users.place(slot);
+    const int changes = world.goal_of(slot) ? world.goal_of(slot)->lane_changes(place.lane) : 0;
+    if (changes == 0 || users.speed[slot] < kWalkingPace || !are_changes_due(world, slot, place))
+      return;
+    const Place beside = world.map->shifted(place, changes > 0 ? kLeft : kRight).place;
+    const Neighbour next =
+        beside ? Corridor(world, slot, beside, kBody).follower(kNoticed) : Neighbour{};
+    const bool is_urgent =
+        world.goal_of(slot)->last_chance(place) < kUrgentTime * users.speed_limit[slot];
+    if (!next || !users.is_background(next.slot) || !(users.yields[next.slot] || is_urgent)) return;
+    const Obstacle asking{next.gap, users.speed[slot]};
+    if (can_let_in(users.following(next.slot), users.speed[next.slot], asking))
+      cap_acceleration(users, next.slot, asking, kEasing);
+  });
+}
+
 void let_in_stuck_vehicles(World& world) {
   RoadUsers& users = world.users;
   for_each_flagged(users.needs_perception, users.slots, [&](int slot) {

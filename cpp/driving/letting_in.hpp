@@ -25,4 +25,8 @@ bool is_behind_obstacle(const World& world, int slot);
 // Caps the accelerations of those who let a stuck vehicle in, and of those about to get stuck.
 void let_in_stuck_vehicles(World& world);
 
+// A player or an agent whose goal needs a lane change now counts as indicating, and a courteous
+// driver just behind it in that lane drops back. Near its last chance, anyone does.
+void open_gaps_for_goals(World& world);
+
 }  // namespace lanewise

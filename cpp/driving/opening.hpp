@@ -31,19 +31,23 @@ struct Opening {
     return max(own_braking(), follower_braking()) < safe_braking;
   }
 
-  // Whether `braking` is enough for both to keep so many seconds of headway.
+  // Whether `braking` is enough for both to keep so many seconds of headway. The follower soon
+  // drops back, so it may be left a little less.
   bool leaves(float headway, float braking) const {
-    const auto is_kept = [&](float gap, float own, float its) {
-      return square(max(own - its, 0.0f)) < 2 * braking * (gap - 1 - headway * min(own, its));
+    constexpr float kEnoughBehind = 0.7f;  // s
+    const auto is_kept = [&](float seconds, float gap, float own, float its) {
+      const float soon = gap + min(max(its - own, 0.0f), gap);  // m, a second later
+      return square(max(own - its, 0.0f)) < 2 * braking * (soon - 1 - seconds * min(own, its));
     };
-    return is_kept(ahead.gap, speed, ahead.speed) && is_kept(gap_behind, follower_speed, speed);
+    return is_kept(headway, ahead.gap, speed, ahead.speed) &&
+           is_kept(min(headway, kEnoughBehind), gap_behind, follower_speed, speed);
   }
 
   // Whether both gaps allow a firm stop, the follower's after `delay` seconds of closing in.
-  bool allows_stopping(float delay) const {
+  bool allows_stopping(float delay, float its_braking = kFirmBraking) const {
     const float gap = gap_behind - delay * max(follower_speed - speed, 0.0f);
     return min(ahead.gap, gap) > kLastGap && braking_to_stop(speed, ahead) < kFirmBraking &&
-           braking_to_stop(follower_speed, {gap, speed}) < kFirmBraking;
+           braking_to_stop(follower_speed, {gap, speed}) < its_braking;
   }
 };
 

@@ -54,8 +54,8 @@ int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int firs
     const Draws own = draws.of(slot - first);
     const VehicleClass* sort = draw_class(world, platoon.mix);
     if (holds_ego && slot == world.ego) sort = nullptr;
-    if (holds_ego && slot == world.ego + 1 && platoon.ego_leader != kNone)
-      sort = &traffic.classes[platoon.ego_leader];
+    const bool leads_ego = holds_ego && slot == world.ego + 1 && platoon.ego_leader != kNone;
+    if (leads_ego) sort = &traffic.classes[platoon.ego_leader];
     const Body& body = sort ? sort->type.body : kDefaultCar;
     float speed = min(own.within(platoon.speed.value_or(traffic.speed), kSpeed),
                       spawn_speed_limit(*world.map, place, body));
@@ -65,8 +65,10 @@ int spawn_platoon(World& world, const Platoon& platoon, bool holds_ego, int firs
       speed = min(speed, safe_speed(leader, kSpawnReaction));
     }
     const std::int64_t id = holds_ego && slot == world.ego ? 0 : world.next_id++;
-    spawn_car(world, slot, id, place, speed,
-              platoon.routes.empty() ? kNone : world.random.among(platoon.routes), own, sort);
+    const int route = platoon.routes.empty() ? kNone
+                      : leads_ego            ? platoon.routes.front()
+                                             : world.random.among(platoon.routes);
+    spawn_car(world, slot, id, place, speed, route, own, sort);
   }
   return end;
 }

@@ -16,7 +16,7 @@ from lanewise.maps.paths import Line, points, taper
 from lanewise.maps.sharing import shared_map
 
 LENGTH = 2900.0  # m
-_EXITS = ((1100.0, 1250.0), (2300.0, 2420.0))  # m; the range of each
+_EXITS = ((1100.0, 1250.0), (2320.0, 2420.0))  # m; the range of each
 _STEP = 5.0  # m between points
 _TAPER = 60.0  # m over which a lane opens or narrows away
 _RAMP_LENGTH, _RAMP_RADIUS = 200.0, 450.0  # m, of the part that curves to or from the road

@@ -20,7 +20,10 @@ RAMP_FLOW = 0.25  # of a lane's
 LEAVING = 5  # one in so many vehicles takes the next exit, if it is in the slow lane there
 SLOW_SIDE_BIAS = 0.45  # m/s²
 _END_MARGIN = 40.0  # m of each lane that are empty at the start, as they lead to other platoons
-_EGO_LEADER = LORRY._replace(top_speed=(80 * KMH, 83 * KMH))
+# It is too slow to be followed in time, and never overtakes.
+_EGO_LEADER = LORRY._replace(
+    top_speed=(80 * KMH, 81 * KMH), drivers=LORRY.drivers.model_copy(update={"threshold": (8, 8)})
+)
 
 
 class Motorway(EndlessScenario):
@@ -29,9 +32,10 @@ class Motorway(EndlessScenario):
     name = "motorway"
     most_road_users = 400
 
-    time_limit: TimeLimit = 102.0
+    time_limit: TimeLimit = 101.0
     speed_limit: Speed = round(130 * KMH, 2)
     lanes: int | None = Field(None, ge=2, le=4)  # at the start; drawn by default
+    flow: float | None = Field(None, ge=100, le=2400)  # in place of the density's
     lorries: Share = 0.35  # of the slow lane's vehicles
     waves: Share = 0.4  # of the networks, on which a wave of congestion lies ahead
     hard_braking: float = Field(1.5, ge=0, le=100)  # times an hour, for each driver
@@ -73,7 +77,8 @@ class Motorway(EndlessScenario):
         return Layout(road.map, [goal], traffic)
 
     def _platoons(self, road: Road) -> list[core.Platoon]:
-        total_flow = FLOWS[self.density] * len(road.sections[-1])
+        flow = self.flow or FLOWS[self.density]
+        total_flow = flow * len(road.sections[-1])
         heavy = [0.92 * self.lorries, 0.08 * self.lorries]
         platoons = []
         for number, section in enumerate(road.sections):
@@ -92,7 +97,7 @@ class Motorway(EndlessScenario):
                     )
                 )
         return platoons + [
-            _platoon(road, lane, 200, 21, RAMP_FLOW * FLOWS[self.density], has_inflow=True)
+            _platoon(road, lane, 200, 21, RAMP_FLOW * flow, has_inflow=True)
             for lane in road.entries
         ]
 
@@ -115,7 +120,7 @@ def _platoon(
         count=int(lane.length / spacing) + 2,
         speed=(speed - 1, speed + 1),
         spacing=(spacing - spread, spacing + spread),
-        routes=[1] + [0] * (LEAVING - 1),
+        routes=[0] * (LEAVING - 1) + [1],  # the ego's leader takes the first
         **options,  # type: ignore[arg-type]
     )
 
