@@ -1,6 +1,6 @@
 """Speeds by lane, headways, and flow against density on `motorway`.
 
-    python perf/motorway_flow.py docs/motorway.png
+python perf/motorway_flow.py docs/motorway.png
 """
 
 import argparse
@@ -50,7 +50,9 @@ def main() -> None:
     left.axhline(capacity, color="0.4", linewidth=0.8, linestyle="--")
     left.set(xlabel="Vehicles a kilometre a lane", ylabel="Vehicles an hour a lane")
     left.set(xlim=(0, None), ylim=(0, None))
-    right.hist(headways, np.arange(0, 8.1, 0.2), weights=np.full(len(headways), 100 / len(headways)))
+    right.hist(
+        headways, np.arange(0, 8.1, 0.2), weights=np.full(len(headways), 100 / len(headways))
+    )
     right.set(xlabel="Headway, from front to front (s)", ylabel="Share of vehicles (%)")
     figure.savefig(picture)
 

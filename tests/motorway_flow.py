@@ -51,7 +51,10 @@ def sample(world, seconds):
 
 def cells(samples):
     """Density (1/km) and flow (1/h) for each lane of the first section, by Edie's definitions."""
-    bins = np.arange(0.5, samples.time.max() + 1, CELL_SECONDS)[1:], np.arange(200, 1101, CELL_LENGTH)
+    bins = (
+        np.arange(0.5, samples.time.max() + 1, CELL_SECONDS)[1:],
+        np.arange(200, 1101, CELL_LENGTH),
+    )
     time_spent, distance = (
         np.histogram2d(samples.time, samples.s, bins, weights=each)[0].ravel()
         for each in (None, samples.speed)

@@ -40,7 +40,9 @@ class _Lines:
         self.fronts, self.suspects, self.run, self.crossings = {}, [], [], 0
 
     def look(self, world, ids, fronts):
-        before = np.array([self.fronts.get(id, front) for id, front in zip(ids, fronts, strict=True)])
+        before = np.array(
+            [self.fronts.get(id, front) for id, front in zip(ids, fronts, strict=True)]
+        )
         self.fronts = dict(zip(ids, fronts, strict=True))
         old, new = ((each[:, None] - self.points) * self.turns for each in (before, fronts))
         for row, k in np.argwhere((old.real < 0) & (new.real >= 0) & (abs(new.imag) < 2.5)):

@@ -56,7 +56,7 @@ inline float braking_to_avoid(float speed, Obstacle ahead) {
 // beyond comfort only as far as that one's motion demands. Unless it `is_fluent`, this is `follow`.
 inline float follow_fluently(Following driver, float free_speed, float speed, Obstacle ahead,
                              bool is_fluent) {
-  constexpr float kKeenness = 0.35f;            // the share of the headway that is given up
+  constexpr float kKeenness = 0.5f;             // the share of the headway that is given up
   constexpr float kSlow = 12, kCaution = 1.4f;  // m/s, and the factor on what is needed
   driver.time_headway *= 1 - (is_fluent ? kKeenness : 0) * clamp(-2 * ahead.braking, 0.0f, 1.0f);
   const float free_road = driver.max_acceleration * (1 - square(square(speed / free_speed)));

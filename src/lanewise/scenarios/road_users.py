@@ -11,7 +11,7 @@ from lanewise.common.config import Config
 from lanewise.common.native import core
 from lanewise.maps.map import Map
 from lanewise.scenarios.options import Drivers
-from lanewise.world.vehicle import Body
+from lanewise.world.vehicle import CAR, Body
 
 KMH = 1 / 3.6  # m/s
 PEOPLE_PER_CROSSWALK, MOST_PEOPLE = 0.4, 100
@@ -57,6 +57,11 @@ BUS = VehicleClass(
 )
 BICYCLE = VehicleClass("bicycle", Body(1.8, 0.6, 0.35, 1.1), 1.5, 5.0, (4.0, 6.5), _RIDERS)
 CLASSES = (LORRY, BUS, BICYCLE)  # in the order of the fields of `Mix`
+
+
+def car_with(drivers: Drivers) -> VehicleClass:
+    """The default car, with drivers of its own."""
+    return VehicleClass("car", CAR, 4.0, 8.0, (50.0, 50.0), drivers)
 
 
 class Mix(Config):

@@ -107,7 +107,9 @@ def entries_of(map: Map, places: Floats) -> Floats:
 
 def routes_out_of(map: Map) -> list[core.Goal]:
     """Destinations for the traffic, so that none goes round in circles on a map with exits."""
-    exits = [lane.id for lane in map.lanes if not lane.successors and lane.width[-1] > CAR.width / 2]
+    exits = [
+        lane.id for lane in map.lanes if not lane.successors and lane.width[-1] > CAR.width / 2
+    ]
     # Each route takes a search of the whole map. So many exits share routes, which lead a car to
     # the nearest of theirs.
     return [map.route_to(*exits[k::_MOST_ROUTES]) for k in range(min(len(exits), _MOST_ROUTES))]

@@ -11,11 +11,15 @@ from lanewise.maps.motorway import Motorway as Road
 from lanewise.maps.motorway import generate_motorway
 from lanewise.scenarios.builtin.endless import EndlessScenario
 from lanewise.scenarios.options import Drivers, TimeLimit
-from lanewise.scenarios.road_users import BUS, KMH, LORRY
+from lanewise.scenarios.road_users import BUS, KMH, LORRY, VehicleClass, car_with
 from lanewise.scenarios.scene import Layout
 
 EGO_START, FINISH, GOAL_LENGTH = 200.0, 2600.0, 30.0  # m along the road
-FLOWS = {"light": 700.0, "medium": 1100.0, "dense": 1600.0}  # vehicles an hour, in each lane at the end
+FLOWS = {
+    "light": 700.0,
+    "medium": 1100.0,
+    "dense": 1600.0,
+}  # vehicles an hour, in each lane at the end
 RAMP_FLOW = 0.25  # of a lane's
 LEAVING = 5  # one in so many vehicles takes the next exit, if it is in the slow lane there
 SLOW_SIDE_BIAS = 0.45  # m/s²
@@ -42,7 +46,7 @@ class Motorway(EndlessScenario):
     inattention: float = Field(4.0, ge=0, le=100)  # the same
     drivers: Drivers = Drivers(
         desired_speed=(round(100 * KMH, 2), round(150 * KMH, 2)),
-        time_headway=(1.1, 1.7),
+        time_headway=(0.9, 1.5),
         safe_braking=(2.0, 3.5),
         yielding_share=0.8,
     )
@@ -66,7 +70,7 @@ class Motorway(EndlessScenario):
             drivers=self.drivers.native,
             platoons=self._platoons(road),
             routes=[road.map.route_to(*ends), road.map.route_to(*(x.id for x in road.exits))],
-            classes=[each.native for each in (LORRY, BUS, _EGO_LEADER)],
+            classes=[each.native for each in (LORRY, BUS, _EGO_LEADER, *self._cars_by_lane(road))],
             incidents=core.Incidents(
                 self.hard_braking,
                 self.inattention,
@@ -76,10 +80,21 @@ class Motorway(EndlessScenario):
         )
         return Layout(road.map, [goal], traffic)
 
+    def _cars_by_lane(self, road: Road) -> list[VehicleClass]:
+        """Those who start further left have a higher part of the range of speeds."""
+        pace = "desired_speed" if self.drivers.desired_speed else "limit_share"
+        steps = np.linspace(*getattr(self.drivers, pace), len(road.sections[0]) + 2).tolist()
+        parts = zip(steps, steps[2:], strict=False)
+        return [car_with(self.drivers.model_copy(update={pace: part})) for part in parts]
+
+    def _mix_in(self, lane: int) -> list[float]:
+        """The share of each class: lorries, buses, the ego's leader, and each lane's cars."""
+        heavy = self.lorries if lane == 0 else 0
+        return [0.92 * heavy, 0.08 * heavy, 0, *[0] * lane, 1 - heavy]
+
     def _platoons(self, road: Road) -> list[core.Platoon]:
         flow = self.flow or FLOWS[self.density]
         total_flow = flow * len(road.sections[-1])
-        heavy = [0.92 * self.lorries, 0.08 * self.lorries]
         platoons = []
         for number, section in enumerate(road.sections):
             for k, lane in enumerate(section):
@@ -92,7 +107,7 @@ class Motorway(EndlessScenario):
                         speed=22.5 if k == 0 else 27 + 2.5 * k,
                         flow=total_flow / len(section),
                         has_inflow=number == 0,
-                        mix=heavy if k == 0 else [],
+                        mix=self._mix_in(k),
                         **_EGO if number == k == 0 else {},
                     )
                 )

@@ -52,7 +52,10 @@ class Town(EndlessScenario):
         people = min(usual_people(map) + 1, MOST_PEOPLE) if self.people is None else self.people
         has_crossings = len(map.crosswalks) + len(streets.crossing_places) > 0
         traffic = core.Traffic(
-            [core.Trip(goal.native, self.time_limit, None, starts[:, :2]) for goal, starts in trips],
+            [
+                core.Trip(goal.native, self.time_limit, None, starts[:, :2])
+                for goal, starts in trips
+            ],
             spacing=(2 * CAR.length, 2 * CAR.length),
             speed=(0, 50),
             drivers=self.drivers.native,
@@ -71,7 +74,9 @@ def _clear_of_parking(streets: Streets, places: Floats) -> Floats:
     before, after = _CLEAR_OF_PARKING
     for lane, start, end, _ in streets.parking:
         is_on_lane = places[:, 0] == streets.map.index_of(lane)
-        places = places[~(is_on_lane & (places[:, 1] > start - before) & (places[:, 1] < end + after))]
+        places = places[
+            ~(is_on_lane & (places[:, 1] > start - before) & (places[:, 1] < end + after))
+        ]
     return places
 
 
