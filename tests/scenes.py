@@ -124,10 +124,10 @@ def env_id(scenario):
     return f"lanewise/{scenario.title().replace('_', '')}-v0"
 
 
-def first_episodes(scenario, policy, count, **options):
-    """Outcomes and returns of seeds 0 to count - 1 in the vector environment."""
+def first_episodes(scenario, policy, count, seed=0, **options):
+    """Outcomes and returns of `count` seeds in the vector environment."""
     envs = gym.make_vec(env_id(scenario), num_envs=count, **options)
-    observations, _ = envs.reset(seed=0)
+    observations, _ = envs.reset(seed=seed)
     outcomes, returns = np.full(count, "", dtype=object), np.zeros(count)
     while (running := outcomes == "").any():
         observations, rewards, _, _, info = envs.step(policy(observations))

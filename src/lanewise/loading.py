@@ -47,7 +47,8 @@ def load_behavior(name: PathLike, /, **options: Any) -> BehaviorModel:
     if isinstance(name, str):
         name, written = split_parameters(name)
         options = written | options
-        if name in CONFIGURED:
+        # A user's plug-in of this name is older than the built-in behavior.
+        if name in CONFIGURED and not (name == "careful" and name in _plug_ins()):
             return make_named("behavior", CONFIGURED, name, options)  # type: ignore[no-any-return]
         if name == "random":
             return _call(name, RandomBehavior, options)

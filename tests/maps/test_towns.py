@@ -11,7 +11,7 @@ import shapely
 import lanewise as lw
 from lanewise.maps.town.generator import generate_town
 from lanewise.scenarios.mapped import MapScenario
-from tests.networks import random_routes
+from networks import random_routes
 
 SEEDS = range(40)
 town_of = functools.cache(generate_town)

@@ -54,7 +54,7 @@ class StopLineFields(Spelled):
 
     def build(self, map: Map) -> StopLine:
         s = map.lane(self.lane).length if self.s is None else self.s
-        return StopLine(**dict(self) | {"s": s})
+        return StopLine(self.lane, s, self.kind, toward=self.toward, light=self.light)
 
 
 class CrosswalkFields(Spelled):

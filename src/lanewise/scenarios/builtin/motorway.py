@@ -83,7 +83,8 @@ class Motorway(EndlessScenario):
     def _cars_by_lane(self, road: Road) -> list[VehicleClass]:
         """Those who start further left have a higher part of the range of speeds."""
         pace = "desired_speed" if self.drivers.desired_speed else "limit_share"
-        steps = np.linspace(*getattr(self.drivers, pace), len(road.sections[0]) + 2).tolist()
+        low, high = getattr(self.drivers, pace)
+        steps = np.linspace(low, high, len(road.sections[0]) + 2).tolist()
         parts = zip(steps, steps[2:], strict=False)
         return [car_with(self.drivers.model_copy(update={pace: part})) for part in parts]
 

@@ -1,0 +1,137 @@
+"""The scenarios that bring another network with each seed."""
+
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import lanewise as lw
+from motorway_flow import cells, sample
+from scenes import ACTION_SETS, first_episodes
+from traffic_watch import watch
+
+both = pytest.mark.parametrize("name", ["town", "motorway"])
+
+
+def outcome_of(world, behavior):
+    world.set_behavior(world.ego_id, lw.load_behavior(behavior))
+    while world.outcome is None:
+        world.step(1)
+    return world.outcome
+
+
+@both
+def test_a_seed_always_gives_the_same_episode_and_others_give_other_maps(name):
+    scenario = lw.make_scenario(name)
+    twins = [pickle.loads(pickle.dumps(scenario)), lw.make_scenario(name, network=5)]
+    worlds = [each.world(5) for each in (scenario, *twins)]
+    worlds[0].step(3)
+    worlds.append(worlds[0].copy())
+    for world in worlds:
+        world.step(20 - world.time)
+    states = [world.observe(0).other_states for world in worlds]
+    assert all(np.allclose(states[0], each, atol=1e-3) for each in states)
+    assert len({scenario.world(seed).map.drivable_area.area for seed in range(4)}) == 4
+    assert twins[1].world(6).map is twins[1].map
+    with pytest.raises(ValueError, match="another map for each seed"):
+        _ = scenario.map
+
+
+@both
+def test_training_goes_round_networks_that_no_benchmark_meets(name):
+    scenario = lw.make_scenario(name, training_networks=3)
+    trained = {scenario.world(2**63 + k).map for k in range(12)}
+    assert len(trained) == 3
+    assert not trained & {scenario.world(seed).map for seed in range(3)}
+
+
+def test_the_fullest_networks_fit_the_room_that_a_batch_makes():
+    for scenario in (
+        lw.make_scenario("town", density="dense", people=32),
+        lw.make_scenario("motorway", lanes=4, flow=2400),
+    ):
+        for scene in map(scenario.scene_for, range(6)):
+            assert scene.slots <= scenario.slots and scene.seats <= scenario.seats
+
+
+def test_a_set_may_hold_them():
+    scenario = lw.make_scenario(["town", "merging"])
+    assert [scenario.world(seed).scene for seed in range(3)] == ["town", "merging", "town"]
+    assert scenario.world(2).map is lw.make_scenario("town").world(2).map
+
+
+@both
+def test_they_work_with_learned_traffic_and_in_a_vector_environment(name):
+    options = {"learned_traffic": "pretrained", "training_networks": 2, "time_limit": 2}
+    envs = gym.make_vec(f"lanewise/{name.title()}-v0", 3, observer="scene", **options)
+    envs.reset(seed=0)
+    ended = sum(envs.step(np.zeros(3, int))[3].sum() for _ in range(25))
+    assert ended >= 3
+
+
+def test_a_failure_in_a_town_is_replayed_from_its_file(tmp_path):
+    [failure] = lw.falsify("constant", "town", out=tmp_path, failures=1, seed=3, workers=0)
+    assert outcome_of(lw.make_scenario(failure.file).world(99), "constant") == failure.outcome
+
+
+def test_a_towns_route_is_300_to_800_m_long():
+    scenario = lw.make_scenario("town")
+    lengths = [scenario.world(seed).observe(0).distance_to_goal for seed in range(20)]
+    assert 300 <= min(lengths) and max(lengths) <= 800
+
+
+def test_who_stays_behind_the_lorry_is_late_and_who_overtakes_is_not():
+    scenario = lw.make_scenario("motorway")
+    for seed in range(8):
+        world = scenario.world(seed)
+        assert world.kind(world.observe(0).leader().id) == "lorry"
+        assert outcome_of(world.copy(), "idm") == "timeout"
+        assert outcome_of(world, "careful") == "success"
+
+
+@pytest.mark.parametrize("lanes", [2, 3, 4])
+def test_mean_speed_rises_from_lane_to_lane(lanes):
+    seen = sample(lw.make_scenario("motorway", lanes=lanes).world(0), 50)
+    assert (np.diff([seen.speed[seen.lane == k].mean() for k in range(lanes)]) > 0).all()
+    assert seen.speed[seen.is_car == 0].max() <= 100 / 3.6
+
+
+@pytest.mark.slow
+def test_a_motorway_carries_1800_to_2400_vehicles_an_hour_a_lane():
+    scenario = lw.make_scenario("motorway", flow=2400, lanes=2)
+    peaks = [cells(sample(scenario.world(seed), 240))[1].max() for seed in range(3)]
+    assert 1800 <= np.mean(peaks) <= 2400
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+def test_ten_minutes_in_a_town_pass_without_a_fault(seed):
+    faults = watch(lw.make_scenario("town").world(seed))
+    assert not faults.found
+
+
+@both
+@pytest.mark.slow
+def test_careful_nearly_always_succeeds(name):
+    scenario = lw.make_scenario(name)
+    outcomes = [outcome_of(scenario.world(seed), "careful") for seed in range(70)]
+    assert outcomes.count("success") >= 0.97 * len(outcomes) and "collision" not in outcomes
+
+
+@both
+@pytest.mark.slow
+def test_random_and_constant_actions_rarely_succeed(name):
+    count, training = 20, 2**63  # seeds whose networks are built only once
+    options = {"scenario": lw.make_scenario(name, training_networks=count)}
+    for actions in ACTION_SETS:
+        space = lw.make_actions(actions).space
+        grid = [(0, 0), (0.2, 0), (1, 0), (0, 0.05)] if space.shape else range(space.n)
+        batch = gym.vector.utils.batch_space(space, count)
+        batch.seed(0)
+        constants = [lambda _, a=a: np.array([a] * count) for a in grid]
+        for policy in [lambda _, batch=batch: batch.sample(), *constants]:
+            outcomes, _ = first_episodes(
+                "driving", policy, count, training, actions=actions, **options
+            )
+            assert np.mean(outcomes == "success") <= 0.2
