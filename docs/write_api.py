@@ -26,7 +26,7 @@ from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.mapped import MapScenario
 from lanewise.scenarios.recorded import RecordedScenario
 from lanewise.world.vehicle import Body
-from lanewise.world.view import Neighbour
+from lanewise.world.view import LineAhead, Neighbour
 
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """\
@@ -41,7 +41,7 @@ member that is not listed here.
 """
 RETURNED = (
     *(ActionSet, Body, DrivingEnv, DrivingParallelEnv, DrivingVectorEnv, Failure, Finding),
-    *(NativeObserver, Neighbour, NetworkPolicy, Projection, Risk),
+    *(LineAhead, NativeObserver, Neighbour, NetworkPolicy, Projection, Risk),
 )
 # Users get these from functions. Their constructors are not public.
 NOT_CONSTRUCTED = (*RETURNED, lw.ObservedWorld, lw.Outcome, lw.Scenario, lw.World)

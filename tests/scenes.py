@@ -124,9 +124,9 @@ def env_id(scenario):
     return f"lanewise/{scenario.title().replace('_', '')}-v0"
 
 
-def first_episodes(scenario, policy, count, seed=0, **options):
+def first_episodes(name, policy, count, seed=0, /, **options):
     """Outcomes and returns of `count` seeds in the vector environment."""
-    envs = gym.make_vec(env_id(scenario), num_envs=count, **options)
+    envs = gym.make_vec(env_id(name), num_envs=count, **options)
     observations, _ = envs.reset(seed=seed)
     outcomes, returns = np.full(count, "", dtype=object), np.zeros(count)
     while (running := outcomes == "").any():

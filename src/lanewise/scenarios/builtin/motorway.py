@@ -1,5 +1,7 @@
 """Overtaking on a motorway with lorries, ramps and waves of congestion."""
 
+from typing import Any
+
 import numpy as np
 from pydantic import Field
 
@@ -23,11 +25,15 @@ FLOWS = {
 RAMP_FLOW = 0.25  # of a lane's
 LEAVING = 5  # one in so many vehicles takes the next exit, if it is in the slow lane there
 SLOW_SIDE_BIAS = 0.45  # m/s²
+_START_SPEEDS = (22.5, 29.5, 32.0, 34.5)  # m/s, from the slow lane on
 _END_MARGIN = 40.0  # m of each lane that are empty at the start, as they lead to other platoons
+_BEFORE_DROP = 400.0  # m; the same for a lane that ends
 # It is too slow to be followed in time, and never overtakes.
 _EGO_LEADER = LORRY._replace(
     top_speed=(80 * KMH, 81 * KMH), drivers=LORRY.drivers.model_copy(update={"threshold": (8, 8)})
 )
+_HEAVY_CLASSES = (LORRY, BUS, _EGO_LEADER)
+_EGO = {"may_hold_ego": True, "ego_s": EGO_START, "ego_leader": _HEAVY_CLASSES.index(_EGO_LEADER)}
 
 
 class Motorway(EndlessScenario):
@@ -39,7 +45,7 @@ class Motorway(EndlessScenario):
     time_limit: TimeLimit = 101.0
     speed_limit: Speed = round(130 * KMH, 2)
     lanes: int | None = Field(None, ge=2, le=4)  # at the start; drawn by default
-    flow: float | None = Field(None, ge=100, le=2400)  # in place of the density's
+    flow: float | None = Field(None, ge=400, le=2400)  # in place of the density's
     lorries: Share = 0.35  # of the slow lane's vehicles
     waves: Share = 0.4  # of the networks, on which a wave of congestion lies ahead
     hard_braking: float = Field(1.5, ge=0, le=100)  # times an hour, for each driver
@@ -70,7 +76,7 @@ class Motorway(EndlessScenario):
             drivers=self.drivers.native,
             platoons=self._platoons(road),
             routes=[road.map.route_to(*ends), road.map.route_to(*(x.id for x in road.exits))],
-            classes=[each.native for each in (LORRY, BUS, _EGO_LEADER, *self._cars_by_lane(road))],
+            classes=[each.native for each in (*_HEAVY_CLASSES, *self._cars_by_lane(road))],
             incidents=core.Incidents(
                 self.hard_braking,
                 self.inattention,
@@ -100,12 +106,13 @@ class Motorway(EndlessScenario):
         for number, section in enumerate(road.sections):
             for k, lane in enumerate(section):
                 is_ending = not lane.successors and section is not road.sections[-1]
+                margin = _BEFORE_DROP if is_ending else _END_MARGIN
                 platoons.append(
                     _platoon(
                         road,
                         lane,
-                        lane.length - (400 if is_ending else _END_MARGIN),
-                        speed=22.5 if k == 0 else 27 + 2.5 * k,
+                        lane.length - margin,
+                        speed=_START_SPEEDS[k],
                         flow=total_flow / len(section),
                         has_inflow=number == 0,
                         mix=self._mix_in(k),
@@ -118,11 +125,8 @@ class Motorway(EndlessScenario):
         ]
 
 
-_EGO = {"may_hold_ego": True, "ego_s": EGO_START, "ego_leader": 2}
-
-
 def _platoon(
-    road: Road, lane: Lane, end: float, speed: float, flow: float, **options: object
+    road: Road, lane: Lane, end: float, speed: float, flow: float, **options: Any
 ) -> core.Platoon:
     """Vehicles up to `end` at about `speed`, of which `flow` pass in an hour."""
     spacing = 3600 * speed / flow
@@ -137,7 +141,7 @@ def _platoon(
         speed=(speed - 1, speed + 1),
         spacing=(spacing - spread, spacing + spread),
         routes=[0] * (LEAVING - 1) + [1],  # the ego's leader takes the first
-        **options,  # type: ignore[arg-type]
+        **options,
     )
 
 
