@@ -44,7 +44,8 @@ bool is_passable(const World& world, int slot, Neighbour other) {
   const float speed = users.speed[other.slot];
   return users.kind[other.slot] == Kind::kBicycle && users.kind[slot] != Kind::kBicycle &&
          !is_passing(world, other.slot) &&
-         (is_passing(world, slot) || (speed > kCrawl && speed < 0.7f * users.free_speed(slot)));
+         (is_passing(world, slot) ? speed > kCrawl || other.gap < 0
+                                  : speed > kCrawl && speed < 0.7f * users.free_speed(slot));
 }
 
 float across_beside(const World& world, int slot, int other) {
