@@ -24,8 +24,8 @@ void close_way(World& world, int person, Vector direction, float length, Urgency
     const float approach = std::abs(here.offset) - kHalfPath - radius, s = here.place.s;
     world.junctions.close({lane, from, to, person, urgency, approach});
     // A vehicle that is already on the person's way still has to stop for the person.
-    if (approach < 0 && s - radius > from + 1)
-      world.junctions.close({lane, s - radius, s + radius, person, Urgency::kCrossing, approach});
+    if (urgency == Urgency::kCrossing && approach < 0 && s - radius > from + 1)
+      world.junctions.close({lane, s - radius, s + radius, person, urgency, approach});
   }
 }
 

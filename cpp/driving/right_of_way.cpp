@@ -123,7 +123,10 @@ bool Negotiation::has_gap_in(const Junction& junction) {
     if (is_coming(with)) return !is_separated(with) && !may_go_ahead(with);
     // One who waits for room is owed the next place in the lane that both are bound for.
     const bool wants_place = junctions_.lacks_room[other] && with.kind == ConflictKind::kJoin;
-    if ((junctions_.is_ready[other] || wants_place) &&
+    // A driver who has had to stop in the other's way cannot let it go first.
+    const bool is_in_its_way = !world_.has_classic_rules && junctions_.waits_for[other] == slot_ &&
+                               speed_ < kStandstill && junctions_.granted[slot_] > -kQueuePlace;
+    if ((junctions_.is_ready[other] || wants_place) && !is_in_its_way &&
         junctions_.waited[other] > max(waited, patience_with(with)) &&
         with.its_entry < junctions_.held_at[other] + kSightRange / 4) {
       // After a while, it is evidently stuck for another reason.

@@ -22,18 +22,39 @@ bool crosses_within(const RoadUsers& users, int slot, float distance, float seco
   return way > distance + users.nose[slot];
 }
 
-// Whether a driver who has waited at its line for a gap sets off as the oncoming traffic stops.
-// At a light that flickers, there is no other way to get across.
-bool takes_last_chance(const World& world, int slot, LineAhead ahead, float until_red) {
-  constexpr float kSpareTime = 0.3f, kWaited = 2;  // s
+// Whether a slow driver sets off so shortly before red: in the last seconds of a green with no
+// yellow after it, or as the oncoming traffic stops, if it has waited at its line for a gap.
+bool takes_last_chance(const World& world, int slot, LineAhead ahead, Aspect aspect) {
+  constexpr float kSpareTime = 0.25f, kWaited = 2;  // s
+  constexpr float kSlow = 4;                        // m/s
   const RoadUsers& users = world.users;
   const JunctionState& junctions = world.junctions;
-  const float way = travel(users.speed[slot], users.max_acceleration[slot] / 1.5f,
-                           max(until_red - kSpareTime, 0.0f), kTopSpeed)
-                        .distance;
-  return (users.is_background(slot) || junctions.precedence[slot] == Precedence::kStopSign) &&
-         (junctions.waited[slot] > kWaited || junctions.granted[slot] > ahead.distance) &&
-         ahead.distance < min(way, kShortOfLine + 1);
+  const bool has_waited =
+      users.is_background(slot) && ahead.distance < kShortOfLine + 1 &&
+      (junctions.waited[slot] > kWaited || junctions.granted[slot] > ahead.distance);
+  const float acceleration = (users.is_careful[slot] ? 0.6f : 0.85f) * users.max_acceleration[slot];
+  const float seconds = max(aspect.until_red - kSpareTime, 0.0f);
+  return (is_green(aspect.state) || has_waited) && users.speed[slot] < kSlow &&
+         travel(users.speed[slot], acceleration, seconds, kSlow).distance > ahead.distance;
+}
+
+// Nobody could get to a flickering light within its green, so drivers set off ahead of that.
+bool arrives_on_green(const World& world, int slot, LineAhead ahead, const TrafficLight& light) {
+  constexpr float kNear = 12, kStep = 0.05f, kLongest = 6;  // m, s, s
+  const RoadUsers& users = world.users;
+  const float speed = users.speed[slot], acceleration = 0.93f * users.max_acceleration[slot];
+  const bool has_set_off = speed > kFullStop && world.junctions.granted[slot] > ahead.distance;
+  if (ahead.distance > kNear || (!has_set_off && (speed > kFullStop || users.gap[slot] < kNear)))
+    return false;
+  const Place line = place_along(world, slot, users.place(slot), ahead.distance);
+  const float top = max(world.map->cautious_speed(line), speed);
+  float seconds = 0;
+  while (seconds < kLongest && travel(speed, acceleration, seconds, top).distance < ahead.distance)
+    seconds += kStep;
+  const auto is_red = [&](float later) {
+    return light.at(world.light_clock + world.time + seconds + later).state == LightState::kRed;
+  };
+  return !is_red(0) && (has_set_off || !(is_red(-0.35f) || is_red(0.7f)));
 }
 
 bool must_stop_at(const World& world, int slot, LineAhead ahead) {
@@ -43,10 +64,14 @@ bool must_stop_at(const World& world, int slot, LineAhead ahead) {
   if (square(users.speed[slot]) > 2 * users.braking_limit[slot] * max(ahead.distance, 0.01f))
     return false;
   if (line.kind == StopKind::kStop) return users.stopped_at[slot] != ahead.line;
+  if (const TrafficLight& light = world.map->lights()[line.light];
+      light.flickers() && !world.live_lights)
+    return !arrives_on_green(world, slot, ahead, light);
   const auto [state, until_red] = aspect_of(world, line.light);
   if (state != LightState::kYellow && until_red > kShortestWarning) return false;
-  if (state != LightState::kRed && takes_last_chance(world, slot, ahead, until_red)) return false;
-  return can_stop_within(users, slot, ahead.distance - kShortOfLine, kWillingBraking) ||
+  if (takes_last_chance(world, slot, ahead, {state, until_red})) return false;
+  return (!is_green(state) &&
+          can_stop_within(users, slot, ahead.distance - kShortOfLine, kWillingBraking)) ||
          !crosses_within(users, slot, ahead.distance, until_red);
 }
 
@@ -125,8 +150,7 @@ void heed_closure(World& world, int slot, const Closure& closure, float distance
 
 Precedence precedence_at(const World& world, const StopLine& line) {
   if (line.kind == StopKind::kYield) return Precedence::kYieldSign;
-  if (line.kind == StopKind::kStop || world.map->lights()[line.light].flickers())
-    return Precedence::kStopSign;
+  if (line.kind == StopKind::kStop) return Precedence::kStopSign;
   return aspect_of(world, line.light).state == LightState::kGreen ? Precedence::kGreen
                                                                   : Precedence::kUsual;
 }

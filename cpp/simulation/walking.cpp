@@ -125,10 +125,10 @@ void top_up_people(World& world, float ego_distance) {
     users.add(slot, world.next_id++, kPerson, {from.x, from.y, angle_of(to - from), 0});
     users.set_command(slot, {Control::kCoasting});
     world.junctions.forget(slot);
+    world.walks[slot] = walk;
     const auto position = world.map->locate(from, {}, kKerbToLane);
     put_in_lane(world, slot, position ? *position : world.map->locate(from, {}));
     world.order.refresh(users);
-    world.walks[slot] = walk;
   }
 }
 

@@ -41,7 +41,7 @@ struct Closure {
 };
 
 struct JunctionState {
-  explicit JunctionState(int count) : slots(count) {}
+  explicit JunctionState(int count) : slots(count) { near_pairs.reserve(4 * count); }
   JunctionState(const JunctionState& other) : JunctionState(other.slots) { *this = other; }
   JunctionState& operator=(const JunctionState& twin) {  // of as many slots
     store.copy_values(twin.store);

@@ -231,7 +231,8 @@ void put_in_lane(World& world, int slot, const LanePosition& position) {
   occupy(world.map->track_scale(), users, slot);
   users.is_well_inside[slot] = 0;  // it may not be in this lane at all
   // Only those that are settled anew at every sub-step can be trusted to stay aside.
-  const bool is_aside = users.has_left_map(slot) ||
+  const bool is_at_kerb = !world.walks.empty() && world.walks[slot].stage == Walk::kAtKerb;
+  const bool is_aside = users.has_left_map(slot) || is_at_kerb ||
                         (users.control[slot] >= Control::kReplay && stands_aside(users, slot));
   world.order.list(slot, slot, place.lane, is_aside ? kAside : kBody);
   claim_side(world, slot);
