@@ -63,6 +63,7 @@ bool must_stop_at(const World& world, int slot, LineAhead ahead) {
   const StopLine& line = world.map->stop_lines()[ahead.line];
   if (square(users.speed[slot]) > 2 * users.braking_limit[slot] * max(ahead.distance, 0.01f))
     return false;
+  if (line.kind == StopKind::kYield) return false;
   if (line.kind == StopKind::kStop) return users.stopped_at[slot] != ahead.line;
   if (const TrafficLight& light = world.map->lights()[line.light];
       light.flickers() && !world.live_lights)
