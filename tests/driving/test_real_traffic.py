@@ -46,11 +46,12 @@ def check_five_minutes(scenario, seed):
     while world.time < 300:
         world.step(0.5)
         view = world.observe(world.ego_id)  # the ego itself may have driven out of the map
-        cars = boxes(view.other_states)
+        is_car = np.array(view.other_kinds) == "car"
+        cars = boxes(view.other_states[is_car])
         assert shapely.covers(road, cars).all(), f"off the road at {world.time} s"
         if is_flat:
             assert shapely.STRtree(cars).query(cars, "intersects").shape[1] == len(cars)
-        for id, speed in zip(view.other_ids, view.other_states[:, 4], strict=True):
+        for id, speed in zip(view.other_ids[is_car], view.other_states[is_car, 4], strict=True):
             if speed > 0.5 or id not in last_moved:
                 last_moved[id] = world.time
             assert world.time - last_moved[id] < LONGEST_WAIT, f"vehicle {id} is stuck"
