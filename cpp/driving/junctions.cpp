@@ -149,11 +149,11 @@ void settle_right_of_way(World& world) {
                                                    users.control[leader.slot] != Control::kDriver ||
                                                    is_obstacle(world, leader.slot));
     Constraint constraint{leader.slot, leader.gap};
-    if (junctions.approaches_of(slot).empty()) {
+    if (world.hides_routes && !world.has_classic_rules) {
+      constraint = negotiate_with_strangers(world, slot, corridor, leader);
+    } else if (junctions.approaches_of(slot).empty()) {
       junctions.held_at[slot] = kInfinity;
       junctions.waits_for[slot] = leader.slot;
-    } else if (world.hides_routes && !world.has_classic_rules) {
-      constraint = negotiate_with_strangers(world, slot, corridor, leader);
     } else {
       constraint = negotiate(world, slot, corridor, leader);
     }

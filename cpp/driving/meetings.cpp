@@ -80,8 +80,9 @@ bool has_left_waiting_place(const World& world, int slot) {
 // Two lanes of one road come close where they step aside together, but nobody gives way there.
 bool runs_abreast(const Map& map, int lane, const Conflict& conflict) {
   const int own = map.lane(lane).priority, its = map.lane(conflict.other_lane).priority;
-  // A cosine. Where ways are ranked, two that go first cannot really cross.
-  const float along = max(own, its) > 0 ? 0.3f : 0.75f;
+  // Where ways are ranked, one that goes first cannot really cross another that does not give way.
+  constexpr float kAlong = 0.75f, kAlongIfRanked = 0.3f;  // cosines
+  const float along = max(own, its) > 0 ? kAlongIfRanked : kAlong;
   const bool is_merge = conflict.kind == ConflictKind::kJoin && (own != 0 || its == 0);
   return !is_merge && min(own, its) >= 0 &&
          dot(map.station({lane, conflict.s}).tangent,
@@ -115,8 +116,11 @@ std::optional<Meeting> meeting_with(const World& world, int slot, const OwnSide&
   const float to_line = line.s - its.s - users.nose[other] + kLeeway;
   if (line.is_red && entry > 0 && square(users.speed[other]) < 2 * kMaxBraking * to_line) return {};
   const bool is_certain = is_sure_to_reach(world, other, its.lane);
-  // One who is past a red light is clearing the junction.
-  const bool is_crossing = is_certain && (line.is_red || has_left_waiting_place(world, other));
+  // One who is past a red light is clearing the junction, and one past a sign has taken its gap.
+  const bool has_taken_gap = line.precedence < Precedence::kUsual && to_line < -kWaitingPlace &&
+                             users.speed[other] > 2 * kStandstill;
+  const bool is_crossing =
+      is_certain && (line.is_red || has_taken_gap || has_left_waiting_place(world, other));
   return Meeting{other,
                  own.kind,
                  own.entry,
@@ -142,11 +146,13 @@ void add_to_zones(std::vector<ConflictZone>& zones, const OwnSide& own, bool is_
 
 }  // namespace
 
-Meetings find_meetings(World& world, int slot, float reach) {
+Meetings find_meetings(World& world, int slot) {
   const RoadUsers& users = world.users;
   constexpr float kDeepestWait = 3;  // m into a conflict
   JunctionState& junctions = world.junctions;
-  Meetings found;
+  const float reach =
+      min(asking_distance(users.speed[slot]) + kLineInside, junctions.closed_at[slot]);
+  Meetings found{reach, {}, {}};
   for (const Approach& way : junctions.approaches_of(slot)) {
     for (const Conflict& conflict : world.map->lane(way.lane).conflicts) {
       const float entry = conflict.from - way.s - longer_nose(users, slot);

@@ -7,8 +7,10 @@
 
 namespace lanewise {
 
-inline constexpr float kLeeway = 0.5f;  // m into a conflict that its margins allow
-inline constexpr float kInching = 1;    // m/s at which a driver can stop on the spot
+inline constexpr float kLeeway = 0.5f;    // m into a conflict that its margins allow
+inline constexpr float kInching = 1;      // m/s at which a driver can stop on the spot
+inline constexpr float kMoving = 0.3f;    // m/s
+inline constexpr float kStandingGap = 2;  // m between two bodies
 
 // The driver and another vehicle at one conflict. Distances are metres, and negative once passed.
 struct Meeting {
@@ -28,11 +30,12 @@ struct ConflictZone {
 };
 
 struct Meetings {
+  float reach;  // m ahead within which the zones begin
   std::vector<Meeting> all;
   std::vector<ConflictZone> zones;
 };
 
-// In the zones that begin within `reach` metres. Those who are held by a red light are left out.
-Meetings find_meetings(World& world, int slot, float reach);
+// As far ahead as the driver needs to stop. Those who are held by a red light are left out.
+Meetings find_meetings(World& world, int slot);
 
 }  // namespace lanewise

@@ -82,8 +82,11 @@ float acceleration_cap(const World& world, int slot) {
   if (users.has_left_map(slot)) return -kFirmBraking;
   float cap = kInfinity;
   const auto heed = [&](Obstacle obstacle, float hardest_braking = kMaxBraking) {
+    // A careful driver chooses its own speed for a free road.
     const float allowed_acceleration =
-        (world.has_classic_rules ? follow_as<true> : follow_as<false>)(users, slot, obstacle);
+        users.is_careful[slot]
+            ? follow_fluently(driver, kInfinity, users.speed[slot], obstacle, true)
+            : (world.has_classic_rules ? follow_as<true> : follow_as<false>)(users, slot, obstacle);
     cap = min(cap, max(allowed_acceleration, -hardest_braking));
   };
   const auto leader_at = [&](Place where, int claims) {

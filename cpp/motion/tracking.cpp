@@ -2,6 +2,7 @@
 
 #include "map/guide.hpp"
 #include "motion/lane_tracker.hpp"
+#include "motion/smooth_path.hpp"
 #include "world/corridor.hpp"
 
 namespace lanewise {
@@ -59,10 +60,13 @@ void steer_in_own_styles(World& world) {
     float& curvature = users.guided_curvature[slot];
     if (users.is_heavy(slot)) {
       curvature = heavy_curvature(world, slot);
-    } else if (curvature == kInfinity) {
+      return;
+    }
+    if (curvature == kInfinity) {
       curvature = track_lane(users.offset[slot] - users.target_offset[slot], users.sin_error[slot],
                              users.lane_curvature[slot], users.speed[slot], kGentleSteering);
     }
+    curvature = smoothed_curvature(world, slot, curvature);
   });
 }
 

@@ -91,7 +91,8 @@ World SensedTraffic::seen_by(int row, const Goal* goal, double range) {
     const SensedUser& user = users_[other];
     const double x = user.state.x - own.x, y = user.state.y - own.y;
     // A city's pavements hold many people, who matter only nearby.
-    const double sight = user.type.kind == Kind::kPedestrian ? range / 3 : range;
+    constexpr double kShareForPeople = 1.0 / 3;
+    const double sight = user.type.kind == Kind::kPedestrian ? kShareForPeople * range : range;
     if (other != row && user.is_seen_by_others && x * x + y * y < sight * sight) {
       rows.push_back(other);
     }

@@ -73,7 +73,7 @@ def test_careful_waits_at_a_light_that_is_set_from_outside(crossroads):
 def test_careful_stops_once_at_a_stop_sign(crossroads):
     host = crossroads("--default-junction-type allway_stop", EGO)
     host.set_behavior("ego", lw.load_behavior("careful"))
-    log = drive(host, 22)
+    log = drive(host, 18)
     assert min(speed for edge, speed in log if edge == "left0A0") < 0.1
     assert log[-1][0] == "A0right0"
 
@@ -85,8 +85,8 @@ def test_classes_and_persons_have_their_kinds(crossroads):
     for k, each in enumerate(kinds):
         place = f'from="top0A0" to="A0bottom0" departPos="{90 - 18 * k}" insertionChecks="none"'
         demand += f'<trip id="{each}" type="{each}" depart="0" {place}/>'
-    walk = '<walk from="right0A0" to="A0top0"/>'
-    demand += f'<person id="ego" depart="0" departPos="60">{walk}</person>'
+    walk = '<walk from="left0A0" to="A0top0"/>'
+    demand += f'<person id="ego" depart="0" departPos="20">{walk}</person>'
     host = crossroads("--sidewalks.guess --crossings.guess", demand)
     libsumo.simulationStep()
     view = host.observe("ego")

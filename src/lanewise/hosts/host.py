@@ -138,7 +138,7 @@ class Host(abc.ABC):
         self._drivers[vehicle] = _Driver(copy_of(behavior), goal)
 
     def observe(self, vehicle: Any) -> ObservedWorld:
-        """The present moment as one vehicle sees it, with the others within 300 m."""
+        """The present moment as one vehicle sees it, with vehicles within 300 m, people 100 m."""
         snapshot = self._take_snapshot()
         if vehicle not in snapshot.rows:
             raise MissingVehicle(f"the host has no vehicle {vehicle!r} now")

@@ -1,0 +1,164 @@
+#include "motion/smooth_path.hpp"
+
+#include "math/chain_fit.hpp"
+#include "world/corridor.hpp"
+
+namespace lanewise {
+
+namespace {
+
+constexpr float kStride = 1;  // m between points
+constexpr int kSpare = 10;    // points past the end, which keep that from bending the rest
+
+// The metres over which a kink is spread: as a rule, and where the lane leaves no room.
+constexpr float kSmoothing = 3.8f, kLeastSmoothing = 1.3f;
+constexpr float kSmoothingTime = 0.45f;  // s; the same at speed
+
+// The metres by which the axle or the nose may miss the centre line.
+constexpr float kLeastPlay = 0.15f, kPlayInJog = 1.2f;
+constexpr float kSideMargin = 0.25f;  // m from the lane's border or the kerb
+
+// A point of the centre line, seen from the axle.
+struct Anchor {
+  Vector point, tangent;
+  float play[2];  // m to the right and left
+};
+
+// How firmly the axle and the nose are drawn to their anchors.
+struct Pull {
+  float axle = 1, nose = 1;
+};
+
+Vector unit(Vector vector) { return (1 / max(norm(vector), 1e-6f)) * vector; }
+
+// Whether the road has the same direction before and after an anchor, whatever it does there.
+bool goes_straight_on(const std::vector<Anchor>& anchors, int at, Vector own_direction) {
+  constexpr int kNear = 5, kFar = 10;  // points
+  constexpr float kStraight = 0.92f;   // cosine
+  if (at + kFar >= std::ssize(anchors)) return false;
+  const auto chord = [&](int from, int to) {
+    return unit(anchors[to].point - anchors[from].point);
+  };
+  return dot(at < kFar ? own_direction : chord(at - kFar, at - kNear),
+             chord(at + kNear, at + kFar)) > kStraight;
+}
+
+// `beside` is the room in metres that the vehicle needs to either side of its middle.
+void keep_off_kerbs(const Map& map, Vector origin, float beside, Anchor& anchor) {
+  const Vector point = origin + anchor.point;
+  const float reach = beside + anchor.play[0];
+  map.edges().near(around(point, {reach, reach}), [&](Segment kerb) {
+    for (int side : {kRight, kLeft}) {
+      const float room = ray_hit(point, static_cast<float>(side) * left_of(anchor.tangent), kerb);
+      float& play = anchor.play[side == kLeft];
+      play = min(play, max(room - beside, kLeastPlay));
+    }
+  });
+}
+
+// The first is half a stride ahead of the axle.
+std::vector<Anchor> anchors_ahead(const World& world, int slot, int count) {
+  const Map& map = *world.map;
+  const Vector axle = world.users.position(slot);
+  const float beside = world.users.half_width[slot] + kSideMargin;
+  std::vector<Anchor> anchors(count);
+  Place place = place_along(world, slot, world.users.place(slot), kStride / 2);
+  for (Anchor& anchor : anchors) {
+    const Map::Pose pose = map.pose(place, map.lane(place.lane).guide_offset);
+    const float play = clamp(map.station(place).half_width - beside, kLeastPlay, kPlayInJog);
+    anchor = {pose.point - axle, pose.tangent, {play, play}};
+    place = place_along(world, slot, place, kStride);
+  }
+  for (int k = 0; k < count; ++k) {
+    if (!goes_straight_on(anchors, k, world.users.direction(slot))) continue;
+    std::ranges::fill(anchors[k].play, kPlayInJog);
+    keep_off_kerbs(map, axle, beside, anchors[k]);
+  }
+  return anchors;
+}
+
+// What a pull is multiplied by, for a part of the vehicle that passes at `point`.
+float strain(const Anchor& anchor, Vector point, Vector direction) {
+  const float miss = cross(direction, point - anchor.point);
+  return square(miss / anchor.play[miss > 0]);
+}
+
+// The point between `points[k]` and `points[k + 2]`, which belongs to anchor `k`.
+PathPoint path_point(const std::vector<Vector>& points, int k, float distance) {
+  const Vector before = points[k + 1] - points[k], after = points[k + 2] - points[k + 1];
+  return {points[k + 1], unit(before + after), distance,
+          2 * cross(unit(before), unit(after)) / max(norm(before + after), kStride)};
+}
+
+}  // namespace
+
+bool takes_smooth_path(const World& world, int slot) {
+  constexpr float kFastest = 20;  // m/s
+  const RoadUsers& users = world.users;
+  const bool ends_lane_change =
+      std::abs(users.offset[slot]) > kPlayInJog / 2 && !(users.station_flags[slot] & kTight);
+  return world.map->has_tight_bends() && !users.is_heavy(slot) && users.speed[slot] < kFastest &&
+         users.lane_shift[slot] == 0 && users.commanded_offset[slot] == 0 && !ends_lane_change;
+}
+
+Path smooth_path(const World& world, int slot, float length) {
+  constexpr int kRounds = 5;
+  constexpr double kRigid = 1e9;
+  const RoadUsers& users = world.users;
+  const int wanted = static_cast<int>(length / kStride) + 1, count = wanted + kSpare;
+  const int to_nose = static_cast<int>(users.nose[slot] / kStride + 0.5f);
+  const float nose = static_cast<float>(to_nose) * kStride;
+  const float smoothing = max(kSmoothing, kSmoothingTime * users.speed[slot]);
+  const float stiffness = 2 * square(square(smoothing / kStride));
+  const float firmest = square(square(smoothing / kLeastSmoothing));
+  const std::vector<Anchor> anchors = anchors_ahead(world, slot, count + to_nose);
+
+  // Each round draws the path nearer to the anchors from which it has strayed too far.
+  std::vector<Pull> pulls(count);
+  std::vector<Vector> points;
+  for (int round = 0; round < kRounds; ++round) {
+    ChainFit fit(count + 2);
+    fit.wish(0, {1, 0, 0}, -kStride / 2 * users.direction(slot), kRigid);
+    fit.wish(0, {0, 1, 0}, kStride / 2 * users.direction(slot), kRigid);
+    for (int k = 0; k < count; ++k) {
+      Pull& pull = pulls[k];
+      if (round > 0) {
+        const Vector axle = points[k + 1], direction = unit(points[k + 2] - points[k]);
+        pull.axle = clamp(pull.axle * strain(anchors[k], axle, direction), 1.0f, firmest);
+        pull.nose =
+            clamp(pull.nose * strain(anchors[k + to_nose], axle + nose * direction, direction),
+                  1.0f, firmest);
+      }
+      fit.wish(k, {1, -2, 1}, {}, stiffness);
+      fit.wish(k, {0, 1, 0}, anchors[k].point, pull.axle);
+      fit.wish(k, {-to_nose / 2.0, 1, to_nose / 2.0}, anchors[k + to_nose].point, pull.nose);
+    }
+    points = std::move(fit).solve();
+  }
+
+  Path path;
+  path.reserve(wanted);
+  float distance = -kStride / 2;
+  for (int k = 0; k < wanted; ++k) {
+    path.push_back(path_point(points, k, distance += norm(points[k + 1] - points[k])));
+    path.back().point = path.back().point + users.position(slot);
+  }
+  return path;
+}
+
+float smoothed_curvature(const World& world, int slot, float tracked) {
+  constexpr float kForesight = 12, kForesightTime = 1;  // m, and s more
+  constexpr float kYawAcceleration = 1.7f;              // rad/s^2
+  const RoadUsers& users = world.users;
+  const float speed = max(users.speed[slot], 0.1f);
+  const float wanted =
+      takes_smooth_path(world, slot)
+          ? smooth_path(world, slot, kForesight + kForesightTime * speed).front().curvature
+          : tracked;
+  // A snapshot does not tell how the wheel stands.
+  if (world.hides_routes) return wanted;
+  const float most = kYawAcceleration * static_cast<float>(world.substep) / speed;
+  return clamp(wanted, users.curvature[slot] - most, users.curvature[slot] + most);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,32 @@
+// The way that a careful driver takes along the lanes: it rounds their kinks and straightens their
+// jogs, as far as the road allows.
+//
+// It is a smoothing spline that leaves from the vehicle's pose. Working it out anew further on
+// gives nearly the same way, so nothing has to be remembered.
+#pragma once
+
+#include <vector>
+
+#include "world/world.hpp"
+
+namespace lanewise {
+
+// Where the rear axle will be.
+struct PathPoint {
+  Vector point, direction;
+  float distance;   // m from where it is now
+  float curvature;  // 1/m, positive to the left
+};
+
+using Path = std::vector<PathPoint>;
+
+// It does so while it keeps to its lane, at the speeds of a town.
+bool takes_smooth_path(const World& world, int slot);
+
+// Points about a metre apart, over about `length` metres.
+Path smooth_path(const World& world, int slot, float length);
+
+// What it steers, in 1/m. That is `tracked` if it takes no such path, but never with a jolt.
+float smoothed_curvature(const World& world, int slot, float tracked);
+
+}  // namespace lanewise
