@@ -55,8 +55,8 @@ void steer_round(World& world, int slot, std::vector<int> standing, const Meetin
     }
   }
   // It swings wide only when it is stuck, and then goes on with that.
-  const bool is_stuck =
-      users.wait[slot].until(world.time) > kPatience || std::abs(users.target_offset[slot]) > kWide + kTouching;
+  const bool is_stuck = users.wait[slot].until(world.time) > kPatience ||
+                        std::abs(users.target_offset[slot]) > kWide + kTouching;
   keep_offset(world, slot, offset_to_pass(world, slot, standing, is_stuck ? kWidest : kWide));
 }
 
@@ -75,7 +75,7 @@ class Avoider {
     constexpr float kForesight = 2.5f, kMoment = 0.2f;  // s of their way
     constexpr float kWary = 6;                          // m/s
     const float speed = users_.speed[person];
-    constexpr float kAtEdge = 1, kComingUp = 2.5f;      // m from a crosswalk
+    constexpr float kAtEdge = 1, kComingUp = 2.5f;  // m from a crosswalk
     const Map& map = *world_.map;
     const Vector point = users_.position(person);
     const float sure = speed * (map.crosswalk_at(point, kAtEdge) == kNone ? kMoment : kForesight);
@@ -112,22 +112,25 @@ class Avoider {
   }
 
  private:
-  static constexpr float kClose = 0.4f;  // m between two bodies
+  static constexpr float kClose = 0.4f;   // m between two bodies
+  static constexpr float kSqueezing = 3;  // m/s
 
   // Metres until the driver would come within `margin` of another, or of its next `way` metres.
   float way_until(int other, float way, float margin) const {
     return way_to(users_, slot_, path_, swept(space_of(users_, other), way), margin);
   }
 
-  // It squeezes past only slowly, or after it has chosen a line for that.
+  // It squeezes past only after it has waited in vain, and then goes on with that.
   float way_until(int other, float way) const {
-    const bool may_squeeze = speed_ < 2 * kInching || users_.commanded_offset[slot_] != 0;
-    return way_until(other, way, may_squeeze ? kTouching : kClose / 2);
+    constexpr float kNarrow = 0.28f, kBegun = 1.5f;  // m between the bodies, and m until then
+    const float usual = way_until(other, way, kNarrow);
+    const bool squeezes = users_.wait[slot_].until(world_.time) > kPatience ||
+                          (usual < kBegun && speed_ < kSqueezing);
+    return squeezes ? way_until(other, way, kTouching) : usual;
   }
 
   // For one who stands close to its way, or whom it steers round.
   void pass_slowly(int other) {
-    constexpr float kSqueezing = 3;  // m/s
     const float near = users_.commanded_offset[slot_] == 0 ? kClose : 2 * kClose;
     restraint_.slow_to(kSqueezing, way_until(other, 0, near));
   }

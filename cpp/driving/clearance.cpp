@@ -94,8 +94,8 @@ float way_to(const RoadUsers& users, int slot, const Path& path, const Box& box,
 }
 
 float offset_to_pass(const World& world, int slot, std::span<const int> standing, float widest) {
-  constexpr float kStep = 0.25f;                                       // m
-  constexpr std::array kMargins{0.6f, 0.4f, 0.25f, 0.12f, kTouching};  // m, the best first
+  constexpr float kStep = 0.25f;                                        // m
+  constexpr std::array kMargins{0.6f, 0.45f, 0.32f, 0.15f, kTouching};  // m, the best first
   if (standing.empty()) return 0;
   float best = 0;
   std::span<const float> better = kMargins;

@@ -15,7 +15,7 @@ constexpr float kSmoothing = 3.8f, kLeastSmoothing = 1.3f;
 constexpr float kSmoothingTime = 0.45f;  // s; the same at speed
 
 // The metres by which the axle or the nose may miss the centre line.
-constexpr float kLeastPlay = 0.15f, kPlayInJog = 1.2f;
+constexpr float kLeastPlay = 0.15f, kPlayInJog = 0.8f;
 constexpr float kSideMargin = 0.25f;  // m from the lane's border or the kerb
 
 // A point of the centre line, seen from the axle.
@@ -93,10 +93,11 @@ PathPoint path_point(const std::vector<Vector>& points, int k, float distance) {
 }  // namespace
 
 bool takes_smooth_path(const World& world, int slot) {
-  constexpr float kFastest = 20;  // m/s
+  constexpr float kFastest = 20;    // m/s
+  constexpr float kSettled = 0.6f;  // m from the centre line
   const RoadUsers& users = world.users;
   const bool ends_lane_change =
-      std::abs(users.offset[slot]) > kPlayInJog / 2 && !(users.station_flags[slot] & kTight);
+      std::abs(users.offset[slot]) > kSettled && !(users.station_flags[slot] & kTight);
   return world.map->has_tight_bends() && !users.is_heavy(slot) && users.speed[slot] < kFastest &&
          users.lane_shift[slot] == 0 && users.commanded_offset[slot] == 0 && !ends_lane_change;
 }
