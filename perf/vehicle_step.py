@@ -1,8 +1,7 @@
 """What a vehicle's step costs in each scenario, as a ratio to `highway` in the same run.
 
-Worlds are stepped by a scenario's `dt` in turn, with `careful` as the ego, and the CPU time is
-divided by the number of vehicles. Parked cars and people on foot add to the time, but not to that
-number.
+Worlds are stepped by a scenario's `dt` in turn, with `gap-merge` as the ego, and the CPU time is
+divided by the number of vehicles that drive. A second ratio counts parked cars and people too.
 """
 
 import argparse
@@ -19,7 +18,7 @@ def start(name: str) -> list[lw.World]:
     scenario = lw.make_scenario(name)
     worlds = [scenario.world(seed) for seed in range(WORLDS)]
     for world in worlds:
-        world.set_behavior(world.ego_id, lw.load_behavior("careful"))
+        world.set_behavior(world.ego_id, lw.load_behavior("gap-merge"))
     return worlds
 
 
@@ -35,6 +34,7 @@ def main() -> None:
     parser.add_argument("scenarios", nargs="*", default=["motorway", "town"])
     worlds = {name: start(name) for name in ["highway", *parser.parse_args().scenarios]}
     vehicles = {name: sum(map(vehicles_in, each)) for name, each in worlds.items()}
+    everyone = {name: sum(len(x.vehicle_ids) for x in each) for name, each in worlds.items()}
     costs: dict[str, list[float]] = {name: [] for name in worlds}
     for _ in range(ROUNDS):
         for name, each in worlds.items():
@@ -45,7 +45,11 @@ def main() -> None:
     for name, each in costs.items():
         ratio = np.median(np.divide(each, costs["highway"]))
         count = vehicles[name] / WORLDS
-        print(f"{name}: {count:.0f} vehicles, {np.median(each):.0f} ns each, {ratio:.2f} x highway")
+        share = vehicles[name] / everyone[name]
+        print(
+            f"{name}: {count:.0f} vehicles, {np.median(each):.0f} ns each, {ratio:.2f} x highway; "
+            f"{share * ratio:.2f} x for each road user"
+        )
 
 
 if __name__ == "__main__":

@@ -52,15 +52,17 @@ inline float braking_to_avoid(float speed, Obstacle ahead) {
 // and takes every short gap for an emergency, so that each merge at speed starts a jam.
 //
 // So the wishes for speed and for distance do not add up (IDM+ of Schakel, van Arem and Netten,
-// 2010), the acceleration fades later, and the headway shrinks behind one who speeds up. Behind one who moves along, it brakes
-// beyond comfort only as far as that one's motion demands. Unless it `is_fluent`, this is `follow`.
+// 2010), the acceleration fades later, and the headway shrinks behind one who speeds up. Behind one
+// who moves along, it brakes beyond comfort only as far as that one's motion demands. Unless it
+// `is_fluent`, this is `follow`.
 inline float follow_fluently(Following driver, float free_speed, float speed, Obstacle ahead,
                              bool is_fluent) {
   constexpr float kKeenness = 0.5f;             // the share of the headway that is given up
   constexpr float kSlow = 12, kCaution = 1.4f;  // m/s, and the factor on what is needed
   driver.time_headway *= 1 - (is_fluent ? kKeenness : 0) * clamp(-2 * ahead.braking, 0.0f, 1.0f);
   const float reached = square(square(speed / free_speed));
-  const float free_road = driver.max_acceleration * (1 - reached * (is_fluent ? min(reached, 1.0f) : 1));
+  const float free_road =
+      driver.max_acceleration * (1 - reached * (is_fluent ? min(reached, 1.0f) : 1));
   const float braking = idm_braking(driver, speed, ahead);
   const float enough = max(driver.comfortable_braking, kCaution * braking_to_avoid(speed, ahead)) +
                        max(kSlow - ahead.speed, 0.0f);

@@ -2,7 +2,7 @@
 // into the first safe gap on the way to the goal.
 #pragma once
 
-#include "world/world.hpp"
+#include "driving/lane_needs.hpp"
 
 namespace lanewise {
 
@@ -20,20 +20,5 @@ void choose_lanes(World& world, double end_time);
 // Whether a change to `side` would be over before the lanes part, and in time to give way at the
 // next conflict. One who `is_stuck` makes do with less room.
 bool has_room_to_change(const Map& map, Place place, int side, float speed, bool is_stuck);
-
-// The side to which a gap-merging driver has to change for the goal, or 0.
-int side_towards_goal(const World& world, int slot);
-
-// Metres to where such a driver has to wait for its changes; infinite once it is past there.
-float room_for_changes(const World& world, int slot);
-
-// Whether it is time for the changes that a vehicle's goal would need from `place`.
-bool are_changes_due(const World& world, int slot, Place place);
-
-// Whether a driver's lane soon ends, and it is fast enough to slip into a gap without stopping.
-bool merges_at_speed(const World& world, int slot);
-
-// The side on which a neighbouring lane goes on further than the one at `place`, or 0.
-int side_that_goes_on(const Map& map, Place place);
 
 }  // namespace lanewise

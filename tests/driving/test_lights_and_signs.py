@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from traffic_watch import watch
 
 import lanewise as lw
-from traffic_watch import watch
 
 NOSE, LINE = 4, 200  # m from a car's rear axle to its front, and x of the stop line
 DRIVERS = ["idm", "gap-merge", "careful"]

@@ -78,7 +78,7 @@ def test_people_cross_and_drivers_stop_for_them():
 def test_a_map_without_crosswalks_refuses_people():
     with pytest.raises(ValueError, match="people: the map has no crosswalk"):
         street(people=2)
-    with pytest.raises(ValueError, match="add up to 1.2"):
+    with pytest.raises(ValueError, match=r"add up to 1\.2"):
         street(mix={"lorries": 0.7, "cyclists": 0.5})
 
 

@@ -7,11 +7,11 @@ import itertools
 import numpy as np
 import pytest
 import shapely
+from networks import random_routes
 
 import lanewise as lw
 from lanewise.maps.town.generator import generate_town
 from lanewise.scenarios.mapped import MapScenario
-from networks import random_routes
 
 SEEDS = range(40)
 town_of = functools.cache(generate_town)

@@ -5,11 +5,11 @@ import pickle
 import gymnasium as gym
 import numpy as np
 import pytest
-
-import lanewise as lw
 from motorway_flow import cells, sample
 from scenes import ACTION_SETS, first_episodes
 from traffic_watch import watch
+
+import lanewise as lw
 
 both = pytest.mark.parametrize("name", ["town", "motorway"])
 
@@ -78,7 +78,7 @@ def test_a_failure_in_a_town_is_replayed_from_its_file(tmp_path):
 def test_a_towns_route_is_300_to_800_m_long():
     scenario = lw.make_scenario("town")
     lengths = [scenario.world(seed).observe(0).distance_to_goal for seed in range(20)]
-    assert 300 <= min(lengths) and max(lengths) <= 800
+    assert min(lengths) >= 300 and max(lengths) <= 800
 
 
 def test_who_stays_behind_the_lorry_is_late_and_who_overtakes_is_not():
