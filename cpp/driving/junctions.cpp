@@ -92,7 +92,7 @@ Neighbour leader_at_junction(const World& world, int slot, const Corridor& corri
           ? corridor.leader(0,
                             users.is_background(slot) ? following_range(users, slot) : kSightRange)
           : leader_in_the_way(world, slot, corridor);
-  leader = past_people(world, corridor, leader);
+  if (world.hides_routes) leader = past_people(world, corridor, leader);
   if (leader && (users.station_flags[leader.slot] & kTight))
     leader.gap -=
         kCornerCut * min(1 - dot(users.direction(slot), users.direction(leader.slot)), 1.0f);
@@ -144,10 +144,11 @@ void settle_right_of_way(World& world) {
     if (!world.has_classic_rules) {
       junctions.stop_at[slot] =
           min(junctions.stop_at[slot], distance_to_waiting_place(world, slot, corridor, leader));
+      junctions.may_face_obstacle[slot] =
+          leader &&
+          (users.kind[leader.slot] == Kind::kBicycle ||
+           users.control[leader.slot] != Control::kDriver || is_obstacle(world, leader.slot));
     }
-    junctions.may_face_obstacle[slot] = leader && (users.kind[leader.slot] == Kind::kBicycle ||
-                                                   users.control[leader.slot] != Control::kDriver ||
-                                                   is_obstacle(world, leader.slot));
     Constraint constraint{leader.slot, leader.gap};
     if (world.hides_routes && !world.has_classic_rules) {
       constraint = negotiate_with_strangers(world, slot, corridor, leader);

@@ -115,7 +115,7 @@ int best_side(const World& world, int slot) {
   const int needed_side = way_out != 0 ? way_out : side_towards_goal(world, slot);
   // Once stuck, even the timid push in.
   const bool pushes = way_out != 0 && (users.is_background(slot) || !world.has_classic_rules);
-  const bool merges = merges_at_speed(world, slot);
+  const bool merges = !world.has_classic_rules && merges_at_speed(world, slot);
   const float safe_braking = max(changing.safe_braking, pushes ? kFirmBraking : 0);
   const auto is_acceptable = [&](const Opening& there, bool needed) {
     // Strangers open no gap for it, so it takes one that it can roll into.

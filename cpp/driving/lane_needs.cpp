@@ -88,8 +88,7 @@ bool merges_at_speed(const World& world, int slot) {
   const RoadUsers& users = world.users;
   const Place place = users.place(slot);
   const Goal* goal = world.goal_of(slot);
-  return !world.has_classic_rules && users.speed[slot] > kSlowest &&
-         users.lane_policy[slot] != LanePolicy::kKeep &&
+  return users.speed[slot] > kSlowest && users.lane_policy[slot] != LanePolicy::kKeep &&
          world.map->room(place) < warning_distance(world, slot) &&
          !(goal && goal->has_section_on(place.lane)) && side_that_goes_on(*world.map, place) != 0;
 }

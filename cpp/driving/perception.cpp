@@ -73,7 +73,15 @@ float acceleration_to_merge(const World& world, int slot, Obstacle end) {
                                  : users.max_acceleration[slot];
 }
 
+// A careful driver chooses its own speed for a free road.
+float allowed_behind(const World& world, int slot, Obstacle obstacle) {
+  const RoadUsers& users = world.users;
+  if (!users.is_careful[slot]) return follow_as<false>(users, slot, obstacle);
+  return follow_fluently(users.following(slot), kInfinity, users.speed[slot], obstacle, true);
+}
+
 // The most that a driver may accelerate, given everything but the leader in its own lane.
+template <bool kIsClassic>
 float acceleration_cap(const World& world, int slot) {
   const RoadUsers& users = world.users;
   const Following driver = users.following(slot);
@@ -82,11 +90,8 @@ float acceleration_cap(const World& world, int slot) {
   if (users.has_left_map(slot)) return -kFirmBraking;
   float cap = kInfinity;
   const auto heed = [&](Obstacle obstacle, float hardest_braking = kMaxBraking) {
-    // A careful driver chooses its own speed for a free road.
     const float allowed_acceleration =
-        users.is_careful[slot]
-            ? follow_fluently(driver, kInfinity, users.speed[slot], obstacle, true)
-            : (world.has_classic_rules ? follow_as<true> : follow_as<false>)(users, slot, obstacle);
+        kIsClassic ? follow_as<true>(users, slot, obstacle) : allowed_behind(world, slot, obstacle);
     cap = min(cap, max(allowed_acceleration, -hardest_braking));
   };
   const auto leader_at = [&](Place where, int claims) {
@@ -103,12 +108,12 @@ float acceleration_cap(const World& world, int slot) {
   if (lane_may_end && world.map->room(place) < kSightRange) {
     Obstacle end = dead_end(world, slot, place);
     // With its goal before the end, a driver needs no room to pull out.
-    const Goal* goal = world.has_classic_rules ? nullptr : world.goal_of(slot);
+    const Goal* goal = kIsClassic ? nullptr : world.goal_of(slot);
     if (goal && goal->has_section_on(place.lane) && !goal->contains(place) &&
         !goal->is_missed(place)) {
       end.gap += kPullOutRoom + driver.minimum_gap - kLastGap;
     }
-    if (merges_at_speed(world, slot)) {
+    if (!kIsClassic && merges_at_speed(world, slot)) {
       cap = acceleration_to_merge(world, slot, end);
     } else {
       heed(end);
@@ -132,7 +137,7 @@ float acceleration_cap(const World& world, int slot) {
   if (users.lane_policy[slot] == LanePolicy::kGapMerge && world.goal_of(slot)) {
     constexpr float kRatherThanMiss = 3;  // m/s^2
     heed(goal_as_obstacle(world, slot),
-         users.is_careful[slot] ? kRatherThanMiss : driver.comfortable_braking);
+         !kIsClassic && users.is_careful[slot] ? kRatherThanMiss : driver.comfortable_braking);
   }
   if (const int side = side_towards_goal(world, slot)) {
     const Place target = world.map->beside(place, side).place;
@@ -215,7 +220,7 @@ void perceive(World& world, int slot) {
        cleared <= most_cleared && leader && clears(world, slot, shift > 0 ? kLeft : kRight, leader);
        ++cleared)
     leader = corridor.leader(cleared);
-  leader = past_people(world, corridor, leader);
+  if (world.hides_routes) leader = past_people(world, corridor, leader);
   const Obstacle ahead = as_obstacle(users, leader);
   // Who is pulling out may creep right up to the old leader, or they would block both lanes.
   const bool passes = keeps_offset && is_passing(world, slot);
@@ -236,7 +241,10 @@ void perceive(World& world, int slot) {
     users.guided_curvature[slot] = curvature_for_passing(world, slot);
   users.leader_speed[slot] = ahead.speed;
   users.leader_braking[slot] = ahead.braking;
-  users.acceleration_cap[slot] = acceleration_cap(world, slot);
+  users.acceleration_cap[slot] =
+      world.has_classic_rules && !(world.has_careful_drivers && users.is_careful[slot])
+          ? acceleration_cap<true>(world, slot)
+          : acceleration_cap<false>(world, slot);
 }
 
 }  // namespace lanewise

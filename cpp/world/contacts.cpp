@@ -41,17 +41,18 @@ LANEWISE_VECTORISED void flag_unpredictable(RoadUsers& users) {
 
 // Flags those in earlier slots who may get within reach of one in `seconds`, however both steer.
 LANEWISE_VECTORISED void flag_within_reach(RoadUsers& users, int slot, float seconds) {
-  const float margin = 0.8f + kMaxAcceleration * square(seconds);  // m
-  const auto reach_of = [&](int each) {
-    return max(users.nose[each], users.tail[each]) + seconds * users.speed[each];
-  };
-  const Vector here = users.position(slot);
-  const float reach = margin + reach_of(slot);
+  constexpr float kHardest = 9;  // m/s^2 of each, braking and steering together
+  const auto size_of = [&](int each) { return max(users.nose[each], users.tail[each]); };
+  const Vector here = users.position(slot), velocity = users.velocity(slot);
+  const float reach = 0.8f + kHardest * square(seconds) + size_of(slot);  // m
   const bool is_scripted = users.control[slot] >= Control::kReplay;
   for_each_slot(padded(slot), [&](int other) {
-    const Vector apart = users.position(other) - here;
-    users.scratch[other] = (dot(apart, apart) < square(reach + reach_of(other))) & (other < slot) &
-                           users.present(other) &
+    // Halfway through the time, if both drove straight on.
+    const Vector drift = 0.5f * seconds * (users.velocity(other) - velocity);
+    const Vector apart = users.position(other) - here + drift;
+    users.scratch[other] = (dot(apart, apart) < square(reach + size_of(other) + std::abs(drift.x) +
+                                                       std::abs(drift.y))) &
+                           (other < slot) & users.present(other) &
                            !(is_scripted & (users.control[other] >= Control::kReplay));
   });
 }
