@@ -42,7 +42,7 @@ bool takes_last_chance(const World& world, int slot, LineAhead ahead, Aspect asp
 bool arrives_on_green(const World& world, int slot, LineAhead ahead, const TrafficLight& light) {
   constexpr float kNear = 12, kStep = 0.05f, kLongest = 6;  // m, s, s
   const RoadUsers& users = world.users;
-  const float speed = users.speed[slot], acceleration = 0.93f * users.max_acceleration[slot];
+  const float speed = users.speed[slot], acceleration = users.max_acceleration[slot];
   const bool has_set_off = speed > kFullStop && world.junctions.granted[slot] > ahead.distance;
   if (ahead.distance > kNear || (!has_set_off && (speed > kFullStop || users.gap[slot] < kNear)))
     return false;
@@ -54,7 +54,7 @@ bool arrives_on_green(const World& world, int slot, LineAhead ahead, const Traff
   const auto is_red = [&](float later) {
     return light.at(world.light_clock + world.time + seconds + later).state == LightState::kRed;
   };
-  return !is_red(0) && (has_set_off || !(is_red(-0.35f) || is_red(0.7f)));
+  return !is_red(0) && (has_set_off || !(is_red(-0.35f) || is_red(0.9f)));
 }
 
 bool must_stop_at(const World& world, int slot, LineAhead ahead) {
