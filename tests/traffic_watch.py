@@ -4,10 +4,10 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
+from networks import LONGEST_WAIT
 
 import lanewise as lw
 
-LONGEST_WAIT = 180  # s
 _STEP = 0.5  # s
 
 

@@ -15,6 +15,7 @@ from lanewise.envs.spec import EnvSpec
 from lanewise.observers.builtin import features_of
 from lanewise.observers.observer import Features
 from lanewise.rewards.reward import Weights
+from lanewise.scenarios.scenario import FIRST_TRAINING_SEED
 from lanewise.scenarios.scene import Scene
 from lanewise.world.world import ObservedWorld, World
 
@@ -25,7 +26,8 @@ MOST_ENVIRONMENTS = 2**20
 MOST_VEHICLES = 2**24  # in all worlds together; about 5 GB
 MOST_FEATURES = 2**29  # of one step; 2 GB
 MOST_THREADS = 256
-TRAINING_SEEDS = range(2**63, 2**63 + 2**62)  # of first episodes; later ones too are above 2**63
+# Of first episodes; later ones too are above 2**63.
+TRAINING_SEEDS = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + 2**62)
 
 
 class Report(NamedTuple):

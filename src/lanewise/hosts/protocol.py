@@ -17,8 +17,7 @@ from lanewise.hosts.host import Host, SensedVehicles
 from lanewise.maps.goal import Goal
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
-from lanewise.maps.sharing import with_signals
-from lanewise.maps.signals import LightState, Signals
+from lanewise.maps.signals import LightState
 from lanewise.scenarios.placing import (
     CrosswalkFields,
     GoalFields,
@@ -26,6 +25,7 @@ from lanewise.scenarios.placing import (
     LightFields,
     Size,
     StopLineFields,
+    with_given_signals,
 )
 from lanewise.world.kinds import Kind
 from lanewise.world.lights import LightStates
@@ -56,12 +56,7 @@ class MapRequest(Config):
             map = load_map(self.file, signals=self.signals)
         else:
             map = Map(each.build() for each in self.lanes or ())
-        added = Signals(
-            [each.build(map) for each in self.stop_lines],
-            [each.build() for each in self.crosswalks],
-            [each.build() for each in self.lights],
-        )
-        return with_signals(map, added) if any(added) else map
+        return with_given_signals(map, self.stop_lines, self.crosswalks, self.lights)
 
 
 class VehicleFields(Config):

@@ -14,8 +14,7 @@ from lanewise.common.config import make_named
 from lanewise.common.native import core
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
-from lanewise.maps.sharing import for_heavy_traffic, shared_map, with_signals, without_signals
-from lanewise.maps.signals import Signals
+from lanewise.maps.sharing import for_heavy_traffic, shared_map, without_signals
 from lanewise.scenarios.builtin import FIXED_ROADS
 from lanewise.scenarios.options import Density, Drivers, MapFile, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.placing import (
@@ -26,6 +25,7 @@ from lanewise.scenarios.placing import (
     Start,
     StopLineFields,
     Vehicle,
+    with_given_signals,
 )
 from lanewise.scenarios.road_users import CLASSES, Mix, people_on, usual_people
 from lanewise.scenarios.scene import Layout, PlayerGoals, Scene
@@ -120,11 +120,7 @@ class MapScenario(Scene):
 
     def build_map(self) -> Map:
         """Internal: its map alone, without the traffic and the goals."""
-        map = self._given_map()
-        if self.stop_lines or self.crosswalks or self.lights:
-            lines = [each.build(map) for each in self.stop_lines]
-            crosswalks = [each.build() for each in self.crosswalks]
-            map = with_signals(map, Signals(lines, crosswalks, [x.build() for x in self.lights]))
+        map = with_given_signals(self._given_map(), self.stop_lines, self.crosswalks, self.lights)
         return for_heavy_traffic(map) if self.mix.has_heavy_traffic else map
 
     def _given_map(self) -> Map:

@@ -1,7 +1,7 @@
 """Lanes, signals, vehicles and goals as a scenario file spells them out."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -15,7 +15,8 @@ from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
 from lanewise.maps.map import Map
-from lanewise.maps.signals import Crosswalk, Phase, Point, StopKind, StopLine, TrafficLight
+from lanewise.maps.sharing import with_signals
+from lanewise.maps.signals import Crosswalk, Phase, Point, Signals, StopKind, StopLine, TrafficLight
 from lanewise.scenarios.options import Range, StartSpeed
 from lanewise.world.vehicle import CAR, Body
 
@@ -74,6 +75,21 @@ class LightFields(Spelled):
 
     def build(self) -> TrafficLight:
         return TrafficLight(**dict(self))
+
+
+def with_given_signals(
+    map: Map,
+    stop_lines: Sequence[StopLineFields],
+    crosswalks: Sequence[CrosswalkFields],
+    lights: Sequence[LightFields],
+) -> Map:
+    """The map with these on top of its own."""
+    added = Signals(
+        [each.build(map) for each in stop_lines],
+        [each.build() for each in crosswalks],
+        [each.build() for each in lights],
+    )
+    return with_signals(map, added) if any(added) else map
 
 
 class Stretch(Spelled):
