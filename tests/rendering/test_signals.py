@@ -1,5 +1,7 @@
 """Lights, signs, crosswalks and solid lines, as they appear in frames."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 import shapely
@@ -190,4 +192,4 @@ def test_a_real_towns_signs_keep_off_the_road_and_each_other(data):
     plates = shapely.points([sign.middle(1.3) for sign in roadway_of(road).signs.all])
     assert len(plates) > 20
     assert shapely.distance(road.drivable_area, plates).min() > 1.3
-    assert np.sort(shapely.distance(plates[:, None], plates))[:, 1].min() > 2.6
+    assert min(one.distance(other) for one, other in combinations(plates, 2)) > 2.6
