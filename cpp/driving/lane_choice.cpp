@@ -1,5 +1,8 @@
 #include "driving/lane_choice.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "driving/closures.hpp"
 #include "driving/letting_in.hpp"
 #include "driving/opening.hpp"
@@ -89,11 +92,15 @@ bool may_change(const World& world, int slot, int side, bool is_needed, bool is_
                                              world.junctions.closed_at[slot]) > 2 * length);
 }
 
+// The obstacle may be hidden behind a vehicle that is about to pull out.
 bool ends_behind_obstacle(const World& world, int slot, Place target) {
   if (world.has_classic_rules) return false;
   const float range = 2 * kChangingRoom + world.users.nose[slot] + 2 * world.users.speed[slot];
-  const Neighbour leader = Corridor(world, slot, target, kBody).leader(0, range);
-  return leader && is_obstacle(world, leader.slot);
+  const Corridor corridor(world, slot, target, kBody);
+  return std::ranges::any_of(std::array{0, 1}, [&](int skipped) {
+    const Neighbour leader = corridor.leader(skipped, range);
+    return leader && is_obstacle(world, leader.slot);
+  });
 }
 
 // The side to change to now, or 0.
@@ -142,8 +149,7 @@ int best_side(const World& world, int slot) {
 
     const Opening there = opening_at(world, slot, target);
     if (!is_acceptable(there, needed) || !is_safe(world, slot, there, kNoticeTime)) continue;
-    if (side != way_out && there.ahead.speed == 0 && ends_behind_obstacle(world, slot, target))
-      continue;
+    if (side != way_out && ends_behind_obstacle(world, slot, target)) continue;
     if (!may_change(world, slot, side, needed, side == way_out)) continue;
     if (needed) return side;
     const float gain = cost_here + bias - there.cost(changing.politeness);

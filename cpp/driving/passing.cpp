@@ -49,6 +49,21 @@ std::optional<Pass> go_on_passing(const World& world, int slot) {
   return is_allowed(world, slot, *whole) ? whole : plan_pass(world, slot, true);
 }
 
+// The oncoming traffic may never leave a gap by itself. Where it queues beside what is to be
+// passed, those behind lose nothing by waiting, so they are asked without a break.
+void ask_to_wait(World& world, int slot, const Pass& pass) {
+  const RoadUsers& users = world.users;
+  const float waited = users.wait[slot].until(world.time) / 2;
+  if (pass.is_of_moving || waited <= kPatience) return;
+  const Neighbour first = first_oncoming(world, slot);
+  const bool is_queue_beside = first && first.gap < pass.length + kPassingMargin &&
+                               users.speed[first.slot] < 2 * kWalkingPace;
+  if ((is_queue_beside || is_owed_way(world, slot, waited)) && road_allows(world, slot, pass)) {
+    close_oncoming_lane(world, slot, users.nose[slot] + pass.length + 1.5f * kPassingMargin,
+                        Urgency::kAsking);
+  }
+}
+
 void consider_passing(World& world, int slot) {
   RoadUsers& users = world.users;
   const Neighbour leader = Corridor(world, slot, kBody).leader(0, kLookout);
@@ -56,13 +71,7 @@ void consider_passing(World& world, int slot) {
   const float least_gap = users.is_heavy(slot) ? users.nose[slot] : kTightestPullOut;
   const std::optional<Pass> pass = plan_pass(world, slot);
   if (!pass || (leader.gap < least_gap && pass->across > across_of(world, slot) + 1)) return;
-  if (!is_allowed(world, slot, *pass)) {
-    // The oncoming traffic may never leave a gap by itself.
-    if (!pass->is_of_moving && is_owed_way(world, slot, users.wait[slot].until(world.time) / 2) &&
-        road_allows(world, slot, *pass))
-      close_oncoming_lane(world, slot, pass->length + 2 * kPassingMargin, Urgency::kAsking);
-    return;
-  }
+  if (!is_allowed(world, slot, *pass)) return ask_to_wait(world, slot, *pass);
   // Whoever is passing this driver goes first.
   const Neighbour behind = Corridor(world, slot, kBody).follower(30);
   const bool is_being_passed = behind && is_passing(world, behind.slot) &&
