@@ -7,6 +7,7 @@
 #include "driving/letting_in.hpp"
 #include "driving/opening.hpp"
 #include "driving/perception.hpp"
+#include "driving/right_of_way.hpp"
 #include "driving/screening.hpp"
 #include "world/localisation.hpp"
 
@@ -161,11 +162,15 @@ int best_side(const World& world, int slot) {
   return best;
 }
 
-// A change is abandoned if the gap closes before the vehicle has crossed the line.
+// A change is abandoned if the gap closes before the vehicle has crossed the line, or if it comes
+// to a stop at an obstacle in the new lane.
 bool must_abandon(const World& world, int slot) {
   const RoadUsers& users = world.users;
-  if (users.side_claim[slot] & kBody) return false;
   const Place target = world.map->shifted(users.place(slot), users.lane_shift[slot]).place;
+  if (users.side_claim[slot] & kBody) {
+    return target && users.wait[slot].until(world.time) > 2 * kPatience &&
+           ends_behind_obstacle(world, slot, target);
+  }
   return !target || !is_safe(world, slot, opening_at(world, slot, target), 0);
 }
 

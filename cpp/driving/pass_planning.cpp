@@ -159,7 +159,12 @@ bool oncoming_traffic_allows(const World& world, int slot, const Pass& pass) {
   const RoadUsers& users = world.users;
   const Neighbour first = first_oncoming(world, slot);
   if (!first) return true;
-  const float room = first.gap - pass.length - kPassingMargin, speed = users.speed[first.slot];
+  const float speed = users.speed[first.slot];
+  // Before a vehicle that stands, a driver can pull in slowly.
+  const float slowly = pass.row_length + pull_out_room(users, slot) + users.nose[slot];
+  const bool all_stand = speed < kFullStop && !pass.is_of_moving;
+  const float room =
+      first.gap - (all_stand ? min(slowly, pass.length) : pass.length) - kPassingMargin;
   // After a while, the next driver who easily can is asked to wait. It then lets a few through.
   const bool is_waiting =
       speed < kFullStop && users.wait[first.slot].until(world.time) < 3 * kPatience;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "world/corridor.hpp"
+#include "world/stop_lines.hpp"
 
 namespace lanewise {
 
@@ -35,8 +36,13 @@ inline float outer_edge(const World& world, int slot) {
 inline bool is_over_centre_line(const World& world, int slot) {
   constexpr float kTolerated = 0.4f;  // m
   const RoadUsers& users = world.users;
-  return (users.station_flags[slot] & kTwoWay) && users.cos_error[slot] > 0.5f &&
-         users.kind[slot] != Kind::kPedestrian && outer_edge(world, slot) > kTolerated;
+  if (!(users.station_flags[slot] & kTwoWay) || users.cos_error[slot] <= 0.5f ||
+      users.kind[slot] == Kind::kPedestrian)
+    return false;
+  // One who gave up pulling out stands at an angle.
+  const bool stands_askew = users.speed[slot] < kFullStop && !(users.station_flags[slot] & kTight);
+  const float nose = passing_side(*world.map) * users.nose[slot] * users.sin_error[slot];
+  return outer_edge(world, slot) + (stands_askew ? max(nose, 0.0f) : 0) > kTolerated;
 }
 
 // Whether a driver who goes on straight for a moment stays clear of a vehicle beside it.
