@@ -93,7 +93,6 @@ bool may_change(const World& world, int slot, int side, bool is_needed, bool is_
                                              world.junctions.closed_at[slot]) > 2 * length);
 }
 
-// The obstacle may be hidden behind a vehicle that is about to pull out.
 bool ends_behind_obstacle(const World& world, int slot, Place target) {
   if (world.has_classic_rules) return false;
   const float range = 2 * kChangingRoom + world.users.nose[slot] + 2 * world.users.speed[slot];
@@ -150,7 +149,9 @@ int best_side(const World& world, int slot) {
 
     const Opening there = opening_at(world, slot, target);
     if (!is_acceptable(there, needed) || !is_safe(world, slot, there, kNoticeTime)) continue;
-    if (side != way_out && ends_behind_obstacle(world, slot, target)) continue;
+    // In a town, a leader who still moves may hide parked cars until it pulls out.
+    const bool looks = side != way_out && (there.ahead.speed == 0 || world.is_network());
+    if (looks && ends_behind_obstacle(world, slot, target)) continue;
     if (!may_change(world, slot, side, needed, side == way_out)) continue;
     if (needed) return side;
     const float gain = cost_here + bias - there.cost(changing.politeness);

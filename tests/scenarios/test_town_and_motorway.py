@@ -104,8 +104,12 @@ def test_a_motorway_carries_1800_to_2400_vehicles_an_hour_a_lane():
     assert 1800 <= np.mean(peaks) <= 2400
 
 
+# In these, parked cars have to be passed by a bus or a cyclist, or beside an oncoming queue.
+HARD_TO_PASS = [6097, 6137, 6181, 6182, 6311, 6374]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, *HARD_TO_PASS])
 def test_ten_minutes_in_a_town_pass_without_a_fault(seed):
     faults = watch(lw.make_scenario("town").world(seed))
     assert not faults.found
