@@ -1,6 +1,6 @@
 """Ten minutes of traffic in generated towns, or on given maps, with people, cyclists and lorries.
 
-    python perf/town_traffic.py --seeds 5000 5200
+    python perf/town_traffic.py --seeds 10000 11000
     python perf/town_traffic.py city.sumocfg town.xodr
 
 It counts collisions, red lights that are run, and vehicles that stand for three minutes.

@@ -124,7 +124,8 @@ bool road_allows(const World& world, int slot, const Pass& pass) {
     const Place there = place_along(world, slot, place, ahead);
     const bool is_unfit = map.station(there).flags & (kTight | open_towards(-map.driving_side()));
     if (is_unfit && !has_no_choice) return false;
-    if (!leaves_lane(users, slot, pass)) continue;
+    // It takes some metres to get out of the lane.
+    if (!leaves_lane(users, slot, pass) || (has_no_choice && ahead < users.nose[slot])) continue;
     const auto [across, offset] = map.oncoming(there);
     if (!across) return false;
     const bool is_solid = map.station(there).flags & solid_towards(-map.driving_side());

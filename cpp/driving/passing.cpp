@@ -52,12 +52,14 @@ std::optional<Pass> go_on_passing(const World& world, int slot) {
 // The oncoming traffic may never leave a gap by itself. Where it queues beside what is to be
 // passed, those behind lose nothing by waiting, so they are asked without a break.
 void ask_to_wait(World& world, int slot, const Pass& pass) {
+  constexpr float kQueueGap = 25;  // m
   const RoadUsers& users = world.users;
   const float waited = users.wait[slot].until(world.time) / 2;
   if (pass.is_of_moving || waited <= kPatience) return;
   const Neighbour first = first_oncoming(world, slot);
   const bool is_queue_beside = first && first.gap < pass.length + kPassingMargin &&
-                               users.speed[first.slot] < 2 * kWalkingPace;
+                               users.speed[first.slot] < 2 * kWalkingPace &&
+                               users.gap[first.slot] < kQueueGap;
   if ((is_queue_beside || is_owed_way(world, slot, waited)) && road_allows(world, slot, pass)) {
     close_oncoming_lane(world, slot, users.nose[slot] + pass.length + 1.5f * kPassingMargin,
                         Urgency::kAsking);

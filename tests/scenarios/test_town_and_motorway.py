@@ -109,7 +109,7 @@ HARD_TO_PASS = [6097, 6137, 6181, 6182, 6311, 6374]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, 1, *HARD_TO_PASS])
+@pytest.mark.parametrize("seed", [*range(4), *HARD_TO_PASS])
 def test_ten_minutes_in_a_town_pass_without_a_fault(seed):
     faults = watch(lw.make_scenario("town").world(seed))
     assert not faults.found
