@@ -53,8 +53,7 @@ Path refined(const Path& coarse) {
   for (const PathPoint& next : coarse) {
     if (!path.empty()) {
       const PathPoint& last = path.back();
-      const Vector along = last.direction + next.direction;
-      path.push_back({0.5f * (last.point + next.point), (1 / max(norm(along), 1e-6f)) * along,
+      path.push_back({0.5f * (last.point + next.point), unit(last.direction + next.direction),
                       (last.distance + next.distance) / 2, next.curvature});
     }
     path.push_back(next);

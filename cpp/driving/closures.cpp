@@ -6,7 +6,6 @@ namespace lanewise {
 
 namespace {
 
-constexpr float kStrolling = 0.2f;  // m/s
 constexpr float kLeadTime = 4;      // s of a person's way that are kept free
 constexpr float kFirstLanes = 8;    // m that are kept free for one who waits to cross
 constexpr float kKerbZone = 2;      // m from a crosswalk's end within which one waits for it

@@ -7,6 +7,8 @@
 
 namespace lanewise {
 
+inline constexpr float kStrolling = 0.2f;  // m/s from which a person walks
+
 // Begins this update's list with the closures of all people.
 void close_for_people(World& world);
 

@@ -120,14 +120,15 @@ bool Negotiation::has_room_beyond(const Corridor& corridor, const Junction& junc
   std::array<int, kMostCounted> joiners;
   int joining = 0;
   float first_stop = kInfinity;
-  float longer = longer_nose(slot_) + longer_tail(slot_);  // m by which all of them exceed cars
+  float longer =
+      users_.longer_nose(slot_) + users_.longer_tail(slot_);  // m by which all of them exceed cars
   const auto count_joiner = [&](const Encounter& with) {
     if (with.kind != ConflictKind::kJoin || !is_coming(with) || joining == kMostCounted ||
         std::count(joiners.begin(), joiners.begin() + joining, with.other)) {
       return;
     }
     joiners[joining++] = with.other;
-    longer += longer_nose(with.other) + longer_tail(with.other);
+    longer += users_.longer_nose(with.other) + users_.longer_tail(with.other);
     const float distance = (with.gap_after - with.gap_before) / 2;
     first_stop = min(first_stop, distance + way_granted(with.other));
   };
@@ -140,12 +141,12 @@ bool Negotiation::has_room_beyond(const Corridor& corridor, const Junction& junc
     const Neighbour ahead =
         corridor.leader(count - 1, min(needed(count) + kQueuePlace, kSightRange));
     if (!ahead) break;
-    longer += longer_tail(ahead.slot);
+    longer += users_.longer_tail(ahead.slot);
     if (distance_to(ahead) < needed(count) &&
         distance_to(ahead) + way_left(ahead.slot) < needed(count))
       return is_blocked_by(ahead.slot);
     if (distance_to(ahead) > needed(count) + 2 * kQueuePlace) break;
-    longer += longer_nose(ahead.slot);
+    longer += users_.longer_nose(ahead.slot);
   }
   return true;
 }

@@ -62,8 +62,8 @@ bool may_change(const World& world, int slot, int side, bool is_needed, bool is_
   const Place place = users.place(slot);
   // Those who steer gently take longer, and so does a long body.
   const bool is_gentle = users.is_heavy(slot) || users.is_careful[slot];
-  const float speed = (is_gentle ? 1.3f : 1) * users.speed[slot] +
-                      2 * max(users.nose[slot] - kDefaultCar.nose(), 0.0f) / kChangingTime;
+  const float speed =
+      (is_gentle ? 1.3f : 1) * users.speed[slot] + 2 * users.longer_nose(slot) / kChangingTime;
   if (!has_room_to_change(map, place, side, speed,
                           is_stuck || (is_needed && !world.has_classic_rules)))
     return false;
@@ -126,8 +126,9 @@ int best_side(const World& world, int slot) {
   const float safe_braking = max(changing.safe_braking, pushes ? kFirmBraking : 0);
   const auto is_acceptable = [&](const Opening& there, bool needed) {
     // Strangers open no gap for it, so it takes one that it can roll into.
-    if (world.hides_routes && needed && !pushes && room_for_changes(world, slot) < 60)
-      return there.leaves(0.3f, safe_braking / 2);
+    constexpr float kLastStretch = 60, kRollingHeadway = 0.3f;  // m, s
+    if (world.hides_routes && needed && !pushes && room_for_changes(world, slot) < kLastStretch)
+      return there.leaves(kRollingHeadway, safe_braking / 2);
     if (users.is_careful[slot] && !pushes)
       return there.leaves(needed ? kTightHeadway : kCarefulHeadway, safe_braking / 2);
     return there.is_gentle(safe_braking) ||

@@ -82,8 +82,7 @@ int side_to_get_out(const World& world, int slot) {
   if (users.speed[slot] >= kCrawl || users.control[slot] >= Control::kReplay) return 0;
   const Place place = users.place(slot);
   const auto can_change = [&](int side) { return has_room_to_change(map, place, side, 0, true); };
-  if (users.near_ending(slot) &&
-      map.room(place) < kChangingRoom + 2 * max(users.nose[slot] - kDefaultCar.nose(), 0.0f)) {
+  if (users.near_ending(slot) && map.room(place) < kChangingRoom + 2 * users.longer_nose(slot)) {
     const int side = side_that_goes_on(map, place);
     return side != 0 && can_change(side) ? side : 0;
   }

@@ -30,7 +30,6 @@ int lane_before(const World& world, int slot, int lane) {
 
 // `next` is the lane after the conflict's, or kNone. Of several arrows, the most generous counts.
 LineBefore line_before(const World& world, int slot, Place conflict, int next = kNone) {
-  constexpr float kLargestJunction = 60;  // m
   const Map& map = *world.map;
   int lane = conflict.lane;
   float start = 0;
@@ -89,14 +88,6 @@ bool runs_abreast(const Map& map, int lane, const Conflict& conflict) {
              map.station({conflict.other_lane, conflict.other_s}).tangent) > along;
 }
 
-// Conflicts are measured for the default car; these say by how much a body exceeds it.
-float longer_nose(const RoadUsers& users, int slot) {
-  return max(users.nose[slot] - kDefaultCar.nose(), 0.0f);
-}
-float longer_tail(const RoadUsers& users, int slot) {
-  return max(users.tail[slot] - kDefaultCar.rear_overhang, 0.0f);
-}
-
 // The driver's own side of a conflict.
 struct OwnSide {
   float s, entry, exit;
@@ -108,7 +99,7 @@ std::optional<Meeting> meeting_with(const World& world, int slot, const OwnSide&
                                     const Conflict& conflict, const Approach& its) {
   const RoadUsers& users = world.users;
   const int other = its.slot;
-  const float nose = longer_nose(users, other), tail = longer_tail(users, other);
+  const float nose = users.longer_nose(other), tail = users.longer_tail(other);
   const float entry = conflict.other_from - its.s - nose, exit = conflict.other_to - its.s + tail;
   if (exit < 0 || (conflict.is_for_heavy && !users.is_heavy(slot) && !users.is_heavy(other)))
     return {};
@@ -127,8 +118,8 @@ std::optional<Meeting> meeting_with(const World& world, int slot, const OwnSide&
                  own.exit,
                  entry,
                  exit,
-                 its.s - own.s - conflict.lead - longer_nose(users, slot) - tail,
-                 own.s - its.s + conflict.trail - nose - longer_tail(users, slot),
+                 its.s - own.s - conflict.lead - users.longer_nose(slot) - tail,
+                 own.s - its.s + conflict.trail - nose - users.longer_tail(slot),
                  is_crossing || gives_way(own.line, line, conflict),
                  is_certain,
                  is_crossing};
@@ -155,8 +146,8 @@ Meetings find_meetings(World& world, int slot) {
   Meetings found{reach, {}, {}};
   for (const Approach& way : junctions.approaches_of(slot)) {
     for (const Conflict& conflict : world.map->lane(way.lane).conflicts) {
-      const float entry = conflict.from - way.s - longer_nose(users, slot);
-      const float exit = conflict.to - way.s + longer_tail(users, slot);
+      const float entry = conflict.from - way.s - users.longer_nose(slot);
+      const float exit = conflict.to - way.s + users.longer_tail(slot);
       const bool is_in_zone = conflict.kind != ConflictKind::kFork && !found.zones.empty() &&
                               entry <= found.zones.back().exit + kWaitingPlace;
       if (exit < 0 || entry > junctions.closed_at[slot] || (entry > reach && !is_in_zone)) continue;

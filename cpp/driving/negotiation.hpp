@@ -12,6 +12,7 @@ inline constexpr float kStopShort = 1;      // m before a junction
 inline constexpr float kQueuePlace = 7.5f;  // m that a car takes up in a queue
 // A stop line belongs to a junction that begins at most so many metres after it, or before it.
 inline constexpr float kLineBefore = 25, kLineInside = 12;
+inline constexpr float kLargestJunction = 60;  // m after its line in which a conflict can lie
 
 // Metres before a junction at which a driver asks for it, so as to stop easily if refused.
 inline float asking_distance(float speed) {
@@ -57,17 +58,11 @@ class Negotiation {
     bool only_joins_first = true;                // nothing in it but joins with the right of way
   };
 
-  // Conflicts are measured for the default car; these say by how much a body exceeds it.
-  float longer_nose(int slot) const { return max(users_.nose[slot] - kDefaultCar.nose(), 0.0f); }
-  float longer_tail(int slot) const {
-    return max(users_.tail[slot] - kDefaultCar.rear_overhang, 0.0f);
-  }
-
   // Calls visit(conflict, s, entry) for those not yet passed, until it returns false. It may skip
   // those that end before `from`.
   template <class Visit>
   void for_each_conflict(float from, Visit visit) const {
-    const float nose = longer_nose(slot_), tail = longer_tail(slot_);
+    const float nose = users_.longer_nose(slot_), tail = users_.longer_tail(slot_);
     for (const Approach& own : junctions_.approaches_of(slot_)) {
       const Lane& lane = world_.map->lane(own.lane);
       if (lane.conflicts_to - own.s < from) continue;
@@ -87,14 +82,14 @@ class Negotiation {
         const auto [other, lane, its_s, next] = junctions_.approaches[at];
         at = next;
         if (lane != conflict.other_lane || other == slot_ ||
-            its_s > conflict.other_to + longer_tail(other) ||
+            its_s > conflict.other_to + users_.longer_tail(other) ||
             (conflict.is_for_heavy && !users_.is_heavy(slot_) && !users_.is_heavy(other))) {
           continue;
         }
-        visit({other, entry, conflict.other_from - its_s - longer_nose(other),
-               its_s - s - conflict.lead - longer_nose(slot_) - longer_tail(other),
-               s - its_s + conflict.trail - longer_nose(other) - longer_tail(slot_), conflict.kind,
-               conflict.goes_first});
+        visit({other, entry, conflict.other_from - its_s - users_.longer_nose(other),
+               its_s - s - conflict.lead - users_.longer_nose(slot_) - users_.longer_tail(other),
+               s - its_s + conflict.trail - users_.longer_nose(other) - users_.longer_tail(slot_),
+               conflict.kind, conflict.goes_first});
       }
       return entry <= to;
     });

@@ -66,7 +66,7 @@ void Negotiation::ask_for_junctions(const Corridor& corridor, Neighbour leader) 
       wait_at_line(next);
       return heed({kNone, next.entry - kStopShort + driver_.minimum_gap}, blocker_);
     }
-    granted = next.exit + longer_tail(slot_);
+    granted = next.exit + users_.longer_tail(slot_);
     waited = 0;
     if (granted > junctions_.closed_at[slot_]) return give_back_closed_way();
   }

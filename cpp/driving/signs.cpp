@@ -6,7 +6,6 @@ namespace lanewise {
 
 // At a conflict that begins `entry` metres ahead of a vehicle.
 Precedence Negotiation::precedence_of(int slot, float entry) const {
-  constexpr float kLargestJunction = 60;  // m
   const float after_line = entry - junctions_.line_at[slot];
   return after_line > -kLineInside && after_line < kLargestJunction ? junctions_.precedence[slot]
                                                                     : Precedence::kUsual;

@@ -129,7 +129,7 @@ void heed_closure(World& world, int slot, const Closure& closure, float distance
       stops = can_stop(1.5f * kWillingBraking) || (is_before && closure.approach < kImminent);
       // A stranger who is off the crosswalks mostly stays on the pavement, wherever it is heading.
       // One who stands, or is in the lane, is minded by where its body is.
-      if (const bool walks = users.speed[closure.cause] >= 0.2f;
+      if (const bool walks = users.speed[closure.cause] >= kStrolling;
           world.hides_routes && (!walks || is_danger)) {
         stops = walks && closure.approach < kImminent && can_stop(4.2f) &&
                 world.map->crosswalk_at(users.position(closure.cause), 0) != kNone;

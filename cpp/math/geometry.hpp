@@ -17,6 +17,7 @@ inline Vector operator*(float factor, Vector a) { return {factor * a.x, factor *
 inline float dot(Vector a, Vector b) { return a.x * b.x + a.y * b.y; }
 inline float cross(Vector a, Vector b) { return a.x * b.y - a.y * b.x; }
 inline float norm(Vector a) { return std::sqrt(dot(a, a)); }
+inline Vector unit(Vector a) { return (1 / max(norm(a), 1e-6f)) * a; }
 inline Vector left_of(Vector direction) { return {-direction.y, direction.x}; }
 inline float angle_of(Vector direction) { return std::atan2(direction.y, direction.x); }
 

@@ -29,8 +29,6 @@ struct Pull {
   float axle = 1, nose = 1;
 };
 
-Vector unit(Vector vector) { return (1 / max(norm(vector), 1e-6f)) * vector; }
-
 // Whether the road has the same direction before and after an anchor, whatever it does there.
 bool goes_straight_on(const std::vector<Anchor>& anchors, int at, Vector own_direction) {
   constexpr int kNear = 5, kFar = 10;  // points

@@ -25,8 +25,7 @@ struct Stretch {
 
 // The stretch of a conflict from `from` to `to` metres ahead, which was measured for default cars.
 inline Stretch stretch_for(const RoadUsers& users, int slot, float from, float to) {
-  return {from - max(users.nose[slot] - kDefaultCar.nose(), 0.0f),
-          to + max(users.tail[slot] - kDefaultCar.rear_overhang, 0.0f)};
+  return {from - users.longer_nose(slot), to + users.longer_tail(slot)};
 }
 
 class Route {

@@ -154,6 +154,10 @@ struct RoadUsers {
   // Lorries and buses, which steer by a guide point of their own, and do not fit everywhere.
   bool is_heavy(int slot) const { return nose[slot] > 1.5f * kDefaultCar.nose(); }
 
+  // Conflicts are measured for the default car; these say by how much a body exceeds it.
+  float longer_nose(int slot) const { return max(nose[slot] - kDefaultCar.nose(), 0.0f); }
+  float longer_tail(int slot) const { return max(tail[slot] - kDefaultCar.rear_overhang, 0.0f); }
+
   // Only a player gets this far: the others are removed.
   bool has_left_map(int slot) const { return s[slot] > lane_length[slot] + 10; }
   bool near_ending(int slot) const { return station_flags[slot] & kNearEnding; }
