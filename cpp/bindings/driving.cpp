@@ -42,10 +42,16 @@ void bind_driver(py::module_& module) {
             // A behavior's own command says more than its trajectory, but a driver's holds no
             // acceleration.
             if (intent && intent->control != Control::kDriver) return *intent;
-            const Command fitted = controls_along(rows_of<State>(trajectory), duration, wheelbase);
-            return intent ? Command{Control::kTracking, fitted.acceleration, 0, intent->lane_shift,
-                                    intent->offset}
-                          : fitted;
+            const auto states = rows_of<State>(trajectory);
+            const Command fitted = controls_along(states, duration, wheelbase);
+            if (!intent) return fitted;
+            // A careful driver stands on the brake, or noise in the actions would let it creep.
+            constexpr float kHolding = 1.5f;  // m/s^2
+            const bool holds = intent->is_careful && states.back().speed == 0;
+            intent->control = Control::kTracking;
+            intent->acceleration =
+                holds ? min(fitted.acceleration, -kHolding) : fitted.acceleration;
+            return *intent;
           },
           "trajectory"_a, "duration"_a, "wheelbase"_a, "intent"_a)
       .def_readonly("acceleration", &Command::acceleration)

@@ -1,10 +1,13 @@
 // The queries behind ObservedWorld. A `shift` counts lanes to the left of the vehicle's own.
 #include "bindings/bindings.hpp"
 #include "simulation/noise.hpp"
+#include "simulation/predicted_states.hpp"
 #include "simulation/prediction.hpp"
 #include "simulation/sensing.hpp"
+#include "simulation/state_log.hpp"
 #include "world/corridor.hpp"
 #include "world/localisation.hpp"
+#include "world/reference_path.hpp"
 #include "world/stop_lines.hpp"
 
 namespace lanewise {
@@ -108,10 +111,42 @@ void bind_sensing(py::module_& module) {
       "trajectory"_a, "elapsed"_a);
 }
 
+std::vector<int> slots_of(const World& world, const Array<std::int64_t>& ids) {
+  std::vector<int> slots;
+  for (const std::int64_t id : values_of(ids)) slots.push_back(slot_of(world, id));
+  return slots;
+}
+
+void bind_state_log(py::module_& module) {
+  py::class_<StateLog>(module, "StateLog")
+      .def(py::init())
+      .def_readonly_static("SPAN", &StateLog::kSpan)
+      .def(
+          "__deepcopy__", [](const StateLog& log, const py::object&) { return log; }, "memo"_a)
+      .def("__reduce__", refuse_pickling)
+      .def("with_world", &StateLog::with, "world"_a)
+      .def("seen_by", &StateLog::seen_by, "viewer"_a)
+      .def(
+          "states_at",
+          [](const StateLog& log, const World& world, const Array<std::int64_t>& ids,
+             const Array<double>& times) {
+            return to_array(log.states_at(world, slots_of(world, ids), values_of(times)));
+          },
+          "world"_a, "ids"_a, "times"_a)
+      .def(
+          "accelerations",
+          [](const StateLog& log, const World& world, const Array<std::int64_t>& ids) {
+            const std::vector<double> values = log.accelerations(world, slots_of(world, ids));
+            return py::array_t<double>(std::ssize(values), values.data());
+          },
+          "world"_a, "ids"_a);
+}
+
 }  // namespace
 
 void bind_observed(py::module_& module) {
   bind_sensing(module);
+  bind_state_log(module);
   py::class_<Observed>(module, "Observed")
       .def(py::init([](std::shared_ptr<World> world, std::int64_t id) {
              const int slot = slot_of(*world, id);
@@ -151,6 +186,24 @@ void bind_observed(py::module_& module) {
             return to_array(path_under_command(self.view(), duration, horizon));
           },
           "duration"_a, "horizon"_a)
+      .def(
+          "predicted_states",
+          [](const Observed& self, const Array<std::int64_t>& ids, double dt, int steps) {
+            const World& world = *self.world;
+            return to_array(predicted_states(world, self.slot, slots_of(world, ids), dt, steps));
+          },
+          "ids"_a, "dt"_a, "steps"_a)
+      .def("route", [](const Observed& self) { return route_lanes(*self.world, self.slot); })
+      .def(
+          "reference_path",
+          [](const Observed& self, float ahead, float behind) {
+            const auto [points, dead_end] = reference_path(*self.world, self.slot, ahead, behind);
+            return std::pair(to_array(points), dead_end);
+          },
+          "ahead"_a, "behind"_a)
+      .def_property_readonly(
+          "deadline",
+          [](const Observed& self) { return self.world->users.mission[self.slot].deadline; })
       .def("lane_position",
            [](const Observed& self) {
              const RoadUsers& users = self.world->users;

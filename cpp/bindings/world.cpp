@@ -2,6 +2,7 @@
 
 #include "batch/learned_traffic.hpp"
 #include "bindings/bindings.hpp"
+#include "simulation/estimation.hpp"
 #include "simulation/noise.hpp"
 #include "simulation/prediction.hpp"
 #include "simulation/sensing.hpp"
@@ -42,6 +43,10 @@ void step_along(World& world, double duration, const Trajectories& trajectories)
 void bind_world(py::module_& module) {
   py::class_<History>(module, "History")
       .def("__deepcopy__", [](History history, const py::object&) { return history; }, "memo"_a);
+
+  py::class_<TrafficEstimate>(module, "TrafficEstimate")
+      .def(py::init())
+      .def("__deepcopy__", [](TrafficEstimate self, const py::object&) { return self; }, "memo"_a);
 
   py::class_<World, std::shared_ptr<World>>(module, "World")
       .def("copy", [](const World& world) { return world; })
@@ -155,7 +160,26 @@ void bind_world(py::module_& module) {
             world.users.commanded_offset[slot] = offset;
           },
           "id"_a, "driver"_a, "lane_shift"_a = 0, "offset"_a = 0)
-      .def("assume_steady_traffic", assume_steady_traffic)
+      .def(
+          "predict_strangers",
+          [](World seen, std::int64_t id, const TrafficEstimate& before) {
+            // Steady traffic as that vehicle estimates it, and the estimate for its next call.
+            const int slot = slot_of(seen, id);
+            TrafficEstimate now = estimate_traffic(seen, slot, before);
+            auto future = std::make_shared<World>(predict(seen, slot));
+            assume_steady_traffic(*future);
+            return std::pair(future, std::move(now));
+          },
+          "id"_a, "before"_a)
+      .def_property(
+          "ego_controls",  // its acceleration and the curvature of its path
+          [](const World& world) {
+            return std::pair(world.users.acceleration[world.ego], world.users.curvature[world.ego]);
+          },
+          [](World& world, std::pair<float, float> controls) {
+            std::tie(world.users.acceleration[world.ego], world.users.curvature[world.ego]) =
+                controls;
+          })
       .def(
           "fault_in",
           [](const World& world, std::int64_t id, const Array<double>& trajectory,

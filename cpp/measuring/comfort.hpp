@@ -3,25 +3,40 @@
 
 #include <vector>
 
+#include "measuring/sample.hpp"
+
 namespace lanewise {
 
-// The peaks of a ride's filtered signals, in m/s^2 and m/s^3.
+// The largest value of a filtered signal, and when it came.
+struct Peak {
+  double value = 0, time = 0;
+};
+
+// The peaks of a ride, in m/s^2, m/s^3, rad/s and rad/s^2.
 struct Comfort {
-  double acceleration, braking, lateral_acceleration, jerk;
-  bool is_within_bounds;
+  Peak acceleration, braking, lateral_acceleration, jerk, longitudinal_jerk;
+  Peak yaw_rate, yaw_acceleration;
+
+  void report(Readings& readings) const;
 };
 
 // A vehicle's motion, resampled to ten times a second.
 class MotionHistory {
  public:
-  MotionHistory(double time, double speed, double heading);
+  // Velocities are in m/s forward and to the left.
+  MotionHistory(double time, Vector velocity, double heading);
 
-  void extend(double time, double speed, double heading);
+  void extend(double time, Vector velocity, double heading);
   Comfort comfort() const;
 
  private:
-  double start_, time_, speed_, heading_;  // the heading is continuous, not wrapped
-  std::vector<double> speeds_, headings_;
+  struct Row {
+    double forward, left, heading;  // the heading is continuous, not wrapped
+  };
+
+  double start_, time_;
+  Row last_;
+  std::vector<Row> rows_;
 };
 
 }  // namespace lanewise

@@ -64,20 +64,23 @@ float time_to_contact(const Box& a, const Box& b, Vector velocity) {
   return first;
 }
 
-bool is_to_blame(const World& world, int ego, Motion<float> own, const Box& other,
-                 float other_speed) {
-  if (own.speed <= kStopped) return false;
-  if (other_speed <= kStopped) return true;
+Contact classify_contact(const World& world, int ego, Motion<float> own, const Box& other,
+                         float other_speed) {
+  if (own.speed <= kStopped) return {"was_hit_standing", false};
+  if (other_speed <= kStopped) return {"hit_standing", true};
   const Vector axle{own.x, own.y};
   const Box body = world.users.body(ego).box(axle, direction_of(own.heading));
-  if (bearing_cosine(axle, body.direction, other) < -kConeCosine) return false;
-  return overlap(other, Segment{body.corner(1, -1), body.corner(1, 1)}) ||
-         !is_within_lane(world, ego, body);
+  if (bearing_cosine(axle, body.direction, other) < -kConeCosine)
+    return {"was_hit_from_behind", false};
+  if (overlap(other, Segment{body.corner(1, -1), body.corner(1, 1)}))
+    return {"hit_with_front", true};
+  if (!is_within_lane(world, ego, body)) return {"hit_between_lanes", true};
+  return {"was_hit_in_lane", false};
 }
 
-bool has_to_mind(const World& world, int ego, int other) {
+bool has_to_mind(const World& world, int ego, float speed, int other) {
   const RoadUsers& users = world.users;
-  if (users.speed[ego] <= kStopped) return false;
+  if (speed <= kStopped) return false;
   const float cosine = bearing_cosine(users.position(ego), users.direction(ego), users.box(other));
   if (std::abs(cosine) > kConeCosine) return cosine > 0;
   return world.map->distance_to_conflict(users.place(ego), 1) == 0 ||

@@ -13,12 +13,17 @@ float time_to_contact(const Box& a, const Box& b, Vector velocity);
 
 // These two follow the rules of the nuPlan benchmark. `ego` is the slot that is being judged.
 
-// Whether the ego is to blame for touching another body at a moment when its motion is `own`.
-bool is_to_blame(const World& world, int ego, Motion<float> own, const Box& other,
-                 float other_speed);
+struct Contact {
+  const char* kind;  // as an Event names it
+  bool is_own_fault;
+};
+
+// How the ego touches another body at a moment when its motion is `own`.
+Contact classify_contact(const World& world, int ego, Motion<float> own, const Box& other,
+                         float other_speed);
 
 // Whether `other` counts for the ego's time to collision: traffic ahead always, traffic behind
 // never, and traffic at the side while the ego is not within one lane or is in a junction.
-bool has_to_mind(const World& world, int ego, int other);
+bool has_to_mind(const World& world, int ego, float speed, int other);
 
 }  // namespace lanewise

@@ -38,10 +38,16 @@ const char* infeasibility_of(const State& from, const State& to, double wheelbas
 }  // namespace
 
 std::string infeasibility_of(std::span<const State> trajectory, double duration, double wheelbase) {
-  for (std::size_t row = 1; row < trajectory.size(); ++row) {
+  // Between dense rows anything would fit into the tolerances, so each is also held against one
+  // that is this much older.
+  constexpr double kSpan = 0.05 - kTimeTolerance;  // s
+  for (std::size_t row = 1, older = 0; row < trajectory.size(); ++row) {
     if (trajectory[row - 1].time > trajectory[0].time + duration - kTimeTolerance) break;
-    const std::string found = infeasibility_of(trajectory[row - 1], trajectory[row], wheelbase);
-    if (!found.empty()) return found + " on the way to row " + std::to_string(row);
+    while (trajectory[row].time - trajectory[older + 1].time >= kSpan) ++older;
+    for (std::size_t from : {row - 1, older}) {
+      const std::string found = infeasibility_of(trajectory[from], trajectory[row], wheelbase);
+      if (!found.empty()) return found + " on the way to row " + std::to_string(row);
+    }
   }
   return "";
 }

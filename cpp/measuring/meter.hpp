@@ -1,16 +1,20 @@
 // The metrics of one player's episode, taken after each sub-step up to its outcome.
 #pragma once
 
-#include <utility>
 #include <vector>
 
+#include "measuring/collisions.hpp"
 #include "measuring/comfort.hpp"
+#include "measuring/courtesy.hpp"
+#include "measuring/lane_keeping.hpp"
+#include "measuring/margin.hpp"
+#include "measuring/progress.hpp"
+#include "measuring/real_motion.hpp"
 #include "measuring/rss.hpp"
+#include "measuring/signals.hpp"
 #include "simulation/step.hpp"
 
 namespace lanewise {
-
-inline constexpr float kCollisionHorizon = 3;  // s; the longest time to collision
 
 class Meter {
  public:
@@ -20,33 +24,34 @@ class Meter {
   void step(World& world, double duration, std::span<const Plan> plans = {});
 
   // Measures a world that was assembled from another simulator's, which has judged its outcome.
-  void measure_hosted(World& world, Outcome outcome);
+  // Unless `was_feasible`, the plan that led there is taken to have moved the ego impossibly.
+  void measure_hosted(World& world, Outcome outcome, bool was_feasible);
 
   int steps() const { return steps_; }
-  // By name, in SI units. One that the episode does not define is NaN.
-  std::vector<std::pair<const char*, double>> metrics() const;
+  Readings readings() const;
 
  private:
-  void measure_substep(const World& world, const Passage* swept);
-  void measure_encounter(const World& world, int other);
-  void note_collision(bool is_at_fault);
-  void note_braking(const World& world, int other, float gap);
+  Sample take_sample(const World& world);
+  void measure(const Sample& sample, const Passage* swept);
 
   int ego_;  // the slot that is measured
   Rss rss_;
-  MotionHistory history_;
   double start_, time_;
-  float first_distance_, last_distance_;  // m to the goal, while a way leads there
-  std::int64_t first_follower_;           // an id
   Outcome outcome_;
+  bool steers_itself_;  // and no noise does
+  std::vector<int> nearby_;
 
   int steps_ = 0;
   double speed_sum_ = 0;
-  double excess_distance_ = 0;  // m; the integral of the speed above the limit
-  double violating_time_ = 0;   // s
-  float least_time_ = kCollisionHorizon, least_gap_ = kInfinity, least_minded_gap_ = kInfinity;
-  float forced_braking_ = 0;
-  bool is_at_fault_ = false;
+  double violating_time_ = 0;  // s
+  RealMotion motion_;
+  MotionHistory history_;
+  CollisionWatch collisions_;
+  ProgressWatch progress_;
+  SignalWatch signals_;
+  LaneWatch lanes_;
+  MarginWatch margin_;
+  CourtesyWatch courtesy_;
 };
 
 }  // namespace lanewise

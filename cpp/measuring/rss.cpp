@@ -16,11 +16,39 @@ struct Party {
   Vector velocity() const { return speed * direction; }
 };
 
-Party party_of(const World& world, int ego, int slot, float response_time) {
+// The ego's lanes as coordinates.
+class Way {
+ public:
+  Way(const World& world, int ego) : world_(world), ego_(ego), start_(pose_at(0)) {}
+
+  // A point in those coordinates, and the lanes' direction there.
+  Map::Pose project(Vector point) const {
+    constexpr float kStraight = 0.99f, kAbreast = 0.002f;  // of the way, and m
+    // Most roads are straight enough to spare the walk along them.
+    const float guess = dot(point - start_.point, start_.tangent);
+    const Map::Pose there = pose_at(guess);
+    const Vector local = in_frame(there.tangent, point - there.point);
+    if (std::abs(local.x) < kAbreast &&
+        norm(there.point - start_.point) >= kStraight * std::abs(guess)) {
+      return {{guess + local.x, local.y}, there.tangent};
+    }
+    const Vector found = to_corridor(world_, ego_, point);
+    return {found, pose_at(found.x).tangent};
+  }
+
+ private:
+  Map::Pose pose_at(float distance) const {
+    return world_.map->pose(place_along(world_, ego_, world_.users.place(ego_), distance));
+  }
+
+  const World& world_;
+  int ego_;
+  Map::Pose start_;
+};
+
+Party party_of(const World& world, const Way& way, int slot, float response_time) {
   const Box box = world.users.box(slot);
-  const Vector center = to_corridor(world, ego, box.center);
-  const Place place = place_along(world, ego, world.users.place(ego), center.x);
-  const Vector tangent = world.map->pose(place).tangent;
+  const auto [center, tangent] = way.project(box.center);
   return {center,
           {box.reach(tangent), box.reach(left_of(tangent))},
           in_frame(tangent, box.direction),
@@ -74,13 +102,14 @@ float range_between(const World& world, int ego, int other, const Rss& rss) {
 
 bool violates(const World& world, int ego, const Rss& rss) {
   const RoadUsers& users = world.users;
-  const Party own = party_of(world, ego, ego, rss.response_time);
+  const Way way(world, ego);
+  const Party own = party_of(world, way, ego, rss.response_time);
   if (own.direction.x < kAligned) return false;
   for (int slot = 0; slot < users.slots; ++slot) {
     if (slot == ego || !users.present(slot)) continue;
     const float distance = norm(users.position(slot) - users.position(ego));
     if (distance > range_between(world, ego, slot, rss)) continue;
-    const Party other = party_of(world, ego, slot, rss.others_response_time);
+    const Party other = party_of(world, way, slot, rss.others_response_time);
     if (std::abs(other.direction.x) >= kAligned && !is_safe_across(own, other, rss) &&
         !is_safe_along(own, other, rss) && world.on_one_level(ego, slot)) {
       return true;

@@ -15,13 +15,14 @@ constexpr float kSmoothing = 3.8f, kLeastSmoothing = 1.3f;
 constexpr float kSmoothingTime = 0.45f;  // s; the same at speed
 
 // The metres by which the axle or the nose may miss the centre line.
-constexpr float kLeastPlay = 0.15f, kPlayInJog = 0.8f;
+constexpr float kLeastPlay = 0.15f, kNarrowPlay = 0.3f, kPlayInJog = 0.8f;
 constexpr float kSideMargin = 0.25f;  // m from the lane's border or the kerb
 
 // A point of the centre line, seen from the axle.
 struct Anchor {
   Vector point, tangent;
   float play[2];  // m to the right and left
+  bool is_in_narrow_bend;
 };
 
 // How firmly the axle and the nose are drawn to their anchors.
@@ -54,24 +55,43 @@ void keep_off_kerbs(const Map& map, Vector origin, float beside, Anchor& anchor)
   });
 }
 
-// The first is half a stride ahead of the axle.
-std::vector<Anchor> anchors_ahead(const World& world, int slot, int count) {
+// The end of a lane change is not drawn to the centre line at once.
+void ease_in_from_next_lane(const Station& first, std::vector<Anchor>& anchors) {
+  constexpr int kEasing = 14;  // points
+  const float offset = cross(anchors.front().point, anchors.front().tangent);
+  if (!(first.flags & open_towards(offset > 0 ? kLeft : kRight))) return;
+  const float excess = offset - clamp(offset, -kPlayInJog / 2, kPlayInJog / 2);
+  for (int k = 0; k < min(kEasing, static_cast<int>(anchors.size())); ++k) {
+    const float share = 1 - static_cast<float>(k) / kEasing;
+    anchors[k].point = anchors[k].point + share * excess * left_of(anchors[k].tangent);
+  }
+}
+
+std::vector<Anchor> anchors_along(const World& world, int slot, Map::Pose start,
+                                  std::span<const Place> way, int count) {
   const Map& map = *world.map;
-  const Vector axle = world.users.position(slot);
+  const Vector axle = start.point;
   const float beside = world.users.half_width[slot] + kSideMargin;
   std::vector<Anchor> anchors(count);
-  Place place = place_along(world, slot, world.users.place(slot), kStride / 2);
-  for (Anchor& anchor : anchors) {
+  Place place;
+  for (int k = 0; k < count; ++k) {
+    place = k < std::ssize(way) ? way[k] : place_along(world, slot, place, kStride);
     const Map::Pose pose = map.pose(place, map.lane(place.lane).guide_offset);
-    const float play = clamp(map.station(place).half_width - beside, kLeastPlay, kPlayInJog);
-    anchor = {pose.point - axle, pose.tangent, {play, play}};
-    place = place_along(world, slot, place, kStride);
+    const Station& station = map.station(place);
+    const float play = clamp(station.half_width - beside, kLeastPlay, kPlayInJog);
+    anchors[k] = {pose.point - axle,
+                  pose.tangent,
+                  {play, play},
+                  (station.flags & kTight) && play < kNarrowPlay};
   }
   for (int k = 0; k < count; ++k) {
-    if (!goes_straight_on(anchors, k, world.users.direction(slot))) continue;
+    // Where the lane cannot hold both the axle and the nose, the side without a kerb has to give.
+    const bool is_narrow = anchors[k].is_in_narrow_bend;
+    if (!is_narrow && !goes_straight_on(anchors, k, start.tangent)) continue;
     std::ranges::fill(anchors[k].play, kPlayInJog);
-    keep_off_kerbs(map, axle, beside, anchors[k]);
+    keep_off_kerbs(map, axle, is_narrow ? beside + kLeastPlay : beside, anchors[k]);
   }
+  ease_in_from_next_lane(map.station(way.front()), anchors);
   return anchors;
 }
 
@@ -101,6 +121,14 @@ bool takes_smooth_path(const World& world, int slot) {
 }
 
 Path smooth_path(const World& world, int slot, float length) {
+  const RoadUsers& users = world.users;
+  const Place first = place_along(world, slot, users.place(slot), kStride / 2);
+  return smooth_path_along(world, slot, {users.position(slot), users.direction(slot)}, {&first, 1},
+                           length);
+}
+
+Path smooth_path_along(const World& world, int slot, Map::Pose start, std::span<const Place> way,
+                       float length) {
   constexpr int kRounds = 5;
   constexpr double kRigid = 1e9;
   const RoadUsers& users = world.users;
@@ -110,15 +138,15 @@ Path smooth_path(const World& world, int slot, float length) {
   const float smoothing = max(kSmoothing, kSmoothingTime * users.speed[slot]);
   const float stiffness = 2 * square(square(smoothing / kStride));
   const float firmest = square(square(smoothing / kLeastSmoothing));
-  const std::vector<Anchor> anchors = anchors_ahead(world, slot, count + to_nose);
+  const std::vector<Anchor> anchors = anchors_along(world, slot, start, way, count + to_nose);
 
   // Each round draws the path nearer to the anchors from which it has strayed too far.
   std::vector<Pull> pulls(count);
   std::vector<Vector> points;
   for (int round = 0; round < kRounds; ++round) {
     ChainFit fit(count + 2);
-    fit.wish(0, {1, 0, 0}, -kStride / 2 * users.direction(slot), kRigid);
-    fit.wish(0, {0, 1, 0}, kStride / 2 * users.direction(slot), kRigid);
+    fit.wish(0, {1, 0, 0}, -kStride / 2 * start.tangent, kRigid);
+    fit.wish(0, {0, 1, 0}, kStride / 2 * start.tangent, kRigid);
     for (int k = 0; k < count; ++k) {
       Pull& pull = pulls[k];
       if (round > 0) {
@@ -140,24 +168,32 @@ Path smooth_path(const World& world, int slot, float length) {
   float distance = -kStride / 2;
   for (int k = 0; k < wanted; ++k) {
     path.push_back(path_point(points, k, distance += norm(points[k + 1] - points[k])));
-    path.back().point = path.back().point + users.position(slot);
+    path.back().point = path.back().point + start.point;
   }
   return path;
 }
 
 float smoothed_curvature(const World& world, int slot, float tracked) {
   constexpr float kForesight = 12, kForesightTime = 1;  // m, and s more
-  constexpr float kYawAcceleration = 1.7f;              // rad/s^2
+  constexpr float kYawAcceleration = 1.55f;             // rad/s^2
+  constexpr float kWhenChanging = 0.9f, kRolling = 4;   // rad/s^2, m/s
   const RoadUsers& users = world.users;
   const float speed = max(users.speed[slot], 0.1f);
+  const bool is_smooth = takes_smooth_path(world, slot);
   const float wanted =
-      takes_smooth_path(world, slot)
-          ? smooth_path(world, slot, kForesight + kForesightTime * speed).front().curvature
-          : tracked;
-  // A snapshot does not tell how the wheel stands.
-  if (world.hides_routes) return wanted;
-  const float most = kYawAcceleration * static_cast<float>(world.substep) / speed;
-  return clamp(wanted, users.curvature[slot] - most, users.curvature[slot] + most);
+      is_smooth ? smooth_path(world, slot, kForesight + kForesightTime * speed).front().curvature
+                : tracked;
+  // One who has only just taken over has no position of the wheel to go on from.
+  if (is_smooth && users.curvature[slot] == 0) return wanted;
+  const float before =
+      users.curvature[slot] == 0 ? users.lane_curvature[slot] : users.curvature[slot];
+  const bool changes_at_ease =
+      users.lane_shift[slot] != 0 && !(users.station_flags[slot] & kTight) && speed > kRolling;
+  // A change of speed changes the yaw rate too.
+  const auto duration = static_cast<float>(world.substep);
+  const float kept = before * (1 - clamp(users.acceleration[slot] * duration / speed, -0.2f, 0.2f));
+  const float most = (changes_at_ease ? kWhenChanging : kYawAcceleration) * duration / speed;
+  return clamp(wanted, kept - most, kept + most);
 }
 
 }  // namespace lanewise

@@ -5,6 +5,7 @@
 // gives nearly the same way, so nothing has to be remembered.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "world/world.hpp"
@@ -25,6 +26,11 @@ bool takes_smooth_path(const World& world, int slot);
 
 // Points about a metre apart, over about `length` metres.
 Path smooth_path(const World& world, int slot, float length);
+
+// The same from another pose, with a point for each place of `way`. Those lie a metre apart, from
+// half a metre ahead of `start` on. Where they run out, the vehicle's own way goes on.
+Path smooth_path_along(const World& world, int slot, Map::Pose start, std::span<const Place> way,
+                       float length);
 
 // What it steers, in 1/m. That is `tracked` if it takes no such path, but never with a jolt.
 float smoothed_curvature(const World& world, int slot, float tracked);

@@ -45,10 +45,19 @@ float heavy_curvature(const World& world, int slot) {
       max(kResponseTime * speed, kShortestResponse), min(kSteepest, kFastestApproach / speed));
 }
 
+// On an open road, a change that the goal demands cannot take as long as one for overtaking.
+Steering careful_style(const World& world, int slot) {
+  constexpr Steering kBriskSteering{0.85f, 2.8f, 1.65f};
+  const Goal* goal = world.goal_of(slot);
+  const bool is_needed =
+      goal && world.users.lane_shift[slot] * goal->lane_changes(world.users.lane[slot]) > 0;
+  return is_needed && !world.map->has_tight_bends() ? kBriskSteering : kGentleSteering;
+}
+
 LANEWISE_VECTORISED void flag_own_styles(RoadUsers& users) {
   for_each_slot(users.slots, [&](int slot) {
     users.scratch[slot] =
-        (users.is_heavy(slot) & users.tracks_lane(slot)) | users.drives_carefully(slot);
+        (users.is_heavy(slot) | (users.is_careful[slot] != 0)) & users.tracks_lane(slot);
   });
 }
 
@@ -63,8 +72,9 @@ void steer_in_own_styles(World& world) {
       return;
     }
     if (curvature == kInfinity) {
-      curvature = track_lane(users.offset[slot] - users.target_offset[slot], users.sin_error[slot],
-                             users.lane_curvature[slot], users.speed[slot], kGentleSteering);
+      curvature =
+          track_lane(users.offset[slot] - users.target_offset[slot], users.sin_error[slot],
+                     users.lane_curvature[slot], users.speed[slot], careful_style(world, slot));
     }
     curvature = smoothed_curvature(world, slot, curvature);
   });

@@ -11,23 +11,32 @@ namespace {
 
 constexpr float kSteeringRange = 0.2f;  // rad
 
-Random noise_of(const World& world, std::uint64_t key) {
-  return Random(scramble(scramble(world.seed) + std::bit_cast<std::uint64_t>(world.time)) + key);
+std::uint64_t key_of_moment(const World& world) {
+  return scramble(scramble(world.seed) + std::bit_cast<std::uint64_t>(world.time));
 }
 
 }  // namespace
 
-void add_observation_noise(World& copy, int viewer) {
-  const float deviation = copy.imperfections.observation_noise;
-  RoadUsers& users = copy.users;
+Motion<float> ObservationNoise::error(std::int64_t viewer, std::int64_t other) const {
   // Each player has noise of its own. Scrambling leaves the ego's zero as it is.
-  const std::uint64_t salt = scramble(users.id[viewer] ^ users.id[copy.ego]);
+  Random random(key + (other ^ scramble(viewer ^ ego_id)));
+  const float x = random.normal(), y = random.normal(), speed = random.normal();
+  return {deviation * x, deviation * y, 0, deviation * speed};
+}
+
+ObservationNoise observation_noise_in(const World& world) {
+  return {world.imperfections.observation_noise, key_of_moment(world), world.users.id[world.ego]};
+}
+
+void add_observation_noise(World& copy, int viewer) {
+  const ObservationNoise noise = observation_noise_in(copy);
+  RoadUsers& users = copy.users;
   for (int slot = 0; slot < users.slots; ++slot) {
     if (slot == viewer || !users.present(slot)) continue;
-    Random random = noise_of(copy, users.id[slot] ^ salt);
-    users.x[slot] += deviation * random.normal();
-    users.y[slot] += deviation * random.normal();
-    users.speed[slot] = max(users.speed[slot] + deviation * random.normal(), 0.0f);
+    const Motion<float> error = noise.error(users.id[viewer], users.id[slot]);
+    users.x[slot] += error.x;
+    users.y[slot] += error.y;
+    users.speed[slot] = max(users.speed[slot] + error.speed, 0.0f);
   }
   localise(copy, 0);
 }
@@ -56,11 +65,16 @@ void give_command(World& world, int slot, const Command& command) {
   pending_shift += queue[delay].lane_shift - due.lane_shift;
   std::shift_left(queue.begin(), queue.begin() + delay + 1, 1);
 
-  Random random = noise_of(world, users.id[slot]);
+  Random random(key_of_moment(world) + users.id[slot]);
   due.lane_shift += shift;
   due.acceleration += noise * kMaxAcceleration * random.normal();
   if (due.control == Control::kSteering) due.steering += noise * kSteeringRange * random.normal();
+  const float curvature = users.curvature[slot];
   users.set_command(slot, due);
+  if (!due.is_careful) return;
+  // Careful steering goes on from where the wheel stands.
+  users.curvature[slot] = curvature;
+  world.has_careful_drivers = true;
 }
 
 }  // namespace lanewise

@@ -8,6 +8,18 @@
 
 namespace lanewise {
 
+// All that decides the observation noise of one moment.
+struct ObservationNoise {
+  float deviation = 0;
+  std::uint64_t key = 0;  // of the seed and the time
+  std::int64_t ego_id = 0;
+
+  // By how much a player misjudges another road user. Both are given by their ids.
+  Motion<float> error(std::int64_t viewer, std::int64_t other) const;
+};
+
+ObservationNoise observation_noise_in(const World& world);
+
 // Adds a player's observation noise to all other road users, in a copy of the true world.
 void add_observation_noise(World& copy, int viewer);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driving/stopping.hpp"
 #include "simulation/step.hpp"
 #include "world/localisation.hpp"
 
@@ -103,6 +104,9 @@ void assume_steady_traffic(World& predicted) {
     users.set_command(
         slot, {Control::kTracking, min(users.acceleration[slot], 0.0f), 0, users.lane_shift[slot]});
   }
+  // A step begins with the choice of lanes, which has to know of the lines ahead.
+  if (predicted.is_network() && !predicted.has_classic_rules)
+    find_stop(predicted, predicted.ego, users.place(predicted.ego));
 }
 
 World predict_nearby(const World& world, int slot, float range) {

@@ -101,6 +101,11 @@ void spawn_placed(World& world, int slot, const Placed& placed) {
   users.set_command(slot, placed.command);
   world.junctions.forget(slot);
   put_in_lane(world, slot, world.map->locate(users.position(slot), users.direction(slot)));
+  // One who walks, or faces across the lane, has no lane to keep.
+  const bool crosses = placed.type.kind == Kind::kPedestrian || users.cos_error[slot] < 0.5f;
+  if (crosses && slot != world.ego && placed.command.control == Control::kTracking) {
+    users.control[slot] = Control::kCoasting;
+  }
 }
 
 const VehicleClass* draw_class(World& world, const Mix& mix) {

@@ -23,10 +23,11 @@ enum class Control : std::int32_t {
 // What an action asks of a vehicle. It holds until the next action.
 struct Command {
   Control control = Control::kTracking;
-  float acceleration = 0;  // m/s^2
-  float steering = 0;      // rad
-  int lane_shift = 0;      // lanes from the vehicle's own to the target, positive to the left
-  float offset = 0;        // m to the left of that lane's centre line at which to drive
+  float acceleration = 0;   // m/s^2
+  float steering = 0;       // rad
+  int lane_shift = 0;       // lanes from the vehicle's own to the target, positive to the left
+  float offset = 0;         // m to the left of that lane's centre line at which to drive
+  bool is_careful = false;  // the lane is tracked as a careful driver does it
 };
 
 // The Intelligent Driver Model's parameters.

@@ -203,8 +203,8 @@ struct RoadUsers {
   }
 
   Command command(int slot) const {
-    return {control[slot], commanded_acceleration[slot], commanded_steering[slot], lane_shift[slot],
-            commanded_offset[slot]};
+    return {control[slot],    commanded_acceleration[slot], commanded_steering[slot],
+            lane_shift[slot], commanded_offset[slot],       is_careful[slot] != 0};
   }
 
   bool tracks_lane(int slot) const {
@@ -254,12 +254,13 @@ struct RoadUsers {
     curvature[slot] = to.steering == 0 ? 0 : curvature_of(to.steering, wheelbase[slot]);
     lane_shift[slot] = to.lane_shift;
     commanded_offset[slot] = to.offset;
+    is_careful[slot] = to.is_careful;
     guided_curvature[slot] = kInfinity;
     needs_perception[slot] = to.control != Control::kAbsent;
   }
 
   void set_driver(int slot, const Driver& to, int initial_lane_shift = 0) {
-    set_command(slot, {Control::kDriver, 0, 0, initial_lane_shift});
+    set_command(slot, {Control::kDriver, 0, 0, initial_lane_shift, 0, to.is_careful});
     desired_speed[slot] = to.following.desired_speed;
     time_headway[slot] = to.following.time_headway;
     minimum_gap[slot] = to.following.minimum_gap;
@@ -271,7 +272,6 @@ struct RoadUsers {
     threshold[slot] = to.lane_changing.threshold;
     safe_braking[slot] = to.lane_changing.safe_braking;
     yields[slot] = to.lane_changing.yields;
-    is_careful[slot] = to.is_careful;
   }
 
   // The missions of agents and players are judged after every sub-step, up to their outcome.

@@ -1,7 +1,6 @@
 """Benchmarks in a user's own simulator."""
 
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 import pytest
 import toy_simulator
 from benchmarks import benchmark, read, untimed
+from reports import Report
 from scenes import Steady, straight_road
 from toy_simulator import Approach
 
@@ -33,8 +33,9 @@ def test_the_results_are_those_worked_out_by_hand(tmp_path):
     assert {(row["scene"], row["progress"]) for row in rows} == {("a", "")}
     assert summary["host"] == "Approach"
     assert {row["command"] for row in summary["results"]} == {""}
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert re.findall(r'id="road-(\d+)"', page) == ["0", "1"]
+    report = Report(tmp_path)
+    assert len(report.replays()) == 6
+    assert 0 < len(report.squares) == len({*report.squares.values()})  # each is held once
 
 
 @pytest.mark.parametrize("behavior", ["constant", "host"])

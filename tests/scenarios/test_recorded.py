@@ -91,6 +91,27 @@ def test_a_goal_needs_all_conditions_of_one_state(problem, goals, outcome, time)
     assert (world.ego_id, world.outcome, world.time) == (9, outcome, pytest.approx(time))
 
 
+@pytest.mark.parametrize(
+    ("goals", "time", "heading"),
+    [
+        (
+            [between("time", 25, 50) + box_at(45) + between("orientation", 0.5, 1)],
+            (2.5, 5),
+            (0.5, 1),
+        ),
+        (
+            [between("time", 10, 20) + box_at(45), between("time", 30, 40) + box_at(60)],
+            (1, 4),
+            None,
+        ),
+        ([ANY_TIME], (5, 5), None),
+    ],
+)
+def test_a_view_tells_the_goals_time_and_heading(problem, goals, time, heading):
+    goal = problem(*goals).world().observe(9).goal
+    assert (goal.time, goal.heading) == (pytest.approx(time), heading)
+
+
 def test_commonroad_files_replay_as_written(data):
     for path in sorted((data / "commonroad").glob("*.xml")):
         expected = json.loads(path.with_suffix(".expected.json").read_text())

@@ -153,14 +153,14 @@ class Batch:
         return report._replace(terms=np.concatenate([report.terms, users]))
 
     def _observed_in_python(self, report: Report, chosen: Flags, acted: Flags) -> Report:
-        """Renew the chosen worlds' views. A player that has just `acted` keeps its memory."""
+        """Renew the chosen worlds' views. A player that has just `acted` keeps its past."""
         ids, rows = self.player_ids().tolist(), []
         for index in np.flatnonzero(chosen).tolist():
             world = self.world(index)
             for row in range(index, self.rows, self.size):
                 if ids[row] >= 0:
-                    memory = self._views[row].memory if acted[row] else {}
-                    self._views[row] = world.live_view(ids[row]).with_memory(memory)
+                    view = world.live_view(ids[row])
+                    self._views[row] = view.following(self._views[row]) if acted[row] else view
                     rows.append(row)
         if not self._spec.has_python_observer:
             return report

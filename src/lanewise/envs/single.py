@@ -92,6 +92,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         if self._needs_python or world.has_planners:
             features, action_mask, terms, code = self._step_with_python(action, numbers)
         else:
+            world.log_states()
             features, action_mask, terms, code = self._batch.step_one(numbers, ())
         info = _info(action_mask)
         if has_ended:

@@ -211,8 +211,8 @@ class Host(abc.ABC):
         map, goal = self._map_of(vehicle), (driver and driver.goal) or self._goal_of(vehicle)
         world = self._traffic_on(map, snapshot).seen_by(snapshot.rows[vehicle], goal, SIGHT)
         memory = driver.memory if driver else {}
-        carry_history(world, driver.history if driver else {})
-        return ObservedWorld(world, core.Observed(world, id), id, map, goal, memory)
+        log = carry_history(world, driver.history if driver else {})
+        return ObservedWorld(world, core.Observed(world, id), id, map, goal, memory, log)
 
 
 def state_at(trajectory: Floats, elapsed: float) -> Floats:

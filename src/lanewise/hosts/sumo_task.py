@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import weakref
 from collections.abc import Iterator
@@ -41,7 +42,8 @@ class SumoScenario(HostScenario):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._is_running = False
-        self._sumo = import_extra("libsumo", "sumo")
+        with contextlib.redirect_stdout(sys.stderr):  # it prints a warning beside some pyarrows
+            self._sumo = import_extra("libsumo", "sumo")
         if Path(name).suffix.lower() == ".sumocfg":
             if not Path(name).is_file():
                 raise MissingFile(f"{name}: there is no such file")

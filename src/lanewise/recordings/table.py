@@ -1,21 +1,18 @@
 """A table of named columns in a CSV file."""
 
-import csv
 import io
-import itertools
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from lanewise.common.checks import Floats, InputError
+from lanewise.fileio.csv_rows import column_name, csv_rows, find_header
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import LARGEST_NUMBER, parse_number
 from lanewise.fileio.unpacking import read_bytes, utf8_text
 
-_SEPARATORS = ",;\t| "
 _GAPS = ("", "nan", "na", "null")
-_LONGEST_TITLE = 50  # lines above the header
 MOST_CELLS = 20_000_000  # each takes about 70 bytes while the file is read
 
 
@@ -27,12 +24,12 @@ class Table:
             text = utf8_text(read_bytes(path))
         except UnicodeDecodeError as error:
             raise InputError(f"not UTF-8 text; save it as that ({error})") from None
-        separator, header_line = _find_header(text, required[0])
+        separator, header_line = find_header(io.StringIO(text), required[0])
         if text.count("\n") + _count_separators(text, separator) > MOST_CELLS:
             raise InputError(f"a table may have at most {MOST_CELLS:,} cells")
-        rows = (each for each in _rows(text, separator) if each[0] >= header_line)
+        rows = (each for each in csv_rows(io.StringIO(text), separator) if each[0] >= header_line)
         header = next(rows)[1]
-        names = [_column_name(cell) for cell in header]
+        names = [column_name(cell) for cell in header]
         for name in (*required, *optional):
             if names.count(name) > 1 or (name in required and name not in names):
                 raise InputError(f"line {header_line}: the header needs one column {name}")
@@ -72,34 +69,8 @@ class Table:
         return values
 
 
-def _find_header(text: str, name: str) -> tuple[str, int]:
-    """The separator, and the header's line number."""
-    for number, line in enumerate(itertools.islice(io.StringIO(text), _LONGEST_TITLE), 1):
-        for separator in _SEPARATORS:
-            cells = [_column_name(each.strip().strip('"')) for each in line.split(separator)]
-            if name in cells:
-                return separator, number
-    raise InputError(f"no header with a column {name} in the first {_LONGEST_TITLE} lines")
-
-
 def _count_separators(text: str, separator: str) -> int:
     if separator != " ":
         return text.count(separator)
     is_space = np.frombuffer(text.encode(), np.uint8) == ord(" ")
     return int(np.count_nonzero(is_space[1:] > is_space[:-1]))  # a run of them counts once
-
-
-def _column_name(cell: str) -> str:
-    return cell.lower().replace(" ", "_")
-
-
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """The line number and cells of each row that is not empty."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if any(cells):
-                yield reader.line_num, cells
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}") from None

@@ -45,6 +45,9 @@ class Scenario(BuildingConfig):
         pinned: if it is set, as `falsify` does, every seed gives this one episode.
         late_players: whether cars that appear during an episode become players in self-play. By
             default they do on maps and recordings, and do not in the built-in scenarios.
+        plan_tracking: whether a controller follows each plan within the vehicle's limits. If not,
+            the vehicle is moved along the plan as it is. By default, only `motorway` and `town`
+            have it.
     """
 
     dt: float = Field(0.2, ge=0.001, le=10)
@@ -56,6 +59,7 @@ class Scenario(BuildingConfig):
     learned_traffic: LearnedTraffic = ()
     pinned: Pinned | None = None
     late_players: bool | None = None
+    plan_tracking: bool | None = None
 
     @property
     @abc.abstractmethod
@@ -98,8 +102,9 @@ class Scenario(BuildingConfig):
     def to_dict(self) -> dict[str, Any]:
         """Plain data from which `make_scenario` makes an equal scenario."""
         fields = super().to_dict()
-        if self.late_players is None:
-            del fields["late_players"]
+        for key in ("late_players", "plan_tracking"):
+            if fields[key] is None:
+                del fields[key]
         return fields
 
     def save(self, path: PathLike) -> None:

@@ -36,6 +36,7 @@ class Scene(Scenario):
     """Every scenario but a set is one scene. A subclass lays out its map, goals and traffic."""
 
     _USUALLY_HAS_LATE_PLAYERS: ClassVar[bool] = True
+    _USUALLY_TRACKS_PLANS: ClassVar[bool] = False
 
     @property
     def map(self) -> Map:
@@ -75,7 +76,9 @@ class Scene(Scenario):
     def wrap(self, native: core.World) -> World:
         """Internal: one of this scene's worlds in the core, as a `World`."""
         map, goals, _ = self.layout
-        return World(native, map, goals[native.trip], self.scene_label)
+        return World(
+            native, map, goals[native.trip], self.scene_label, tracks_plans=self.tracks_plans
+        )
 
     @functools.cached_property
     def layout(self) -> Layout:
@@ -96,6 +99,11 @@ class Scene(Scenario):
     def has_late_players(self) -> bool:
         """Internal: whether cars that appear during an episode become players in self-play."""
         return self._USUALLY_HAS_LATE_PLAYERS if self.late_players is None else self.late_players
+
+    @property
+    def tracks_plans(self) -> bool:
+        """Internal: whether a controller follows plans within the vehicles' limits."""
+        return self._USUALLY_TRACKS_PLANS if self.plan_tracking is None else self.plan_tracking
 
     @functools.cached_property
     def weights(self) -> Weights:

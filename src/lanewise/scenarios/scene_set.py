@@ -66,7 +66,7 @@ class SceneSet(Scenario):
             **{key: max(getattr(each, key) for each in summaries) for key in _LARGEST_OF_SCENES},
             **{
                 key: changes[key]
-                for key in ("learned_traffic", "pinned", "late_players")
+                for key in ("learned_traffic", "pinned", "late_players", "plan_tracking")
                 if key in changes
             },
             "scenes": members,

@@ -24,13 +24,14 @@ _SEAM = 0.05  # m; between the lanes of one target
 class TargetGoal(Goal):
     """Reached when the ego meets all conditions of one target. The sections only show the way.
 
-    A target that names no place asks the ego to last until the end of its time.
+    A target that names no place asks the ego to last until the end of its time. Of several
+    targets, `time` spans all, and `speed` and `heading` are None.
     """
 
     def __init__(self, map: Map, targets: Sequence[Target], start: float) -> None:
         """`start` is the recording's time at which the episode begins."""
         self._arguments = (map, targets, start)
-        self._areas, arrivals = [], []
+        self._areas, arrivals, times = [], [], []
         sections: dict[str, tuple[float, float]] = {}
         for target in targets:
             first, last = (time - start for time in target.time)
@@ -43,10 +44,14 @@ class TargetGoal(Goal):
                 sections |= {id: (0.0, map.lane(id).length) for id in target.lanes}
                 sections |= _sections_in(map, target.area) if target.area else {}
                 self._areas.append(area)
+            times.append((first, last))
             arrivals.append(
                 core.Arrival(map.native, (first, last), target.speed, target.heading, outline)
             )
-        self._set_up(map, sections, targets[0].speed if len(targets) == 1 else None, arrivals)
+        self._set_up(map, sections, arrivals)
+        self._time = min(first for first, _ in times), max(last for _, last in times)
+        if len(targets) == 1:
+            self._speed, self._heading = targets[0].speed, targets[0].heading
 
     @functools.cached_property
     def polygon(self) -> BaseGeometry:

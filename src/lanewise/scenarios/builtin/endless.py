@@ -20,6 +20,7 @@ class EndlessScenario(Scene):
     """With a `network` it is one scene. Without, it stands for the scenes of all networks."""
 
     most_road_users: ClassVar[int]  # in any of its worlds; a multiple of 16
+    _USUALLY_TRACKS_PLANS = True
 
     density: Density = "medium"
     network: int | None = Field(None, ge=0, lt=2**64)  # the episode's seed by default

@@ -20,20 +20,27 @@ class Teacher:
 
     def __init__(self, behavior: BehaviorModel, worlds: Worlds) -> None:
         self._behavior, self._worlds = behavior, worlds
-        self._copies: dict[int, tuple[BehaviorModel, dict[Any, Any]]] = {}
+        self._copies: dict[int, BehaviorModel] = {}
+        self._views: dict[int, ObservedWorld] = {}  # the latest, which hold memory and history
 
     def __call__(self) -> NDArray[Any]:
         worlds = self._worlds
         actions = np.zeros((worlds.count, worlds.spec.actions.native.width))
         for index in np.flatnonzero(~worlds.resting).tolist():
             if worlds.starting[index] or index not in self._copies:
-                self._copies[index] = own_copy(self._behavior), {}
-            actions[index] = self._advise(index, *self._copies[index])
+                self._copies[index] = own_copy(self._behavior)
+                self._views.pop(index, None)
+            actions[index] = self._advise(self._copies[index], self._observe(index))
         return actions[:, 0] if worlds.action_space.choices else actions
 
-    def _advise(self, index: int, behavior: BehaviorModel, memory: dict[Any, Any]) -> Floats:
-        spec, world = self._worlds.spec, self._worlds.batch.world(index)
-        seen = world.live_view(world.ego_id).as_perceived().with_memory(memory)
+    def _observe(self, index: int) -> ObservedWorld:
+        world = self._worlds.batch.world(index)
+        seen = world.live_view(world.ego_id).as_perceived()
+        self._views[index] = seen.following(self._views[index]) if index in self._views else seen
+        return self._views[index]
+
+    def _advise(self, behavior: BehaviorModel, seen: ObservedWorld) -> Floats:
+        spec = self._worlds.spec
         if isinstance(behavior, BuiltIn):
             overrule(behavior, seen)
         plan = timed_plan(behavior, spec.dt, seen).trajectory

@@ -1,0 +1,25 @@
+// What the ego asks of others: how hard it makes them brake, and whether it lets people cross.
+#pragma once
+
+#include "measuring/sample.hpp"
+
+namespace lanewise {
+
+class CourtesyWatch {
+ public:
+  CourtesyWatch(const World& start, int ego);
+
+  void measure(const Sample& sample);
+  void report(Readings& readings) const;
+
+ private:
+  void note_braking(const Sample& sample, int other, float gap);
+  void watch_crosswalks(const Sample& sample);
+
+  std::int64_t first_follower_;  // an id
+  Event hardest_braking_{0, "forced_braking"};
+  int crosswalk_ = kNone;  // that its front is on
+  std::vector<Event> people_cut_off_;
+};
+
+}  // namespace lanewise
