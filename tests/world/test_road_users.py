@@ -67,3 +67,13 @@ def test_a_planner_is_shown_the_goal_that_its_car_had():
     world.step(0.2)
     assert shown == {id: (view.goal, view.distance_to_goal) for id, view in views.items()}
     assert all(np.isfinite(distance) for _, distance in shown.values())
+
+
+@pytest.mark.parametrize("size", [{"length": 0.5, "width": 0.5}, {}], ids=["person", "car"])
+def test_a_constant_that_is_placed_across_the_lane_goes_straight_on(size):
+    crossing = {"x": 100, "y": -1.4, "heading": np.pi / 2, "speed": 1.4, "behavior": "constant"}
+    lanes = [{"id": "r", "center": [(0, 0), (500, 0)], "speed_limit": 14}]
+    fields = {"map": lanes, "ego": {"lane": "r", "s": 20}, "placed": [crossing | size]}
+    world = lw.make_scenario({"name": "map", **fields}).world()
+    world.step(5)
+    assert world.state(1)[1:] == pytest.approx([100, 5.6, np.pi / 2, 1.4], abs=1e-3)

@@ -1,6 +1,7 @@
 """Where a vehicle has to go."""
 
 import functools
+import math
 import types
 import weakref
 from collections.abc import Mapping, Sequence
@@ -8,9 +9,13 @@ from typing import Any, Self
 
 import shapely
 
-from lanewise.common.checks import InputError
+from lanewise.common.checks import InputError, float_array
 from lanewise.common.native import core
 from lanewise.maps.map import Map
+
+Interval = tuple[float, float]
+
+LATEST_TIME = 1e6  # s; the core holds a goal's times as float32
 
 
 class Goal:
@@ -20,8 +25,15 @@ class Goal:
         map: the map that the lanes belong to.
         sections: for each lane's id, the `s` in metres at which its stretch starts and ends.
         speed: if it is given, the lowest and highest speed in m/s at which arriving counts.
+        time: if it is given, the earliest and latest time in s at which arriving counts.
+        heading: if it is given, the headings in rad at which arriving counts: those from the first
+            counter-clockwise to the second, which is the larger.
         via: if it is given, the ids of the lanes that the way to the goal keeps to.
     """
+
+    _speed: Interval | None = None
+    _time: Interval | None = None
+    _heading: Interval | None = None
 
     def __init__(
         self,
@@ -29,8 +41,12 @@ class Goal:
         sections: Mapping[str, tuple[float, float]],
         *,
         speed: tuple[float, float] | None = None,
+        time: tuple[float, float] | None = None,
+        heading: tuple[float, float] | None = None,
         via: Sequence[str] = (),
     ) -> None:
+        time = _checked("time", time, "s", 0, LATEST_TIME, may_be_open=True)
+        heading = _checked("heading", heading, "rad", -4 * math.pi, 4 * math.pi)
         if speed is not None and not 0 <= speed[0] <= speed[1]:
             raise InputError(f"goal: speed must be a range from 0 or more up, not {speed}")
         if not sections:
@@ -41,19 +57,18 @@ class Goal:
                 raise InputError(
                     f"goal: {start} to {end} m is not on lane {id!r}, {length:g} m long"
                 )
-        self._set_up(map, sections, speed, [core.Arrival(map.native, speed=speed)], via)
+        self._set_up(map, sections, [core.Arrival(map.native, time, speed, heading)], via)
+        self._speed, self._time, self._heading = speed, time, heading
 
     def _set_up(
         self,
         map: Map,
         sections: Mapping[str, tuple[float, float]],
-        speed: tuple[float, float] | None,
         arrivals: Sequence[core.Arrival],
         via: Sequence[str] = (),
     ) -> None:
         self._map = map
         self._sections = dict(sections)
-        self._speed = speed
         parts = [(map.index_of(id), start, end) for id, (start, end) in sections.items()]
         self._via = (*via, *sections) if via else ()
         self.native = core.Goal(map.native, parts, arrivals, [map.index_of(id) for id in self._via])
@@ -67,6 +82,22 @@ class Goal:
     def speed(self) -> tuple[float, float] | None:
         """The lowest and highest speed in m/s at which arriving counts, or None for any."""
         return self._speed
+
+    @property
+    def time(self) -> tuple[float, float] | None:
+        """The earliest and latest time in s at which arriving counts, or None for any.
+
+        It is on the world's clock. The episode's own `ObservedWorld.deadline` holds as well.
+        """
+        return self._time
+
+    @property
+    def heading(self) -> tuple[float, float] | None:
+        """The lowest and highest heading in rad at which arriving counts, or None for any.
+
+        Headings that differ by whole turns are the same.
+        """
+        return self._heading
 
     @functools.cached_property
     def polygon(self) -> shapely.geometry.base.BaseGeometry:
@@ -85,10 +116,24 @@ class Goal:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(Goal, speed=self._speed, via=self._via), (
-            self._map,
-            self._sections,
+        make = functools.partial(
+            Goal, speed=self._speed, time=self._time, heading=self._heading, via=self._via
         )
+        return make, (self._map, self._sections)
+
+
+def _checked(
+    name: str, ends: Interval | None, unit: str, low: float, high: float, may_be_open: bool = False
+) -> Interval | None:
+    if ends is None:
+        return None
+    first, second = float_array(f"goal: {name}", ends, (2,)).tolist()
+    is_open = may_be_open and second == math.inf
+    if not low <= first <= (high if is_open else second) <= high:
+        raise InputError(
+            f"goal: {name} must be a rising range within {low:.3g} to {high:.3g} {unit}, not {ends}"
+        )
+    return first, second
 
 
 _from_native: weakref.WeakValueDictionary[core.Goal, Goal] = weakref.WeakValueDictionary()
@@ -99,5 +144,5 @@ def goal_from_native(map: Map, native: core.Goal) -> Goal:
     if (goal := _from_native.get(native)) is None:
         goal = _from_native[native] = Goal.__new__(Goal)
         sections = {map.lanes[lane].id: (start, end) for lane, start, end in native.sections()}
-        vars(goal).update(_map=map, _sections=sections, _speed=None, _via=(), native=native)
+        vars(goal).update(_map=map, _sections=sections, _via=(), native=native)
     return goal

@@ -16,6 +16,7 @@ from lanewise.world.vehicle import CAR
 
 LARGEST_BODY = 100.0  # m
 LATEST_TIME = 1e10  # s; later, float64 could not tell the times of two steps apart
+NO_HISTORY = core.StateLog()
 
 
 class Whereabouts(NamedTuple):
@@ -88,9 +89,13 @@ def assemble(
     return SensedTraffic(map, rows, checked_ids, bodies, None, kinds, lights).seen_by(0, goal)
 
 
-def carry_history(world: core.World, memory: dict[Any, Any]) -> None:
+def carry_history(world: core.World, memory: dict[Any, Any]) -> core.StateLog:
     """Tell a world from plain states what its ego has done so far, and note the present for later.
 
-    That is its acceleration, how long it has waited, and whether it has stopped at a stop line.
+    That is its acceleration, how long it has waited, and whether it has stopped at a stop line. It
+    returns the log of all road users' states for the world's view.
     """
     memory[core.History] = world.continue_history(memory.get(core.History))
+    earlier: core.StateLog = memory.get(core.StateLog, NO_HISTORY)
+    log = memory[core.StateLog] = earlier.with_world(world)
+    return log

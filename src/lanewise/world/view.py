@@ -3,12 +3,19 @@
 import copy
 import functools
 import itertools
+import numbers
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lanewise.common.checks import Floats, InputError, finite_array, whole_number
+from lanewise.common.checks import (
+    Floats,
+    InputError,
+    duration_in_seconds,
+    finite_array,
+    whole_number,
+)
 from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
@@ -16,9 +23,13 @@ from lanewise.maps.map import Map
 from lanewise.maps.signals import Crosswalk, StopLine
 from lanewise.world.lights import LightColor, light_color
 from lanewise.world.outcome import OUTCOMES, Outcome
+from lanewise.world.reference_path import ReferencePath
 from lanewise.world.vehicle import Body
 
 FARTHEST_SIDE = 1000  # lanes
+LONGEST_PATH = 10_000.0  # m
+LONGEST_PREDICTION = 60.0  # s
+MOST_SAMPLES = 1000  # steps of one history or prediction
 
 
 class Neighbour(NamedTuple):
@@ -60,9 +71,11 @@ class View:
         map: Map,
         goal: Goal | None,
         memory: dict[Any, Any],
+        log: core.StateLog,
     ) -> None:
         self.snapshot = snapshot
         self.native = view
+        self.log = log
         self._ego_id = ego_id
         self._map = map
         self._goal = goal
@@ -82,6 +95,11 @@ class View:
     def goal(self) -> Goal | None:
         """Where this vehicle has to go, which need not be where the world's own ego has to."""
         return self._goal
+
+    @property
+    def deadline(self) -> float:
+        """The `time` at which this vehicle's episode times out; infinite if none is known."""
+        return self.native.deadline
 
     @property
     def outcome(self) -> Outcome | None:
@@ -104,6 +122,11 @@ class View:
     def ego_state(self) -> Floats:
         """(5,): time, x, y, heading and speed, at the rear axle."""
         return self.snapshot.state(self._ego_id)
+
+    @property
+    def ego_acceleration(self) -> float:
+        """The rate in m/s² at which its speed changed over the last step; 0 before the first."""
+        return float(self.log.accelerations(self.snapshot, [self._ego_id])[0])
 
     @property
     def ego_body(self) -> Body:
@@ -129,6 +152,33 @@ class View:
     def other_kinds(self) -> list[str]:
         """What each is, as `World.kind` tells it, in the order of `other_ids`."""
         return list(itertools.compress(self.snapshot.kinds(), self._is_other))
+
+    @property
+    def other_accelerations(self) -> Floats:
+        """(n,): m/s² by which their speeds changed over the last step, in the order of `other_ids`.
+
+        It is 0 for one that was not seen before that step.
+        """
+        return self.log.accelerations(self.snapshot, self.other_ids)
+
+    def other_history(self, duration: float = 2.0, dt: float = 0.2) -> Floats:
+        """(n, k, 5): their states every `dt` seconds up to now, in the order of `other_ids`.
+
+        It reaches back `duration` seconds, at most 5, and `[:, -1]` is `other_states`. States
+        between two steps are interpolated. A state is NaN where the road user was not yet seen.
+        """
+        steps = _count_steps(duration, dt, core.StateLog.SPAN)
+        times = self.time - float(dt) * np.arange(steps, -1, -1)
+        return self.log.states_at(self.snapshot, self.other_ids, times).reshape(-1, steps + 1, 5)
+
+    def other_predictions(self, duration: float = 3.0, dt: float = 0.2) -> Floats:
+        """(n, k, 5): their states every `dt` seconds from now on, in the order of `other_ids`.
+
+        It reaches ahead `duration` seconds, at most 60, and `[:, 0]` is `other_states`. They move
+        as in `predict`. A state is NaN once the road user has left the map.
+        """
+        steps = _count_steps(duration, dt, LONGEST_PREDICTION)
+        return self.native.predicted_states(self.other_ids, dt, steps).reshape(-1, steps + 1, 5)
 
     def leader(self, side: int = 0) -> Neighbour | None:
         """The nearest vehicle within 200 m ahead that is in a lane or moving into it."""
@@ -195,6 +245,24 @@ class View:
         """Metres along the road; infinite without a goal or a way to it."""
         return self.native.way_to_goal()[1]
 
+    @property
+    def route(self) -> list[Lane]:
+        """The lanes from the ego's to the goal's, each a successor or a neighbour of the last.
+
+        Without a goal or a way to it, they are those that the ego would follow for 200 m.
+        """
+        return [self._map.lanes[index] for index in self.native.route()]
+
+    def reference_path(self, ahead: float = 200.0, behind: float = 50.0) -> ReferencePath:
+        """The line along the centres of the `route`'s lanes, with the road's bounds beside it.
+
+        It reaches so many metres ahead of the ego and behind it, unless the lanes end sooner.
+        Where the route changes lanes and the ego could do so now, the path already lies in the
+        new lane. Further on, it moves over smoothly as soon as the road allows.
+        """
+        reach = _checked_reach("ahead", ahead), _checked_reach("behind", behind)
+        return ReferencePath.from_rows(*self.native.reference_path(*reach))
+
     def to_frenet(self, points: ArrayLike) -> Floats:
         """Points (..., 2) as metres ahead of the ego along its lanes, and left of their centre."""
         return _convert(self.native.to_frenet, points)
@@ -211,18 +279,29 @@ class View:
 
     def with_native(self, snapshot: core.World, view: core.Observed) -> Self:
         """Internal: the same vehicle and memory, at another moment or under another command."""
-        return type(self)(snapshot, view, self._ego_id, self._map, self._goal, self._memory)
+        log = self.log.with_world(self.snapshot) if snapshot is not self.snapshot else self.log
+        return self._with(snapshot, view, self._memory, log)
 
     def with_memory(self, memory: dict[Any, Any]) -> Self:
         """Internal: the same view with another memory."""
-        return type(self)(self.snapshot, self.native, self._ego_id, self._map, self._goal, memory)
+        return self._with(self.snapshot, self.native, memory, self.log)
+
+    def following(self, earlier: "View") -> Self:
+        """Internal: the same view with the memory and the history of the one a step before."""
+        log = earlier.log.with_world(earlier.snapshot)
+        return self._with(self.snapshot, self.native, earlier.memory, log)
 
     def as_perceived(self) -> Self:
         """Internal: this true view, with the observation noise that the vehicle suffers."""
         if not self.native.sees_noisily:
             return self
-        noisy = self.native.noisy_world()
-        return self.with_native(noisy, core.Observed(noisy, self._ego_id))
+        noisy, log = self.native.noisy_world(), self.log.seen_by(self._ego_id)
+        return self._with(noisy, core.Observed(noisy, self._ego_id), self._memory, log)
+
+    def _with(
+        self, snapshot: core.World, view: core.Observed, memory: dict[Any, Any], log: core.StateLog
+    ) -> Self:
+        return type(self)(snapshot, view, self._ego_id, self._map, self._goal, memory, log)
 
     @functools.cached_property
     def _is_other(self) -> NDArray[np.bool_]:
@@ -231,6 +310,23 @@ class View:
 
 def _checked(side: int) -> int:
     return whole_number("side", side, -FARTHEST_SIDE, FARTHEST_SIDE)
+
+
+def _checked_reach(name: str, metres: float) -> float:
+    if not isinstance(metres, numbers.Real) or not 0 <= float(metres) <= LONGEST_PATH:
+        raise InputError(f"{name} must be from 0 to {LONGEST_PATH:g} m, not {metres!r:.80}")
+    return float(metres)
+
+
+def _count_steps(duration: float, dt: float, longest: float) -> int:
+    """How many whole steps of `dt` fit into a duration."""
+    dt = duration_in_seconds("dt", dt)
+    if not isinstance(duration, numbers.Real) or not 0 <= float(duration) <= longest:
+        raise InputError(f"duration must be from 0 to {longest:g} s, not {duration!r:.80}")
+    steps = int((duration + core.TIME_TOLERANCE) / dt)
+    if steps > MOST_SAMPLES:
+        raise InputError(f"duration / dt must be at most {MOST_SAMPLES}, not {steps}")
+    return steps
 
 
 def _convert(conversion: Any, points: ArrayLike) -> Floats:

@@ -23,7 +23,7 @@ from lanewise.world.plans import (
     prepare_together,
     timed_plan,
 )
-from lanewise.world.states import assemble, carry_history
+from lanewise.world.states import NO_HISTORY, assemble, carry_history
 from lanewise.world.vehicle import corners
 from lanewise.world.view import View
 
@@ -55,7 +55,8 @@ class ObservedWorld(View):
 
         Args:
             states: (n, 5), the ego's first. Its time is the world's.
-            memory: a dict to pass again at each step: one for each vehicle and episode.
+            memory: a dict to pass again at each step: one for each vehicle and episode. It also
+                carries the others' history, in which they are known by their ids.
             ids: n different integers; 0 to n - 1 by default.
             bodies: (n, 4) of length, width, rear overhang and wheelbase; default cars otherwise.
             kinds: n of the words of `World.kind`. By default they are guessed from the sizes.
@@ -63,16 +64,16 @@ class ObservedWorld(View):
                 lines. Those that are left out follow their cycles.
         """
         snapshot = assemble(map, states, ids, bodies, goal, kinds, lights)
-        carry_history(snapshot, memory)
+        log = carry_history(snapshot, memory)
         ego_id = snapshot.ego_id
-        return cls(snapshot, core.Observed(snapshot, ego_id), ego_id, map, goal, memory)
+        return cls(snapshot, core.Observed(snapshot, ego_id), ego_id, map, goal, memory, log)
 
     def predict(self) -> "World":
         """A world to roll forward, with this vehicle as its ego.
 
         The others hold their speed, brake for what is ahead and finish visible lane changes.
         """
-        return World(self.native.predict(), self.map, self.goal)
+        return World(self.native.predict(), self.map, self.goal, log=self.log)
 
 
 class Planner(Protocol):
@@ -92,11 +93,15 @@ class World:
         map: Map,
         goal: Goal | None,
         scene: str | None = None,
+        log: core.StateLog = NO_HISTORY,
+        tracks_plans: bool = False,
     ) -> None:
         self.native = native
         self._map = map
         self._goal = goal
         self._scene = scene
+        self._log = log
+        self._tracks_plans = tracks_plans
         # All by vehicle id. Behaviors that the core runs by itself are not among them.
         self._planners: dict[int, Planner] = {}
         self._memories: dict[int, dict[Any, Any]] = {}
@@ -238,17 +243,23 @@ class World:
         """Internal: `step`, in which `move` advances the core's world along the vehicles' plans."""
         plans = self._gather_plans(dt)
         trajectories = []
-        for id, (trajectory, _) in plans.items():
+        for id, (plan, _) in plans.items():
+            trajectory = core.track_plan(self.native, id, plan, dt) if self._tracks_plans else plan
             if self.native.acts_imperfectly(id):
                 self.native.give_command(id, self._command_along(id, trajectory, dt))
             else:
                 trajectories.append((id, trajectory))
+        self.log_states()
         moved = move(trajectories)
         self._plans = plans
         if self._memories.keys() - {self.ego_id}:
             for id in self._memories.keys() - self.vehicle_ids:
                 self._forget(id)
         return moved
+
+    def log_states(self) -> None:
+        """Internal: note the present for later views' history. Call it before each step."""
+        self._log = self._log.with_world(self.native)
 
     def last_plan(self, vehicle_id: int) -> TimedPlan | None:
         """Internal: what a vehicle planned in the last step; None if the core drove it."""
@@ -263,7 +274,8 @@ class World:
     def _true_view(self, snapshot: core.World, vehicle_id: int) -> ObservedWorld:
         view = core.Observed(snapshot, vehicle_id)
         memory = self._memories.setdefault(vehicle_id, {})
-        return ObservedWorld(snapshot, view, vehicle_id, self._map, self._goal_of(view), memory)
+        goal = self._goal_of(view)
+        return ObservedWorld(snapshot, view, vehicle_id, self._map, goal, memory, self._log)
 
     def _goal_of(self, view: core.Observed) -> Goal | None:
         native = view.goal
