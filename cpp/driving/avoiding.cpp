@@ -17,21 +17,31 @@ Box swept(Box box, float way) {
   return box;
 }
 
-// Those on the road or at its edge. Closures deal with the ones who wait at a crosswalk.
+// Those on the road, at its edge or on a crosswalk. Closures deal with the ones who wait at a
+// crosswalk.
 std::vector<int> people_ahead(const World& world, int slot) {
   constexpr float kNear = 3;  // m from a lane
   const RoadUsers& users = world.users;
+  const float speed = users.speed[slot];
+  const float sight = asking_distance(speed) + kEasingIn * speed + users.nose[slot];
   std::vector<int> people;
   for (int other = 0; other < users.slots; ++other) {
     if (users.kind[other] != Kind::kPedestrian || !users.present(other)) continue;
     const Vector apart = users.position(other) - users.position(slot);
-    if (norm(apart) < asking_distance(users.speed[slot]) + users.nose[slot] &&
-        dot(apart, users.direction(slot)) > 0 && world.on_one_level(slot, other) &&
-        std::abs(users.offset[other]) < users.lane_half_width[other] + kNear) {
+    if (norm(apart) < sight && dot(apart, users.direction(slot)) > 0 &&
+        world.on_one_level(slot, other) &&
+        (std::abs(users.offset[other]) < users.lane_half_width[other] + kNear ||
+         world.map->crosswalk_at(users.position(other), 0) != kNone)) {
       people.push_back(other);
     }
   }
   return people;
+}
+
+constexpr float kComingUp = 2.5f;  // m from a crosswalk
+
+bool is_at_crosswalk(const World& world, int person) {
+  return world.map->crosswalk_at(world.users.position(person), kComingUp) != kNone;
 }
 
 // On the passing side, a commanded offset counts from the border of a lane of the usual width.
@@ -75,27 +85,45 @@ class Avoider {
     constexpr float kForesight = 2.5f, kMoment = 0.2f;  // s of their way
     constexpr float kWary = 6;                          // m/s
     const float speed = users_.speed[person];
-    constexpr float kAtEdge = 1, kComingUp = 2.5f;  // m from a crosswalk
+    constexpr float kAtEdge = 1;  // m from a crosswalk
     const Map& map = *world_.map;
     const Vector point = users_.position(person);
     const float sure = speed * (map.crosswalk_at(point, kAtEdge) == kNone ? kMoment : kForesight);
     restraint_.stop_for(person, way_until(person, sure, kTouching), kStandingGap);
     if (speed < kMoving) return pass_slowly(person);
     restraint_.slow_to(kWary, way_until(person, speed * kForesight, kTouching));
-    const int crosswalk = map.crosswalk_at(point, kComingUp);
-    if (crosswalk == kNone) return;
-    keep_off_stripes(person, map.crosswalks()[crosswalk].area);
+    if (!is_at_crosswalk(world_, person)) return;
+    keep_off_stripes(person);
     // It does not inch up to someone who may step aside at any moment.
     if (speed_ < kInching && way_until(person, 0, 2 * kClose) < kStandingGap)
       restraint_.stop_for(person, 0, 0);
   }
 
+  // If it can, it waits before the whole width of a crosswalk, on all of which people walk.
+  void keep_off_stripes(int person) {
+    constexpr float kForesight = 4.5f;  // s of their way
+    const Map& map = *world_.map;
+    Box stripes = map.crosswalks()[map.crosswalk_at(users_.position(person), kComingUp)].area;
+    const float way = (kForesight * users_.speed[person] + kComingUp) *
+                      dot(users_.direction(person), stripes.direction);
+    const float along = dot(users_.position(person) - stripes.center, stripes.direction) + way / 2;
+    stripes.center = stripes.center + along * stripes.direction;
+    stripes.half_length = std::abs(way) / 2;
+    // With its front well on them, it had better get across.
+    if (overlap(swept(users_.box(slot_), -kStopShort), stripes)) return;
+    stripes.half_width += kClose;
+    const float room = way_to(users_, slot_, path_, stripes, 0);
+    if (restraint_.stopping_distance(Restraint::kLate) < room + kLeeway)
+      restraint_.stop_for(person, room, kShortOfLine);
+  }
+
   // For one who is in a conflict or about to be.
-  void avoid(const Meeting& with) {
+  void avoid(const Meeting& with, bool is_in_junction) {
     constexpr float kStraight = 6;  // m within which a vehicle's way is taken for straight
     const int other = with.other;
     const float sure = sure_way(with);
     const bool is_fork = with.kind == ConflictKind::kFork;
+    if (!is_fork && defers_to(with, is_in_junction)) return;
     if (with.its_entry > sure) return;
     if (is_fork ? with.gap_after < with.gap_before : users_.lane[other] == users_.lane[slot_])
       return;
@@ -135,20 +163,23 @@ class Avoider {
     restraint_.slow_to(kSqueezing, way_until(other, 0, near));
   }
 
-  // If it can, it waits before the whole width of a crosswalk, on all of which people walk.
-  void keep_off_stripes(int person, Box stripes) {
-    constexpr float kForesight = 4.5f;  // s of their way
-    const float way =
-        kForesight * users_.speed[person] * dot(users_.direction(person), stripes.direction);
-    const float along = dot(users_.position(person) - stripes.center, stripes.direction) + way / 2;
-    stripes.center = stripes.center + along * stripes.direction;
-    stripes.half_length = std::abs(way) / 2;
-    // With its front well on them, it had better get across.
-    if (overlap(swept(users_.box(slot_), -kStopShort), stripes)) return;
-    stripes.half_width += kClose;
-    const float room = way_to(users_, slot_, path_, stripes, 0);
-    if (restraint_.stopping_distance(Restraint::kLate) < room + kLeeway)
-      restraint_.stop_for(person, room, kShortOfLine);
+  // The driver does not insist on going first while it can easily do without. Later than that, it
+  // still slows down for one whom it would hit. Returns whether that settles the meeting.
+  bool defers_to(const Meeting& with, bool is_in_junction) {
+    constexpr float kSpareTime = 0.3f, kTurningSpeed = 6;  // s, m/s
+    if (!with.presses_on || users_.lane[with.other] == users_.lane[slot_] ||
+        is_well_ahead(world_, slot_, with) || is_gone_first(world_, slot_, with, kSpareTime))
+      return false;
+    // Waiting inside a junction, it could be in the way of the one whom it waits for.
+    const bool can_wait = !is_in_junction && restraint_.way_to_halt() < with.own_entry + kLeeway;
+    if (can_wait) {
+      restraint_.stop_for(with.other, with.own_entry + kLeeway, kStopShort + kLeeway);
+    } else if (with.is_certain && with.own_entry > 0 && speed_ > kTurningSpeed &&
+               !is_across_first(world_, slot_, with, 0)) {
+      restraint_.stop_for(with.other, max(with.own_entry, square(speed_) / (2 * Restraint::kLate)),
+                          0);
+    }
+    return can_wait;
   }
 
   // Metres that the other is expected to drive on, whatever the driver does.
@@ -178,8 +209,12 @@ class Avoider {
     const int other = with.other;
     if (is_gone_first(world_, slot_, with, kSpareTime) || is_across_first(world_, slot_, with, 0))
       return;
+    // Where the other's body will be is plain only if it goes straight.
+    constexpr float kTurning = 0.04f, kDeepest = 2;  // 1/m, m
+    const bool turns = std::abs(users_.lane_curvature[other]) > kTurning && with.own_entry > 0;
     const float way =
-        max(with.own_entry + kLeeway, min(way_until(other, with.its_exit, kClose), with.own_exit));
+        max(with.own_entry + kLeeway, min(way_until(other, with.its_exit, kClose),
+                                          turns ? with.own_entry + kDeepest : with.own_exit));
     // In its path already, the driver had better get out of it.
     const bool is_too_late = square(speed_) > 2 * kMaxBraking * way;
     if (is_too_late && (!goes_after || way_until(other, 0) == kInfinity)) return;
@@ -217,7 +252,18 @@ void avoid_bodies(World& world, int slot, const Meetings& meetings, Restraint& r
   steer_round(world, slot, people, meetings);
   Avoider avoider(world, slot, restraint);
   for (int person : people) avoider.avoid_person(person);
-  for (const Meeting& with : meetings.all) avoider.avoid(with);
+  const bool is_in_junction = !meetings.zones.empty() && meetings.zones.front().entry < -kLeeway;
+  for (const Meeting& with : meetings.all) avoider.avoid(with, is_in_junction);
+}
+
+void let_people_cross(const World& world, int slot, Restraint& restraint) {
+  std::vector<int> people = people_ahead(world, slot);
+  std::erase_if(people, [&](int person) {
+    return world.users.speed[person] < kMoving || !is_at_crosswalk(world, person);
+  });
+  if (people.empty()) return;
+  Avoider avoider(world, slot, restraint);
+  for (int person : people) avoider.keep_off_stripes(person);
 }
 
 }  // namespace lanewise

@@ -16,9 +16,9 @@ float speed_to_reach(float speed, float distance) {
 
 // The speed at which a path is comfortable from `lead` metres on.
 float speed_along(const Path& path, float lead) {
-  constexpr float kLateral = 3.2f;                           // m/s^2
-  constexpr float kYawRate = 0.8f, kYawAcceleration = 1.4f;  // rad/s, rad/s^2
-  constexpr float kSlowest = 2;                              // m/s
+  constexpr float kLateral = 3.2f;                             // m/s^2
+  constexpr float kYawRate = 0.75f, kYawAcceleration = 1.35f;  // rad/s, rad/s^2
+  constexpr float kSlowest = 2;                                // m/s
   constexpr int kSpan = 2;  // points over which a change of curvature is felt
   float allowed = kInfinity;
   for (int k = 0; k + kSpan < std::ssize(path); ++k) {
@@ -49,7 +49,7 @@ float speed_for_changes(const World& world, int slot, float lead) {
 
 }  // namespace
 
-float speed_allowed(const World& world, int slot, float lead) {
+AllowedSpeeds speeds_allowed(const World& world, int slot, float lead) {
   constexpr float kFarAbove = 4;  // m/s, by which a bend's speed is too high to matter yet
   const RoadUsers& users = world.users;
   const Map& map = *world.map;
@@ -71,9 +71,13 @@ float speed_allowed(const World& world, int slot, float lead) {
   // The map rates the centre line, which its own path is smoother than.
   if (for_bends < min(for_limits, speed + kFarAbove) && takes_smooth_path(world, slot)) {
     const float length = 2 * lead + square(speed) / (2 * kEasyBraking) + users.nose[slot];
-    for_bends = speed_along(smooth_path(world, slot, length), lead);
+    const Path path = smooth_path(world, slot, length);
+    // A turn, unlike a jog, comes out tighter than it looks from afar.
+    constexpr float kStraightOn = 0.85f, kMostCut = 1.15f;  // a cosine, times the map's speed
+    const bool turns = dot(path.back().direction, users.direction(slot)) < kStraightOn;
+    for_bends = min(speed_along(path, lead), turns ? kMostCut * for_bends : kInfinity);
   }
-  return min(min(for_limits, for_bends), speed_for_changes(world, slot, lead));
+  return {min(for_limits, speed_for_changes(world, slot, lead)), for_bends};
 }
 
 }  // namespace lanewise

@@ -5,7 +5,13 @@
 
 namespace lanewise {
 
-// What the limits, the bends and its route allow `lead` metres further on, in m/s.
-float speed_allowed(const World& world, int slot, float lead);
+// In m/s.
+struct AllowedSpeeds {
+  float for_road;  // its limits, and the lane changes on it
+  float for_bends;
+};
+
+// What is allowed `lead` metres further on.
+AllowedSpeeds speeds_allowed(const World& world, int slot, float lead);
 
 }  // namespace lanewise

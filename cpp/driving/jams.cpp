@@ -3,6 +3,7 @@
 
 #include "driving/letting_in.hpp"
 #include "driving/negotiation.hpp"
+#include "world/stop_lines.hpp"
 
 namespace lanewise {
 
@@ -18,7 +19,15 @@ void Negotiation::note_waiting(const Corridor& corridor) {
   junctions_.is_ready[slot_] = is_ready;
   junctions_.held_at[slot_] = is_ready ? next.entry : kInfinity;
   junctions_.waited[slot_] = is_ready ? waited : 0;
-  if (is_ready && speed_ > kSettingOff) junctions_.let_in_until[slot_] = next.exit;
+  if (is_ready && speed_ > kSettingOff) {
+    // Whoever has been let through already would have to brake hard, however far away.
+    bool is_free = true;
+    for_each_encounter(next.entry, next.exit, [&](const Encounter& with) {
+      is_free &= with.kind == ConflictKind::kFork || !is_coming(with) || is_separated(with) ||
+                 users_.speed[with.other] < kFullStop;
+    });
+    if (is_free) junctions_.let_in_until[slot_] = next.exit;
+  }
   if (speed_ <= kSettingOff) junctions_.let_in_until[slot_] = -kInfinity;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driving/avoiding.hpp"
 #include "driving/closures.hpp"
 #include "driving/letting_in.hpp"
 #include "driving/passing.hpp"
@@ -157,6 +158,10 @@ void settle_right_of_way(World& world) {
       junctions.waits_for[slot] = leader.slot;
     } else {
       constraint = negotiate(world, slot, corridor, leader);
+    }
+    if (users.is_careful[slot] && !world.hides_routes) {
+      Restraint restraint(world, slot);
+      let_people_cross(world, slot, restraint);
     }
     junctions.followed[slot] = constraint.slot;
     junctions.followed_gap[slot] = constraint.gap;

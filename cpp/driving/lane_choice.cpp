@@ -4,6 +4,7 @@
 #include <array>
 
 #include "driving/closures.hpp"
+#include "driving/gap_seeking.hpp"
 #include "driving/letting_in.hpp"
 #include "driving/opening.hpp"
 #include "driving/perception.hpp"
@@ -15,12 +16,10 @@ namespace lanewise {
 
 namespace {
 
-constexpr float kSettledOffset = 0.4f;  // m from the centre at which the last change is over
-constexpr float kNoticeTime = 1.0f;     // s until the new follower reacts
-constexpr float kEndingBias = 2.0f;     // m/s^2 of incentive to leave a lane that ends in sight
-
-// Seconds that a change leaves at first: a careful driver's, one that it has to make, and a merge.
-constexpr float kCarefulHeadway = 1, kTightHeadway = 0.7f, kMergingHeadway = 0.45f;
+constexpr float kSettledOffset = 0.4f;    // m from the centre at which the last change is over
+constexpr float kNoticeTime = 1.0f;       // s until the new follower reacts
+constexpr float kEndingBias = 2.0f;       // m/s^2 of incentive to leave a lane that ends in sight
+constexpr float kMergingHeadway = 0.45f;  // s that a merge leaves at first
 
 constexpr float kChangingTime = 1.5f;  // s until the rear axle is across the line
 constexpr float kOverspeed = 1.15f;    // times the speed that suits the new lane's bends
@@ -62,8 +61,11 @@ bool may_change(const World& world, int slot, int side, bool is_needed, bool is_
   const Place place = users.place(slot);
   // Those who steer gently take longer, and so does a long body.
   const bool is_gentle = users.is_heavy(slot) || users.is_careful[slot];
-  const float speed =
-      (is_gentle ? 1.3f : 1) * users.speed[slot] + 2 * users.longer_nose(slot) / kChangingTime;
+  // So does a careful change that runs on from the last.
+  const float further =
+      users.is_careful[slot] ? max(static_cast<float>(-side) * users.offset[slot], 0.0f) : 0;
+  const float speed = ((is_gentle ? 1.3f : 1) + further / 4) * users.speed[slot] +
+                      2 * users.longer_nose(slot) / kChangingTime;
   if (!has_room_to_change(map, place, side, speed,
                           is_stuck || (is_needed && !world.has_classic_rules)))
     return false;
@@ -103,6 +105,30 @@ bool ends_behind_obstacle(const World& world, int slot, Place target) {
   });
 }
 
+// The mean speed that the vehicles ahead of a place allow over the next so many seconds.
+float speed_in_prospect(const World& world, int slot, Place place, float seconds) {
+  const RoadUsers& users = world.users;
+  const Corridor corridor(world, slot, place, kBody);
+  float speed = users.free_speed(slot);
+  for (int skipped : {0, 1}) {
+    const Obstacle ahead = as_obstacle(users, corridor.leader(skipped));
+    speed =
+        min(speed, ahead.speed + (ahead.gap - users.time_headway[slot] * ahead.speed) / seconds);
+  }
+  return speed;
+}
+
+// A careful driver makes no change that it would soon want to take back.
+bool is_lasting_gain(const World& world, int slot, int side, Place target) {
+  constexpr float kOvertakingTime = 10, kStayingTime = 20;  // s
+  constexpr float kLeastGain = 1, kMostLoss = 0.2f;         // m/s
+  const bool returns = side == world.map->driving_side() && world.slow_side_bias > 0;
+  const float seconds = returns ? kStayingTime : kOvertakingTime;
+  return speed_in_prospect(world, slot, target, seconds) -
+             speed_in_prospect(world, slot, world.users.place(slot), seconds) >
+         (returns ? -kMostLoss : kLeastGain);
+}
+
 // The side to change to now, or 0.
 int best_side(const World& world, int slot) {
   const Map& map = *world.map;
@@ -125,12 +151,7 @@ int best_side(const World& world, int slot) {
   const bool merges = !world.has_classic_rules && merges_at_speed(world, slot);
   const float safe_braking = max(changing.safe_braking, pushes ? kFirmBraking : 0);
   const auto is_acceptable = [&](const Opening& there, bool needed) {
-    // Strangers open no gap for it, so it takes one that it can roll into.
-    constexpr float kLastStretch = 60, kRollingHeadway = 0.3f;  // m, s
-    if (world.hides_routes && needed && !pushes && room_for_changes(world, slot) < kLastStretch)
-      return there.leaves(kRollingHeadway, safe_braking / 2);
-    if (users.is_careful[slot] && !pushes)
-      return there.leaves(needed ? kTightHeadway : kCarefulHeadway, safe_braking / 2);
+    if (users.is_careful[slot]) return suits_careful_driver(world, slot, there, needed);
     return there.is_gentle(safe_braking) ||
            (merges && there.leaves(kMergingHeadway, safe_braking / 2));
   };
@@ -155,6 +176,9 @@ int best_side(const World& world, int slot) {
     if (looks && ends_behind_obstacle(world, slot, target)) continue;
     if (!may_change(world, slot, side, needed, side == way_out)) continue;
     if (needed) return side;
+    if (users.is_careful[slot] && room_there <= room + 1 &&
+        !is_lasting_gain(world, slot, side, target))
+      continue;
     const float gain = cost_here + bias - there.cost(changing.politeness);
     if (gain > best_gain) {
       best = side;
@@ -169,7 +193,13 @@ int best_side(const World& world, int slot) {
 bool must_abandon(const World& world, int slot) {
   const RoadUsers& users = world.users;
   const Place target = world.map->shifted(users.place(slot), users.lane_shift[slot]).place;
-  if (users.side_claim[slot] & kBody) {
+  // In stop-and-go traffic, a change may come to a halt in a junction and block it.
+  if (users.is_careful[slot] && users.wait[slot].until(world.time) > kPatience &&
+      world.map->distance_to_conflict(users.place(slot), 1, false) == 0)
+    return true;
+  const bool is_leaving_last_lane =
+      users.is_careful[slot] && users.side[slot] * users.lane_shift[slot] < 0;
+  if ((users.side_claim[slot] & kBody) && !is_leaving_last_lane) {
     return target && users.wait[slot].until(world.time) > 2 * kPatience &&
            ends_behind_obstacle(world, slot, target);
   }
@@ -202,11 +232,14 @@ bool is_ready_to_change(const World& world, int slot) {
   const RoadUsers& users = world.users;
   if (users.commanded_offset[slot] != 0) return false;
   if (std::abs(users.offset[slot]) < kSettledOffset && !users.side_claim[slot]) return true;
-  if (world.has_classic_rules) return false;
+  if (world.has_classic_rules && !users.is_careful[slot]) return false;
   if (users.speed[slot] < kCrawl && !users.side_claim[slot]) return true;
   // For the goal, one change may run straight into the next.
   const int side = side_towards_goal(world, slot);
-  return side != 0 && !(users.side_claim[slot] && users.side[slot] != side) &&
+  if (side == 0) return false;
+  if (users.is_careful[slot])
+    return static_cast<float>(side) * users.sin_error[slot] > 0 || !users.side_claim[slot];
+  return !(users.side_claim[slot] && users.side[slot] != side) &&
          static_cast<float>(side) * users.offset[slot] > -kSettledOffset;
 }
 

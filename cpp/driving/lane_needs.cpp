@@ -69,12 +69,14 @@ bool are_changes_due(const World& world, int slot, Place place) {
 }
 
 bool leads_away_from_goal(const World& world, int slot, Place from, Place to) {
-  constexpr float kDetour = 40;  // m
+  constexpr float kDetour = 40;       // m
+  constexpr float kShortestStay = 7;  // s in the other lane
+  const Place later{to.lane, to.s + kShortestStay * world.users.speed[slot]};
   const Goal* goal = world.goal_of(slot);
   return goal && goal->reachable(from.lane) &&
          (goal->distance(to) > goal->distance(from) + kDetour ||
           (std::abs(goal->lane_changes(to.lane)) > std::abs(goal->lane_changes(from.lane)) &&
-           !can_put_off_changes(world, slot, to)));
+           !can_put_off_changes(world, slot, later)));
 }
 
 float warning_distance(const World& world, int slot) {

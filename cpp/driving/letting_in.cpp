@@ -19,6 +19,15 @@ Neighbour obstacle_ahead(const World& world, int slot) {
   return leader && is_obstacle(world, leader.slot) ? leader : Neighbour{};
 }
 
+// Whether a vehicle stands in a queue, at a line or before a junction.
+bool may_be_waiting(const World& world, int slot) {
+  const RoadUsers& users = world.users;
+  const Neighbour leader = Corridor(world, slot, kBody).leader(0, 2 * kObstacleRange);
+  return (leader && users.control[leader.slot] != Control::kParked) ||
+         next_stop_line(world, slot, kObstacleRange) ||
+         world.map->distance_to_conflict(users.place(slot), kObstacleRange) < kObstacleRange;
+}
+
 void cap_acceleration(RoadUsers& users, int slot, Obstacle ahead, float hardest_braking) {
   const float wanted =
       follow(users.following(slot), users.free_speed(slot), users.speed[slot], ahead);
@@ -42,7 +51,7 @@ void let_in(World& world, int stuck, Place beside) {
       const Following driver = users.following(other);
       if (is_owed && users.is_background(other) && square(speed) < 2 * kEasyBraking * (gap - 1))
         return cap_acceleration(users, other, {gap}, kFirmBraking);
-      if (users.yields[other] && can_let_in(driver, speed, {gap}))
+      if (makes_room(users, other) && can_let_in(driver, speed, {gap}))
         return cap_acceleration(users, other, {gap}, driver.comfortable_braking);
     }
     back = gap + users.nose[other] + users.tail[stuck] + 1;
@@ -69,7 +78,13 @@ bool is_obstacle(const World& world, int slot) {
                     world.junctions.held_at[slot] < kInfinity);
   const bool is_first =
       !is_driver || users.gap[slot] > kObstacleRange || users.leader_speed[slot] == 0;
-  return !is_queueing && is_first && users.wait[slot].until(world.time) > kPatience;
+  const float waited = users.wait[slot].until(world.time);
+  if (is_queueing || !is_first || waited <= kPatience) return false;
+  // A stranger's or a player's reasons are unknown, so any that it could have count for long.
+  constexpr float kLongestWait = 120;  // s
+  const bool is_unknown =
+      !is_driver && !world.has_classic_rules && (world.hides_routes || world.is_player(slot));
+  return !is_unknown || waited > kLongestWait || !may_be_waiting(world, slot);
 }
 
 bool is_behind_obstacle(const World& world, int slot) {

@@ -33,7 +33,12 @@ float own_time(const World& world, int slot, float distance) {
 
 bool is_gone_first(const World& world, int slot, const Meeting& with, float margin) {
   const float its_speed = world.users.speed[with.other];
-  const float its_way = its_speed * (own_time(world, slot, with.own_entry) - margin);
+  const float time = own_time(world, slot, with.own_entry) - margin;
+  // One who is braking goes on with that for a moment.
+  constexpr float kMoment = 1;  // s
+  const float slower =
+      max(its_speed + kMoment * min(world.users.acceleration[with.other], 0.0f), 0.0f);
+  const float its_way = slower * time;
   if (with.kind == ConflictKind::kCrossing) return its_way > with.its_exit;
   return with.gap_after + its_way > max(with.own_entry, 0.0f);
 }
@@ -44,6 +49,19 @@ bool is_across_first(const World& world, int slot, const Meeting& with, float ma
   return own_time(world, slot, with.own_exit) + margin <
          time_for(with.its_entry, users.speed[with.other], kItsAcceleration,
                   users.speed_limit[with.other]);
+}
+
+bool is_well_ahead(const World& world, int slot, const Meeting& with) {
+  constexpr float kItsAcceleration = 1.5f, kTurningSpeed = 7;  // m/s^2, m/s
+  constexpr float kHeadway = 0.8f;                             // s
+  const RoadUsers& users = world.users;
+  const float way = max(with.own_entry - committed_distance(kTurningSpeed), 0.0f);
+  const float time = own_time(world, slot, way);
+  const auto [its_speed, its_way] =
+      travel(users.speed[with.other], kItsAcceleration, time, kTurningSpeed);
+  const float reached = time > 0 ? 2 * way / time - users.speed[slot] : users.speed[slot];
+  const float slowing = square(max(its_speed - reached, 0.0f)) / Restraint::kEasy;
+  return with.gap_before + way - its_way > kStandingGap + kHeadway * its_speed + slowing;
 }
 
 bool leaves_gap(const World& world, int slot, const Meeting& with) {

@@ -14,4 +14,7 @@ bool is_across_first(const World& world, int slot, const Meeting& with, float ma
 // Whether a driver who has to give way may go on.
 bool leaves_gap(const World& world, int slot, const Meeting& with);
 
+// Whether the other could follow the driver through the conflict at ease, even if it speeds up.
+bool is_well_ahead(const World& world, int slot, const Meeting& with);
+
 }  // namespace lanewise

@@ -1,9 +1,11 @@
 #include "driving/meetings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "driving/negotiation.hpp"
+#include "driving/restraint.hpp"
 #include "driving/stopping.hpp"
 #include "world/stop_lines.hpp"
 
@@ -14,7 +16,7 @@ namespace {
 // What the line before a conflict says. It still counts once a vehicle is past it.
 struct LineBefore {
   Precedence precedence = Precedence::kUsual;
-  bool is_red = false;
+  bool is_red = false, is_yellow = false;
   float s = -kInfinity;  // measured on the conflict's lane
 };
 
@@ -39,10 +41,14 @@ LineBefore line_before(const World& world, int slot, Place conflict, int next = 
       const StopLine& line = map.stop_lines()[index];
       const float after = conflict.s - start - line.s;
       if (after < -kLineInside || after > kLargestJunction) continue;
+      // A crosswalk's light well before the junction says nothing about that.
+      if (after > kLineBefore &&
+          map.distance_to_conflict({lane, line.s}, kLineBefore) >= kLineBefore)
+        continue;
       if (line.toward != kNone && next != kNone && line.toward != next) continue;
-      const LineBefore found{precedence_at(world, line),
-                             aspect_of(world, line.light).state == LightState::kRed,
-                             start + line.s};
+      const LightState state = aspect_of(world, line.light).state;
+      const LineBefore found{precedence_at(world, line), state == LightState::kRed,
+                             state == LightState::kYellow, start + line.s};
       if (!best || best->is_red || found.precedence > best->precedence) best = found;
     }
     if (best) return *best;
@@ -76,16 +82,43 @@ bool has_left_waiting_place(const World& world, int slot) {
   return own.priority < 0 && linked != kNone && world.map->lane(linked).priority < 0;
 }
 
+// A place, and the ends of the lanes that lead to it through one junction.
+std::vector<Place> places_before(const Map& map, Place place) {
+  constexpr std::size_t kMost = 16;
+  std::vector<Place> found{place};
+  std::vector<float> back{place.s};  // m from the start of each one's lane to `place`
+  for (std::size_t k = 0; k < min(found.size(), kMost); ++k) {
+    if (back[k] > kLargestJunction) continue;
+    for (int before : map.lane(found[k].lane).predecessors) {
+      const Lane& lane = map.lane(before);
+      found.push_back({before, lane.length});
+      // The road that leads up to the junction is as far as it goes.
+      back.push_back(lane.forks ? kInfinity : back[k] + lane.length);
+    }
+  }
+  return found;
+}
+
 // Two lanes of one road come close where they step aside together, but nobody gives way there.
 bool runs_abreast(const Map& map, int lane, const Conflict& conflict) {
-  const int own = map.lane(lane).priority, its = map.lane(conflict.other_lane).priority;
-  // Where ways are ranked, one that goes first cannot really cross another that does not give way.
-  constexpr float kAlong = 0.75f, kAlongIfRanked = 0.3f;  // cosines
-  const float along = max(own, its) > 0 ? kAlongIfRanked : kAlong;
-  const bool is_merge = conflict.kind == ConflictKind::kJoin && (own != 0 || its == 0);
-  return !is_merge && min(own, its) >= 0 &&
-         dot(map.station({lane, conflict.s}).tangent,
-             map.station({conflict.other_lane, conflict.other_s}).tangent) > along;
+  constexpr float kAlong = 0.3f;  // cosine
+  const Place own{lane, conflict.s}, its{conflict.other_lane, conflict.other_s};
+  if (conflict.kind != ConflictKind::kCrossing ||
+      dot(map.station(own).tangent, map.station(its).tangent) < kAlong)
+    return false;
+  const std::vector<Place> its_way = places_before(map, its);
+  return std::ranges::any_of(places_before(map, own), [&](Place place) {
+    return std::ranges::any_of(std::array{kLeft, kRight}, [&](int side) {
+      return std::ranges::count(its_way, map.station(place).beside(side).place.lane, &Place::lane) >
+             0;
+    });
+  });
+}
+
+// A lorry or a bus, though, does swing into the lane beside it.
+ConflictKind kind_among_strangers(const Map& map, int lane, const Conflict& conflict) {
+  if (!runs_abreast(map, lane, conflict)) return conflict.kind;
+  return conflict.is_for_heavy ? ConflictKind::kJoin : ConflictKind::kFork;
 }
 
 // The driver's own side of a conflict.
@@ -112,6 +145,15 @@ std::optional<Meeting> meeting_with(const World& world, int slot, const OwnSide&
                              users.speed[other] > 2 * kStandstill;
   const bool is_crossing =
       is_certain && (line.is_red || has_taken_gap || has_left_waiting_place(world, other));
+  // Which way one who is setting off goes can only be seen once it is in the junction.
+  constexpr float kSettingOff = 5;  // m/s
+  const float speed = users.speed[other];
+  const bool has_set_off = speed < kSettingOff && users.acceleration[other] > 0;
+  const bool presses_on =
+      (is_certain || has_set_off) && to_line < kShortOfLine + kLeeway && speed > kMoving &&
+      square(speed) > -2 * users.acceleration[other] * max(entry + kStandingGap, 0.0f);
+  const bool runs_yellow = line.is_yellow && own.line.precedence == Precedence::kGreen &&
+                           square(speed) > 2 * Restraint::kEasy * to_line;
   return Meeting{other,
                  own.kind,
                  own.entry,
@@ -120,9 +162,11 @@ std::optional<Meeting> meeting_with(const World& world, int slot, const OwnSide&
                  exit,
                  its.s - own.s - conflict.lead - users.longer_nose(slot) - tail,
                  own.s - its.s + conflict.trail - nose - users.longer_tail(slot),
-                 is_crossing || gives_way(own.line, line, conflict),
+                 is_crossing || runs_yellow || gives_way(own.line, line, conflict),
                  is_certain,
-                 is_crossing};
+                 presses_on,
+                 is_crossing,
+                 {its.lane, its.s}};
 }
 
 // Conflicts come nearly in the order of their entries.
@@ -152,8 +196,7 @@ Meetings find_meetings(World& world, int slot) {
                               entry <= found.zones.back().exit + kWaitingPlace;
       if (exit < 0 || entry > junctions.closed_at[slot] || (entry > reach && !is_in_zone)) continue;
       const OwnSide own{
-          way.s, entry, exit,
-          runs_abreast(*world.map, way.lane, conflict) ? ConflictKind::kFork : conflict.kind,
+          way.s, entry, exit, kind_among_strangers(*world.map, way.lane, conflict),
           line_before(world, slot, {way.lane, conflict.s}, world.successor(slot, way.lane))};
       if (own.kind != ConflictKind::kFork && !conflict.is_for_heavy) {
         const LineBefore its = line_before(world, kNone, {conflict.other_lane, conflict.other_s});

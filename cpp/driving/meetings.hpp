@@ -20,7 +20,9 @@ struct Meeting {
   float gap_after, gap_before;  // to spare if the driver goes after the other, or before it
   bool gives_way;
   bool is_certain;   // the other has no branch left that avoids the conflict
+  bool presses_on;   // it is past its line, and shows no sign of stopping before the conflict
   bool is_crossing;  // it is on its way through the junction, and will stop for nobody
+  Place its_place;   // with the other's s measured on its lane through the conflict
 };
 
 // A run of conflicts with no place between them.

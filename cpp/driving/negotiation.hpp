@@ -14,6 +14,8 @@ inline constexpr float kQueuePlace = 7.5f;  // m that a car takes up in a queue
 inline constexpr float kLineBefore = 25, kLineInside = 12;
 inline constexpr float kLargestJunction = 60;  // m after its line in which a conflict can lie
 
+inline constexpr float kEasingIn = 0.9f;  // s for a careful driver's braking to build up
+
 // Metres before a junction at which a driver asks for it, so as to stop easily if refused.
 inline float asking_distance(float speed) {
   constexpr float kEasyBraking = 2;  // m/s^2
@@ -39,6 +41,7 @@ class Negotiation {
         driver_(users_.following(slot)),
         speed_(users_.speed[slot]),
         reach_(asking_distance(speed_)) {
+    if (users_.is_careful[slot]) reach_ += kEasingIn * speed_;
     // To wait at its line, a driver has to ask before it gets there.
     if (junctions_.line_at[slot] < reach_)
       reach_ = max(reach_, junctions_.line_at[slot] + kLineBefore);

@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "driving/careful.hpp"
+#include "driving/gap_seeking.hpp"
 #include "driving/lane_choice.hpp"
 #include "driving/letting_in.hpp"
 #include "driving/passing.hpp"
@@ -11,8 +13,9 @@ namespace lanewise {
 
 namespace {
 
-constexpr float kMergeZone = 80;     // m before a lane's end in which its traffic is let in
-constexpr float kMergeZoneTime = 7;  // s; the same on fast roads
+constexpr float kMergeZone = 80;         // m before a lane's end in which its traffic is let in
+constexpr float kMergeZoneTime = 7;      // s; the same on fast roads
+constexpr float kRatherThanMiss = 3.4f;  // m/s^2 with which a careful driver brakes for its goal
 
 // Whether a vehicle that is pulling out to `side` already has its nose clear of its old leader.
 bool clears(const World& world, int slot, int side, Neighbour leader) {
@@ -39,21 +42,25 @@ float line_up(const Following& driver, float speed, Obstacle ahead) {
              -kGentleBraking);
 }
 
-// What the goal asks a driver to slow down for: its last chance to change lanes, or the stop.
+// Metres to where a driver waits to change lanes for its goal, but not where no change could be
+// made.
+float distance_to_last_chance(const World& world, int slot) {
+  const float room = room_for_changes(world, slot);
+  if (room == kInfinity || world.users.speed[slot] >= kCrawl) return room;
+  const int side = side_towards_goal(world, slot);
+  const bool could_change =
+      side && has_room_to_change(*world.map, world.users.place(slot), side, 0, true) &&
+      (world.has_classic_rules || is_ready_to_change(world, slot));
+  return could_change ? room : kInfinity;
+}
+
+// For a goal that asks a driver to slow down or stop.
 Obstacle goal_as_obstacle(const World& world, int slot) {
   constexpr float kStopInside = 4;  // m
   const Goal& goal = *world.goal_of(slot);
   const RoadUsers& users = world.users;
   const Place place = users.place(slot);
   const float spare = users.minimum_gap[slot];
-  if (const float room = room_for_changes(world, slot); room < kInfinity) {
-    // It does not wait where no change could be made.
-    const int side = side_towards_goal(world, slot);
-    if (users.speed[slot] >= kCrawl ||
-        (side && has_room_to_change(*world.map, place, side, 0, true) &&
-         (world.has_classic_rules || is_ready_to_change(world, slot))))
-      return {room + spare};
-  }
   if (goal.top_speed() >= users.free_speed(slot) || goal.lane_changes(place.lane) != 0) return {};
   if (goal.contains(place)) return {users.speed[slot] > goal.top_speed() ? 0 : kInfinity};
   return {goal.distance(place) + kStopInside + spare, goal.top_speed()};
@@ -77,7 +84,9 @@ float acceleration_to_merge(const World& world, int slot, Obstacle end) {
 float allowed_behind(const World& world, int slot, Obstacle obstacle) {
   const RoadUsers& users = world.users;
   if (!users.is_careful[slot]) return follow_as<false>(users, slot, obstacle);
-  return follow_fluently(users.following(slot), kInfinity, users.speed[slot], obstacle, true);
+  Following driver = users.following(slot);
+  if (users.lane_shift[slot] != 0 || users.side_claim[slot]) driver.time_headway = kClosedUpHeadway;
+  return follow_gently(driver, users.speed[slot], obstacle);
 }
 
 // The most that a driver may accelerate, given everything but the leader in its own lane.
@@ -87,12 +96,18 @@ float acceleration_cap(const World& world, int slot) {
   const Following driver = users.following(slot);
   const Place place = users.place(slot);
   const int shift = users.lane_shift[slot];
-  if (users.has_left_map(slot)) return -kFirmBraking;
+  const bool is_careful = !kIsClassic && users.is_careful[slot];
+  if (users.has_left_map(slot)) return is_careful ? -driver.comfortable_braking : -kFirmBraking;
   float cap = kInfinity;
   const auto heed = [&](Obstacle obstacle, float hardest_braking = kMaxBraking) {
     const float allowed_acceleration =
         kIsClassic ? follow_as<true>(users, slot, obstacle) : allowed_behind(world, slot, obstacle);
     cap = min(cap, max(allowed_acceleration, -hardest_braking));
+  };
+  const auto slow_for = [&](Place target) {
+    const float fit = world.map->cautious_speed(target), speed = users.speed[slot];
+    if (fit >= speed) return;
+    cap = min(cap, max(follow(driver, fit, speed, {}), is_careful ? -kRatherThanMiss : -kInfinity));
   };
   const auto leader_at = [&](Place where, int claims) {
     return where ? Corridor(world, slot, where, claims).leader() : Neighbour{};
@@ -102,6 +117,7 @@ float acceleration_cap(const World& world, int slot) {
     const Place target = world.map->shifted(place, shift).place;
     heed(as_obstacle(users, leader_at(target, kBody | kSignal)));
     if (users.near_ending(slot) || std::abs(shift) > 1) heed(dead_end(world, slot, target));
+    if (is_careful && target) slow_for(target);
     return cap;
   }
   const bool lane_may_end = users.near_ending(slot);
@@ -113,7 +129,9 @@ float acceleration_cap(const World& world, int slot) {
         !goal->is_missed(place)) {
       end.gap += kPullOutRoom + driver.minimum_gap - kLastGap;
     }
-    if (!kIsClassic && merges_at_speed(world, slot)) {
+    if (is_careful) {
+      cap = stop_late(world, slot, end.gap - driver.minimum_gap);
+    } else if (!kIsClassic && merges_at_speed(world, slot)) {
       cap = acceleration_to_merge(world, slot, end);
     } else {
       heed(end);
@@ -126,7 +144,7 @@ float acceleration_cap(const World& world, int slot) {
     }
   }
   for (int side : {kLeft, kRight}) {
-    if (!lane_may_end || !users.yields[slot]) break;
+    if (!lane_may_end || !makes_room(users, slot)) break;
     const Place beside = world.map->beside(place, side).place;
     const float zone = min(max(kMergeZone, kMergeZoneTime * users.speed[slot]),
                            world.map->room(place) - kPullOutRoom);
@@ -135,21 +153,27 @@ float acceleration_cap(const World& world, int slot) {
     if (can_let_in(driver, users.speed[slot], merger)) heed(merger, driver.comfortable_braking);
   }
   if (users.lane_policy[slot] == LanePolicy::kGapMerge && world.goal_of(slot)) {
-    constexpr float kRatherThanMiss = 3;  // m/s^2
-    heed(goal_as_obstacle(world, slot),
-         !kIsClassic && users.is_careful[slot] ? kRatherThanMiss : driver.comfortable_braking);
+    const float room = distance_to_last_chance(world, slot);
+    const float hardest = is_careful ? kRatherThanMiss : driver.comfortable_braking;
+    if (room == kInfinity) {
+      const bool has_arrived = world.goal_of(slot)->contains(place);
+      heed(goal_as_obstacle(world, slot), has_arrived ? driver.comfortable_braking : hardest);
+    } else if (is_careful) {
+      cap = min(cap, max(stop_late(world, slot, room), -hardest));
+    } else {
+      heed({room + driver.minimum_gap}, hardest);
+    }
   }
   if (const int side = side_towards_goal(world, slot)) {
     const Place target = world.map->beside(place, side).place;
-    if (const float fit = world.map->cautious_speed(target); fit < users.speed[slot]) {
-      cap = min(cap, follow(driver, fit, users.speed[slot], {}));
-    }
+    slow_for(target);
     const Obstacle ahead = as_obstacle(users, leader_at(target, kBody));
     // A slow queue is better passed: the gaps open at its front.
-    if (ahead.speed > 0.5f * users.free_speed(slot)) {
+    if (!is_careful && ahead.speed > 0.5f * users.free_speed(slot)) {
       cap = min(cap, line_up(driver, users.speed[slot], ahead));
     }
     // Stay far enough behind a slow leader to pull out.
+    if (is_careful) return min(cap, stay_able_to_pull_out(world, slot));
     const float slowness = max(1 - users.leader_speed[slot] / 5, 0.0f);
     heed({users.gap[slot] - slowness * kPullOutRoom, users.leader_speed[slot]},
          driver.comfortable_braking);
@@ -206,7 +230,8 @@ void perceive(World& world, int slot) {
   const bool keeps_offset = shift == 0 && users.commanded_offset[slot] != 0;
   if (keeps_offset) users.target_offset[slot] = offset_kept(world, slot);
 
-  if (users.control[slot] != Control::kDriver) return;
+  // How a careful driver steers past others depends on its leader.
+  if (users.control[slot] != Control::kDriver && !users.is_careful[slot]) return;
 
   const Corridor corridor(world, slot, heeded_claims(users, slot));
   Neighbour leader = keeps_offset

@@ -45,6 +45,12 @@ inline int heeded_claims(const RoadUsers& users, int slot) {
   return kBody | kSignal | kDrift * users.yields[slot];
 }
 
+// A careful driver is courteous too, but first gets through a lane change of its own.
+inline bool makes_room(const RoadUsers& users, int slot) {
+  return users.yields[slot] &&
+         !(users.is_careful[slot] && (users.lane_shift[slot] != 0 || users.side_claim[slot]));
+}
+
 // Whether a courteous driver can still let `merger` in. At a crawl it gives up, so that it never
 // waits for ever on a car that does not come.
 inline bool can_let_in(const Following& driver, float speed, Obstacle merger) {

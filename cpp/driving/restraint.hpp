@@ -24,6 +24,16 @@ class Restraint {
     return speed_ * lag + square(speed_) / (2 * braking);
   }
 
+  // The metres of a late stop that is still comfortable, and so builds up more slowly.
+  float way_to_halt() const {
+    constexpr float kJerk = 3;  // m/s^3
+    const float now = max(users_.acceleration[slot_], -kLate);
+    const float to_rest = (now + std::sqrt(square(now) + 2 * kJerk * speed_)) / kJerk;
+    const float time = min((now + kLate) / kJerk, to_rest);
+    const float left = speed_ + time * (now - kJerk * time / 2);
+    return time * (speed_ + time * (now / 2 - kJerk * time / 6)) + square(left) / (2 * kLate);
+  }
+
   // The stop is `margin` metres short of a place if that takes no hard braking, and else nearer.
   void stop_before(float distance, float margin) {
     const float stop = max(distance - margin, min(square(speed_) / (2 * kEasy), distance));

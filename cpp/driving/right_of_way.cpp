@@ -46,8 +46,9 @@ void Negotiation::ask_for_junctions(const Corridor& corridor, Neighbour leader) 
     const bool cannot_stop = square(speed_) > 2 * kHardBraking * next.entry;
     if (speed_ >= kStandstill) waited = max(waited, 0.0f);
     const bool is_open = !is_closed(next);
-    const bool has_its_lane =
-        users_.lane_shift[slot_] == 0 || (speed_ < kStandstill && !world_.has_classic_rules);
+    // A careful driver has made sure that its lane change is over in time.
+    const bool has_its_lane = users_.lane_shift[slot_] == 0 || users_.is_careful[slot_] ||
+                              (speed_ < kStandstill && !world_.has_classic_rules);
     const bool is_first =
         is_open && waited >= 0 && has_its_lane && !is_held_behind(leader, next.entry);
     const bool is_ready =

@@ -80,14 +80,29 @@ bool must_stop_at(const World& world, int slot, LineAhead ahead) {
 void close_at(World& world, int slot, float distance, float margin) {
   constexpr float kLeastMargin = 0.1f;  // m
   JunctionState& junctions = world.junctions;
-  const float easy = square(world.users.speed[slot]) / (2 * kWillingBraking);
+  const float braking = (world.users.is_careful[slot] ? 1.2f : 1) * kWillingBraking;
+  const float easy = square(world.users.speed[slot]) / (2 * braking);
   junctions.closed_at[slot] = min(junctions.closed_at[slot], distance);
   junctions.stop_at[slot] =
       min(junctions.stop_at[slot], max(distance - margin, min(easy, distance - kLeastMargin)));
 }
 
+// A late stop may end with the bumper just over the line.
+bool has_overshot_red(const World& world, int slot, Place from) {
+  constexpr float kOvershoot = 0.8f, kNearlyStopped = 1;  // m, m/s
+  bool is_red = false;
+  if (world.users.speed[slot] > kNearlyStopped) return false;
+  for_each_stop_line(world, slot, {from.lane, from.s - kOvershoot}, kOvershoot, [&](LineAhead at) {
+    is_red = aspect_of(world, world.map->stop_lines()[at.line].light).state == LightState::kRed;
+    return false;
+  });
+  return is_red && next_stop_line(world, slot, kOvershoot).line == kNone;
+}
+
 void heed_lines(World& world, int slot, Place from, float range) {
   JunctionState& junctions = world.junctions;
+  if (world.users.is_careful[slot] && has_overshot_red(world, slot, from))
+    close_at(world, slot, 0, 0);
   for_each_stop_line(world, slot, from, range, [&](LineAhead ahead) {
     if (junctions.line_at[slot] == kInfinity) {
       junctions.line_at[slot] = ahead.distance;
@@ -136,8 +151,10 @@ void heed_closure(World& world, int slot, const Closure& closure, float distance
       }
       break;
     case Urgency::kOncoming:
-      if (distance + closure.to - closure.from > users.nose[slot] + users.tail[slot])
-        close_at(world, slot, max(distance, square(speed) / (2 * kFirmBraking)), kMargin);
+      if (distance + closure.to - closure.from > users.nose[slot] + users.tail[slot]) {
+        const float braking = users.is_careful[slot] ? 1.4f * kWillingBraking : kFirmBraking;
+        close_at(world, slot, max(distance, square(speed) / (2 * braking)), kMargin);
+      }
       return;
   }
   if (stops) close_at(world, slot, distance, kMargin);

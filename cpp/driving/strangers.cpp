@@ -83,6 +83,10 @@ Constraint negotiate_with_strangers(World& world, int slot, const Corridor& corr
   const Meetings meetings = find_meetings(world, slot);
   Restraint restraint(world, slot);
   restraint.follow({leader.slot, leader.gap});
+  // Beyond a yield sign, anyone may be about to turn across its way.
+  constexpr float kAtSign = 7;  // m/s
+  if (world.junctions.precedence[slot] == Precedence::kYieldSign)
+    restraint.slow_to(kAtSign, world.junctions.line_at[slot]);
   give_way(world, slot, meetings, restraint);
   keep_junction_clear(world, slot, corridor, meetings, restraint);
   avoid_bodies(world, slot, meetings, restraint);

@@ -2,171 +2,216 @@
 
 #include <algorithm>
 
-#include "simulation/step.hpp"
-#include "world/corridor.hpp"
+#include "driving/pass_planning.hpp"
+#include "driving/perception.hpp"
+#include "planning/footprint.hpp"
 
 namespace lanewise {
 
 namespace {
 
-constexpr std::size_t kMostPredicted = 64;  // as many as a set has bits
-constexpr std::size_t kMostBranches = 4;
-constexpr float kVerge = 6;  // m beside the road in which vehicles still count
+constexpr std::size_t kMostMoving = 64;  // as many as a set has bits
+constexpr float kAlong = 0.7f;           // cosine
 
-// The slots of the vehicles that are nearest to the ego, or rather to a point ahead of it.
-std::vector<int> nearest_others(const World& world) {
+// The slots of the others, from the one that is nearest to a point ahead of the ego on.
+std::vector<int> others_by_distance(const World& world) {
   constexpr float kLead = 2;  // s
   const RoadUsers& users = world.users;
   const Vector focus = users.position(world.ego) + kLead * users.velocity(world.ego);
-  std::vector<int> slots;
+  std::vector<std::pair<float, int>> ranked;
   for (int slot = 0; slot < users.slots; ++slot) {
-    if (slot != world.ego && users.present(slot)) slots.push_back(slot);
+    if (slot != world.ego && users.present(slot))
+      ranked.emplace_back(norm(users.position(slot) - focus), slot);
   }
-  std::ranges::stable_sort(slots, {}, [&](int slot) { return norm(users.position(slot) - focus); });
-  slots.resize(min(slots.size(), kMostPredicted));
+  std::ranges::sort(ranked);
+  std::vector<int> slots;
+  for (const auto& each : ranked) slots.push_back(each.second);
   return slots;
 }
 
-bool blocks_junction(const World& world) {
-  constexpr float kSlow = 3;  // m/s
-  return world.users.speed[world.ego] < kSlow &&
-         world.map->distance_to_conflict(world.users.place(world.ego), 1, false) == 0;
-}
+// What a vehicle will slow down for: its leader, and a line or the end of its lane.
+struct Hindrance {
+  Neighbour leader;
+  float way = kInfinity;  // m
+};
 
-// Whether the ego is coming to conflicts, and goes first at all of them.
-bool has_right_of_way(const World& world) {
-  constexpr float kHorizon = 40;  // m
-  bool has_any = false;
-  Place place = world.users.place(world.ego);
-  for (int searched = 0; place && -place.s < kHorizon && searched < kMostLanesSearched;
-       ++searched) {
-    const Lane& lane = world.map->lane(place.lane);
-    for (const Conflict& conflict : lane.conflicts) {
-      const bool is_near = conflict.to >= place.s && conflict.from < place.s + kHorizon;
-      if (!is_near || conflict.kind == ConflictKind::kFork) continue;
-      if (!conflict.goes_first) return false;
-      has_any = true;
-    }
-    place = {world.successor(world.ego, place.lane), place.s - lane.length};
+Hindrance hindrance_of(const World& world, int slot) {
+  const RoadUsers& users = world.users;
+  if (!users.tracks_lane(slot)) return {};
+  const Place own = users.place(slot);
+  const Place beside = world.map->shifted(own, users.lane_shift[slot]).place;
+  const Place place = beside ? beside : own;
+  Hindrance found{Corridor(world, slot, place, kBody).leader(0, following_range(users, slot)),
+                  world.map->room(place) - users.nose[slot]};
+  if (const int leader = found.leader.slot; leader != kNone) {
+    const bool passes = users.lane_shift[slot] == 0 && users.lane[leader] == own.lane &&
+                        std::abs(users.offset[leader] - users.offset[slot]) >
+                            0.5f * (users.half_width[leader] + users.half_width[slot]);
+    if (leader == world.ego || passes) found.leader = {};
   }
-  return has_any;
+  if (world.is_network()) found.way = min(found.way, world.junctions.closed_at[slot]);
+  return found;
 }
 
-// The others are counted on to give way only if the ego goes first, or stands in their way already.
-// Then it stays in their world, driving on or standing.
-World world_of_others(World world, std::span<const int> slots) {
-  const bool drives_on = has_right_of_way(world);
-  const int heeded = drives_on || blocks_junction(world) ? world.ego : kNone;
-  if (drives_on) {
-    world.users.set_driver(world.ego, {});
-  } else {
-    world.users.set_command(world.ego, {Control::kTracking, -kMaxBraking});
-  }
-  for (int slot = 0; slot < world.users.slots; ++slot) {
-    if (slot != heeded && std::ranges::count(slots, slot) == 0) world.users.remove(slot);
-  }
-  world.order.refresh(world.users);
-  world.substep = kPlanningStep;
-  world.users.is_judged[world.ego] = 0;
-  return world;
+// No more braking than it takes to keep a short distance: the driver's own wishes are unknown.
+float acceleration_behind(float speed, Obstacle ahead) {
+  constexpr float kEasy = 1, kHeadway = 0.5f;  // m/s^2, s
+  const float closing = max(speed - ahead.speed, 0.0f);
+  const float needed = square(closing) / (2 * max(ahead.gap - 1 - kHeadway * ahead.speed, 0.3f));
+  return needed > kEasy ? -min(needed, kMaxBraking) : kInfinity;
 }
 
-// The lane at whose end a driver's way next forks, with the driver's `s` measured on it.
-Place next_fork(const World& world, int slot) {
-  Place place = world.users.place(slot);
-  for (int searched = 0; place && -place.s < kSightRange && searched < kMostLanesSearched;
-       ++searched) {
-    const Lane& lane = world.map->lane(place.lane);
-    if (lane.forks) return place;
-    place = {lane.sole_successor, place.s - lane.length};
-  }
-  return {};
+// The offset in its lane at which a vehicle's move sideways will end.
+float final_offset(const World& world, int slot) {
+  constexpr float kNoticeable = 0.2f;  // m/s
+  const RoadUsers& users = world.users;
+  if (users.lane_shift[slot] != 0)
+    return world.map->nearest_shift(users.place(slot), users.lane_shift[slot]).second;
+  const float outwards =
+      std::copysign(users.speed[slot], users.offset[slot]) * users.sin_error[slot];
+  return outwards < -kNoticeable ? 0 : users.offset[slot];
 }
 
-// Has a driver take a branch of its next fork: the straightest for `rank` 0, and so on. False if
-// there is none such, or if it is a turning that is far off or that the driver is too fast for.
-bool send_down_branch(World& world, int slot, std::size_t rank) {
-  constexpr float kNotice = 3, kOverspeed = 1.2f;  // s, and times the speed that suits the turning
-  RoadUsers& users = world.users;
-  const Map& map = *world.map;
-  const Place fork = next_fork(world, slot);
-  if (users.control[slot] != Control::kDriver || !fork) return false;
-  std::vector<int> branches = map.lane(fork.lane).ways_on;
-  if (rank >= branches.size()) return false;
-  std::ranges::stable_sort(branches, std::greater(),
-                           [&](int lane) { return map.lane(lane).start_speed; });
-
-  const float distance = map.lane(fork.lane).length - fork.s, speed = users.speed[slot];
-  const float suitable = speed_before(map.lane(branches[rank]).start_speed, distance);
-  if (rank > 0 && (distance > kNotice * speed || speed > kOverspeed * suitable)) return false;
-  // Background traffic picks its branches by a hash of its id, so a few tries find one that fits.
-  users.set_controller(slot, Controller::kBackground, {.is_through_traffic = true});
-  users.id[slot] = 0;
-  while (world.successor(slot, fork.lane) != branches[rank]) ++users.id[slot];
-  return true;
-}
-
-bool is_on(const FrenetRoad& road, const NearStation& found) {
-  const Slice& slice = road.slice(found.along);
-  return found.along >= 0 && found.along <= road.length() &&
-         found.offset > slice.right_edge - kVerge && found.offset < slice.left_edge + kVerge;
+// A body in Frenet coordinates.
+Occupant occupant_for(const World& world, int slot, const Box& box) {
+  const Kind kind = world.users.kind[slot];
+  const bool is_exposed = kind == Kind::kBicycle || kind == Kind::kPedestrian;
+  return {.box = box,
+          .reach = {box.reach({1, 0}), box.reach({0, 1})},
+          .speed = 0,
+          .braking = 0,
+          .margin = is_exposed                         ? 0.5f
+                    : world.users.speed[slot] < kCrawl ? 0.12f
+                                                       : 0.25f,
+          .stays_put = false,
+          .bit = 0};
 }
 
 }  // namespace
 
-Forecast::Forecast(const World& world, const FrenetRoad& road, int steps) : moments_(steps + 1) {
-  const std::vector<int> slots = nearest_others(world);
-  World others = world_of_others(world, slots);
-  // Nobody's turning is known, so a vehicle is expected on each branch that it may well take.
-  for (int slot : slots) send_down_branch(others, slot, 0);
-  play_out(others, road, slots);
-  for (std::size_t rank = 1; rank < kMostBranches; ++rank) {
-    World turning = others;
-    bool differs = false;
-    for (int slot : slots) differs |= send_down_branch(turning, slot, rank);
-    if (differs) play_out(turning, road, slots);
-  }
-  for (Moment& moment : moments_) moment.sort(road.length());
-}
-
-void Forecast::Moment::sort(float length) {
-  std::ranges::stable_sort(predicted, {},
-                           [](const PredictedVehicle& each) { return each.box.center.x; });
-  int before = 0;
-  for (float s = 0; s <= length; s += kMarkSpacing) {
-    while (before < std::ssize(predicted) && predicted[before].box.center.x < s) ++before;
-    marks.push_back(before);
-  }
-}
-
-void Forecast::play_out(World world, const FrenetRoad& road, std::span<const int> slots) {
+Forecast::Forecast(const World& world, const FrenetRoad& road, float s, int steps)
+    : numbers_(world.users.slots, kNone), occupants_(steps + 1) {
   const RoadUsers& users = world.users;
-  std::vector<float> last_seen(slots.size(), kInfinity);  // s, while on the road
-  for (Moment& moment : moments_) {
-    for (std::size_t k = 0; k < slots.size(); ++k) {
-      const int slot = slots[k];
-      if (!users.present(slot)) continue;
-      Box box = users.box(slot);
-      const NearStation found = last_seen[k] < kInfinity
-                                    ? road.project_from(last_seen[k], box.center)
-                                    : road.project(box.center);
-      const bool is_level =
-          !world.map->are_separated(users.place(slot), road.slice(found.along).place);
-      last_seen[k] = is_on(road, found) && is_level ? found.along : kInfinity;
-      if (last_seen[k] == kInfinity) continue;
-
-      box.center = {found.along, found.offset};
-      box.direction = in_frame(found.tangent, box.direction);
-      const PredictedVehicle vehicle{
-          box, {box.reach({1, 0}), box.reach({0, 1})}, users.speed[slot], std::uint64_t{1} << k};
-      const auto is_same = [&](const PredictedVehicle& known) {
-        return known.bit == vehicle.bit && norm(known.box.center - box.center) < 0.1f;
-      };
-      if (std::ranges::none_of(moment.predicted, is_same)) moment.predicted.push_back(vehicle);
-      moment.lowest_speed = clamp(vehicle.speed * box.direction.x, 0.0f, moment.lowest_speed);
-      longest_reach_ = max(longest_reach_, vehicle.reach.x);
+  const std::vector<int> others = others_by_distance(world);
+  for (auto& each : occupants_) each.reserve(min(others.size(), kMostMoving));
+  for (int slot : others) {
+    const bool stands = users.speed[slot] < kFullStop && users.acceleration[slot] <= 0.2f;
+    if (stands || users.kind[slot] == Kind::kPedestrian) {
+      add_standing(world, road, s, slot);
+    } else if (moving_.size() < kMostMoving) {
+      numbers_[slot] = static_cast<int>(moving_.size());
+      moving_.push_back(slot);
     }
-    step(world, kPlanningStep);
+  }
+  roll_forward(world);
+  for (int slot : moving_) {
+    // One who creeps across the road or through a tight bend is in the way for a good while.
+    const bool creeps = users.speed[slot] < kCrawl && world.is_network() &&
+                        world.map->distance_to_conflict(users.place(slot), 1) == 0;
+    creeps ? add_standing(world, road, s, slot) : add_moving(world, road, slot);
+  }
+}
+
+// Each goes on with its present acceleration, which fades, and brakes for what is in its way.
+void Forecast::roll_forward(const World& world) {
+  constexpr float kFading = 0.92f;  // for each step
+  const RoadUsers& users = world.users;
+  const std::size_t count = moving_.size();
+  std::vector<Hindrance> hindrances;
+  progress_.reserve(count * occupants_.size());
+  for (int slot : moving_) {
+    hindrances.push_back(hindrance_of(world, slot));
+    progress_.push_back({0, users.speed[slot], 0, users.speed[slot]});
+  }
+  float share = 1;
+  for (int step = 0; step + 1 < std::ssize(occupants_); ++step, share *= kFading) {
+    for (std::size_t k = 0; k < count; ++k) {
+      const int slot = moving_[k];
+      const auto [leader, way] = hindrances[k];
+      const Progress own = progress(step, slot);
+      const float free = share * users.acceleration[slot];
+      float acceleration = min(free, acceleration_behind(own.speed, {way - own.distance}));
+      if (leader) {
+        const Progress its = bit_of(leader.slot) ? progress(step, leader.slot) : Progress{};
+        const Obstacle ahead{leader.gap + its.distance - own.distance, its.speed};
+        acceleration = min(acceleration, acceleration_behind(own.speed, ahead));
+      }
+      const float top = users.speed_limit[slot];
+      const auto expected = travel(own.speed, acceleration, kPlanningStep, top);
+      const auto most = travel(own.speed_at_most, max(free, 0.0f), kPlanningStep, top);
+      progress_.push_back({own.distance + expected.distance, expected.speed,
+                           own.at_most + most.distance, most.speed});
+    }
+  }
+}
+
+void Forecast::add_standing(const World& world, const FrenetRoad& road, float s, int slot) {
+  const RoadUsers& users = world.users;
+  const std::optional<Box> box = footprint(road, users.body(world.ego), s, users.box(slot));
+  if (!box || world.map->are_separated(users.place(slot), road.slice(box->center.x).place)) return;
+  Occupant occupant = occupant_for(world, slot, *box);
+  occupant.stays_put = stays_put(world, slot);
+  for (auto& each : occupants_) each.push_back(occupant);
+}
+
+// It counts while it is on the road. Those who come onto it through a junction are left to the
+// meetings, and those who come the other way count only if one of the two is over the centre line.
+void Forecast::add_moving(const World& world, const FrenetRoad& road, int slot) {
+  constexpr float kVerge = 1.5f, kPassingTime = 3;  // m, s
+  const RoadUsers& users = world.users;
+  const Map& map = *world.map;
+  const Box body = users.box(slot);
+  const bool keeps_lanes = users.tracks_lane(slot);
+  const auto is_on_road = [&](const NearStation& at) {
+    const Slice& slice = road.slice(at.along);
+    return at.along >= 0 && at.along <= road.length() && at.offset > slice.right_edge - kVerge &&
+           at.offset < slice.left_edge + kVerge;
+  };
+  NearStation at = road.project(body.center);
+  const float alignment = dot(at.tangent, body.direction);
+  float way = kInfinity;  // m for which it counts
+  if (keeps_lanes && world.is_network() && !(is_on_road(at) && alignment > kAlong)) {
+    const bool may_meet = users.commanded_offset[world.ego] != 0 ||
+                          is_over_centre_line(world, world.ego) || is_over_centre_line(world, slot);
+    if (alignment < -kAlong && !may_meet) return;
+    way = map.distance_to_conflict(users.place(slot), kSightRange, false);
+    // One who is passing will be back in its lane before long.
+    if (alignment < -kAlong && is_over_centre_line(world, slot))
+      way = min(way, 1 + kPassingTime * users.speed[slot]);
+  }
+
+  const float move = final_offset(world, slot) - users.offset[slot];
+  const float sideways = max(users.speed[slot] * std::abs(users.sin_error[slot]), 1.0f);  // m/s
+  const float to_center = 0.5f * (users.nose[slot] - users.tail[slot]);
+  const int steps = static_cast<int>(occupants_.size()) - 1;
+  for (int step = 0; step <= steps && progress(step, slot).distance < way; ++step) {
+    const Progress& now = progress(step, slot);
+    Box box = body;
+    Place place = users.place(slot);
+    if (!keeps_lanes) {
+      box.center = body.center + now.distance * body.direction;
+    } else if (step > 0) {
+      const float most = min(sideways * kPlanningStep * static_cast<float>(step), now.distance / 2);
+      // Its body is ahead of its axle in the move sideways.
+      const float moved = clamp(move, -most, most);
+      const float lead = move == 0 ? 0 : (1 - moved / move) * to_center * users.sin_error[slot];
+      place = place_along(world, slot, place, now.distance + to_center);
+      const Map::Pose pose = map.pose(place, users.offset[slot] + moved + lead);
+      box.center = pose.point;
+      box.direction = pose.tangent;
+    }
+    at = road.project_from(at.along + alignment * now.speed * kPlanningStep, box.center);
+    if (!is_on_road(at) || map.are_separated(place, road.slice(at.along).place)) continue;
+    Occupant occupant = occupant_for(world, slot,
+                                     {{at.along, at.offset},
+                                      in_frame(at.tangent, box.direction),
+                                      box.half_length,
+                                      box.half_width});
+    occupant.speed = now.speed;
+    if (step < steps)
+      occupant.braking = (now.speed - progress(step + 1, slot).speed) / kPlanningStep;
+    occupant.bit = bit_of(slot);
+    occupants_[step].push_back(occupant);
   }
 }
 

@@ -1,10 +1,12 @@
-// The road along a vehicle's route, straightened into Frenet coordinates: `s` metres along a
-// reference line, and an offset to its left.
+// The road along a vehicle's route, straightened into Frenet coordinates: `s` metres along the
+// route's lane, and an offset to the left of a smooth reference line.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "planning/style.hpp"
 #include "world/world.hpp"
 
 namespace lanewise {
@@ -12,34 +14,49 @@ namespace lanewise {
 // One lane, where it passes through a slice.
 struct Strip {
   Place place;
-  float center;               // offset
-  float speed;                // m/s; the most that suits its limit, its bends, its end and the goal
-  int changes_needed;         // to get from it to the goal
-  float room;                 // m until it ends or leaves the road
-  bool is_last_stop = false;  // inside a goal that asks for a stop
+  float center;        // offset
+  float limit;         // m/s; the desired speed
+  float speed;         // m/s; the most that also suits the bends, limits and goal ahead
+  float way;           // m that the ego may go on in it before it has to stop
+  int changes_needed;  // to keep to the route from it, as far as the road goes
+  std::int32_t flags;  // StationFlags
+  float open_for[2];   // m over which it may be left to the right, and to the left
 };
 
 // A cut across the road. Slices lie a metre apart, so the number of one is its `s`.
 struct Slice {
-  Station line;  // of the reference line: point, tangent, curvature and flags
-  Place place;
-  bool is_junction;             // a car here is in the way of another lane's traffic
-  float right_edge, left_edge;  // offsets
-  int first_strip, strip_count;
-  float to_junction = kInfinity;  // m to where the next one begins
+  Place place;  // in the route's lane
+  // Where the route changes lanes, the line jumps to the new lane, and the offsets run on.
+  float line_offset;
+  Vector point, tangent;                // of the line
+  float curvature;                      // 1/m
+  float spacing = 1;                    // m of line to the next slice
+  float smoothing = 0;                  // m by which the line runs left of the lane's centre
+  float right_edge = 0, left_edge = 0;  // offsets; an oncoming lane counts as road
+  int first_strip = 0, strip_count = 0;
+  bool is_tight = false;
 };
 
 class FrenetRoad {
  public:
-  // The road that the world's ego can reach in `duration` seconds, and a little behind it.
-  // An infinite `desired_speed` stands for the speed limit.
-  FrenetRoad(const World& world, float desired_speed, float duration);
+  // The road that the world's ego can reach in `duration` seconds, and some behind it. If it can,
+  // the line goes on from `earlier`, a result of `line_pose`, so that it holds still between plans.
+  FrenetRoad(const World& world, const Style& style, float duration,
+             std::optional<Map::Pose> earlier);
 
   float length() const { return static_cast<float>(slices_.size() - 1); }
-  // The `s` that is abreast of the ego.
-  static constexpr float kStart = 50;
+  // The `s` that is abreast of the ego, roughly.
+  float abreast() const { return abreast_; }
 
   const Slice& slice(float s) const { return slices_[static_cast<int>(clamp(s, 0.0f, length()))]; }
+
+  // The line's curvature at `s`, in 1/m.
+  float curvature(float s) const {
+    return slice(s).curvature + (s - std::floor(s)) * (slice(s + 1).curvature - slice(s).curvature);
+  }
+
+  // A pose on the line, a little before `s`.
+  Map::Pose line_pose(float s) const;
 
   // The lanes at `s`, from right to left. There is at least one.
   std::span<const Strip> strips(float s) const {
@@ -66,11 +83,13 @@ class FrenetRoad {
   NearStation project(Vector point) const;
 
  private:
-  void add_slice(const World& world, Place place, float offset, float desired_speed);
-  void slow_for_what_comes(float nose);
+  void add_slice(const World& world, const Style& style, Place place, float line_offset);
+  void smooth(const World& world, int first, std::optional<Map::Pose> start);
+  void look_ahead(const World& world, const Style& style);
 
   std::vector<Slice> slices_;
   std::vector<Strip> strips_;
+  float abreast_;
 };
 
 }  // namespace lanewise

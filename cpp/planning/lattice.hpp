@@ -5,13 +5,7 @@
 
 namespace lanewise {
 
-struct LatticeResult {
-  FrenetPath path;
-  float move_end;  // the `s` at which its first move sideways is over
-};
-
-// The cheapest path, with `beam_width` states kept after each stage. The move sideways that
-// an earlier plan began has `move_left` metres to go.
-LatticeResult search_lattice(const SearchSpace& space, int beam_width, float move_left);
+// The cheapest plan, with `beam_width` states kept after each stage.
+Maneuvers search_lattice(const SearchSpace& space, int beam_width);
 
 }  // namespace lanewise

@@ -1,62 +1,35 @@
 #include "planning/mcts.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
-#include "driving/idm.hpp"
-#include "motion/lane_tracker.hpp"
 #include "runtime/interruption.hpp"
 
 namespace lanewise {
 
 namespace {
 
-// For one stage: move the target lane to a side, and keep a pace.
-struct Macro {
-  int side;
-  Pace pace;
-};
-
-enum MacroNumber {
-  kGo,
-  kGoLeft,
-  kGoRight,
-  kHold,
-  kHoldLeft,
-  kHoldRight,
-  kEaseOff,
-  kBrake,
-  kGiveWay,
-  kCount
-};
-constexpr std::array<Macro, kCount> kMacros{{{0, {kMaxAcceleration}},
-                                             {kLeft, {kMaxAcceleration}},
-                                             {kRight, {kMaxAcceleration}},
-                                             {0, {0}},
-                                             {kLeft, {0}},
-                                             {kRight, {0}},
-                                             {0, {-2}},
-                                             {0, {-6}},
-                                             {0, kGivingWay}}};
+constexpr std::array<Maneuver, 10> kMacros{{{Pace::kGo},
+                                            {Pace::kGo, kLeft},
+                                            {Pace::kGo, kRight},
+                                            {Pace::kGiveWay},
+                                            {Pace::kHold},
+                                            {Pace::kEaseOff},
+                                            {Pace::kEaseOff, kLeft},
+                                            {Pace::kEaseOff, kRight},
+                                            {Pace::kBrake},
+                                            {Pace::kBrakeHard}}};
+constexpr int kCount = kMacros.size();
+constexpr int kGoOn = 0, kGoLeft = 1, kGoRight = 2;  // indices
 
 constexpr float kExploration = 0.5f;
 constexpr float kRegretScale = 15;  // m of extra cost that halve a branch's appeal
-constexpr float kCrashCost = 15;    // m of cost in one stage at which a playout thinks again
+constexpr float kAlarm = 15;        // m of risk in one stage at which a playout thinks again
 
 // Chances: that a playout copies the best plan, that it changes lanes if it has a reason to, and
 // that it does anything at all.
 constexpr float kImitation = 0.4f, kRestlessness = 0.6f, kWhim = 0.15f;
-
-// The simulator's lane tracker, in Frenet coordinates.
-void track_target(Waypoint& ego, float distance) {
-  const float tightest =
-      min(1 / kDefaultCar.wheelbase, kMaxLateralAcceleration / square(max(ego.speed, 0.1f)));
-  const float secant = std::sqrt(1 + square(ego.slope));
-  const float curvature = track_lane(ego.offset - ego.target, ego.slope / secant, 0, ego.speed);
-  ego.bend = clamp(curvature, -tightest, tightest);
-  ego.offset += distance * (ego.slope + 0.5f * distance * ego.bend);
-  ego.slope += distance * ego.bend;
-}
 
 struct Node {
   Waypoint ego;
@@ -74,10 +47,12 @@ class Search {
         nodes_{{space.start()}} {}
 
   // Puts a whole plan into the tree. Where it runs out or is impossible, the ego just goes on.
-  void suggest(const Macros& macros) {
+  void suggest(Maneuvers plan) {
+    plan.resize(space_.stages());
     start_playout();
-    for (int stage = 0; stage < space_.stages(); ++stage) {
-      if (stage >= std::ssize(macros) || !descend(macros[stage])) descend(kGo);
+    for (Maneuver maneuver : plan) {
+      const auto macro = static_cast<int>(std::ranges::find(kMacros, maneuver) - kMacros.begin());
+      if (macro == kCount || !descend(macro)) descend(kGoOn);
     }
     back_up(space_.estimated_cost(nodes_[path_.back()].ego));
   }
@@ -93,47 +68,28 @@ class Search {
     if (is_best) suggest(best_);
   }
 
-  TreeResult result() const {
-    Waypoint ego = space_.start();
-    FrenetPath path{ego};
-    for (int macro : best_) apply(macro, ego, &path);
-    return {path, best_};
-  }
+  const Maneuvers& best() const { return best_; }
 
  private:
   void start_playout() {
     path_.assign(1, 0);
-    macros_.clear();
+    plan_.clear();
   }
-  bool is_complete() const { return std::ssize(macros_) == space_.stages(); }
-
-  // False, with nothing changed, if the macro needs a lane or a junction that is not near.
-  bool apply(int macro, Waypoint& ego, FrenetPath* path = nullptr) const {
-    const auto [side, pace] = kMacros[macro];
-    if (pace.gives_way && !space_.nears_junction(ego)) return false;
-    if (side != 0) {
-      const Strip* lane = space_.road().strip_beside(ego.s, ego.target, side);
-      if (!lane || std::abs(lane->center - ego.offset) > 1.7f * std::abs(lane->center - ego.target))
-        return false;
-      space_.aim(ego, lane->center);
-    }
-    space_.drive(ego, pace, track_target, path);
-    return true;
-  }
+  bool is_complete() const { return std::ssize(plan_) == space_.stages(); }
 
   // Goes on to a child of the path's last node, and makes it if need be.
   bool descend(int macro) {
     const int parent = path_.back();
     if (nodes_[parent].children[macro] == 0) {
       Waypoint ego = nodes_[parent].ego;
-      const bool is_possible = apply(macro, ego);
+      const bool is_possible = space_.drive(ego, kMacros[macro]);
       nodes_[parent].children[macro] = is_possible ? static_cast<int>(nodes_.size()) : kNone;
       if (is_possible) nodes_.push_back({ego});
     }
     const int child = nodes_[parent].children[macro];
     if (child == kNone) return false;
     path_.push_back(child);
-    macros_.push_back(macro);
+    plan_.push_back(kMacros[macro]);
     return true;
   }
 
@@ -141,7 +97,7 @@ class Search {
   int select(const Node& node) const {
     // The bit width is a logarithm that is the same on every platform.
     const auto doublings = static_cast<float>(std::bit_width(static_cast<unsigned>(node.visits)));
-    int chosen = kGo;
+    int chosen = kGoOn;
     float highest = -kInfinity;
     for (int macro = 0; macro < kCount; ++macro) {
       if (node.children[macro] == 0) return macro;
@@ -158,14 +114,12 @@ class Search {
   }
 
   // The playouts' policy: mostly drive on, and change lanes when there is a reason.
-  int guess(const Waypoint& ego) {
-    if (random_.unit() < kWhim) return random_.below(kCount);
-    const bool is_settled = std::abs(ego.target - ego.offset) < 1.5f;
-    const bool has_reason =
-        ego.is_held_up || space_.road().nearest_strip(ego.s, ego.target).changes_needed > 0;
-    if (is_settled && has_reason && random_.unit() < kRestlessness)
-      return kGoLeft + random_.below(2);
-    return kGo;
+  Maneuver guess(const Waypoint& ego) {
+    if (random_.unit() < kWhim) return kMacros[random_.below(kCount)];
+    const bool is_settled = std::abs(ego.lane - ego.offset) < 1.5f;
+    if (is_settled && ego.wants_other_lane && random_.unit() < kRestlessness)
+      return kMacros[kGoLeft + random_.below(2)];
+    return {};
   }
 
   // Completes the plan outside the tree, and returns its cost. Some playouts copy the best plan's
@@ -173,26 +127,27 @@ class Search {
   float play_on(Waypoint ego) {
     const bool imitates = random_.unit() < kImitation;
     while (!is_complete()) {
-      const int allowed_acceleration = imitates ? best_[macros_.size()] : guess(ego);
-      int chosen = kNone;
+      const Maneuver first = imitates ? best_[plan_.size()] : guess(ego);
+      std::optional<Maneuver> chosen;
       Waypoint best;
-      for (int macro : {allowed_acceleration, int{kGo}, int{kBrake}}) {
+      for (Maneuver maneuver :
+           {first, Maneuver{}, Maneuver{Pace::kGiveWay}, Maneuver{Pace::kBrake}}) {
         Waypoint next = ego;
-        if (macro == chosen || !apply(macro, next)) continue;
-        if (chosen == kNone || next.cost < best.cost) {
-          chosen = macro;
+        if (maneuver == chosen || !space_.drive(next, maneuver)) continue;
+        if (!chosen || next.cost < best.cost) {
+          chosen = maneuver;
           best = next;
         }
-        if (best.cost - ego.cost + (best.s - ego.s) < kCrashCost) break;
+        if (best.risk - ego.risk < kAlarm) break;
       }
-      macros_.push_back(chosen);
+      plan_.push_back(*chosen);
       ego = best;
     }
     return space_.estimated_cost(ego);
   }
 
   void back_up(float cost) {
-    if (best_.empty() || cost < nodes_.front().least_cost) best_ = macros_;
+    if (best_.empty() || cost < nodes_.front().least_cost) best_ = plan_;
     for (int index : path_) {
       ++nodes_[index].visits;
       nodes_[index].least_cost = min(nodes_[index].least_cost, cost);
@@ -203,31 +158,51 @@ class Search {
   Random random_;
   std::vector<Node> nodes_;
   std::vector<int> path_;  // the present playout's nodes
-  Macros macros_, best_;   // of the present playout, and of the best
+  Maneuvers plan_, best_;  // of the present playout, and of the best
 };
+
+// Plans that take many equal macros in a row, which random playouts would rarely try. Each goes on
+// where it runs out.
+std::vector<Maneuvers> openings(const SearchSpace& space) {
+  constexpr int kLongestAdvance = 3;  // stages
+  const int stages = space.stages();
+  const bool may_give_way = !space.rules().waiting_places.empty();
+  const Waypoint& ego = space.start();
+  const bool may_change =
+      ego.wants_other_lane || space.road().nearest_strip(ego.s, ego.lane).changes_needed > 0;
+  std::vector<Maneuvers> plans;
+  const auto add = [&](std::initializer_list<std::pair<int, Maneuver>> runs) {
+    Maneuvers& plan = plans.emplace_back();
+    for (const auto& [count, maneuver] : runs)
+      std::fill_n(std::back_inserter(plan), count, maneuver);
+  };
+  for (int first = 0; first <= stages; ++first) {
+    // Wait for a gap.
+    add({{first, {may_give_way ? Pace::kGiveWay : Pace::kBrake}}});
+    // Cross one stream, and wait for the next.
+    for (int going = 1; may_give_way && 2 * first < stages && going <= kLongestAdvance; ++going)
+      add({{first, {Pace::kGiveWay}}, {going, {}}, {stages, {Pace::kGiveWay}}});
+    // Draw ahead or fall back to a gap in the next lane.
+    for (int slower = 0; may_change && slower <= min(first, kLongestAdvance); ++slower) {
+      for (Maneuver change : {kMacros[kGoLeft], kMacros[kGoRight]}) {
+        add({{slower, {Pace::kEaseOff}}, {first - slower, {}}, {1, change}});
+      }
+    }
+  }
+  return plans;
+}
 
 }  // namespace
 
-Macros what_is_left(Macros macros, double stages) {
-  if (!(stages >= 0 && stages < static_cast<double>(macros.size()))) return {};
-  // The first macro has moved the target lane already.
-  if (kMacros[macros[0]].side != 0)
-    macros[0] = kMacros[macros[0]].pace.acceleration > 0 ? kGo : kHold;
-  return {macros.begin() + static_cast<int>(stages), macros.end()};
-}
-
-TreeResult search_tree(const SearchSpace& space, int iterations, const Macros& earlier) {
+Maneuvers search_tree(const SearchSpace& space, int iterations, const Maneuvers& earlier) {
   Search search(space);
   search.suggest(earlier);
-  // Waiting for a gap takes many equal macros in a row, which random playouts would rarely try.
-  for (int stages = 1; stages <= space.stages(); ++stages) {
-    for (int macro : {kBrake, kGiveWay}) search.suggest(Macros(stages, macro));
-  }
+  for (const Maneuvers& plan : openings(space)) search.suggest(plan);
   for (int iteration = 0; iteration < iterations; ++iteration) {
     allow_interruption();
     search.iterate();
   }
-  return search.result();
+  return search.best();
 }
 
 }  // namespace lanewise

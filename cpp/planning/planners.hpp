@@ -1,18 +1,26 @@
 // The planners that search, from a view to a trajectory.
 #pragma once
 
-#include "planning/mcts.hpp"
+#include <optional>
+
+#include "planning/maneuver.hpp"
 #include "runtime/registry.hpp"
+#include "simulation/estimation.hpp"
 #include "simulation/trajectory.hpp"
 
 namespace lanewise {
 
-// What a planner carries from one plan to the next, besides its target lane.
+// What a planner carries from one plan to the next, besides its command.
 struct PlannerState {
-  float acceleration = 0, bend = 0;  // as the last step left them
-  float move_left = 0;               // m; the lattice's
-  Macros macros;                     // the tree's,
-  double first_stage = 0;            // from this second on
+  double since = 0;  // s; when it took over
+  std::optional<Handling> handling;
+  TrafficEstimate traffic;
+  Maneuvers plan;          // what it has yet to do,
+  double first_stage = 0;  // from this second of the clock on
+  float risk = 0;          // of that plan, when it was found
+  // Another simulator does not keep these two for it.
+  Wait wait;
+  int stopped_at = kNone;
 };
 
 struct PlannerResult {

@@ -113,6 +113,38 @@ def test_it_does_not_set_off_into_one_who_has_taken_a_gap(crossing):
     assert nearest > 1
 
 
+@pytest.mark.parametrize("x", range(-70, -20, 10))
+def test_it_gives_way_where_its_lane_runs_into_a_main_road_at_a_shallow_angle(x):
+    ramp = lane("ramp", (-100, -36), (-15, -3), (-6, -0.5), (0, 0), successors=["on"])
+    main = lane("main", (-100, 0), (0, 0), priority=1, successors=["on"])
+    road = lw.Map([ramp, main, lane("on", (0, 0), (400, 0), priority=1)])
+    _, nearest = drive(road, (-52, -17.4, 0.37, 9), 12, (x, 0, 0, 10))
+    assert nearest > 1
+
+
+@pytest.mark.parametrize("x", range(-72, -52, 4))
+def test_the_green_of_a_crosswalk_before_the_junction_gives_it_no_right_of_way(x):
+    main, side = lane("main", (-150, 0), (150, 0), priority=1), lane("side", (0, -100), (0, 200))
+    road = lw.Map([main, side], stop_lines=[lw.StopLine("side", 55, "light")])
+    lights = {road.stop_lines[0]: "green"}
+    states, nearest = drive(road, (0, -70, math.pi / 2, 12), 12, (x, 0, 0, 12), lights=lights)
+    assert nearest > 1 and hardest_braking(states) < 4.05
+
+
+@pytest.mark.parametrize("y", range(-34, -14, 4))
+def test_it_does_not_insist_on_its_right_of_way_against_one_who_presses_on(y):
+    road = lw.Map([lane("main", (-100, 0), (200, 0), priority=1), lane("side", (0, -99), (0, 99))])
+    states, nearest = drive(road, (-60, 0, 0, 13), 12, (0, y, math.pi / 2, 5))
+    assert nearest > 1 and hardest_braking(states) < 4.05 and states[-1, 1] > 10
+
+
+def test_it_stays_at_a_red_light_whose_line_it_has_just_overshot():
+    road = lw.Map([lane("a", (0, 0), (200, 0))], stop_lines=[lw.StopLine("a", 60, "light")])
+    for color, moves in (("red", False), ("green", True)):
+        states, _ = drive(road, (60.3 - NOSE, 0, 0, 0), 3, lights={road.stop_lines[0]: color})
+        assert (states[-1, 4] > 0) == moves
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 class TestInCologne:
     @pytest.fixture(scope="class")

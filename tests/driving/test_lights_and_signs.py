@@ -140,3 +140,16 @@ def test_the_watch_over_traffic_sees_a_red_light_being_run():
     world = start(STREET, "idm", placed=[runner], **light(("red", 30), ("green", 30)))
     [(time, id, _)] = watch(world, 10).red_lights
     assert (time, id) == (pytest.approx((LINE - 150 - NOSE) / 14, abs=1e-3), 1)
+
+
+def test_nobody_pulls_out_round_a_player_who_waits_at_a_sign():
+    lanes = [
+        lane("right", (0, 0), (400, 0), left="left"),
+        lane("left", (0, 3.5), (400, 3.5), right="right"),
+    ]
+    lanes[0]["solid_left"] = lanes[1]["solid_right"] = [(0, LINE)]
+    lines = [{"lane": "right", "s": LINE, "kind": "yield"}]
+    placed = [{"lane": "right", "s": 150, "speed": 5, "behavior": "mobil"}]
+    world = start(lanes, "constant", LINE - NOSE - 1, 0, "left", placed=placed, stop_lines=lines)
+    assert drive(world, 100, [1])[:, 0, 2].max() < 0.1
+    assert drive(world, 135, [1])[-1, 0, 1] > LINE  # by then it has evidently broken down

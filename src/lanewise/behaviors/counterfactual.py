@@ -101,7 +101,7 @@ class Counterfactuals:
         unchanged.native.reopen()
         worlds = [unchanged]
         for id, behavior in itertools.product(ids, self._pool):
-            world = World(unchanged.native.copy(), view.map, view.goal)
+            world = World(unchanged.native.copy(), view.map, view.goal, log=view.log)
             world.set_behavior(id, own_copy(behavior))
             worlds.append(world)
         return worlds

@@ -12,18 +12,16 @@ from lanewise.world.plans import BuiltIn
 from lanewise.world.view import View
 from lanewise.world.world import ObservedWorld
 
-_TRACKING_SPEED = 11.0  # m/s
-
 
 class SearchingBehavior(NamedConfig, BehaviorModel, BuiltIn):
-    """Searches anew at each call of `Plan`, in traffic predicted from what can be observed.
+    """Searches within the rules of the road, in traffic predicted from what can be observed.
 
     The search is the core's planner of the same name, which takes the fields as its options.
     """
 
     desired_speed: Speed | None = None  # the speed limit by default
-    time_headway: Headway = 0.02  # tuned for success on highway, from seed 1,000,000 on
-    horizon: int = Field(10, ge=3, le=20)  # s
+    time_headway: Headway = 1.1  # below 0.5 s, it also gives up comfort and courtesy
+    horizon: int = Field(8, ge=3, le=20)  # s
 
     def intended_command(self, world: View) -> core.Command | None:
         return latest_command(self, world)
@@ -43,15 +41,10 @@ PLANNERS = Registry[SearchingBehavior]()
 
 @PLANNERS.add
 class Lattice(SearchingBehavior):
-    """Chains sampled Frenet trajectories, and keeps the `beam_width` best after each second."""
+    """Chains motion primitives, and keeps the `beam_width` best after each second."""
 
     name = "lattice"
-    beam_width: int = Field(48, ge=1, le=1_000)
-
-    def intended_command(self, world: View) -> core.Command | None:
-        # The lane tracker would not keep to a path through slow traffic. At speed it does better
-        # than a steering angle, which noise and delay upset.
-        return super().intended_command(world) if world.ego_state[4] > _TRACKING_SPEED else None
+    beam_width: int = Field(24, ge=1, le=1_000)
 
 
 @PLANNERS.add
@@ -59,4 +52,4 @@ class Mcts(SearchingBehavior):
     """Monte Carlo tree search over macro actions of a second each."""
 
     name = "mcts"
-    iterations: int = Field(600, ge=1, le=100_000)
+    iterations: int = Field(200, ge=1, le=100_000)

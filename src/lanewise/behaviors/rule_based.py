@@ -51,14 +51,11 @@ class NativeBehavior(BuildingConfig, BehaviorModel, RunsInCore):
     def Plan(self, dt: float, world: ObservedWorld) -> Floats:
         dt = duration_in_seconds("dt", dt)
         decisions, world = recall(self, world)
-        future = self._predict(world, dt)
+        future = world.native.predict()
         self.install(future, world.ego_id, world.target_side, world.native.command.offset)
         trajectory = future.trace(dt)
         decisions.append(Decision.of(core.Observed(future, world.ego_id), world.time, dt))
         return trajectory
-
-    def _predict(self, world: ObservedWorld, dt: float) -> core.World:
-        return world.native.predict()
 
 
 RULE_BASED = Registry[NativeBehavior]()
@@ -110,6 +107,7 @@ class GapMerge(Mobil):
 
 
 _BRIEF_PLAN, _BRAKING_PER_SECOND = 0.25, 6.0  # s, and m/s² for each second more
+_RESERVED_SHARE = 0.7
 
 
 @RULE_BASED.add
@@ -128,14 +126,29 @@ class Careful(GapMerge):
     def control(self) -> core.Driver:
         return core.Driver(self.lane_policy, is_careful=True, **dict(self))
 
-    def _predict(self, world: ObservedWorld, dt: float) -> core.World:
-        future = world.native.predict()
-        future.assume_steady_traffic()
+    @functools.cached_property
+    def _reserved(self) -> "Careful":
+        """Itself in a vehicle that obeys late or noisily, which needs a reserve to stay smooth."""
+        most = max(_RESERVED_SHARE * self.max_acceleration, 0.1)
+        return Careful(**dict(self) | {"max_acceleration": most})
+
+    def Plan(self, dt: float, world: ObservedWorld) -> Floats:
+        dt = duration_in_seconds("dt", dt)
+        decisions, world = recall(self, world)
+        traffic, controls = decisions[-1].memory if decisions else (core.TrafficEstimate(), None)
+        future, traffic = world.snapshot.predict_strangers(world.ego_id, traffic)
         # The longer it will not look again, the more it has to allow for its leader's braking.
         braking = min(_BRAKING_PER_SECOND * (dt - _BRIEF_PLAN), 5)
         if braking > 0 and (leader := world.leader()):
             future.set_command(leader.id, core.Command(-braking))
-        return future
+        driver = self._reserved if world.snapshot.acts_imperfectly(world.ego_id) else self
+        driver.install(future, world.ego_id, world.target_side, world.native.command.offset)
+        # It goes on from the pedals and the wheel as it left them, which a snapshot does not tell.
+        future.ego_controls = controls or future.ego_controls
+        trajectory = future.trace(dt)
+        memory = traffic, future.ego_controls
+        decisions.append(Decision.of(core.Observed(future, world.ego_id), world.time, dt, memory))
+        return trajectory
 
 
 @RULE_BASED.add
