@@ -26,9 +26,8 @@ def display_names(labels: Sequence[str]) -> dict[str, DisplayName]:
     paths = {label: each for label, each in parts.items() if len(each) > 1}
     start = _shared_length([*paths.values()])
     end = _shared_length([each[start:][::-1] for each in paths.values()])
-    shorts = {
-        label: "/".join(each[start : len(each) - end] or each[-2:]) for label, each in paths.items()
-    }
+    kept = {label: each[start : len(each) - end] or each[-2:] for label, each in paths.items()}
+    shorts = {label: "/".join(each) for label, each in kept.items() if each != paths[label]}
     return {
         label: DisplayName(
             label, f"…/{shorts[label]}" if start and label in shorts else label, number

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from lanewise.benchmark.metrics import SHARE, metrics_of
+from lanewise.benchmark.metrics import METRICS, SHARE, Metric
 
 MISSING = "\N{EN DASH}"
 _MOST_TICKS = 4
@@ -23,15 +23,22 @@ class MetricFormat(NamedTuple):
     factor: float  # from the summary's unit to that
     better: str | None
     meaning: str
+    group: str
+    bound: str
+    averaging: str
 
     @classmethod
     def of(cls, key: str, fields: Mapping[str, Any]) -> Self:
         unit, factor = fields["unit"], 1
+        texts = fields["better"], fields["meaning"]
+        custom = Metric(key, fields["title"], unit, *texts)
+        metric = next((each for each in METRICS if each.key == key), custom)
         if unit == SHARE:
             unit, factor = "%", 100
-        elif key in (metric.key for metric in metrics_of("quantile")):
+        elif metric.kind == "quantile":
             unit, factor = "ms", 1000
-        return cls(key, fields["title"], unit, factor, fields["better"], fields["meaning"])
+        more = metric.group, metric.bound, metric.averaging
+        return cls(key, fields["title"], unit, factor, *texts, *more)
 
     def digits(self, value: float) -> str:
         return percentage(value) if self.unit == "%" else significant(value)

@@ -1,56 +1,49 @@
 """The summary, arranged as a leaderboard for each scenario and one for all."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
+from lanewise.benchmark.metrics import METRICS
 from lanewise.benchmark.report.display_names import DisplayName, display_names
 from lanewise.benchmark.report.estimates import Axis, Estimate, MetricFormat, Row, percentage
-from lanewise.benchmark.statistics.aggregates import COMPARED_RATES
+from lanewise.benchmark.score import PARTS
+from lanewise.benchmark.statistics import ranking
 
-SIGNIFICANCE = 0.05
+_GROUP_TITLES = {
+    "score": "Score",
+    "outcome": "Outcomes",
+    "safety": "Safety",
+    "law": "Law and lanes",
+    "comfort": "Comfort",
+    "planner": "Planning",
+    "custom": "Your own",
+}
 
 
 class LeaderboardEntry(NamedTuple):
     planner: DisplayName
-    rank: int  # shared by those that succeed equally often
+    rank: int  # shared by those of equal score
     estimates: dict[str, Estimate]  # by metric
     row: Row
 
 
 class Comparison(NamedTuple):
-    """One planner's rate against another's on the same seeds, in percentage points."""
+    """One planner's score or rate against another's on the same seeds, in points."""
 
-    own: DisplayName
-    other: DisplayName
-    difference: float
-    interval: tuple[float, float]
+    text: str  # of the difference
+    interval_text: str
     only_own: int  # episodes
     only_other: int
     adjusted_p_value: float
     verdict: str  # better, worse or unclear
 
     @classmethod
-    def both_ways(cls, comparison: Row, planners: Mapping[str, DisplayName]) -> tuple[Self, Self]:
-        first, second = planners[comparison["first"]], planners[comparison["second"]]
-        difference, p_value = 100 * comparison["difference"], comparison["adjusted_p_value"]
-        low, high = (100 * end for end in comparison["interval"])
-        counts = comparison["only_first"], comparison["only_second"]
-        verdicts = ["unclear", "unclear"]
-        if p_value < SIGNIFICANCE:
-            first_wins = (difference > 0) == (comparison["rate"] == "success_rate")
-            verdicts = ["better", "worse"] if first_wins else ["worse", "better"]
-        return (
-            cls(first, second, difference, (low, high), *counts, p_value, verdicts[0]),
-            cls(second, first, -difference, (-high, -low), *counts[::-1], p_value, verdicts[1]),
+    def of(cls, fields: Mapping[str, Any], metric: MetricFormat) -> Self:
+        difference, *ends = (
+            ("+" if each > 0 else "") + percentage(each * metric.factor)
+            for each in (fields["difference"], *(fields["interval"] or ()))
         )
-
-    @property
-    def text(self) -> str:
-        return _signed(self.difference)
-
-    @property
-    def interval_text(self) -> str:
-        return " to ".join(map(_signed, self.interval))
+        return cls(difference, " to ".join(ends), *(fields[name] for name in cls._fields[2:]))
 
 
 class Plot(NamedTuple):
@@ -58,41 +51,50 @@ class Plot(NamedTuple):
 
     metric: MetricFormat
     estimates: dict[DisplayName, Estimate]
+    best: set[str]  # labels
 
     @property
     def axis(self) -> Axis:
         return Axis.around(self.estimates.values())
 
     @property
-    def values(self) -> set[float]:
-        return {each.value for each in self.estimates.values() if each.value is not None}
-
-    @property
-    def best(self) -> float | None:
-        """None unless some are better than others."""
-        if self.metric.better is None or len(self.values) < 2:
-            return None
-        return max(self.values) if self.metric.better == "higher" else min(self.values)
+    def has_values(self) -> bool:
+        return any(each.value is not None for each in self.estimates.values())
 
 
 class Leaderboard(NamedTuple):
     scenario: DisplayName | None  # None for all together
     entries: dict[DisplayName, LeaderboardEntry]  # the best first
-    plots: list[Plot]
-    comparisons: dict[
-        str, dict[tuple[DisplayName, DisplayName], Comparison]
-    ]  # by rate, then by own and other planner
+    plots: dict[str, Plot]  # by metric
+    # By metric, and then by the labels of the own and the other planner
+    comparisons: dict[str, dict[tuple[str, str], Comparison]]
 
-    def others_with(
-        self, planner: DisplayName, verdict: str, rate: str = "success_rate"
-    ) -> list[DisplayName]:
-        """Those against whom `planner` gets that verdict."""
-        comparisons = (self.comparisons[rate].get((planner, other)) for other in self.entries)
-        return [pair.other for pair in comparisons if pair and pair.verdict == verdict]
+    @property
+    def remarks(self) -> list[str]:
+        """Why intervals and tests count fewer than all episodes, where they do."""
+        texts = {name: ranking.describe_units(each.row) for name, each in self.entries.items()}
+        is_shared = len({*texts.values()}) == 1
+        remarks = (
+            text if is_shared else f"{name.short}: {text}" for name, text in texts.items() if text
+        )
+        return [*dict.fromkeys(remarks)]
+
+    @property
+    def unranked(self) -> list[DisplayName]:
+        """Those that finish too seldom to be called best in safety or comfort."""
+        contenders = ranking.contenders([each.row for each in self.entries.values()])
+        return [name for name, each in self.entries.items() if each.row not in contenders]
+
+    def others_with(self, planner: DisplayName, verdict: str, key: str) -> list[DisplayName]:
+        """Those against whom `planner` gets that verdict in a metric."""
+        pairs = {
+            each: self.comparisons[key].get((planner.label, each.label)) for each in self.entries
+        }
+        return [other for other, pair in pairs.items() if pair and pair.verdict == verdict]
 
 
 class ReportData:
-    """A summary, arranged for the report and for the terminal."""
+    """A summary, arranged for the report."""
 
     def __init__(self, summary: Mapping[str, Any]) -> None:
         self._summary = summary
@@ -100,55 +102,52 @@ class ReportData:
             key: MetricFormat.of(key, fields) for key, fields in summary["metrics"].items()
         }
         self.scenarios = display_names(list(summary["scenarios"]))
-        ranked = _ranked(summary["overall"] or summary["results"])
+        ranked = ranking.ranked(summary["overall"] or summary["results"])
         self.planners = display_names([row["behavior"] for row in ranked])
         labels = [None, *self.scenarios] if summary["overall"] else [*self.scenarios]
         self.boards = [self._leaderboard(label) for label in labels]
 
-    def hardest_for(self, planner: DisplayName) -> DisplayName:
-        """The scenario in which it succeeds least often."""
-        rows = [row for row in self._summary["results"] if row["behavior"] == planner.label]
-        return self.scenarios[min(rows, key=_success)["scenario"]]
+    @property
+    def episode_metrics(self) -> dict[str, MetricFormat]:
+        """Those of which each episode has a value, by that value's name."""
+        names = {each.key: each.name if each.kind in ("flag", "mean") else "" for each in METRICS}
+        return {name: each for key, each in self.metrics.items() if (name := names.get(key, key))}
+
+    @property
+    def groups(self) -> dict[str, list[MetricFormat]]:
+        """By their titles. The points that the parts cost have a table of their own."""
+        losses = {f"lost_{part}" for part in PARTS}
+        groups: dict[str, list[MetricFormat]] = {title: [] for title in _GROUP_TITLES.values()}
+        for key, metric in self.metrics.items():
+            groups[_GROUP_TITLES[metric.group]] += [] if key in losses else [metric]
+        return {title: metrics for title, metrics in groups.items() if metrics}
 
     def _leaderboard(self, scenario: str | None) -> Leaderboard:
-        all_rows = self._summary["overall"] + self._summary["results"]
-        rows = _ranked([row for row in all_rows if row["scenario"] == scenario])
-        entries = [self._entry(row, rows) for row in rows]
-        plots = [
-            Plot(metric, {each.planner: each.estimates[key] for each in entries})
-            for key, metric in self.metrics.items()
+        rows = ranking.rows_of(self._summary, scenario)
+        entries = [
+            LeaderboardEntry(
+                self.planners[row["behavior"]],
+                ranking.rank_of(row, rows),
+                {key: Estimate.of(metric, row) for key, metric in self.metrics.items()},
+                row,
+            )
+            for row in rows
         ]
+        plots = {
+            key: Plot(
+                metric,
+                {each.planner: each.estimates[key] for each in entries},
+                ranking.best_behaviors(rows, key, metric.better),
+            )
+            for key, metric in self.metrics.items()
+        }
         return Leaderboard(
             None if scenario is None else self.scenarios[scenario],
             {each.planner: each for each in entries},
             plots,
-            {rate: self._comparisons(scenario, rate) for rate in COMPARED_RATES},
+            {key: self._comparisons(scenario, key) for key in ranking.COMPARED},
         )
 
-    def _entry(self, row: Row, rows: Sequence[Row]) -> LeaderboardEntry:
-        rank = 1 + sum(_success(other) > _success(row) for other in rows)
-        estimates = {key: Estimate.of(metric, row) for key, metric in self.metrics.items()}
-        return LeaderboardEntry(self.planners[row["behavior"]], rank, estimates, row)
-
-    def _comparisons(
-        self, scenario: str | None, rate: str
-    ) -> dict[tuple[DisplayName, DisplayName], Comparison]:
-        return {
-            (pair.own, pair.other): pair
-            for comparison in self._summary["comparisons"]
-            if (comparison["scenario"], comparison["rate"]) == (scenario, rate)
-            for pair in Comparison.both_ways(comparison, self.planners)
-        }
-
-
-def _ranked(rows: Sequence[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: (-_success(row), row["at_fault_rate"] or 0))
-
-
-def _success(row: Row) -> float:
-    """Rounded, since means over scenarios that should be equal may differ in their last bits."""
-    return round(float(row["success_rate"] or 0), 12)
-
-
-def _signed(points: float) -> str:
-    return ("+" if points > 0 else "") + percentage(points)
+    def _comparisons(self, scenario: str | None, key: str) -> dict[tuple[str, str], Comparison]:
+        pairs = ranking.comparisons_of(self._summary, scenario, key)
+        return {labels: Comparison.of(each, self.metrics[key]) for labels, each in pairs.items()}

@@ -15,7 +15,7 @@ SCALE = 8.0  # pixels per metre, about those of a replay
 
 
 class Shape(NamedTuple):
-    path: str  # as in SVG, in metres
+    path: str  # as in SVG, in metres; empty if all of it is outside the window
     color: str
     metres: float = 0.0  # the width of a line; 0 for an area
     pixels: float = 0.0  # its least width
@@ -63,10 +63,11 @@ class ShapeCanvas(Canvas):
         return list(parts)
 
     def _add(self, paths: Iterable[Floats], color: str, *widths: float) -> None:
-        if text := "".join(self._path(points) for points in paths if len(points) > 1):
-            self.shapes.append(Shape(text, color, *widths))
+        text = "".join(self._path(points) for points in paths if len(points) > 1)
+        self.shapes.append(Shape(text, color, *widths))
 
     def _path(self, points: Floats) -> str:
         """Each point but the first is relative to the one before, which compresses far better."""
-        first, *steps = np.diff(np.round(points - self.view.center, 2), axis=0, prepend=0).round(2)
-        return "M{:.2f} {:.2f}l".format(*first) + " ".join(f"{each:g}" for each in np.ravel(steps))
+        centimetres = np.rint(100 * (points - self.view.center))
+        steps = ((centimetres[1:] - centimetres[:-1]) / 100).ravel().tolist()
+        return "M{:.2f} {:.2f}l".format(*centimetres[0] / 100) + " ".join(map("{:g}".format, steps))
