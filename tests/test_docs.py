@@ -67,6 +67,7 @@ def test_the_tutorial_leads_to_a_report_and_a_failure(tmp_path):
 
 
 SHOWN = {
+    "frenet_planner.py": r"(\w+: 100% success, 0% crashes\n){3}",
     "in_sumo.py": r"6 successes in 6 merges",
     "own_observer_and_reward.py": r"\d\d% success on unseen",
     "own_planner.py": r"patient: [5-9]\d% success, 0% crashes",

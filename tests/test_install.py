@@ -14,6 +14,12 @@ CONVERSATION = FORMAT_1 / "conversation.jsonl"
 pytestmark = pytest.mark.slow
 
 
+@pytest.fixture(autouse=True)
+def keep_bytecode(monkeypatch):
+    """So that torch is compiled once, as it is first used, and not for every command."""
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+
+
 def call(*command, **options):
     subprocess.run(command, check=True, **options)
 

@@ -19,7 +19,8 @@ def test_the_public_names_are_these():
     """Each is a promise. Add to them deliberately, and never take one away."""
     names = """BehaviorModel Crosswalk Goal HighwayEnvHost Host HostScenario Lane LearnedBehavior
         Map ObservedWorld Observer Outcome Scenario Shield StopLine SumoHost TrafficLight World
-        behavior_from_sb3 check_behavior counterfactual_risk export_onnx falsify load_behavior
+        behavior_from_sb3 check_behavior compare_benchmarks
+        counterfactual_risk export_onnx falsify load_behavior
         load_map load_policy make_actions make_observer make_parallel_env make_sb3_env
         make_scenario record_demonstrations record_video run_benchmark single_track train"""
     assert lw.__all__ == names.split()
@@ -61,7 +62,7 @@ def test_the_cores_includes_point_one_way():
 
 
 def test_neither_the_package_nor_its_command_imports_what_is_heavy_or_optional():
-    unwanted = {"torch", "matplotlib", "pettingzoo"}
+    unwanted = {"torch", "matplotlib", "pettingzoo", "pyarrow"}
     command = [sys.executable, "-X", "importtime", "-m", "lanewise", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}

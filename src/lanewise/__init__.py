@@ -8,6 +8,7 @@ from lanewise.behaviors.counterfactual import counterfactual_risk
 from lanewise.behaviors.learned import LearnedBehavior
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.behaviors.shield import Shield
+from lanewise.benchmark.comparison.compare import compare_benchmarks
 from lanewise.benchmark.runner import run_benchmark
 from lanewise.common.version import VERSION as _VERSION
 from lanewise.diagnostics.check import check_behavior
@@ -61,6 +62,7 @@ __all__ = [
     "World",
     "behavior_from_sb3",
     "check_behavior",
+    "compare_benchmarks",
     "counterfactual_risk",
     "export_onnx",
     "falsify",

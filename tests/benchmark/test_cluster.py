@@ -29,7 +29,7 @@ def test_a_cluster_that_loses_a_node_gives_the_same_rows(tmp_path, agent_path):
     shutil.copy(planners.__file__, tmp_path)
     (tmp_path / "signing.py").write_text(SIGNING.format(folder=str(tmp_path)))
     behaviors = ["signing:Signing(pause=0.005)", agent_path, "planners:Faulty(fault=crashes)"]
-    words = ["benchmark", "--scenario", "merging", "--episodes", "60"]
+    words = ["benchmark", "--scenario", "merging", "--episodes", "60", "--trajectories"]
     words += [word for each in behaviors for word in ("--behavior", each)]
     script = Path(__file__).with_name("two_nodes.py")
     for command in (
@@ -38,3 +38,5 @@ def test_a_cluster_that_loses_a_node_gives_the_same_rows(tmp_path, agent_path):
     ):
         subprocess.run(command, cwd=tmp_path, check=True, timeout=600)
     assert_equal_results(read(tmp_path / "cluster"), read(tmp_path / "local"))
+    recorded = [tmp_path / each / "trajectories.parquet" for each in ("cluster", "local")]
+    assert recorded[0].read_bytes() == recorded[1].read_bytes()

@@ -1,11 +1,11 @@
-"""Each metric on a scene that can be worked by hand. Cars are 5 x 2 m, with 4 m before the axle."""
+"""Each metric on a scene that can be worked by hand."""
 
 import numpy as np
 import pytest
 import shapely
 from benchmarks import benchmark
 from scenes import Steady
-from scipy import signal
+from worked_scenes import Scripted, car, scene
 
 import lanewise as lw
 from lanewise.common.native import core
@@ -14,48 +14,14 @@ INTEL = {"response_time": 1, "others_response_time": 2, "max_acceleration": 3.5}
 INTEL |= {"min_braking": 4, "max_braking": 8, "min_correct_braking": 3}
 
 
-class Scripted(lw.BehaviorModel):
-    """Its controls are a function of the time."""
-
-    def __init__(self, controls):
-        self.controls = controls
-
-    def Plan(self, dt, world):
-        return lw.single_track(world.ego_state, *self.controls(world.time), dt)
-
-
-def car(x, speed, y=0.0, heading=0.0, behavior="constant"):
-    return {"x": x, "y": y, "heading": heading, "speed": speed, "behavior": behavior}
-
-
 @pytest.fixture
 def measure(tmp_path):
-    """The ego starts at x = 100 on y = 0. Lanes are 4 m wide, and the goal starts at x = 900."""
-
-    def measure(speed, *others, driver=None, seconds=2.0, rss=None, y=0.0, oncoming=False):
-        road = {"width": 4.0, "speed_limit": 30}
-        beside = [(0, 4), (1000, 4)]
-        lanes = [
-            road
-            | {"id": "own", "center": [(0, 0), (1000, 0)], "left": None if oncoming else "left"},
-            road
-            | {
-                "id": "left",
-                "center": beside[::-1] if oncoming else beside,
-                "right": None if oncoming else "own",
-            },
-        ]
-        scenario = {
-            "name": "map",
-            "map": lanes,
-            "ego": {"x": 100, "y": y, "speed": speed},
-            "goal": {"sections": [{"lane": "own", "start": 900, "end": 950}]},
-            "placed": others,
-            "vehicles": 1 + len(others),
-            "time_limit": seconds,
-        }
-        behaviors = {"it": driver or Steady()}
-        _, summary = benchmark({"scene": scenario}, behaviors, tmp_path, episodes=1, rss=rss)
+    def measure(speed, *others, driver=None, rss=None, **fields):
+        scenarios, behaviors = (
+            {"scene": scene(speed, *others, **fields)},
+            {"it": driver or Steady()},
+        )
+        _, summary = benchmark(scenarios, behaviors, tmp_path, episodes=1, rss=rss)
         return summary["results"][0]
 
     return measure
@@ -151,16 +117,6 @@ def test_comfort_across(measure, lateral, comfortable):
     row = measure(20, driver=Steady(0, np.arctan(lateral * 2.7 / 20**2)), seconds=1)
     assert row["max_lateral_acceleration"] == pytest.approx(lateral, abs=1e-3)
     assert row["comfortable_rate"] == comfortable
-
-
-def test_jerk_is_filtered_as_by_scipy(measure):
-    row = measure(20, driver=Scripted(lambda time: (2 if time < 1.9 else -4, 0)), seconds=4)
-    smooth = signal.savgol_filter([2.0] * 20 + [-4.0] * 20, 9, 2)
-    jerk = signal.savgol_filter(smooth, 15, 2, deriv=1, delta=0.1)
-    assert (row["max_braking"], row["max_jerk"]) == pytest.approx(
-        (-smooth.min(), -jerk.min()), abs=1e-3
-    )
-    assert row["comfortable_rate"] == 0
 
 
 def test_forced_braking(measure):

@@ -11,9 +11,10 @@ from benchmarks import benchmark, read, untimed
 from scenes import ALL_SCENARIOS, finish, run
 
 import lanewise as lw
+from lanewise.benchmark.keys import summary_in_memory
 from lanewise.benchmark.metrics import METRICS, Metric
 from lanewise.benchmark.suites import SUITES
-from lanewise.cli.tables import print_benchmark
+from lanewise.cli.leaderboard import print_benchmark
 
 
 def test_rows_are_the_episodes_of_consecutive_seeds(tmp_path, agent_path):
@@ -99,9 +100,29 @@ def test_a_metric_of_ones_own_gets_every_step(tmp_path):
     assert summary["metrics"]["top"]["meaning"] == "The ego's highest speed."
 
 
-def test_a_metric_of_ones_own_may_be_called_scene(tmp_path):
-    [row], _ = benchmark(["merging"], ["idm"], tmp_path, episodes=1, metrics={"scene": len})
-    assert float(row["scene"]) == int(row["steps"]) + 1
+def test_a_metric_of_ones_own_keeps_a_name_that_was_free_in_the_release(tmp_path, capsys):
+    names = ["scene", "start", "score", "clean", "clean_rate", "speed", "lost_pace", "units"]
+    arguments, options = (["merging"], ["constant", "gap-merge"]), {"episodes": 8}
+    plain_rows, plain = benchmark(*arguments, tmp_path / "plain", **options)
+    metrics = dict.fromkeys(names, lambda views: -len(views))
+    returned = lw.run_benchmark(*arguments, tmp_path, metrics=metrics, workers=0, **options)
+    rows, summary = read(tmp_path)
+    assert returned == summary["results"]
+    assert [*rows[0]][22 : 22 + len(names)] == names
+    for row, expected in zip(rows, plain_rows, strict=True):
+        assert {float(row[name]) for name in names} == {-int(row["steps"]) - 1}
+        assert all(row[f"lanewise.{name}"] == expected[name] for name in expected.keys() & names)
+    for row, expected in zip(returned, plain["results"], strict=True):
+        assert all(row["intervals"][name][0] <= row[name] < 0 for name in names)
+        assert all(row[f"lanewise.{name}"] == expected[name] for name in expected.keys() & names)
+    assert summary["score_comparisons"] == plain["score_comparisons"]
+    print_benchmark(summary_in_memory(summary))
+    assert capsys.readouterr().out.splitlines()[3].split()[:2] == [
+        "gap-merge",
+        f"{plain['results'][1]['score']:.1f}",
+    ]
+    same = lw.compare_benchmarks(tmp_path / "plain", tmp_path)
+    assert (same["worse_episodes"], same["tests"][0]["new"]) == (0, same["tests"][0]["old"])
 
 
 @pytest.mark.parametrize(
@@ -178,7 +199,13 @@ def test_only_a_whole_suite_carries_its_name(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("quick-v1", "8c6d8b7762ac"), ("standard-v1", "c7ab6d268d7d"), ("robust-v1", "86c5e6d347a9")],
+    [
+        ("quick-v1", "8c6d8b7762ac"),
+        ("standard-v1", "c7ab6d268d7d"),
+        ("robust-v1", "86c5e6d347a9"),
+        ("standard-v2", "4d2fb5a51e86"),
+        ("robust-v2", "915d688df8b4"),
+    ],
 )
 def test_a_suite_never_changes(name, expected):
     """Other starts or drivers need a new version, or results could not be compared."""
@@ -195,10 +222,18 @@ def test_a_suite_never_changes(name, expected):
     assert digest.hexdigest()[:12] == expected
 
 
+def test_the_second_suites_have_every_scenario_but_highway():
+    standard, robust = SUITES["standard-v2"], SUITES["robust-v2"]
+    assert {*standard.scenarios} == {*ALL_SCENARIOS, "motorway", "town"} - {"highway"}
+    imperfect = SUITES["robust-v1"].scenarios["merging-imperfect"]
+    assert [*robust.scenarios.values()] == [imperfect | {"name": x} for x in standard.scenarios]
+    assert standard.episodes == robust.episodes == 200
+
+
 def test_todays_files_hold_all_that_the_format_1_fixture_does(tmp_path, agent_path):
     old_rows, old = read(agent_path.parent)
     rows, summary = benchmark(["merging", "onramp"], ["idm", "mobil"], tmp_path, episodes=2)
-    assert old_rows[0].keys() <= rows[0].keys()
+    assert [*old_rows[0]] == [*rows[0]][: len(old_rows[0])]
     assert old.keys() <= summary.keys()
     for key in ("results", "overall", "comparisons"):
         assert old[key][0].keys() <= summary[key][0].keys()

@@ -1,15 +1,12 @@
 """A scene set is one scenario, whose episodes take place on different maps."""
 
-import base64
-import html
 import json
-import re
 import shlex
-import zlib
 from pathlib import Path
 
 import pytest
 from benchmarks import benchmark, untimed
+from reports import Report
 from scenes import finish
 
 import lanewise as lw
@@ -47,19 +44,13 @@ def test_a_scene_that_cannot_be_batched_is_driven_through_plan(tmp_path, files):
 def test_a_replay_names_its_scene_and_shows_its_map(tmp_path, files):
     scenes = lw.make_scenario(files)
     benchmark({"set": scenes}, ["idm"], tmp_path, episodes=2)
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    cases = re.findall(r"seed (\d) · <bdi>([^<]*)</bdi>", page)
-    roads = re.findall(r'data-road="(\d)"', page)
-    commands = re.findall(r"<code>(lanewise drive [^<]*)</code>", page)
-    assert len(cases) == 2
-    for (seed, scene), road, command in zip(cases, roads, commands, strict=True):
-        expected = scenes.world(int(seed))
-        assert html.unescape(scene) == expected.scene
-        [packed] = re.findall(rf'id="road-{road}">([^<]*)', page)
-        assert json.loads(zlib.decompress(base64.b64decode(packed)))["origin"][1] == 1000 * int(
-            seed
-        )
-        words = shlex.split(html.unescape(command))
+    report = Report(tmp_path)
+    assert len(report.replays()) == 2
+    for (key, _), replay in report.replays().items():
+        expected = scenes.world(key[2])
+        assert expected.scene in report.texts
+        assert max(abs(each["origin"][1] - 1000 * key[2]) for each in replay["road"]) <= 128
+        words = shlex.split(report.scene_commands()[key])
         assert Path(expected.scene).stem in words[2]
         again = lw.make_scenario(words[2]).world(int(words[words.index("--seed") + 1]))
         assert (again.state(again.ego_id) == expected.state(expected.ego_id)).all()
@@ -70,8 +61,7 @@ def test_a_command_names_a_scenes_own_file_unless_the_set_changes_it(tmp_path, d
     file = min((data / "commonroad-set").glob("*.xml")).resolve()
     scenes = {"plain": [file], "changed": lw.make_scenario([file], action_delay=1)}
     benchmark(scenes, ["idm"], tmp_path, episodes=1)
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    plain, changed = re.findall(r"<code>lanewise drive (\S+)", page)
+    plain, changed = (shlex.split(each)[2] for each in Report(tmp_path).scene_commands().values())
     assert plain == str(file)
     assert lw.make_scenario(changed).action_delay == 1
 

@@ -94,6 +94,18 @@ class RepeatCommands:
         return str(path)
 
 
+def episode_command(row_command: str, seed: int) -> str:
+    """From the command in a stored summary's row, that which shows one of the row's episodes."""
+    if not (words := shlex.split(row_command)):
+        return ""
+    options = dict(zip(words[2::2], words[3::2], strict=True))
+    if "--host" not in options:
+        drive = ["lanewise", "drive", options["--scenario"], "--behavior", options["--behavior"]]
+        return shlex.join([*drive, "--seed", str(seed), "--video", "episode.gif"])
+    words[words.index("--episodes") + 1], words[words.index("--seed") + 1] = "1", str(seed)
+    return shlex.join(words)
+
+
 def _stands_for(file: PathLike, scenario: Scenario) -> bool:
     with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore"):
         return make_scenario(file).to_dict() == scenario.to_dict()

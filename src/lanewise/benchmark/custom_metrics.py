@@ -5,7 +5,8 @@ import numbers
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from lanewise.benchmark.metrics import METRICS, Metric, episode_columns
+from lanewise.benchmark.keys import RESERVED_NAMES, custom_key
+from lanewise.benchmark.metrics import Metric
 from lanewise.common.checks import InputError
 from lanewise.common.references import import_object, is_reference
 from lanewise.world.world import ObservedWorld
@@ -15,13 +16,11 @@ CustomMetric = Callable[[Sequence[ObservedWorld]], float | None]
 
 def load_custom_metrics(given: Mapping[str, CustomMetric | str]) -> dict[str, CustomMetric]:
     """Check them, and import those that are named as "module:function"."""
-    taken = {*episode_columns(), "episodes", "intervals", "errors", "command"}
-    taken |= {word for metric in METRICS for word in (metric.name, metric.key)}
     metrics = {}
     for name, choice in given.items():
         if not re.fullmatch(r"[^\W\d]\w*", str(name)):
             raise InputError(f"a metric's name is made of letters, digits and _, not {name!r}")
-        if name in taken:
+        if name in RESERVED_NAMES:
             raise InputError(f"the results have a {name!r} already: name your metric otherwise")
         found = (
             import_object(choice) if isinstance(choice, str) and is_reference(choice) else choice
@@ -46,4 +45,4 @@ def custom_value(name: str, metric: CustomMetric, views: Sequence[ObservedWorld]
 def describe_custom_metric(name: str, function: CustomMetric) -> Metric:
     """The first line of its docstring is its meaning."""
     first_line = (function.__doc__ or "Your own.").strip().partition("\n")[0]
-    return Metric(name, name, "", None, first_line)
+    return Metric(custom_key(name), name, "", None, first_line)

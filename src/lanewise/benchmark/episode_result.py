@@ -5,7 +5,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
+from lanewise.benchmark.events import Event, costly_events
 from lanewise.benchmark.metrics import ERROR, METRICS, Metric, metrics_of
+from lanewise.benchmark.score import scored
 from lanewise.common.native import core
 from lanewise.world.outcome import Outcome
 
@@ -23,11 +25,26 @@ class EpisodeResult(NamedTuple):
     cause: str = ""  # of an error
     lost_worker: bool = False  # whether that error took its process with it
     scene: str = ""  # its label
+    events: Sequence[Event] = ()  # that cost points, in order of time
+    network: int | None = None  # which tells generated scenes of one label apart
+    start: int | None = None  # a digest of how it began, unless it broke off before that
+    trajectories: bytes | None = None  # packed; the journal keeps them apart from the rest
 
     @classmethod
-    def measured(cls, outcome: Any, meter: core.Meter, infeasible: float | None = 0.0) -> Self:
-        values = {name: None if math.isnan(value) else value for name, value in meter.metrics()}
-        return cls(str(outcome), meter.steps, values | {"infeasible": infeasible})
+    def measured(
+        cls, outcome: Any, meter: core.Meter, infeasible: float | None = 0.0, in_host: bool = False
+    ) -> Self:
+        metrics, events = meter.readings()
+        values = {name: None if math.isnan(value) else value for name, value in metrics}
+        if in_host:
+            values |= {each.name: None for each in METRICS if not each.in_hosts}
+        values |= {"infeasible": infeasible, **scored(outcome, values)}
+        return cls(str(outcome), meter.steps, values, events=costly_events(events, values))
+
+    @classmethod
+    def from_json(cls, fields: Sequence[Any]) -> Self:
+        result = cls(*fields)
+        return result._replace(events=[Event(*each) for each in result.events])
 
     @classmethod
     def failed(cls, cause: str, steps: int = 0, lost_worker: bool = False) -> Self:

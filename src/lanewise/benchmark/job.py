@@ -12,6 +12,7 @@ from lanewise.benchmark.custom_metrics import CustomMetric
 from lanewise.benchmark.host_spec import HostSpec
 from lanewise.benchmark.rss import Rss
 from lanewise.common.checks import duration_in_seconds
+from lanewise.scenarios.builtin.endless import EndlessScenario
 from lanewise.scenarios.pinning import Pinned
 from lanewise.scenarios.scenario import Scenario
 from lanewise.scenarios.scene import Scene
@@ -42,6 +43,7 @@ class Job:
     rss: Rss = dataclasses.field(default_factory=Rss)
     metrics: dict[str, CustomMetric] = dataclasses.field(default_factory=dict)
     timeout: float = TIMEOUT
+    trajectories: bool = False  # whether every step of every road user is kept
 
     def __post_init__(self) -> None:
         duration_in_seconds("timeout", self.timeout)
@@ -86,14 +88,19 @@ class Job:
         assert scene.map
         return scene.scene_label
 
+    def network(self, scenario: str, start: Start) -> int | None:
+        """The number of an episode's road network, if that is a generated one."""
+        scene = None if self.host else self.scene(scenario, start)
+        return scene.network if isinstance(scene, EndlessScenario) else None
+
     def world(self, scenario: str, start: Start) -> World:
         scene = self.scene(scenario, start)
         return scene.pinned_world(0, start) if isinstance(start, Pinned) else scene.world(start)
 
     def is_batched(self, scenario: str, behavior: str) -> bool:
-        """Users' metrics need every step's view, which a batch does not make."""
+        """Users' metrics and trajectories need every step, which a batch does not keep."""
         made, kept = self.scenarios[scenario], self.behaviors[behavior].behavior
-        if self.metrics or kept is None or isinstance(made, HostSpec):
+        if self.metrics or self.trajectories or kept is None or isinstance(made, HostSpec):
             return False
         return can_be_batched(kept, made.world(self.seeds.start), made.dt)
 

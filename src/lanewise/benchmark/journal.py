@@ -19,6 +19,7 @@ from lanewise.benchmark.episode_result import EpisodeResult
 from lanewise.benchmark.execution.local_modules import local_modules
 from lanewise.benchmark.execution.workers import serialize
 from lanewise.benchmark.job import EpisodeChunk, Job
+from lanewise.benchmark.trajectories import EpisodeTrajectories
 from lanewise.common.checks import InputError
 from lanewise.common.version import VERSION
 from lanewise.policies.agent_file import agent_path
@@ -27,7 +28,7 @@ from lanewise.scenarios.scenario import Scenario
 _SETUP = """
     PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS episodes (pair INTEGER, number INTEGER, episode TEXT,
-                                         PRIMARY KEY (pair, number));
+                                         trajectories BLOB, PRIMARY KEY (pair, number));
 """
 _DIGEST = "[0-9a-f]" * 16  # as a pattern of file names
 _KEPT = "The episodes that have finished are kept, and the same command goes on from them."
@@ -48,20 +49,32 @@ class Journal:
     def add(self, chunk: EpisodeChunk, episodes: Sequence[EpisodeResult]) -> None:
         """All or none."""
         pair, first = self._key(chunk.scenario, chunk.behavior, chunk.starts[0])
-        rows = [(pair, first + k, json.dumps(each)) for k, each in enumerate(episodes)]
+        rows = [
+            (pair, number, json.dumps(each._replace(trajectories=None)), each.trajectories)
+            for number, each in enumerate(episodes, first)
+        ]
         with self._database:
-            self._database.executemany("INSERT INTO episodes VALUES (?, ?, ?)", rows)
+            self._database.executemany("INSERT INTO episodes VALUES (?, ?, ?, ?)", rows)
 
     def find(self, scenario: str, behavior: str, seed: object) -> EpisodeResult | None:
         query = "SELECT episode FROM episodes WHERE pair = ? AND number = ?"
         found = self._database.execute(query, self._key(scenario, behavior, seed)).fetchone()
-        return EpisodeResult(*json.loads(found[0])) if found else None
+        return EpisodeResult.from_json(json.loads(found[0])) if found else None
 
     def episodes(self, scenario: str, behavior: str) -> Iterator[tuple[int, EpisodeResult]]:
         """With their seeds, in order."""
         query = "SELECT number, episode FROM episodes WHERE pair = ? ORDER BY number"
         for number, text in self._database.execute(query, [self._pairs[scenario, behavior]]):
-            yield self._job.seeds[number], EpisodeResult(*json.loads(text))
+            yield self._job.seeds[number], EpisodeResult.from_json(json.loads(text))
+
+    def trajectories(self) -> Iterator[EpisodeTrajectories]:
+        """Of all episodes that have any, in order."""
+        query = "SELECT number, episode, trajectories FROM episodes WHERE pair = ? ORDER BY number"
+        for labels, pair in self._pairs.items():
+            for number, text, packed in self._database.execute(query, [pair]):
+                if packed:
+                    scene = EpisodeResult.from_json(json.loads(text)).scene
+                    yield EpisodeTrajectories(*labels, self._job.seeds[number], scene, packed)
 
     def _key(self, scenario: str, behavior: str, seed: object) -> tuple[int, int]:
         assert isinstance(seed, int)
@@ -116,7 +129,15 @@ def _advice(error: sqlite3.DatabaseError) -> str:
 def _request_digest(job: Job) -> str:
     scenarios = {label: each.to_dict() for label, each in job.scenarios.items()}
     behaviors = {label: each.text for label, each in job.behaviors.items()}
-    request = scenarios, behaviors, job.seeds, job.rss, job.timeout, [*job.metrics]
+    request = (
+        scenarios,
+        behaviors,
+        job.seeds,
+        job.rss,
+        job.timeout,
+        [*job.metrics],
+        job.trajectories,
+    )
     return hashlib.sha256(repr(request).encode()).hexdigest()[:16]
 
 

@@ -15,16 +15,16 @@ from lanewise.benchmark.execution.pools import Pool, open_pool
 from lanewise.benchmark.host_spec import HostSpec
 from lanewise.benchmark.job import TIMEOUT, Job
 from lanewise.benchmark.journal import Journal, open_journal
+from lanewise.benchmark.keys import stored_summary
 from lanewise.benchmark.report.page import write_report
-from lanewise.benchmark.report.worst_cases import worst_cases
-from lanewise.benchmark.results import write_results
+from lanewise.benchmark.results import claiming_results, write_results
 from lanewise.benchmark.rss import Rss
 from lanewise.benchmark.suites import SUITES, Suite
+from lanewise.benchmark.trajectories import import_parquet
 from lanewise.common.checks import InputError, check_known, episode_seed, whole_number
 from lanewise.common.progress import progress_bar
 from lanewise.common.signals import ending_cleanly
 from lanewise.fileio.files import PathLike
-from lanewise.fileio.outputs import claim_file, claiming_folder
 from lanewise.fileio.reading import naming
 from lanewise.fileio.temporaries import temporaries_going_to, temporary_folder
 from lanewise.hosts.registry import HostChoice
@@ -33,12 +33,6 @@ from lanewise.scenarios.making import ScenarioChoice, make_scenario
 from lanewise.scenarios.scenario import Scenario
 
 EPISODES, MOST_EPISODES = 100, 1_000_000
-# What tells an earlier benchmark's results from other files of the same names
-_MARKS = {
-    "episodes.csv": b"scenario,behavior,seed,outcome,steps,",
-    "summary.json": b'"lanewise": "',
-    "report.html": b"<title>lanewise benchmark",
-}
 
 
 def run_benchmark(
@@ -54,6 +48,7 @@ def run_benchmark(
     timeout: float = TIMEOUT,
     metrics: Mapping[str, CustomMetric | str] | None = None,
     rss: Mapping[str, float] | None = None,
+    trajectories: bool = False,
     progress: bool = True,
 ) -> list[dict[str, Any]]:
     """Drive every behavior through the same episodes of every scenario, and compare them.
@@ -78,13 +73,17 @@ def run_benchmark(
         timeout: seconds that one call of `Plan`, or one step of a host, may take.
         metrics: by name, functions from the ego's views at all steps of an episode to a number.
         rss: changes to the parameters of the safe distances.
+        trajectories: whether to write `trajectories.parquet` too, with every road user at every
+            step. It needs the extra `parquet`.
         progress: whether to show a progress bar.
 
     Returns:
         The `results` of summary.json: for each scenario and behavior a dict with `scenario`,
-        `behavior`, `episodes`, rates such as `success_rate`, the other metrics, their 95%
-        `intervals`, the commonest `errors`, and the `command` that repeats it.
+        `behavior`, `episodes`, `score`, rates such as `clean_rate` and `success_rate`, the other
+        metrics, their 95% `intervals`, the commonest `errors`, and the `command` that repeats it.
     """
+    if trajectories:
+        import_parquet()  # so that its lack is told before the work
     if isinstance(scenarios, str):
         if host is not None:
             raise InputError("a suite runs in lanewise's own simulator: give the host's scenarios")
@@ -106,20 +105,20 @@ def run_benchmark(
             label: _behavior_spec(each, host)
             for label, each in _labelled("behavior", behaviors).items()
         }
-        job = Job(made, specs, seeds, parameters, load_custom_metrics(metrics or {}), timeout)
+        custom = load_custom_metrics(metrics or {})
+        job = Job(made, specs, seeds, parameters, custom, timeout, bool(trajectories))
         folder = Path(out)
         with (
             open_pool(job, workers) if ray is None else open_cluster(job, ray) as pool,
-            _claiming(folder),
+            claiming_results(folder, job),
             open_journal(folder, job) as journal,
         ):
             _run_missing_episodes(job, journal, pool, progress)
             commands = RepeatCommands(job, suite.scenarios, metrics or {}, folder)
             name = str(scenarios) if is_whole_suite else None
             summary = write_results(folder, job, journal, commands, name)
-            cases = worst_cases(job, journal, summary["results"], pool, commands)
-            write_report(folder / "report.html", summary, cases)
-    return summary["results"]  # type: ignore[no-any-return]
+            write_report(folder / "report.html", summary, job, journal, pool, commands)
+    return stored_summary(summary, job.metrics)["results"]  # type: ignore[no-any-return]
 
 
 @contextlib.contextmanager
@@ -134,14 +133,6 @@ def _made(
         with temporaries_going_to(folder):
             specs = {label: HostSpec(host, each) for label, each in choices.items()}
         yield specs
-
-
-@contextlib.contextmanager
-def _claiming(folder: Path) -> Iterator[None]:
-    with claiming_folder(folder, "benchmark"):
-        for name, mark in _MARKS.items():
-            claim_file(folder / name, "a benchmark's result", mark)
-        yield
 
 
 def _behavior_spec(choice: BehaviorChoice, host: HostChoice | None) -> BehaviorSpec:

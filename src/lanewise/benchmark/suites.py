@@ -1,5 +1,6 @@
 """Named sets of episodes. A suite never changes: a different one gets the next version."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 
@@ -9,10 +10,18 @@ class Suite(NamedTuple):
 
 
 _SEVEN = ("merging", "highway", "onramp", "intersection", "single_lane", "roundabout", "exit")
+_EIGHT = (*(name for name in _SEVEN if name != "highway"), "motorway", "town")
 _IMPERFECT = {"observation_noise": 0.3, "action_noise": 0.1, "action_delay": 1}
+
+
+def _imperfect(names: Sequence[str]) -> dict[str, Any]:
+    return {f"{name}-imperfect": {"name": name, **_IMPERFECT} for name in names}
+
 
 SUITES = {
     "quick-v1": Suite({name: name for name in ("merging", "highway", "intersection")}, 30),
     "standard-v1": Suite({name: name for name in _SEVEN}, 200),
-    "robust-v1": Suite({f"{name}-imperfect": {"name": name, **_IMPERFECT} for name in _SEVEN}, 200),
+    "robust-v1": Suite(_imperfect(_SEVEN), 200),
+    "standard-v2": Suite({name: name for name in _EIGHT}, 200),
+    "robust-v2": Suite(_imperfect(_EIGHT), 200),
 }

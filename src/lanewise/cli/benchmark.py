@@ -5,12 +5,15 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+import typer
 from typer import Option
 
 from lanewise.benchmark.job import TIMEOUT
+from lanewise.benchmark.keys import summary_in_memory
 from lanewise.benchmark.runner import run_benchmark
 from lanewise.benchmark.suites import SUITES
-from lanewise.cli import parsing, tables
+from lanewise.cli import parsing
+from lanewise.cli.leaderboard import print_benchmark
 from lanewise.cli.options import (
     BEHAVIOR_HELP,
     AgentObserver,
@@ -56,13 +59,18 @@ def benchmark(
         list[str] | None,
         Option(metavar="KEY=VALUE", help="Change a parameter of RSS, such as response_time=1."),
     ] = None,
+    trajectories: Annotated[
+        bool,
+        Option("--trajectories", help="Write trajectories.parquet too: everyone at every step."),
+    ] = False,
     observer: AgentObserver = None,
     cvar: Cvar = None,
     fields: Fields = None,
 ) -> None:
     """Drive the same episodes with each behavior, and compare them.
 
-    If it is interrupted, the same command goes on from there.
+    If it is interrupted, the same command goes on from there. The exit status is 1 if every episode
+    of some behavior is an error.
     """
     if bool(suite) == bool(scenario):
         raise InputError("give either --scenario or --suite")
@@ -85,9 +93,17 @@ def benchmark(
             timeout=timeout,
             metrics=parsing.assignments(metric),
             rss=parsing.assignments(rss),
+            trajectories=trajectories,
         )
     except (KeyboardInterrupt, Terminated):
         print("Interrupted. The same command goes on from here.", file=sys.stderr)
         raise
-    tables.print_benchmark(json.loads((out / "summary.json").read_text(encoding="utf-8")))
-    print(f"Wrote {out / 'report.html'}, with episodes.csv and summary.json beside it")
+    summary = summary_in_memory(json.loads((out / "summary.json").read_text(encoding="utf-8")))
+    print_benchmark(summary)
+    tables = "episodes.csv, trajectories.parquet" if trajectories else "episodes.csv"
+    print(f"Wrote {out / 'report.html'}, with {tables} and summary.json beside it", flush=True)
+    broken = [row for row in summary["overall"] or summary["results"] if row["error_rate"] == 1]
+    for row in broken:
+        print(f"error: every episode of {row['behavior']} ended in an error", file=sys.stderr)
+    if broken:
+        raise typer.Exit(1)

@@ -6,6 +6,7 @@ import typer
 
 from lanewise.cli.benchmark import benchmark
 from lanewise.cli.check import check
+from lanewise.cli.compare import compare
 from lanewise.cli.counterfactual import counterfactual
 from lanewise.cli.drive import drive
 from lanewise.cli.export import export
@@ -45,7 +46,7 @@ def _options(
 for command in (
     *(train, record, plot, inspect),
     *(drive, show),
-    *(benchmark, check, counterfactual, falsify),
+    *(benchmark, compare, check, counterfactual, falsify),
     *(serve, export),
 ):
     app.command()(command)

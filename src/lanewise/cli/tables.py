@@ -1,71 +1,61 @@
 """Results as tables for the terminal."""
 
 import cmath
-from collections.abc import Iterable, Mapping
-from typing import Any
+import textwrap
+from collections.abc import Iterable, Sequence
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.measure import Measurement
 from rich.table import Column, Table
 from rich.text import Text
 
 from lanewise.behaviors.counterfactual import Risk
-from lanewise.benchmark.metrics import METRICS
-from lanewise.benchmark.report.leaderboards import Leaderboard, ReportData
 from lanewise.world.world import ObservedWorld
 
-_NAME_WIDTH = 20  # characters, beyond which a name may be folded
+_NARROWEST, _WIDEST = 80, 100  # characters; a narrower terminal wraps lines, and cuts no figure
+_NAME_WIDTH = 30  # characters, beyond which a name may be folded
+
+Cells = tuple[str, Sequence[str]]  # of a column, after its heading
+Remarks = tuple[str, Sequence[Sequence[str]]]  # the same, with a list in each cell
 
 
-def print_benchmark(summary: Mapping[str, Any]) -> None:
-    console, results = Console(), ReportData(summary)
-    custom = [key for key, metric in results.metrics.items() if metric.title == key]
-    for board in sorted(results.boards, key=lambda each: each.scenario is None):
-        table = _leaderboard(board, custom)
-        # A narrow terminal should wrap lines rather than have figures cut off.
-        least = Measurement.get(console, console.options.update_width(10_000), table).maximum
-        longest = max(len(each.label) for each in board.entries)
-        console.width = max(console.width, least - max(longest - _NAME_WIDTH, 0))
-        console.print(table)
-        console.print(_verdict(board), markup=False, highlight=False, soft_wrap=True)
-    for row in summary["overall"] or summary["results"]:
-        for error in row["errors"]:
-            count = f"{error['episodes']:,} x error, as with seed {error['seed']}"
-            print(f"{row['behavior']}: {count}: {error['cause']}")
+def print_columns(
+    heading: str, names: Sequence[str], figures: Iterable[Cells], remarks: Remarks | None = None
+) -> None:
+    """A table with a row for each name, and an empty line.
+
+    Columns that do not fit go into a further table. Of a row's remarks, those that fit are shown.
+    """
+    console = Console(width=_width())
+    name_width = max(map(cell_len, (heading, *names)))
+    groups: list[list[Cells]] = [[]]
+    for column in figures:
+        needed = min(name_width, _NAME_WIDTH) + _width_of(*groups[-1], column)
+        if groups[-1] and needed > console.width:
+            groups.append([])
+        groups[-1].append(column)
+    for group in groups:
+        room = console.width - _width_of(*group)
+        width = min(name_width, _NAME_WIDTH if remarks else max(room, _NAME_WIDTH))
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+        table.add_column(heading, overflow="fold", width=width)
+        for title, _ in group:
+            table.add_column(Text(title), justify="right", no_wrap=True)
+        columns = [names, *(cells for _, cells in group)]
+        if remarks and group is groups[-1]:
+            table.add_column(f" {remarks[0]}")
+            columns.append([f" {_listed(each, room - width - 2)}" for each in remarks[1]])
+        for cells in zip(*columns, strict=True):
+            table.add_row(*map(Text, cells))
+        console.print(table, "")
 
 
-def _leaderboard(board: Leaderboard, custom_metrics: list[str]) -> Table:
-    entries = [*board.entries.values()]
-    shown = sorted((*metric.in_terminal, metric.key) for metric in METRICS if metric.in_terminal)
-    columns = {key: heading for _, heading, key in shown}
-    if not any(each.row["error_rate"] for each in entries):
-        del columns["error_rate"]
-    columns |= {name: name for name in custom_metrics}
-    name = board.scenario.label if board.scenario else "All scenarios"
-    table = Table(
-        Column("behavior", overflow="fold"),
-        *_figures("success", "95% interval", *columns.values()),
-        title=Text(f"{name}, {entries[0].row['episodes']:,} episodes"),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        padding=0,
-    )
-    for planner, _, estimates, _ in entries:
-        success, *others = (estimates[key] for key in ("success_rate", *columns))
-        cells = (each.text if each.metric.unit == "%" else each.digits for each in others)
-        table.add_row(Text(planner.label), success.text, success.interval_text, *cells)
-    return table
-
-
-def _verdict(board: Leaderboard) -> str:
-    best = next(iter(board.entries))
-    wordings = {"better": "succeeds more often than", "unclear": "cannot be told apart from"}
-    return "".join(
-        f"  {best.label} {wording} {', '.join(each.label for each in others)}.\n"
-        for verdict, wording in wordings.items()
-        if (others := board.others_with(best, verdict))
-    )
+def print_sentence(text: str, indent: int = 0) -> None:
+    """Wrapped to the width of the tables. A name stays whole."""
+    wrapper = textwrap.TextWrapper(_width(), break_long_words=False, break_on_hyphens=False)
+    wrapper.initial_indent = wrapper.subsequent_indent = " " * indent
+    print(wrapper.fill(text))
 
 
 def risk_table(risks: Iterable[tuple[ObservedWorld, Risk]]) -> Table:
@@ -84,3 +74,18 @@ def risk_table(risks: Iterable[tuple[ObservedWorld, Risk]]) -> Table:
 
 def _figures(*titles: str) -> list[Column]:
     return [Column(title, justify="right", no_wrap=True) for title in titles]
+
+
+def _width() -> int:
+    return min(max(Console().width, _NARROWEST), _WIDEST)
+
+
+def _width_of(*columns: Cells) -> int:
+    """With the space before each."""
+    return sum(1 + max(map(cell_len, (heading, *cells))) for heading, cells in columns)
+
+
+def _listed(items: Sequence[str], width: int) -> str:
+    """As many of the first as fit, but at least one."""
+    texts = (", ".join(items[:count]) for count in range(len(items), 1, -1))
+    return next((text for text in texts if len(text) <= width), "".join(items[:1]))

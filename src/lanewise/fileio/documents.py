@@ -14,12 +14,14 @@ from lanewise.fileio.unpacking import plain_suffix, read_start, utf8_text
 LARGEST_DOCUMENT = 16 * 2**20  # bytes
 
 
-def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
+def read_document(
+    path: Path, kind: str, version: int, largest: int = LARGEST_DOCUMENT
+) -> dict[str, Any]:
     """Its fields but for `format`. Errors leave naming the file to the caller."""
-    data = read_start(path, LARGEST_DOCUMENT + 1)
+    data = read_start(path, largest + 1)
     refuse_foreign_start(data)
-    if len(data) > LARGEST_DOCUMENT:
-        raise InputError(f"{kind} may have at most {LARGEST_DOCUMENT // 2**20} MB")
+    if len(data) > largest:
+        raise InputError(f"{kind} may have at most {largest // 2**20} MB")
     is_toml = plain_suffix(path) == ".toml"
     try:
         text = utf8_text(data)

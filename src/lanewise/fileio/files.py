@@ -54,3 +54,8 @@ def spreadsheet_text(cell: object) -> object:
     """Keep a spreadsheet from running a name in a CSV file as a formula."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell
+
+
+def text_of_cell(cell: str) -> str:
+    """The reverse of `spreadsheet_text`. A spreadsheet may have dropped the mark already."""
+    return cell[1:].strip() if spreadsheet_text(cell[1:]) == cell else cell

@@ -26,7 +26,7 @@ def check_replaceable(path: Path, what: str, is_ours: Callable[[Path], bool]) ->
 
 def claim_file(path: Path, what: str, mark: bytes) -> None:
     """Refuse a file that lacks the `mark` of its writer, and clear up after killed writers."""
-    check_replaceable(path, what, lambda _: _has_mark(path, mark))
+    check_replaceable(path, what, lambda _: has_mark(path, mark))
     remove_leftovers(path.parent)
 
 
@@ -55,7 +55,7 @@ def claiming_folder(folder: Path, work: str) -> Iterator[None]:
                     path.unlink()
 
 
-def _has_mark(path: Path, mark: bytes) -> bool:
+def has_mark(path: Path, mark: bytes) -> bool:
     with path.open("rb") as file:
         head = file.read(_MARKED_PART)
         file.seek(-len(head), os.SEEK_END)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
 
 from lanewise.benchmark.behavior_spec import seed_generators
+from lanewise.benchmark.execution.episode_log import EpisodeLog
 from lanewise.benchmark.execution.errors import describe_error
 from lanewise.benchmark.execution.workers import SETUP_TIME, set_deadline
 from lanewise.benchmark.host_spec import HostSpec
@@ -30,9 +31,12 @@ class HostStep(NamedTuple):
 class HostEpisode(PlanRecorder):
     """Drives the ego by `planner`, or leaves it to the host's own driver if that is None."""
 
-    def __init__(self, spec: HostSpec, planner: Planner | None, timeout: float) -> None:
+    def __init__(
+        self, spec: HostSpec, planner: Planner | None, timeout: float, log: EpisodeLog
+    ) -> None:
         self._scenario, self._planner, self._timeout = spec.scenario, planner, timeout
         self._class_name = type(spec.scenario).__name__
+        self._log = log
         self._step: HostStep | None = None
         self._is_planning = False
 
@@ -48,6 +52,7 @@ class HostEpisode(PlanRecorder):
 
     def plan(self, dt: float, view: ObservedWorld) -> TimedPlan | None:
         plan = None
+        self._log.see(view.snapshot)
         if self._planner is not None:
             self._is_planning = True
             set_deadline("Plan", self._timeout)
@@ -70,7 +75,9 @@ class HostEpisode(PlanRecorder):
             time = step.view.time
             yield step
             if outcome := self._advance():
-                yield HostStep(self._last_view(host, ego) or step.view, outcome=outcome)
+                last = self._last_view(host, ego) or step.view
+                self._log.see(last.snapshot)
+                yield HostStep(last, outcome=outcome)
                 return
         raise HostContractError(
             f"{self._class_name}.step gave no outcome within {LONGEST_DURATION:g} s of simulated "

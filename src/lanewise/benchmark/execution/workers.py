@@ -36,9 +36,10 @@ Result = TypeVar("Result")
 class WorkerLost(Exception):
     """The process died, or was killed for taking too long."""
 
-    def __init__(self, cause: str, activity: str) -> None:
-        super().__init__(cause, activity)
+    def __init__(self, cause: str, activity: str, notes: list[bytes]) -> None:
+        super().__init__(cause, activity, notes)
         self.cause, self.activity = cause, activity
+        self.notes = notes  # that it had sent during the call
 
     def __str__(self) -> str:
         return self.cause
@@ -124,7 +125,7 @@ class ProcessWorker(Worker):
         process = self._process
         assert process and process.stdin and process.stdout
         kind, value = "deadline", ("starting", SETUP_TIME)
-        is_late = threading.Event()
+        is_late, notes = threading.Event(), list[bytes]()
         try:
             _send(process.stdin, request)
             while kind == "deadline":
@@ -132,16 +133,17 @@ class ProcessWorker(Worker):
                 deadline = threading.Timer(seconds * (1 + _SLACK), _expire, (process, is_late))
                 deadline.start()
                 try:
-                    kind, value = pickle.load(process.stdout)
+                    kind, value = _receive(process.stdout, notes)
                 finally:
                     deadline.cancel()
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             activity, seconds = value
             self._process = None
             status = _shut_down(process)
+            cause = f"{_describe_exit(status)} during {activity}"
             if is_late.is_set():
-                raise WorkerLost(f"{activity} took longer than {seconds:g} s", activity) from None
-            raise WorkerLost(f"{_describe_exit(status)} during {activity}", activity) from None
+                cause = f"{activity} took longer than {seconds:g} s"
+            raise WorkerLost(cause, activity, notes) from None
         if is_late.is_set():  # killed just as it answered
             self._process = None
             _shut_down(process)
@@ -163,6 +165,13 @@ def serialize(context: Any) -> bytes:
 def _send(pipe: IO[bytes], message: Any) -> None:
     pipe.write(pickle.dumps(message))
     pipe.flush()
+
+
+def _receive(pipe: IO[bytes], notes: list[bytes]) -> Any:
+    """The next message that is no note. The notes before it are added to `notes`."""
+    while (message := pickle.load(pipe))[0] == "note":
+        notes.append(message[1])
+    return message
 
 
 def _expire(process: _Process, is_late: threading.Event) -> None:
@@ -220,6 +229,12 @@ def set_deadline(activity: str, seconds: float = SETUP_TIME) -> None:
         _send(_answers, ("deadline", _deadline))
         # In case the caller has been killed, and so cannot end a hang.
         faulthandler.dump_traceback_later(2 * seconds + 10, exit=True)
+
+
+def send_note(note: bytes) -> None:
+    """In a worker's process: leave something that `WorkerLost` holds if this call never returns."""
+    if _answers:
+        _send(_answers, ("note", note))
 
 
 def serve(folder: str) -> None:

@@ -3,42 +3,25 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 CONFIDENCE = 0.95
 _TAIL = (1 - CONFIDENCE) / 2
+_ENUMERATED = 12  # differences, whose signs have 4,096 combinations
 
 Interval = tuple[float, float]
 
 
-class RunningMean:
-    """A running mean, by Welford's method."""
+def student_interval(mean: float, standard_error: float, degrees_of_freedom: float) -> Interval:
+    from scipy import special
 
-    def __init__(self) -> None:
-        self._count, self._mean, self._squares = 0, 0.0, 0.0
-
-    def add(self, value: float) -> None:
-        self._count += 1
-        change = value - self._mean
-        self._mean += change / self._count
-        self._squares += change * (value - self._mean)
-
-    @property
-    def value(self) -> float | None:
-        return self._mean if self._count else None
-
-    @property
-    def interval(self) -> Interval | None:
-        """Student's."""
-        from scipy import special
-
-        if self._count < 2:
-            return None
-        error = math.sqrt(self._squares / (self._count - 1) / self._count)
-        reach = error * float(special.stdtrit(self._count - 1, 1 - _TAIL))
-        return self._mean - reach, self._mean + reach
+    reach = standard_error * float(special.stdtrit(degrees_of_freedom, 1 - _TAIL))
+    return mean - reach, mean + reach
 
 
-def rate_interval(count: int, total: int) -> Interval:
-    """Clopper and Pearson's, which holds for rare events too."""
+def rate_interval(count: float, total: float) -> Interval:
+    """Clopper and Pearson's, which holds for rare events too. The counts need not be whole."""
     from scipy import special
 
     low = special.betaincinv(count, total - count + 1, _TAIL) if count else 0
@@ -46,7 +29,7 @@ def rate_interval(count: int, total: int) -> Interval:
     return float(low), float(high)
 
 
-def difference_interval(only_first: int, only_second: int, total: int) -> Interval:
+def difference_interval(only_first: float, only_second: float, total: float) -> Interval:
     """Of two rates on the same episodes, by Bonett and Price: one more episode for each side."""
     from scipy import special
 
@@ -55,12 +38,34 @@ def difference_interval(only_first: int, only_second: int, total: int) -> Interv
     return max(float(lead - reach) / padded, -1.0), min(float(lead + reach) / padded, 1.0)
 
 
-def paired_p_value(only_first: int, only_second: int) -> float:
-    """McNemar's exact test."""
+def sign_flip_p_value(differences: ArrayLike) -> float:
+    """The chance of so high a sum, if each unit's difference could as well have the other sign.
+
+    This one-sided test assumes no distribution. Differences of one size make it McNemar's exact
+    test. Else the signs of the largest are enumerated, and the sum of the rest is taken as normal.
+    """
     from scipy import special
 
-    fewer, differing = min(only_first, only_second), only_first + only_second
-    return min(2 * float(special.bdtr(fewer, differing, 0.5)), 1.0)
+    signed = np.asarray(differences, float)
+    sizes = np.sort(np.abs(signed[signed != 0]))
+    if not len(sizes):
+        return 1.0
+    if sizes[0] == sizes[-1]:
+        return float(special.bdtr(np.count_nonzero(signed < 0), len(sizes), 0.5))
+    sums, rest = np.zeros(1), sizes[:-_ENUMERATED]
+    for size in sizes[-_ENUMERATED:]:
+        sums = np.concatenate([sums - size, sums + size])
+    missing = signed.sum() - sums - 1e-9 * sizes[-1]  # rounding must not break a tie
+    if not len(rest):
+        return float(np.mean(missing <= 0))
+    # The sum moves in steps of twice the smallest size, so that size corrects for continuity.
+    return float(np.mean(special.ndtr((rest[0] - missing) / np.linalg.norm(rest))))
+
+
+def paired_p_value(differences: ArrayLike) -> float:
+    """The same test, two-sided."""
+    signed = np.asarray(differences, float)
+    return min(2 * sign_flip_p_value(signed if signed.sum() > 0 else -signed), 1.0)
 
 
 def holm_adjusted(p_values: Sequence[float]) -> list[float]:

@@ -1,0 +1,1 @@
+"""Whether a benchmark's results are worse than an earlier one's."""
