@@ -25,6 +25,7 @@ from lanewise.policies.policy import NetworkPolicy
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.scenarios.mapped import MapScenario
 from lanewise.scenarios.recorded import RecordedScenario
+from lanewise.world.reference_path import ReferencePath
 from lanewise.world.vehicle import Body
 from lanewise.world.view import LineAhead, Neighbour
 
@@ -41,7 +42,7 @@ member that is not listed here.
 """
 RETURNED = (
     *(ActionSet, Body, DrivingEnv, DrivingParallelEnv, DrivingVectorEnv, Failure, Finding),
-    *(LineAhead, NativeObserver, Neighbour, NetworkPolicy, Projection, Risk),
+    *(LineAhead, NativeObserver, Neighbour, NetworkPolicy, Projection, ReferencePath, Risk),
 )
 # Users get these from functions. Their constructors are not public.
 NOT_CONSTRUCTED = (*RETURNED, lw.ObservedWorld, lw.Outcome, lw.Scenario, lw.World)
