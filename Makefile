@@ -3,7 +3,8 @@ BARK_PYTHON ?= python3.9
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 CPP := $(shell find cpp -name '*.?pp')
-PARALLEL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTEST_ADDOPTS='-n auto --maxprocesses 8 --dist worksteal'
+SOURCES := pyproject.toml CMakeLists.txt $(CPP) $(shell find src -type f ! -name '*.pyc')
+PARALLEL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTEST_ADDOPTS='-n auto --maxprocesses 8 --dist worksteal --durations 10'
 STUBS := $(BIN)/pybind11-stubgen lanewise._core --exit-code
 
 .PHONY: setup bark demo test test-slow test-oldest test-native test-sanitized test-thorough lint format stubs docs perf
@@ -48,24 +49,34 @@ test-slow: .venv/.tools
 test-thorough: setup
 	ulimit -v 8000000 && $(BIN)/pytest --thorough tests/test_fuzzing.py tests/test_soak.py
 
-# The tests again, with every dependency at the lower bound that pyproject.toml gives it.
-test-oldest:
+build/oldest/.built: $(SOURCES)
 	rm -rf build/oldest
 	$(PYTHON) -m venv build/oldest
 	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml > build/oldest/constraints.txt
 	echo 'pyparsing<3.3' >> build/oldest/constraints.txt  # newer ones warn of that matplotlib
 	build/oldest/bin/pip install --quiet --constraint build/oldest/constraints.txt '.[test]'
-	$(PARALLEL) build/oldest/bin/pytest -m 'not slow' -W 'ignore::DeprecationWarning'
+	touch $@
+
+# The tests again, with every dependency at the lower bound that pyproject.toml gives it. Those of
+# how well the core drives are left out, since no dependency has a part in that.
+test-oldest: build/oldest/.built
+	$(PARALLEL) build/oldest/bin/pytest -m 'not slow' -W 'ignore::DeprecationWarning' \
+		--ignore tests/driving --ignore tests/scenarios/test_hard_and_fair.py \
+		--ignore-glob 'tests/behaviors/test_careful*'
 
 # The second build is for ThreadSanitizer. It is also AVX2 throughout, and has to give the same bits.
-test-native:
-	cmake -S . -B build/native -DCMAKE_BUILD_TYPE=Release -DLANEWISE_WERROR=ON
-	cmake -S . -B build/threads -DLANEWISE_SANITIZE=thread -DLANEWISE_PORTABLE=ON \
-		-DCMAKE_CXX_FLAGS='-O2 $(if $(filter x86_64,$(shell uname -m)),-mavx2)'
-	for build in native threads; do \
-		cmake --build build/$$build --parallel 2 && \
-		build/$$build/batch_test > build/$$build/printed || exit 1; \
-	done
+build/native/batch_test: OPTIONS := -DCMAKE_BUILD_TYPE=Release -DLANEWISE_WERROR=ON
+build/threads/batch_test: OPTIONS := -DLANEWISE_SANITIZE=thread -DLANEWISE_PORTABLE=ON \
+	-DCMAKE_CXX_FLAGS='-O2 $(if $(filter x86_64,$(shell uname -m)),-mavx2)'
+
+build/%/batch_test: CMakeLists.txt $(CPP)
+	cmake -S . -B $(@D) $(OPTIONS)
+	cmake --build $(@D) --parallel 2
+	touch $@
+
+test-native: build/native/batch_test build/threads/batch_test
+	build/native/batch_test > build/native/printed
+	build/threads/batch_test > build/threads/printed
 	diff build/native/printed build/threads/printed
 
 # The portable build under AddressSanitizer and UBSan, beside the packages of .venv. Needs GCC.
@@ -73,12 +84,15 @@ SANITIZED := LD_PRELOAD='$(foreach name,asan stdc++,$(shell $(CXX) -print-file-n
 	ASAN_OPTIONS=detect_leaks=0 build/sanitized/bin/python
 PACKAGES := -c 'import site; print(site.getsitepackages()[0])'
 
-test-sanitized: setup
+build/sanitized/.built: $(SOURCES) | $(BIN)/python
 	$(BIN)/python -m venv --without-pip build/sanitized
 	$(BIN)/python -m pip --python build/sanitized/bin/python install --quiet --no-deps . \
 		-Cbuild-dir=build/sanitized/cmake -Cinstall.strip=false -Ccmake.build-type=None \
 		-Ccmake.define.LANEWISE_SANITIZE=address,undefined,float-cast-overflow \
 		-Ccmake.define.LANEWISE_PORTABLE=ON -Ccmake.define.CMAKE_CXX_FLAGS=-O1
+	touch $@
+
+test-sanitized: setup build/sanitized/.built
 	$(BIN)/python $(PACKAGES) > "$$(build/sanitized/bin/python $(PACKAGES))/dependencies.pth"
 	$(BIN)/python tests/fingerprint.py > build/sanitized/expected
 	$(SANITIZED) tests/fingerprint.py | diff build/sanitized/expected -
