@@ -61,6 +61,14 @@ def test_the_cores_includes_point_one_way():
             assert target in allowed, f"{path} includes {target}"
 
 
+def test_no_two_of_the_cores_headers_define_a_type_of_one_name():
+    """The linker would silently use one type's code for the other."""
+    headers = "".join(path.read_text() for path in (SOURCE.parents[1] / "cpp").rglob("*.hpp"))
+    names = re.findall(r"^(?:struct|class|enum class|enum) (\w+) (?::.*)?{", headers, re.MULTILINE)
+    assert len(names) > 100
+    assert {name for name in names if names.count(name) > 1} == set()
+
+
 def test_neither_the_package_nor_its_command_imports_what_is_heavy_or_optional():
     unwanted = {"torch", "matplotlib", "pettingzoo", "pyarrow"}
     command = [sys.executable, "-X", "importtime", "-m", "lanewise", "--help"]

@@ -164,7 +164,7 @@ float offset_of_border(const Map& map, Map::Pose pose, Place place, int side) {
 }
 
 // The path is at `pose`, abreast of `place`, into whose lane it has changed by `shift` lanes.
-PathPoint path_point(const Map& map, int s, Map::Pose pose, Place place, int shift) {
+ReferencePoint path_point(const Map& map, int s, Map::Pose pose, Place place, int shift) {
   const auto reach = [&](int side) {
     return offset_of_border(map, pose, outermost(map, place, side, -side * shift), side);
   };
@@ -175,8 +175,8 @@ PathPoint path_point(const Map& map, int s, Map::Pose pose, Place place, int shi
 }
 
 // The points before `place`, by rising s.
-std::vector<PathPoint> points_behind(const Map& map, Place place, int shift, float behind) {
-  std::vector<PathPoint> points;
+std::vector<ReferencePoint> points_behind(const Map& map, Place place, int shift, float behind) {
+  std::vector<ReferencePoint> points;
   for (int s = 0; static_cast<float>(s) < behind;) {
     place.s -= 1;
     for (int hops = 0; hops < kMostHops && place.s < 0; ++hops) {

@@ -13,7 +13,7 @@ namespace lanewise {
 std::vector<int> route_lanes(const World& world, int slot);
 
 // Laid out as one row of a float64 array.
-struct PathPoint {
+struct ReferencePoint {
   double s;  // m along the path, from abreast of the rear axle
   double x, y, heading;
   double left_bound, right_bound;  // m to the left of the path
@@ -21,8 +21,8 @@ struct PathPoint {
 };
 
 struct ReferencePath {
-  std::vector<PathPoint> points;  // at whole metres, among which are 0 and 1
-  float dead_end = kInfinity;     // the s at which it ends in one
+  std::vector<ReferencePoint> points;  // at whole metres, among which are 0 and 1
+  float dead_end = kInfinity;          // the s at which it ends in one
 };
 
 // It is cut short where the lanes end. Lane changes that are possible at once count as made.
