@@ -1,6 +1,5 @@
 #include "measuring/courtesy.hpp"
 
-#include "driving/idm.hpp"
 #include "world/stop_lines.hpp"
 
 namespace lanewise {
@@ -14,6 +13,15 @@ Neighbour follower_at(const World& world, int ego, Place place) {
 std::int64_t id_of_follower(const World& world, int ego) {
   const Neighbour follower = follower_at(world, ego, world.users.place(ego));
   return follower ? world.users.id[follower.slot] : kNone;
+}
+
+// Whether a driver who had been given the way stops before the ego's path, since the ego has taken
+// it. One who was refused has had all the room it asked for, and any stop's last metre is abrupt.
+bool has_to_stop_for(const World& world, int other, int ego) {
+  constexpr float kNearlyStopped = 2;  // m/s
+  const JunctionState& junctions = world.junctions;
+  return junctions.followed[other] == kNone && junctions.waits_for[other] == ego &&
+         junctions.held_at[other] == kInfinity && world.users.speed[other] > kNearlyStopped;
 }
 
 // Whether a person is on a crosswalk's stripes, and next to the ego's path or coming up to it.
@@ -35,27 +43,28 @@ void CourtesyWatch::measure(const Sample& sample) {
   const World& world = sample.world;
   const RoadUsers& users = world.users;
   const int ego = sample.ego;
+  const float speed = users.lane_speed[ego];
   for (int other = 0; other < world.junctions.slots; ++other) {
-    if (world.junctions.followed[other] == ego && users.present(other)) {
-      note_braking(sample, other, world.junctions.followed_gap[other]);
-    }
+    if (!users.present(other)) continue;
+    const float gap = world.junctions.followed_gap[other];
+    if (world.junctions.followed[other] == ego) note_braking(sample, other, {gap, speed});
+    if (has_to_stop_for(world, other, ego)) note_braking(sample, other, {gap, 0});
   }
   const Neighbour follower = follower_at(world, ego, users.place(ego));
-  if (follower) note_braking(sample, follower.slot, follower.gap);
+  if (follower) note_braking(sample, follower.slot, {follower.gap, speed});
   if (users.side_claim[ego] & kVisible) {
     const Neighbour beside = follower_at(world, ego, users.side_place(ego));
-    if (beside) note_braking(sample, beside.slot, beside.gap);
+    if (beside) note_braking(sample, beside.slot, {beside.gap, speed});
   }
   if (!world.map->crosswalks().empty()) watch_crosswalks(sample);
 }
 
 // Another vehicle's braking is put down to the ego as far as the ego would make a usual driver
 // brake. The one that starts behind the ego may start too close, which is not the ego's doing.
-void CourtesyWatch::note_braking(const Sample& sample, int other, float gap) {
+void CourtesyWatch::note_braking(const Sample& sample, int other, Obstacle ego) {
   const World& world = sample.world;
   const RoadUsers& users = world.users;
   if (users.control[other] == Control::kReplay && !world.scene->has_reactive_recording()) return;
-  const Obstacle ego{gap, users.lane_speed[sample.ego]};
   float braking = min(-users.acceleration[other], idm_braking({}, users.speed[other], ego));
   if (users.id[other] == first_follower_) braking = min(braking, -users.acceleration[sample.ego]);
   if (braking > hardest_braking_.value) {

@@ -1,6 +1,7 @@
 // What the ego asks of others: how hard it makes them brake, and whether it lets people cross.
 #pragma once
 
+#include "driving/idm.hpp"
 #include "measuring/sample.hpp"
 
 namespace lanewise {
@@ -13,7 +14,7 @@ class CourtesyWatch {
   void report(Readings& readings) const;
 
  private:
-  void note_braking(const Sample& sample, int other, float gap);
+  void note_braking(const Sample& sample, int other, Obstacle ego);
   void watch_crosswalks(const Sample& sample);
 
   std::int64_t first_follower_;  // an id
