@@ -90,8 +90,11 @@ void close_at(World& world, int slot, float distance, float margin) {
 // A late stop may end with the bumper just over the line.
 bool has_overshot_red(const World& world, int slot, Place from) {
   constexpr float kOvershoot = 0.8f, kNearlyStopped = 1;  // m, m/s
+  constexpr float kMoment = 0.6f;                         // s for which its braking will go on
   bool is_red = false;
-  if (world.users.speed[slot] > kNearlyStopped) return false;
+  if (world.users.speed[slot] + kMoment * min(world.users.acceleration[slot], 0.0f) >
+      kNearlyStopped)
+    return false;
   for_each_stop_line(world, slot, {from.lane, from.s - kOvershoot}, kOvershoot, [&](LineAhead at) {
     is_red = aspect_of(world, world.map->stop_lines()[at.line].light).state == LightState::kRed;
     return false;

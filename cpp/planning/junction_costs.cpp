@@ -1,36 +1,23 @@
-// The ego at conflicts: whom it goes after, and what it asks of those whom it goes before.
+// The ego at conflicts: whom it goes after, who stops for it, and where it can wait.
 #include <algorithm>
 
 #include "planning/search_space.hpp"
+#include "planning/spacing.hpp"
 
 namespace lanewise {
 
 namespace {
 
 // Costs for each second, and for each
-constexpr float kBlockingCost = 3;   // m/s too slow in a junction
-constexpr float kNearMissCost = 60;  // metre that a margin lacks
-
-// Costs for each vehicle that the ego goes before, and for each
-constexpr float kAskingCost = 10;     // (m/s^2)^2 of braking that it notices
-constexpr float kDangerCost = 150;    // m/s^2 beyond firm braking
-constexpr float kRudeJoinCost = 330;  // hard braking of one who has the ego as its new leader
+constexpr float kBlockingCost = 3;    // m/s too slow in a junction
+constexpr float kNearMissCost = 60;   // metre that a margin lacks
+constexpr float kCloseCallCost = 40;  // vehicle that it would hit a second later
+constexpr float kSlippingCost = 100;  // vehicle that it might slip in front of
 
 constexpr float kCrossingReward = 9;  // for each metre through a junction, once patience is gone
 
 constexpr float kTurningSpeed = 6;  // m/s
 constexpr float kMostAsked = 6.5f;  // m/s^2; one who would need more is not counted on to brake
-
-// Where another vehicle is as the ego has gone `way` metres.
-struct Spacing {
-  float after, before;  // m to spare if the ego goes after it, or before it
-  float to_entry;       // m that it has yet to go, at least
-
-  Spacing(const Meeting& with, const Progress& it, float way)
-      : after(with.gap_after + it.distance - way),
-        before(with.gap_before + way - it.at_most),
-        to_entry(with.its_entry - it.at_most) {}
-};
 
 // The braking (m/s^2) with which a vehicle keeps clear of an ego that enters its path, after
 // `reaction` seconds. It stops before the conflict, or else slows down to `speed` behind the ego.
@@ -44,8 +31,9 @@ float braking_asked(const Progress& it, const Spacing& spacing, float speed, flo
 }
 
 bool is_seen_to_yield(const RoadUsers& users, int slot) {
-  constexpr float kCreeping = 2, kBraking = 0.8f;  // m/s, m/s^2
-  return users.speed[slot] < kCreeping || users.acceleration[slot] < -kBraking;
+  constexpr float kCreeping = 2;                        // m/s
+  constexpr float kSettingOff = 0.2f, kBraking = 0.8f;  // m/s^2
+  return users.acceleration[slot] < (users.speed[slot] < kCreeping ? kSettingOff : -kBraking);
 }
 
 // The meetings that a vehicle does not get to if it waits at one. They lie on the same branch,
@@ -84,14 +72,23 @@ float SearchSpace::meet_at_conflicts(Waypoint& ego, float last_s) const {
   }
   for (std::size_t k = 0; k < rules_.meetings.size(); ++k) {
     const Meeting& with = rules_.meetings[k];
-    if (!(ego.yielding >> k & 1) && forecast_.bit_of(with.other)) cost += meet(ego, with, last_way);
+    if (!forecast_.bit_of(with.other)) continue;
+    if (ego.yielding >> k & 1) {
+      cost += cost_of_startling(ego, with, last_way);
+    } else {
+      const float edge = rules_.edges[k];
+      cost += chance_of_coming(world_, with) *
+              (cost_of_heading_for(ego, with, edge) + cost_of_waiting_on_entry(ego, with));
+      cost += meet(ego, with, edge, last_way);
+    }
   }
   return cost;
 }
 
-float SearchSpace::meet(Waypoint& ego, const Meeting& with, float last_way) const {
+float SearchSpace::meet(Waypoint& ego, const Meeting& with, float edge, float last_way) const {
   constexpr float kDoubt = 0.01f;                            // s for each step
   constexpr float kSpareTime = 0.15f, kHeadwayShare = 0.7f;  // s, and of the usual headway
+  constexpr float kFarOff = 30, kEasingOff = 0.6f;           // m, m/s^2
   const float way = travelled(ego);
   const Progress& it = forecast_.progress(ego.step, with.other);
   const Spacing spacing(with, it, way);
@@ -103,7 +100,8 @@ float SearchSpace::meet(Waypoint& ego, const Meeting& with, float last_way) cons
     ego.allowed = min(ego.allowed,
                       style_.to_follow(ahead, ego.speed, 1, kHeadwayShare * style_.time_headway));
   }
-  if (with.kind == ConflictKind::kFork || way < with.own_entry || last_way > with.own_exit)
+  if (with.kind == ConflictKind::kFork || way < min(edge, with.own_entry) ||
+      last_way > with.own_exit)
     return 0;
 
   // Metres by which the other is past, and by which it has yet to come.
@@ -114,12 +112,14 @@ float SearchSpace::meet(Waypoint& ego, const Meeting& with, float last_way) cons
   const float margin = kLeeway + it.speed * (doubt + (is_crossing ? kSpareTime : 0));
   if (past > margin) return 0;
   float cost = 0;
-  if (last_way < with.own_entry && to_come > past) {
+  if (last_way < with.own_entry && way >= with.own_entry && to_come > past) {
     // Where the ego is in the conflict already, the other has been able to see that.
     const bool is_now = ego.step == 0;
     const float braking =
         braking_asked(it, spacing, is_crossing ? 0 : ego.speed, is_now ? 0.1f : 0.4f);
     cost = cost_of_going_first(ego, with, braking);
+    // One who is far off waits nowhere yet. In a ring, it may be the very one that is passing now.
+    if (spacing.to_entry > kFarOff && braking < kEasingOff) return cost;
     const bool shows_it = is_now && is_seen_to_yield(world_.users, with.other);
     // One who comes up slowly and brakes is either stopping or turning off.
     if (braking < kMostAsked || (shows_it && it.speed < kTurningSpeed)) {
@@ -128,30 +128,46 @@ float SearchSpace::meet(Waypoint& ego, const Meeting& with, float last_way) cons
       return cost;
     }
   }
+  if (way < edge) return cost;
   const float lacking = max(margin - max(past, to_come), 0.0f);
   const float crash = lacking > margin + kLeeway ? collision_cost(ego.speed) : 0;
   return cost + (kNearMissCost * lacking + crash) * min(0.2f + ego.speed, 1.0f) * kPlanningStep;
 }
 
-// As the ego enters a conflict, and so asks `braking` of the other.
-float SearchSpace::cost_of_going_first(const Waypoint& ego, const Meeting& with,
-                                       float braking) const {
-  constexpr float kUnnoticed = 1.5f, kFirmAtFirst = 3.5f, kFirmerIfLate = 1;  // m/s^2
-  constexpr float kLookingUp = 0.2f;                                          // s
-  const float patience = with.gives_way ? patience_.to_cross : 0;
-  const float firm =
-      std::lerp(kFirmBraking, kFirmAtFirst, patience) + kFirmerIfLate * (1 - patience_.to_join);
-  const float chance = with.is_certain ? 1 : 0.5f;
-  const float cost =
-      chance * (kAskingCost * patience * square(clamp(braking - kUnnoticed, 0.0f, firm)) +
-                kDangerCost * clamp(braking - firm, 0.0f, firm));
-  if (!with.gives_way || with.kind != ConflictKind::kJoin) return cost;
+// While it gives way, the ego keeps a second to spare in case neither of the two changes its speed.
+float SearchSpace::cost_of_heading_for(const Waypoint& ego, const Meeting& with, float edge) const {
+  constexpr float kForesight = 1;  // s
+  const float way = travelled(ego) + kForesight * ego.speed;
+  if (!with.gives_way || with.kind == ConflictKind::kFork || way < edge || way > with.own_exit)
+    return 0;
+  Progress it = forecast_.progress(ego.step, with.other);
+  it.distance += kForesight * it.speed;
+  it.at_most = it.distance;
+  const Spacing spacing(with, it, way);
+  const float clear =
+      std::max({spacing.after, it.distance - with.its_exit, spacing.before, spacing.to_entry});
+  return kCloseCallCost * clamp(-clear, 0.0f, 1.0f) * min(ego.speed, 1.0f) * kPlanningStep;
+}
 
+// No car stops to the centimetre, and slipping into a conflict would make the next driver brake.
+float SearchSpace::cost_of_waiting_on_entry(const Waypoint& ego, const Meeting& with) const {
+  constexpr float kPlay = 0.08f;  // m
+  const float way = travelled(ego), left = with.own_entry - way;
+  if (!with.gives_way || with.kind == ConflictKind::kFork || left <= 0 || left > kPlay) return 0;
   const Progress& it = forecast_.progress(ego.step, with.other);
-  const float gap = Spacing(with, it, travelled(ego)).before;
-  const Obstacle behind{gap - kLookingUp * max(it.speed_at_most - ego.speed, 0.0f),
-                        it.speed_at_most};
-  return cost + kRudeJoinCost * patience_.to_join * min(2 * rudeness(ego.speed, behind), 1.0f);
+  const float room = Spacing(with, it, way).to_entry;
+  const bool is_too_near = room > 0 && square(it.speed) > 2 * kFirmestInComfort * room;
+  return is_too_near ? kSlippingCost * kPlanningStep : 0;
+}
+
+// Whether the ego is slow, and at the edge of a conflict at which it has to give way.
+bool SearchSpace::may_edge_in(const Waypoint& ego) const {
+  constexpr float kNear = 1.5f;  // m
+  if (ego.speed > kInching) return false;
+  return std::ranges::any_of(rules_.meetings, [&](const Meeting& with) {
+    const float way = with.own_entry - travelled(ego);
+    return with.gives_way && way > -kLeeway && way < kNear;
+  });
 }
 
 // Metres to the first waiting place at which the ego can still stop in comfort.

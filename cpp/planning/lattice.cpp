@@ -1,6 +1,7 @@
 #include "planning/lattice.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <bitset>
 
 #include "runtime/interruption.hpp"
@@ -81,6 +82,7 @@ class Search {
       if (differs(-3)) add(Pace::kBrake, 0);
       if (parent == 0) add(Pace::kBrakeHard, 0);
       add(Pace::kGiveWay, 0);
+      add(Pace::kEdgeIn, 0);
     }
   }
 
@@ -100,7 +102,10 @@ class Search {
       const Waypoint& ego = candidates_[index].ego;
       const float lane = ego.lane / kNarrowestLane;
       const float speed = ego.speed + Style::kLag * ego.acceleration;
-      if (!fine.claim({lane, ego.offset, ego.s / kCellLength, speed / kCellSpeed})) continue;
+      // Edging in hardly moves the ego, but it changes who stops for it.
+      const auto yielding = static_cast<float>(std::popcount(ego.yielding));
+      if (!fine.claim({lane, ego.offset, yielding, ego.s / kCellLength, speed / kCellSpeed}))
+        continue;
       const bool is_new_gap = gaps.claim({lane, ego.outlook / kGapCell});
       const bool is_new_speed = speeds.claim({speed / (2 * kCellSpeed)});
       (is_new_gap || is_new_speed ? kept : spare).push_back(index);

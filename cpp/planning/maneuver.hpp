@@ -21,6 +21,7 @@ enum class Pace : std::int8_t {
   kBrake,
   kGiveWay,  // it goes on, but stops before the next conflict
   kBrakeHard,
+  kEdgeIn,  // it creeps into the margin of a conflict, which shows the others that it will go
 };
 
 struct Maneuver {

@@ -10,7 +10,7 @@ namespace lanewise {
 
 namespace {
 
-constexpr std::array<Maneuver, 10> kMacros{{{Pace::kGo},
+constexpr std::array<Maneuver, 11> kMacros{{{Pace::kGo},
                                             {Pace::kGo, kLeft},
                                             {Pace::kGo, kRight},
                                             {Pace::kGiveWay},
@@ -19,7 +19,8 @@ constexpr std::array<Maneuver, 10> kMacros{{{Pace::kGo},
                                             {Pace::kEaseOff, kLeft},
                                             {Pace::kEaseOff, kRight},
                                             {Pace::kBrake},
-                                            {Pace::kBrakeHard}}};
+                                            {Pace::kBrakeHard},
+                                            {Pace::kEdgeIn}}};
 constexpr int kCount = kMacros.size();
 constexpr int kGoOn = 0, kGoLeft = 1, kGoRight = 2;  // indices
 
@@ -182,6 +183,9 @@ std::vector<Maneuvers> openings(const SearchSpace& space) {
     // Cross one stream, and wait for the next.
     for (int going = 1; may_give_way && 2 * first < stages && going <= kLongestAdvance; ++going)
       add({{first, {Pace::kGiveWay}}, {going, {}}, {stages, {Pace::kGiveWay}}});
+    // Edge in as one passes, so that the next one stops.
+    if (may_give_way && 2 * first < stages)
+      add({{first, {Pace::kHold}}, {1, {Pace::kEdgeIn}}, {1, {}}, {stages, {Pace::kGiveWay}}});
     // Draw ahead or fall back to a gap in the next lane.
     for (int slower = 0; may_change && slower <= min(first, kLongestAdvance); ++slower) {
       for (Maneuver change : {kMacros[kGoLeft], kMacros[kGoRight]}) {

@@ -13,7 +13,7 @@ constexpr float kOffRoadCost = 2000;   // metre over the edge
 
 // Seconds at the speed limit that a lane change costs while it is due: for each second, and if it
 // is still to be made at a plan's end.
-constexpr float kWrongLaneTime = 0.4f, kChangeLeftTime = 2.7f;
+constexpr float kWrongLaneTime = 0.35f, kChangeLeftTime = 2.7f;
 
 }  // namespace
 
@@ -39,7 +39,7 @@ void SearchSpace::keep_to_lane(Waypoint& ego) const {
   };
   stop_within(rules_.stop - travelled(ego), kLastGap, style_.easy_braking);
   // On a fast road, easing off early for a lane's end would leave it too slow to merge.
-  constexpr float kLateness = 0.11f;  // m/s^2 for each m/s of the limit
+  constexpr float kLateness = 0.13f;  // m/s^2 for each m/s of the limit
   stop_within(lane.way - (ego.s - std::floor(ego.s)), kPullOutRoom,
               clamp(kLateness * lane.limit, style_.easy_braking, style_.late_braking));
 }

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "driving/avoiding.hpp"
 #include "driving/negotiation.hpp"
 #include "driving/pass_planning.hpp"
 #include "driving/passing.hpp"
 #include "driving/perception.hpp"
 #include "driving/stopping.hpp"
+#include "planning/conflict_edge.hpp"
 #include "planning/footprint.hpp"
 #include "planning/route_lanes.hpp"
 #include "simulation/prediction.hpp"
@@ -33,6 +35,8 @@ float way_to_lines(World& world) {
   const Place own = world.users.place(ego);
   const Place target = world.map->shifted(own, world.users.lane_shift[ego]).place;
   find_stop(world, ego, target ? target : own);
+  Restraint restraint(world, ego);
+  let_people_cross(world, ego, restraint);
   return min(world.junctions.stop_at[ego],
              distance_to_waiting_place(world, ego, Corridor(world, ego, kBody), {}));
 }
@@ -124,8 +128,8 @@ bool is_coming(const World& world, const Meeting& with) {
   const float speed = users.speed[with.other], acceleration = users.acceleration[with.other];
   const bool speeds_up = acceleration > 0.2f;
   if (speed < kFullStop && !speeds_up) return false;
+  if (with.kind == ConflictKind::kFork) return with.its_entry <= 0 && speed > kStandstill;
   if (with.its_entry <= 0) return true;
-  if (with.kind == ConflictKind::kFork) return false;
   const auto [branch, s] = with.its_place;
   if (!with.is_certain &&
       speed > kOverspeed * speed_before(world.map->lane(branch).start_speed, -s))
@@ -137,12 +141,29 @@ bool is_coming(const World& world, const Meeting& with) {
   return with.gives_way || with.presses_on || (may_turn && with.its_entry < committed);
 }
 
-void find_junctions(World& world, Rules& rules) {
+// One who had the right of way at a conflict that the ego has entered keeps it at the next.
+void carry_priority_on(std::vector<Meeting>& meetings) {
+  for (Meeting& with : meetings) {
+    const auto had_priority = [&](const Meeting& before) {
+      return before.other == with.other && before.kind == with.kind && before.gives_way &&
+             before.own_entry < 0;
+    };
+    with.gives_way |= with.is_certain && std::ranges::any_of(meetings, had_priority);
+  }
+}
+
+void find_junctions(World& world, const FrenetRoad& road, float s, Rules& rules) {
   const RoadUsers& users = world.users;
   Meetings found = find_meetings(world, world.ego);
+  carry_priority_on(found.all);
+  const float way_to_halt = Restraint(world, world.ego).way_to_halt();
   std::erase_if(found.all, [&](const Meeting& with) {
     const bool is_in_line = users.lane[with.other] == users.lane[world.ego];
-    return is_in_line || !is_coming(world, with);
+    // With the right of way, it makes no emergency stop for one who may not even turn its way.
+    const bool is_mere_chance = !with.gives_way && !with.is_certain &&
+                                with.kind != ConflictKind::kFork &&
+                                way_to_halt > with.own_entry + kLeeway;
+    return is_in_line || is_mere_chance || !is_coming(world, with);
   });
   std::ranges::stable_sort(found.all, {}, &Meeting::own_entry);
   found.all.resize(min(found.all.size(), kMostMeetings));
@@ -152,6 +173,7 @@ void find_junctions(World& world, Rules& rules) {
   std::vector<float>& places = rules.waiting_places;
   for (const ConflictZone& zone : rules.zones) places.push_back(zone.entry - kShortOfLine);
   for (const Meeting& with : rules.meetings) {
+    rules.edges.push_back(way_to_edge(world, road, s, with));
     if (with.kind != ConflictKind::kFork) places.push_back(with.own_entry - kShortOfLine);
   }
   std::ranges::sort(places);
@@ -159,6 +181,12 @@ void find_junctions(World& world, Rules& rules) {
 }
 
 }  // namespace
+
+float chance_of_coming(const World& world, const Meeting& with) {
+  constexpr float kUnlikely = 0.05f;
+  const float branch_speed = world.map->lane(with.its_place.lane).start_speed;
+  return with.is_certain || branch_speed > world.users.speed[with.other] ? 1 : kUnlikely;
+}
 
 Rules read_rules(World& world, const Command& command, const Style& style, const FrenetRoad& road,
                  const NearStation& start) {
@@ -170,7 +198,7 @@ Rules read_rules(World& world, const Command& command, const Style& style, const
   settle_right_of_way(world, command, style);
   rules.stop = min(rules.stop, way_to_lines(world));
   find_line_past_obstacle(world, road, start.along, rules);
-  find_junctions(world, rules);
+  find_junctions(world, road, start.along, rules);
   return rules;
 }
 

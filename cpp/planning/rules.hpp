@@ -21,9 +21,13 @@ struct Rules {
 
   // Those whom it has to mind at the conflicts ahead, by rising `own_entry`.
   std::vector<Meeting> meetings;
+  std::vector<float> edges;  // for each of those, where the ego would be in its way
   std::vector<ConflictZone> zones;
   std::vector<float> waiting_places;  // where it can give way, rising
 };
+
+// One who would have to slow down for a branch will more likely take another.
+float chance_of_coming(const World& world, const Meeting& with);
 
 // `world` comes from `predict`, and is left with its right of way settled. The ego is at `start`
 // on the road, and has been holding `command`.

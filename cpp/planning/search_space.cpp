@@ -7,10 +7,10 @@ namespace lanewise {
 
 namespace {
 
-constexpr float kDiscount = 0.985f;  // for each step
+constexpr float kDiscount = 0.981f;  // for each step
 
 // The seconds for which the speed at a plan's end, and its lane's outlook, are counted on.
-constexpr float kMomentum = 2, kOutlookWorth = 4;
+constexpr float kMomentum = 1.4f, kOutlookWorth = 3.4f;
 
 // Costs for each second, and for each
 constexpr float kAccelerationCost = 0.04f;  // (m/s^2)^2
@@ -63,6 +63,7 @@ SearchSpace::SearchSpace(World& world, const Command& command, const Style& styl
 
 bool SearchSpace::drive(Waypoint& ego, Maneuver maneuver, FrenetPath* path) const {
   if (maneuver.pace == Pace::kGiveWay && way_to_give_way(ego) == kInfinity) return false;
+  if (maneuver.pace == Pace::kEdgeIn && !may_edge_in(ego)) return false;
   if (maneuver.side != 0) {
     if (!may_change(ego, maneuver.side)) return false;
     const float change_cost = style_.by_caution(0.5f, 8);
@@ -111,6 +112,7 @@ float SearchSpace::held_back_after(double duration) const {
 }
 
 float SearchSpace::acceleration_for(const Waypoint& ego, Pace pace) const {
+  constexpr float kEdging = 0.2f;  // m/s
   switch (pace) {
     case Pace::kGo:
       return style_.acceleration;
@@ -124,6 +126,8 @@ float SearchSpace::acceleration_for(const Waypoint& ego, Pace pace) const {
       return max(
           style_.to_stop(way_to_give_way(ego), ego.speed, ego.acceleration, style_.easy_braking),
           -kFirmestInComfort);
+    case Pace::kEdgeIn:
+      return max((kEdging - ego.speed) / (2 * kPlanningStep), -style_.easy_braking);
     case Pace::kBrakeHard:
       break;
   }

@@ -78,11 +78,16 @@ class SearchSpace {
   float meet_traffic(Waypoint& ego, const Box& body) const;
   Leader as_leader(const Waypoint& ego, const Box& body, const Occupant& other, float gap) const;
   float follow(Waypoint& ego, const Leader& leader) const;
-  // and in junction_costs.cpp.
+  // in junction_costs.cpp,
   float meet_at_conflicts(Waypoint& ego, float last_s) const;
-  float meet(Waypoint& ego, const Meeting& with, float last_way) const;
-  float cost_of_going_first(const Waypoint& ego, const Meeting& with, float braking) const;
+  float meet(Waypoint& ego, const Meeting& with, float edge, float last_way) const;
+  float cost_of_heading_for(const Waypoint& ego, const Meeting& with, float edge) const;
+  float cost_of_waiting_on_entry(const Waypoint& ego, const Meeting& with) const;
+  bool may_edge_in(const Waypoint& ego) const;
   float way_to_give_way(const Waypoint& ego) const;
+  // and in priority_costs.cpp.
+  float cost_of_going_first(const Waypoint& ego, const Meeting& with, float braking) const;
+  float cost_of_startling(const Waypoint& ego, const Meeting& with, float last_way) const;
 
   float travelled(const Waypoint& ego) const { return ego.s - origin_.along; }
   // Metres by which the ego's line at `s` lies left of its lane's.

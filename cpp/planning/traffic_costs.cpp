@@ -8,14 +8,15 @@ namespace lanewise {
 namespace {
 
 // Costs for each second, and for each metre
-constexpr float kGrazingCost = 1500;   // inside another's margin
-constexpr float kCrowdingCost = 150;   // inside the wider one that the ego leaves as it swerves
-constexpr float kTailgatingCost = 12;  // that the ego is nearer to its leader than half its headway
+constexpr float kGrazingCost = 1500;  // inside another's margin
+constexpr float kCrowdingCost = 150;  // inside the wider one that the ego leaves as it swerves
+constexpr float kTailgatingCost = 6;  // that the ego is nearer to its leader than half its headway
 
 constexpr float kCuttingInCost = 50;  // for each metre that a new follower lacks to be safe
-constexpr float kRudeTime = 8;        // s at the speed limit, for each second of a rude lane change
+constexpr float kRudeTime = 10;       // s at the speed limit, for each second of a rude lane change
 
-constexpr float kAlong = 0.7f;  // cosine
+constexpr float kBoldness = 0.9f;  // m/s^2, in the greatest haste
+constexpr float kAlong = 0.7f;     // cosine
 
 // How far two boxes reach into each other; negative if they are apart.
 float depth_of_overlap(const Box& a, const Box& b) {
@@ -99,7 +100,8 @@ float SearchSpace::meet_traffic(Waypoint& ego, const Box& body) const {
   }
   if (behind.gap < kInfinity && std::abs(ego.lane - ego.offset) > 1) {
     const float rude =
-        max(patience_.to_overtake * rudeness(ego.speed, behind), sure_rudeness(ego.speed, behind));
+        max(patience_.to_overtake * rudeness(ego.speed, behind, kBoldness * patience_.haste),
+            sure_rudeness(ego.speed, behind));
     // It is no less rude in slow traffic, where a second is worth little.
     constexpr float kSlowest = 20;  // m/s
     cost += style_.caution * kRudeTime * max(ego.outlook, kSlowest) * rude * kPlanningStep;
