@@ -48,6 +48,24 @@ def scene(speed, *others, seconds=2.0, y=0.0, oncoming=False, goal=900, own=None
     }
 
 
+def crossing(ego, *others, **fields):
+    """The ego's side road runs north, across a main road. They meet at s = 100 on both."""
+    lanes = [
+        {"id": "main", "center": [(-100, 0), (200, 0)], "priority": 1, "speed_limit": 14},
+        {"id": "side", "center": [(0, -100), (0, 100)], "speed_limit": 14},
+    ]
+    return {
+        "name": "map",
+        "map": lanes,
+        "ego": {"lane": "side", **ego},
+        "goal": {"sections": [{"lane": "side", "start": 130, "end": 150}]},
+        "placed": others,
+        "vehicles": 1 + len(others),
+        "time_limit": 20,
+        **fields,
+    }
+
+
 def measured(scenario, driver=None, seed=0, others=()):
     """The episode's result. `others` are the behaviors of the vehicles 1, 2 and so on."""
     scenario = lw.make_scenario(scenario)

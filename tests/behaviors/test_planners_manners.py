@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scenes import run
-from worked_scenes import NOSE, Scripted, car, measured, scene
+from worked_scenes import NOSE, Scripted, car, crossing, measured, scene
 
 import lanewise as lw
 
@@ -112,20 +112,29 @@ def test_it_passes_a_parked_car_once_the_oncoming_lane_is_free(planner, oncoming
 
 @pytest.mark.parametrize("x", range(-70, -20, 10))
 def test_it_gives_way_to_a_car_that_never_brakes(planner, x):
-    lanes = [
-        {"id": "main", "center": [(-100, 0), (200, 0)], "priority": 1, **STREET},
-        {"id": "side", "center": [(0, -100), (0, 100)], **STREET},
-    ]
-    scenario = {
-        "name": "map",
-        "map": lanes,
-        "ego": {"lane": "side", "s": 55, "speed": 10},
-        "goal": {"sections": [{"lane": "side", "start": 130, "end": 150}]},
-        "placed": [car(x, 12)],
-        "vehicles": 2,
-        "time_limit": 20,
-    }
-    assert_clean(scenario, planner)
+    assert_clean(crossing({"s": 55, "speed": 10}, car(x, 12)), planner)
+
+
+@pytest.mark.parametrize("x", range(-70, -20, 10))
+def test_it_does_not_pull_out_before_a_driver_who_would_have_to_stop_hard(planner, x):
+    driver = {"name": "idm", "desired_speed": 12}
+    assert_clean(crossing({"s": 90, "speed": 0}, car(x, 12, behavior=driver)), planner)
+
+
+@pytest.mark.parametrize(
+    ("seed", "fault"),
+    [
+        pytest.param(7061, "collision", id="a car that will come round the ring again"),
+        pytest.param(60120, "collision", id="a conflict with no room at its edge"),
+        pytest.param(7080, "people_cut_off", id="a person at the far side of wide stripes"),
+        pytest.param(60030, "red_lights", id="a late stop with the bumper over the line"),
+        pytest.param(5008, "max_braking", id="an oncoming car that may or may not turn"),
+    ],
+)
+def test_lattice_copes_with_a_trap_in_a_town(seed, fault):
+    result = measured("town", lw.load_behavior("lattice"), seed)
+    assert result.outcome == "success"
+    assert fault not in {each.metric for each in result.events}
 
 
 def test_it_brakes_early_for_a_faster_car_rather_than_cut_in_before_it(planner):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scenes import Steady
-from worked_scenes import NOSE, Scripted, car, measured, scene
+from worked_scenes import NOSE, Scripted, car, crossing, measured, scene
 
 import lanewise as lw
 from lanewise.benchmark.metrics import METRICS
@@ -338,6 +338,19 @@ def test_cutting_in_before_a_driver_is_discourteous(behind, courtesy):
     )
 
 
+@pytest.mark.parametrize(("x", "courtesy"), [(-45, 0), (-95, 1)])
+def test_so_is_pulling_out_before_one_who_then_has_to_stop(x, courtesy):
+    """After 1.5 s the ego's nose is in the main road, where it stays.
+
+    The driver is then 22 or 72 m from it, where IDM asks for 1.7 (63 / 22)² or 1.7 (63 / 72)² m/s².
+    """
+    driver = car(x, 12, behavior={"name": "idm", "desired_speed": 12})
+    pulling_out = Scripted(lambda time: (2 if time < 1.5 else -2, 0))
+    result = measured(crossing({"s": 93, "speed": 0}, driver, time_limit=12), pulling_out)
+    assert (result.outcome, result.values["courtesy"]) == ("timeout", courtesy)
+    assert result.values["forced_braking"] > 1
+
+
 def person(y, heading):
     return car(200, 1.0, y, heading) | {"length": 0.5, "width": 0.5}
 
@@ -348,10 +361,10 @@ def person(y, heading):
 )
 def test_a_person_who_comes_up_to_the_lane_has_to_be_let_across(y, heading, color, count):
     """The front reaches the stripes after 3.1 s, when the person is at `y`."""
-    crossing = {"crosswalks": [{"start": (200, -2), "end": (200, 6), "light": "a"}]}
-    crossing["lights"] = [{"id": "a", "cycle": [(color, 60)]}]
+    stripes = {"crosswalks": [{"start": (200, -2), "end": (200, 6), "light": "a"}]}
+    stripes["lights"] = [{"id": "a", "cycle": [(color, 60)]}]
     walker = person(y - 3.1 * heading, heading * np.pi / 2)
-    values = measured(arriving(30, walker, **crossing)).values
+    values = measured(arriving(30, walker, **stripes)).values
     assert (values["people_cut_off"], values["score"]) == (count, approx(100 - 25 * count))
 
 
