@@ -338,17 +338,17 @@ def test_cutting_in_before_a_driver_is_discourteous(behind, courtesy):
     )
 
 
-@pytest.mark.parametrize(("x", "courtesy"), [(-45, 0), (-95, 1)])
-def test_so_is_pulling_out_before_one_who_then_has_to_stop(x, courtesy):
-    """After 1.5 s the ego's nose is in the main road, where it stays.
+@pytest.mark.parametrize(("x", "braking", "courtesy"), [(-45, 5, 0), (-75, 2.2, 1)])
+def test_so_is_creeping_out_before_one_who_then_has_to_stop(x, braking, courtesy):
+    """After 1.2 s the ego's nose is in the main road, where it stays.
 
-    The driver is then 22 or 72 m from it, where IDM asks for 1.7 (63 / 22)² or 1.7 (63 / 72)² m/s².
+    The driver is then 25 or 55 m from it. IDM asks for 1.7 (63 / 25)² and gives 5 m/s², or it asks
+    for 1.7 (63 / 55)².
     """
     driver = car(x, 12, behavior={"name": "idm", "desired_speed": 12})
-    pulling_out = Scripted(lambda time: (2 if time < 1.5 else -2, 0))
-    result = measured(crossing({"s": 93, "speed": 0}, driver, time_limit=12), pulling_out)
-    assert (result.outcome, result.values["courtesy"]) == ("timeout", courtesy)
-    assert result.values["forced_braking"] > 1
+    creeping = Scripted(lambda time: (0 if time < 4 else -2, 0))
+    values = measured(crossing({"s": 94, "speed": 0.5}, driver, time_limit=12), creeping).values
+    assert (values["forced_braking"], values["courtesy"]) == (approx(braking, abs=0.4), courtesy)
 
 
 def person(y, heading):
