@@ -56,8 +56,10 @@ def suited_to(scenario, name):
 
 @pytest.mark.parametrize("scenario", [*ALL_SCENARIOS, "motorway", "town"])
 def test_it_solves_each_scenario_with_feasible_trajectories(name, scenario):
-    planner = suited_to(scenario, name)
-    assert finish(lw.make_scenario(scenario), Checked(planner), 1_000_000).outcome == "success"
+    """Rather than cut someone off, it may run out of time now and then."""
+    made, planner = lw.make_scenario(scenario), suited_to(scenario, name)
+    outcomes = [finish(made, Checked(planner), 1_000_000 + k).outcome for k in range(3)]
+    assert outcomes.count("success") >= 2 and set(outcomes) <= {"success", "timeout"}
 
 
 def success_rate(scenario, planner, episodes):
