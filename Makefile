@@ -65,19 +65,24 @@ test-oldest: build/oldest/.built
 		--ignore-glob 'tests/behaviors/test_careful*'
 
 # The second build is for ThreadSanitizer. It is also AVX2 throughout, and has to give the same bits.
-build/native/batch_test: OPTIONS := -DCMAKE_BUILD_TYPE=Release -DLANEWISE_WERROR=ON
-build/threads/batch_test: OPTIONS := -DLANEWISE_SANITIZE=thread -DLANEWISE_PORTABLE=ON \
+build/native/.built: OPTIONS := -DCMAKE_BUILD_TYPE=Release -DLANEWISE_WERROR=ON
+build/threads/.built: OPTIONS := -DLANEWISE_SANITIZE=thread -DLANEWISE_PORTABLE=ON \
 	-DCMAKE_CXX_FLAGS='-O2 $(if $(filter x86_64,$(shell uname -m)),-mavx2)'
 
-build/%/batch_test: CMakeLists.txt $(CPP)
+build/native/.built build/threads/.built: CMakeLists.txt $(CPP)
 	cmake -S . -B $(@D) $(OPTIONS)
 	cmake --build $(@D) --parallel 2
 	touch $@
 
-test-native: build/native/batch_test build/threads/batch_test
-	build/native/batch_test > build/native/printed
-	build/threads/batch_test > build/threads/printed
-	diff build/native/printed build/threads/printed
+# Runs every native test of the build in the folder $1, and keeps what each prints.
+NATIVE_TESTS := $(basename $(notdir $(wildcard cpp/tests/*_test.cpp)))
+run_native = for test in $(NATIVE_TESTS); do \
+	$1/$$test > $1/$$test.txt || { cat $1/$$test.txt; exit 1; }; done
+
+test-native: build/native/.built build/threads/.built
+	$(call run_native,build/native)
+	$(call run_native,build/threads)
+	diff build/native/batch_test.txt build/threads/batch_test.txt
 
 # The portable build under AddressSanitizer and UBSan, beside the packages of .venv. Needs GCC.
 SANITIZED := LD_PRELOAD='$(foreach name,asan stdc++,$(shell $(CXX) -print-file-name=lib$(name).so))' \
