@@ -24,9 +24,8 @@ if(NOT MSVC)
   target_compile_options(core PUBLIC
     -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd
     -Wall -Wextra -Wshadow -Wfloat-conversion $<$<BOOL:${LANEWISE_WERROR}>:-Werror>)
-  # The exception is learning, whose matrix products they make twice as fast.
-  file(GLOB learning_sources CONFIGURE_DEPENDS cpp/learning/*.cpp)
-  set_source_files_properties(${learning_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+  # The exception is training's matrix product, which they make twice as fast.
+  set_source_files_properties(cpp/learning/matrix.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 endif()
 if(LANEWISE_PORTABLE)
   target_compile_definitions(core PUBLIC LANEWISE_PORTABLE)

@@ -12,7 +12,7 @@ SOURCE = Path(__file__).parents[1] / "src" / "lanewise"
 LAYERS = """common fileio maps world recordings observers behaviors policies rewards scenarios
     rendering envs sb3 loading hosts training benchmark diagnostics cli"""
 CORE_LAYERS = """runtime math map world motion driving simulation measuring observers actions
-    rewards batch planning bindings tests"""
+    rewards batch learning planning bindings tests"""
 
 
 def test_the_public_names_are_these():

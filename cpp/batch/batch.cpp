@@ -103,13 +103,12 @@ void Batch::observe(BatchOutput out) {
 }
 
 void Batch::step(std::span<const double> actions, BatchOutput out, std::span<const Plan> plans) {
-  check_filled();
   if (std::ssize(actions) != static_cast<std::ptrdiff_t>(rows()) * agent().action_width()) {
     throw std::invalid_argument("one action for each row");
   }
   if (!plans.empty() && size() > 1) throw std::invalid_argument("plans are for one world");
   if (agent().actions) agent().actions->check(actions);
-  if (has_traffic_agents_) let_traffic_decide();
+  prepare_step();
   std::fill_n(out.terms, static_cast<std::ptrdiff_t>(reward_term_count()) * rows(), 0.0);
 
   // A large batch does not fit in the cache. So each step begins with the worlds that the last one
@@ -120,25 +119,22 @@ void Batch::step(std::span<const double> actions, BatchOutput out, std::span<con
   };
   pool_.for_each(size(), [&](int turn) {
     const int index = index_of(turn);
+    if (settings_.at_end == AtEnd::kStop && !is_running(index)) {
+      return take_turn(index, actions, plans, *entries_[index].world, out);
+    }
     prefetch(entries_[index_of(turn + 2)].world.get(), sizeof(World));  // it locates its arrays
     const World& upcoming = *entries_[index_of(turn + 1)].world;
     upcoming.order.prefetch();
     upcoming.junctions.store.prefetch(0, 1);
     // Another thread may be changing its ego's slot, which is mostly among the first.
     prefetch(&upcoming.users.mission[0], kVectorWidth * sizeof(Mission));
-    if (is_running(index) || settings_.at_end == AtEnd::kContinue) {
-      advance(index, actions, plans, upcoming, out);
-    } else if (settings_.at_end == AtEnd::kRestart) {
-      upcoming.users.store.prefetch(0, 1);
-      start(index, next_episode_seed(entries_[index].seed), out);
-    } else {
-      seats_[index].slot = kNone;
-      report(index, out);
-    }
+    take_turn(index, actions, plans, upcoming, out);
   });
 }
 
-void Batch::let_traffic_decide() {
+bool Batch::prepare_step() {
+  check_filled();
+  if (!has_traffic_agents_) return false;
   std::vector<World*> worlds;
   for (int index = 0; index < size(); ++index) {
     World& world = *entries_[index].world;
@@ -146,6 +142,20 @@ void Batch::let_traffic_decide() {
     if (is_stepped && world.has_traffic_agents()) worlds.push_back(&world);
   }
   decide_for_traffic(worlds, &pool_);
+  return true;
+}
+
+void Batch::take_turn(int index, std::span<const double> actions, std::span<const Plan> plans,
+                      const World& upcoming, BatchOutput out) {
+  if (is_running(index) || settings_.at_end == AtEnd::kContinue) {
+    advance(index, actions, plans, upcoming, out);
+  } else if (settings_.at_end == AtEnd::kRestart) {
+    upcoming.users.store.prefetch(0, 1);
+    start(index, next_episode_seed(entries_[index].seed), out);
+  } else {
+    for (int row = index; row < rows(); row += size()) seats_[row].slot = kNone;
+    report(index, out);
+  }
 }
 
 void Batch::start(int index, std::uint64_t seed, BatchOutput out) {
@@ -212,10 +222,12 @@ void Batch::report(int index, BatchOutput out) {
   for (std::ptrdiff_t row = index; row < rows(); row += size()) {
     Seat& seat = seats_[row];
     float* const features = out.features + row * feature_count;
-    bool* const action_mask = out.action_mask + row * choices;
+    bool* const action_mask = out.action_mask ? out.action_mask + row * choices : nullptr;
     if (seat.slot == kNone) {
-      std::fill_n(features, feature_count, 0.0f);
-      std::fill_n(action_mask, choices, false);
+      if (out.clears_empty_seats) {
+        std::fill_n(features, feature_count, 0.0f);
+        if (action_mask) std::fill_n(action_mask, choices, false);
+      }
       seat.outcome = Outcome::kRunning;
     } else {
       const World& seen = as_perceived(*entry.world, seat.slot, entry.perceived);

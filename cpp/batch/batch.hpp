@@ -24,10 +24,11 @@ inline constexpr int kMostPlayersPerSeat = 8;
 
 // The caller's arrays. The rows of seats without a player are zeros.
 struct BatchOutput {
-  float* features;    // (rows, feature_count)
-  bool* action_mask;  // (rows, choices)
-  double* terms;      // (reward terms, rows), so that each term is one array
-  Outcome* outcomes;  // (rows,)
+  float* features;                 // (rows, feature_count)
+  bool* action_mask;               // (rows, choices), or null
+  double* terms;                   // (reward terms, rows), so that each term is one array
+  Outcome* outcomes;               // (rows,)
+  bool clears_empty_seats = true;  // or else their features and masks are left as they are
 };
 
 // What a step does with a world whose players have all finished.
@@ -50,6 +51,8 @@ class Batch {
   const AgentInterface& agent() const { return settings_.agent; }
   int size() const { return static_cast<int>(entries_.size()); }
   int rows() const { return static_cast<int>(seats_.size()); }
+  ThreadPool& pool() { return pool_; }
+  void set_at_end(AtEnd at_end) { settings_.at_end = at_end; }
   World& world(int index);
   // The seed that a world's episode was started with.
   std::uint64_t seed(int index) const { return entries_[index].seed; }
@@ -79,6 +82,15 @@ class Batch {
   // has meters or learned traffic.
   void step(std::span<const double> actions, BatchOutput out, std::span<const Plan> plans = {});
 
+  // The two parts of `step`, for a caller that lets each world go at its own pace. The first
+  // returns whether there is learned traffic, for which it has to be called before every step.
+  bool prepare_step();
+  // May be called for several worlds at once. The actions have to be fit. Only the players of the
+  // world get their `terms` written.
+  void step_world(int index, std::span<const double> actions, BatchOutput out) {
+    take_turn(index, actions, {}, *entries_[index].world, out);
+  }
+
  private:
   struct Entry {
     std::shared_ptr<World> world;
@@ -99,7 +111,8 @@ class Batch {
 
   void put(int index, std::shared_ptr<World> world, std::shared_ptr<const Reward> reward);
   void check_filled() const;
-  void let_traffic_decide();
+  void take_turn(int index, std::span<const double> actions, std::span<const Plan> plans,
+                 const World& upcoming, BatchOutput out);
   void start(int index, std::uint64_t seed, BatchOutput out);
   void advance(int index, std::span<const double> actions, std::span<const Plan> plans,
                const World& upcoming, BatchOutput out);

@@ -3,33 +3,14 @@
 
 #include <pybind11/functional.h>
 
-#include <mutex>
-
 #include "batch/learned_traffic.hpp"
 #include "bindings/bindings.hpp"
+#include "bindings/guarded_batch.hpp"
 #include "runtime/interruption.hpp"
 
 namespace lanewise {
 
 namespace {
-
-struct InUse : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// A batch works without the GIL, so it has to keep a second Python thread out by itself.
-struct GuardedBatch : Batch {
-  using Batch::Batch;
-  explicit GuardedBatch(const Batch& original) : Batch(original) {}
-
-  std::unique_lock<std::mutex> enter() {
-    std::unique_lock lock(mutex, std::try_to_lock);
-    if (!lock) throw InUse("the environment is in use by another thread");
-    return lock;
-  }
-
-  std::mutex mutex;
-};
 
 using Results = std::tuple<py::array_t<float>, py::array_t<bool>, py::array_t<double>,
                            py::array_t<std::uint8_t>>;
@@ -157,6 +138,13 @@ void bind_batch(py::module_& module) {
                        [&](BatchOutput out) { batch.reset(chosen.data(), seeds.data(), out); });
           },
           "chosen"_a, "seeds"_a)
+      .def(
+          "set_at_end",
+          [](Self& batch, AtEnd at_end) {
+            const auto lock = batch.enter();
+            batch.set_at_end(at_end);
+          },
+          "at_end"_a)
       .def("observe",
            [](Self& batch) { return run(batch, [&](BatchOutput out) { batch.observe(out); }); })
       .def(

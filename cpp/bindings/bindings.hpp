@@ -143,6 +143,7 @@ void bind_agent_parts(py::module_& module);
 void bind_agent(py::module_& module);
 void bind_scene(py::module_& module);
 void bind_batch(py::module_& module);
+void bind_learning(py::module_& module);
 void bind_planning(py::module_& module);
 
 }  // namespace lanewise

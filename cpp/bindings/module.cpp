@@ -18,5 +18,6 @@ PYBIND11_MODULE(_core, module) {
   lanewise::bind_agent(module);
   lanewise::bind_scene(module);
   lanewise::bind_batch(module);
+  lanewise::bind_learning(module);
   lanewise::bind_planning(module);
 }

@@ -18,9 +18,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Indices that a thread takes at a time: many at first, which keeps the threads off each other's
-// cache lines, and then fewer, so that they finish together.
-constexpr int kLargestChunk = 128, kSmallestChunk = 8;
 constexpr auto kUninterrupted = std::chrono::milliseconds(50);
 // Waking a thread can take as long as a small batch's step, and the next step often follows soon.
 constexpr auto kSpinTime = std::chrono::microseconds(200);
@@ -35,7 +32,9 @@ void spin_until(Condition holds) {
 }  // namespace
 
 ThreadPool::ThreadPool(int threads) : process_id_(getpid()) {
-  for (int k = 1; k < threads; ++k) workers_->threads.emplace_back(&Workers::serve, workers_.get());
+  for (int k = 1; k < threads; ++k) {
+    workers_->threads.emplace_back(&Workers::serve, workers_.get(), k);
+  }
 }
 
 // A forked process inherits the pool without its threads. It works alone and never waits for them.
@@ -47,18 +46,18 @@ ThreadPool::~ThreadPool() {
 
 void ThreadPool::run(Job job) {
   Workers& workers = *workers_;
-  const bool is_shared = workers.size() > 1 && job.count > 2 * kSmallestChunk && !forked();
+  const bool is_shared = workers.size() > 1 && job.count >= 2 * job.smallest_chunk && !forked();
   workers.job = job;
   workers.next_index = 0;
   if (is_shared) {
     const std::lock_guard lock(workers.mutex);
-    workers.busy = workers.size() - 1;
+    workers.is_open = true;
     ++workers.jobs_begun;
     workers.started.notify_all();
   }
   std::exception_ptr interruption;
   try {
-    for (auto due = Clock::now() + kUninterrupted; workers.take_chunk();) {
+    for (auto due = Clock::now() + kUninterrupted; workers.take_chunk(0);) {
       if (Clock::now() < due) continue;
       allow_interruption();
       due = Clock::now() + kUninterrupted;
@@ -68,10 +67,12 @@ void ThreadPool::run(Job job) {
     workers.next_index = job.count;
   }
   if (is_shared) {
+    // A thread that has not joined by now, as on a busy machine, is not waited for.
     const auto is_done = [&] { return workers.busy == 0; };
     spin_until(is_done);
     std::unique_lock lock(workers.mutex);
     workers.finished.wait(lock, is_done);
+    workers.is_open = false;
   }
   if (interruption) std::rethrow_exception(interruption);
 }
@@ -85,25 +86,28 @@ ThreadPool::Workers::~Workers() {
   for (std::thread& thread : threads) thread.join();
 }
 
-void ThreadPool::Workers::serve() {
-  for (std::uint64_t jobs_done = 0;; ++jobs_done) {
-    spin_until([&] { return jobs_begun > jobs_done; });
+void ThreadPool::Workers::serve(int thread) {
+  for (std::uint64_t jobs_seen = 0;;) {
+    spin_until([&] { return jobs_begun > jobs_seen; });
     std::unique_lock lock(mutex);
-    started.wait(lock, [&] { return stopping || jobs_begun > jobs_done; });
+    started.wait(lock, [&] { return stopping || jobs_begun > jobs_seen; });
     if (stopping) return;
+    jobs_seen = jobs_begun;
+    if (!is_open) continue;
+    ++busy;
     lock.unlock();
-    while (take_chunk()) continue;
+    while (take_chunk(thread)) continue;
     lock.lock();
     if (--busy == 0) finished.notify_one();
   }
 }
 
 // False if none was left.
-bool ThreadPool::Workers::take_chunk() {
+bool ThreadPool::Workers::take_chunk(int thread) {
   const int share = (job.count - next_index) / (2 * size());
-  const int chunk = std::clamp(share, kSmallestChunk, kLargestChunk);
+  const int chunk = std::clamp(share, job.smallest_chunk, job.largest_chunk);
   const int first = next_index.fetch_add(chunk), end = std::min(first + chunk, job.count);
-  for (int index = first; index < end; ++index) job.call(job.work, index);
+  for (int index = first; index < end; ++index) job.call(job.work, index, thread);
   return first < end;
 }
 

@@ -7,6 +7,8 @@ from learners import MODES, VARIANTS, Counter, trainer_for, vectorised
 import lanewise as lw
 from lanewise.training.trainers.ppo import advantages_of
 
+RANDOM = np.random.default_rng(0)
+
 
 def test_advantages_by_hand():
     """Three environments: one runs on, one terminates and one is truncated, after two steps."""
@@ -29,7 +31,7 @@ def test_a_truncation_bootstraps_from_the_final_observation_and_a_termination_do
     ppo = trainer_for(vectorised(Counter, 1, mode), algo=algo, reward={"discount": 0.5, "scale": 1})
     ppo.network.encode = lambda features: features
     ppo.network.value = lambda activations: activations.critics_inputs @ torch.tensor([1000.0, 8.0])
-    rollout = ppo.collect()
+    rollout = ppo.collect(RANDOM)
     final = 1000 + 3 * 8  # the value of episode 1 after step 3
     terminated = [1 + 5 + 25, 10 + 50, 100]
     truncated = [31 + final / 8, 60 + final / 4, 100 + final / 2]
@@ -66,12 +68,12 @@ def test_an_update_sees_the_probabilities_that_the_actor_acted_on(variant):
     )
     for each in ppo.network.parameters():
         each += 0.3 * torch.randn_like(each)
-    ppo.collect()
-    first_memory, rollout = ppo.memory, ppo.collect()
+    ppo.collect(RANDOM)
+    first_memory, rollout = ppo.memory, ppo.collect(RANDOM)
     assert rollout.starting[1:].any()
-    for batch, memory in ppo._minibatches(rollout, first_memory):
-        activations = ppo.network.activations(batch.features, batch.starting, memory)
-        outputs = ppo.network.layers.finish(activations.embedding)
+    for chosen in ppo.minibatches(rollout, RANDOM):
+        batch, memory = ppo.select(rollout, first_memory, chosen)
+        outputs = ppo.network.activations(batch.features, batch.starting, memory).outputs
         logs, _ = ppo.network.assess(outputs, batch.actions.flatten())
         torch.testing.assert_close(logs, batch.log_probabilities.flatten(), atol=1e-4, rtol=0)
 

@@ -56,10 +56,10 @@ class Batch:
         threads = whole_number("threads", threads, 1, MOST_THREADS)
         self.native = core.Batch(spec.native, self.size, core.AtEnd.RESTART, self.seats, threads)
         self._spec, self._self_play = spec, self_play
-        self._needs_python = spec.has_python_observer or bool(spec.reward.functions)
+        self.needs_python = spec.has_python_observer or bool(spec.reward.functions)
         self._rewards: dict[Weights, core.Reward] = {}
         self._scenes = np.empty(self.size, object)  # of the running episodes
-        self._has_sets = False
+        self._has_sets, self._restarts = False, True
         for first, scenario in enumerate(spec.scenarios):
             scene = scenario.scene_for(0)
             self._set_scene(slice(first, None, len(spec.scenarios)), scene)
@@ -96,7 +96,7 @@ class Batch:
                 self._draw_scenes(chosen, seeds)
             report = Report(*self.native.reset(chosen, seeds))
             self._has_begun = True
-            if self._needs_python:
+            if self.needs_python:
                 report = self._observed_in_python(report, chosen, np.zeros(self.rows, bool))
         self._is_torn = self._is_torn and not chosen.all()
         return report
@@ -107,11 +107,23 @@ class Batch:
             raise gymnasium.error.ResetNeeded("the last call did not finish: call reset()")
         values = self._spec.actions.checked(actions, (self.rows,))
         with self._moving():
-            if self._has_sets and (ended := ~self.native.running()).any():
-                self._draw_scenes(ended, self.next_seeds())
-            if self._needs_python:
+            self._draw_next_scenes()
+            if self.needs_python:
                 return self._step_with_python(np.asarray(actions), values)
             return Report(*self.native.step(values))
+
+    def roll_out(self, rollout: core.Rollout) -> None:
+        """Drive a rollout that has begun to its end. It cannot call a Python observer or reward."""
+        is_done = False
+        with self._moving():
+            while not is_done:
+                self._draw_next_scenes()
+                is_done = rollout.advance(pause_at_ends=self._has_sets)
+
+    def stop_at_ends(self, stops: bool) -> None:
+        """Whether a world whose episode has ended waits for a reset."""
+        self.native.set_at_end(core.AtEnd.STOP if stops else core.AtEnd.RESTART)
+        self._restarts = not stops
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = copy.copy(self)  # the spec and the scenes are constant
@@ -126,6 +138,10 @@ class Batch:
         except BaseException as error:
             self._is_torn |= not isinstance(error, core.InUse)
             raise
+
+    def _draw_next_scenes(self) -> None:
+        if self._has_sets and self._restarts and (ended := ~self.native.running()).any():
+            self._draw_scenes(ended, self.next_seeds())
 
     def _draw_scenes(self, chosen: Flags, seeds: Seeds) -> None:
         scenarios = self._spec.scenarios

@@ -79,6 +79,9 @@ class Environments(abc.ABC):
     def step(self, actions: NDArray[Any]) -> Step:
         """`actions` are in the environments' own units."""
 
+    def stop_at_ends(self, stops: bool) -> None:  # noqa: B027
+        """Say that a world may rest after its episode, since nobody needs the next one."""
+
     @abc.abstractmethod
     def for_evaluation(self, episodes: int) -> "Environments":
         """Others like these for `episodes` of each scenario, or these if no more can be made."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lanewise.common.checks import Floats
 from lanewise.envs.batch import Flags
@@ -31,9 +32,15 @@ class EpisodeLog:
         """Add a step. Only episodes that end in the `counted` rows enter the figures."""
         self.running = self.running * ~step.starting + step.rewards
         if (ended := (step.ended & step.acted & counted).nonzero()[0]).size:
-            scenarios = self._scenario_of[ended]
-            np.add.at(self.returns, scenarios, self.running[ended])
-            np.add.at(self.outcomes, (scenarios, step.outcomes[ended]), 1)
+            self._count(ended, self.running[ended], step.outcomes[ended])
+
+    def record_stacked(self, steps: Step) -> None:
+        """Add several steps, whose arrays are (steps, rows)."""
+        sums, carried = np.empty_like(steps.rewards), ~steps.starting
+        for index, rewards in enumerate(steps.rewards):
+            sums[index] = self.running = self.running * carried[index] + rewards
+        ended = np.flatnonzero(steps.ended & steps.acted)
+        self._count(ended % len(self.running), sums.take(ended), steps.outcomes.take(ended))
 
     def drain(self) -> dict[str, Any]:
         """The figures of all episodes since the last call, and under `scenarios` of each's own."""
@@ -42,6 +49,11 @@ class EpisodeLog:
         figures["scenarios"] = dict(zip(self._labels, each, strict=False))
         self.returns[:] = self.outcomes[:] = 0
         return figures
+
+    def _count(self, rows: NDArray[np.intp], returns: Floats, outcomes: NDArray[np.uint8]) -> None:
+        scenarios = self._scenario_of[rows]
+        np.add.at(self.returns, scenarios, returns)
+        np.add.at(self.outcomes, (scenarios, outcomes), 1)
 
 
 def _figures(returns: float, outcomes: Floats) -> dict[str, Any]:

@@ -33,9 +33,11 @@ def evaluate(
     favour the short ones. In self-play, the figures count each player of each episode.
     """
     log, total = EpisodeLog(envs.count, envs.labels), episodes * max(len(envs.labels), 1)
+    envs.stop_at_ends(True)
     for done in range(0, total, envs.worlds):
         envs.reset(first_seed + done)
         _drive_first_episodes(policy, envs, min(total - done, envs.worlds), log)
+    envs.stop_at_ends(False)
     return log.drain()
 
 

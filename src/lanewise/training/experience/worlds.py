@@ -3,11 +3,12 @@
 import collections
 import math
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lanewise.common.native import core
 from lanewise.envs.batch import TRAINING_SEEDS, Batch, Flags, seats_of
 from lanewise.envs.spec import EnvSpec
 from lanewise.observers.observer import Features
@@ -17,6 +18,15 @@ from lanewise.training.experience.environments import Environments, Seeds, Step
 from lanewise.world.outcome import OUTCOMES, Outcome
 
 _TIMEOUT = OUTCOMES.index(Outcome.TIMEOUT)
+
+
+class Experience(NamedTuple):
+    """A rollout in the core. Each array is (steps, rows, ...)."""
+
+    steps: Step
+    actions: NDArray[Any]  # as the network drew them
+    log_probabilities: NDArray[np.float32]
+    values: NDArray[np.float32]  # with one more step
 
 
 class Worlds(Environments):
@@ -48,24 +58,29 @@ class Worlds(Environments):
         self._take_seats(self._reset(first_seed), np.ones(self.count, bool))
 
     def step(self, actions: NDArray[Any]) -> Step:
-        report = self.batch.step(actions)
-        ended = report.outcomes != 0
-        step = Step(
-            self.features,
-            self.starting,
-            ~self.resting,
-            report.terms.sum(axis=0),
-            ended & (report.outcomes != _TIMEOUT),
-            ended,
-            report.features,
-            report.outcomes,
+        features, _, terms, outcomes = self.batch.step(actions)
+        before, acted = (self.features, self.starting), ~self.resting
+        self._remember(actions[None], acted[None])
+        self._take_seats(features, may_start=self.resting)
+        return Step(*before, acted, terms.sum(axis=0), *_ends(outcomes), features, outcomes)
+
+    def roll_out(self, rollout: core.Rollout, seed: int) -> Experience:
+        """Let the core's network drive. Most arrays are the rollout's own, which it will reuse."""
+        rollout.begin(self.features, seed)
+        self.batch.roll_out(rollout)
+        features, acted, drawn, logs, values, rewards, outcomes = rollout.experience()
+        acted, outcomes = acted[:-1], outcomes[:-1]
+        drawn = drawn[:-1, :, 0].astype(np.int64) if self.action_space.choices else drawn[:-1]
+        starting = np.concatenate([self.starting[None], acted[1:] & ~acted[:-1]])
+        self._remember(self.action_space.scaled(drawn), acted)
+        self._take_seats(features[-1].copy(), may_start=~acted[-1])
+        steps = Step(
+            features[:-1], starting, acted, rewards[:-1], *_ends(outcomes), features[1:], outcomes
         )
-        self._ages = (self._ages + 1) * step.acted.reshape(self.seats, -1).any(axis=0)
-        self._actions.append(actions)
-        for _ in range(len(self._actions) - self._ages.max()):
-            self._actions.popleft()
-        self._take_seats(report.features, may_start=self.resting)
-        return step
+        return Experience(steps, drawn, logs[:-1], values)
+
+    def stop_at_ends(self, stops: bool) -> None:
+        self.batch.stop_at_ends(stops)
 
     def for_evaluation(self, episodes: int) -> "Worlds":
         count = episodes * len(self.labels) * self.seats
@@ -103,7 +118,22 @@ class Worlds(Environments):
         seeds = np.arange(self.worlds, dtype=np.uint64) + np.uint64(first_seed)
         return self.batch.reset(np.ones(self.worlds, bool), seeds).features
 
+    def _remember(self, actions: NDArray[Any], acted: Flags) -> None:
+        """Note some steps (steps, rows), and forget those before the oldest running episode."""
+        was_running = acted.reshape(len(acted), self.seats, -1).any(axis=1)
+        since_restart = was_running[::-1].argmin(axis=0)
+        self._ages = np.where(was_running.all(axis=0), self._ages + len(acted), since_restart)
+        self._actions.extend(actions)
+        for _ in range(len(self._actions) - self._ages.max()):
+            self._actions.popleft()
+
     def _take_seats(self, features: Features, may_start: Flags) -> None:
         """A seat rests from its player's outcome until it is given another car."""
         playing = self.batch.playing()
         self._arrive(features, starting=may_start & playing, resting=~playing)
+
+
+def _ends(outcomes: NDArray[np.uint8]) -> tuple[Flags, Flags]:
+    """Where an episode has terminated, and where it has ended in any way."""
+    ended = outcomes != 0
+    return ended & (outcomes != _TIMEOUT), ended

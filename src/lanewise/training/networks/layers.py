@@ -33,8 +33,12 @@ class Normaliser(nn.Module):
     def update(self, features: Tensor) -> None:
         """Take in a batch (n, features)."""
         variance, mean = torch.var_mean(features[:, : self.size], dim=0, correction=0)
-        self.count += len(features)
-        share, shift = len(features) / self.count, mean - self.mean
+        self.take_in(len(features), mean, variance)
+
+    def take_in(self, count: int, mean: Tensor, variance: Tensor) -> None:
+        """Take in the statistics of a batch of `count`."""
+        self.count += count
+        share, shift = count / self.count, mean - self.mean
         self.variance += share * (variance - self.variance + (1 - share) * shift**2)
         self.mean += share * shift
         self.scale = self.variance.sqrt().clamp(min=SMALLEST_SCALE)
@@ -99,10 +103,14 @@ class Mlp(nn.ModuleList):
         hidden: Tensor = self._last[0].forward(embedding).relu_()
         return hidden
 
+    def output(self, hidden: Tensor) -> Tensor:
+        """Through the last layer."""
+        outputs: Tensor = self._last[-1].forward(hidden)
+        return outputs
+
     def finish(self, embedding: Tensor) -> Tensor:
         """Through the last two."""
-        outputs: Tensor = self._last[1].forward(self.last_hidden(embedding))
-        return outputs
+        return self.output(self.last_hidden(embedding))
 
     def forward(self, values: Tensor) -> Tensor:
         return self.finish(self.embed(values))

@@ -20,22 +20,31 @@ class Optimiser:
     saved = ("count", "mean", "mean_square")
 
     def __init__(self, parameters: Iterable[Tensor], rate: float, max_norm: float) -> None:
-        self._parameters, self._rate, self._max_norm = list(parameters), rate, max_norm
-        self._vector = nn.utils.parameters_to_vector(self._parameters).detach()
-        nn.utils.vector_to_parameters(self._vector, self._parameters)  # which become its views
+        self._parameters, self._rate, self.max_norm = list(parameters), rate, max_norm
+        self.vector = nn.utils.parameters_to_vector(self._parameters).detach()
+        nn.utils.vector_to_parameters(self.vector, self._parameters)  # which become its views
         self.count = 0
-        self.mean, self.mean_square = torch.zeros_like(self._vector), torch.zeros_like(self._vector)
+        self.mean, self.mean_square = torch.zeros_like(self.vector), torch.zeros_like(self.vector)
 
     def descend(self, loss: Tensor, progress: float) -> None:
+        self.descend_along(self.gradient(loss), progress)
+
+    def gradient(self, loss: Tensor) -> Tensor:
         parts = torch.autograd.grad(loss, self._parameters)
-        gradient = torch.cat([each.reshape(-1) for each in parts])
-        if (norm := gradient.dot(gradient).item() ** 0.5) > self._max_norm:
-            gradient *= self._max_norm / norm
-        self.count += 1
+        return torch.cat([each.reshape(-1) for each in parts])
+
+    def descend_along(self, gradient: Tensor, progress: float) -> None:
+        """It overwrites `gradient`."""
+        if (norm := gradient.dot(gradient).item() ** 0.5) > self.max_norm:
+            gradient *= self.max_norm / norm
         self.mean.lerp_(gradient, 1 - DECAYS[0])
         self.mean_square.lerp_(gradient.square_(), 1 - DECAYS[1])
+        rate, epsilon = self.count_step(progress)
+        self.vector.addcdiv_(self.mean, self.mean_square.sqrt().add_(epsilon), value=-rate)
+
+    def count_step(self, progress: float) -> tuple[float, float]:
+        """Count one more step. Returns its rate, and what it adds to the root mean square."""
+        self.count += 1
         # Both averages start at 0, and are short by these factors.
         mean_share, root_share = 1 - DECAYS[0] ** self.count, math.sqrt(1 - DECAYS[1] ** self.count)
-        rate = self._rate * (1 - progress) * root_share / mean_share
-        spread = self.mean_square.sqrt().add_(EPSILON * root_share)
-        self._vector.addcdiv_(self.mean, spread, value=-rate)
+        return self._rate * (1 - progress) * root_share / mean_share, EPSILON * root_share

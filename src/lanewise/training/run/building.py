@@ -20,14 +20,15 @@ from lanewise.training.trainers.dagger import Dagger
 from lanewise.training.trainers.dqn import Dqn
 from lanewise.training.trainers.fqf import Fqf
 from lanewise.training.trainers.iqn import Iqn
-from lanewise.training.trainers.ppo import Ppo
+from lanewise.training.trainers.native_ppo import make_ppo
 from lanewise.training.trainers.qrdqn import Qrdqn
 from lanewise.training.trainers.sac import Sac
 from lanewise.training.trainers.settings import ALGORITHMS, AlgorithmSettings, BcSettings, QSettings
 from lanewise.training.trainers.trainer import Trainer, TrainerContext
 
 TRAINERS: dict[str, Callable[[TrainerContext, Any], Trainer[Any]]] = {
-    each.__name__.lower(): each for each in (Ppo, Sac, Dqn, Qrdqn, Iqn, Fqf, Bc, Dagger)
+    "ppo": make_ppo,
+    **{each.__name__.lower(): each for each in (Sac, Dqn, Qrdqn, Iqn, Fqf, Bc, Dagger)},
 }
 
 
@@ -50,9 +51,8 @@ def build_trainer(experiment: Experiment) -> Trainer[Any]:
     architecture = algo.architecture(envs.features.shape[1], envs.action_space)
     examples = _examples(experiment, envs)
     envs.reset_for_training(seed_iteration(run.seed, 0, run.device))
-    context = TrainerContext(
-        envs, architecture, env_source.discount, env_source.reward_scale, device, examples
-    )
+    discount, scale = env_source.discount, env_source.reward_scale
+    context = TrainerContext(envs, architecture, discount, scale, device, examples, run.threads)
     trainer = TRAINERS[algo.name](context, algo)
     if init := experiment.init:
         with naming(experiment.input_names.init):

@@ -1,4 +1,4 @@
-"""Proximal policy optimisation (Schulman et al., 2017), for discrete and continuous actions."""
+"""Proximal policy optimisation (Schulman et al., 2017) in torch, for any network and device."""
 
 import math
 from collections.abc import Iterator
@@ -6,68 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from numpy.typing import NDArray
+from torch import Tensor
 
-from lanewise.policies.architecture import Architecture
-from lanewise.training.networks.layers import Mlp
-from lanewise.training.networks.network import Memory, Network
+from lanewise.training.experience.environments import Step
+from lanewise.training.networks.actor_critic import Activations, ActorCritic
 from lanewise.training.trainers.settings import PpoSettings
 from lanewise.training.trainers.trainer import Trainer, TrainerContext
 
+LOSSES = ("policy_loss", "value_loss", "entropy", "clipped_share")
 
-class Activations(NamedTuple):
-    """What the actor and the critic go on, for features (steps, environments, size)."""
-
-    embedding: Tensor
-    critics_inputs: Tensor
-    memory: Tensor  # after the last step
+Indices = NDArray[np.int64]
 
 
-class ActorCritic(Network):
-    """The two share the graph and the memory, if there are any, and nothing else.
+class Decisions(NamedTuple):
+    """What the network made of a rollout's steps. Each is (steps, environments, ...)."""
 
-    Continuous actions are Gaussian, with a learned deviation.
-    """
-
-    def __init__(self, architecture: Architecture, initial_deviation: float) -> None:
-        super().__init__(architecture, output_gain=0.01)
-        size = architecture.memory_size or 0
-        self.memory = Memory(architecture.embedding_size, size) if size else None
-        self.critic = Mlp([architecture.sizes[0] + size, *architecture.hidden_sizes, 1], 0.1)
-        self.discrete = bool(architecture.action_space.choices)
-        if not self.discrete:
-            start = torch.full((architecture.action_space.size,), math.log(initial_deviation))
-            self.log_deviation = nn.Parameter(start)
-
-    def activations(self, features: Tensor, starting: Tensor, memory: Tensor) -> Activations:
-        """The results have one row for each step of each environment."""
-        encoded = self.encode(features.flatten(0, 1))
-        embedding = self.layers.embed(encoded)
-        if self.memory is None:
-            return Activations(embedding, encoded, memory)
-        states = self.memory(embedding.reshape(*starting.shape, -1), starting, memory)
-        rows = states.flatten(0, 1)
-        return Activations(
-            embedding + self.memory.output(rows), torch.cat([encoded, rows], -1), states[-1]
-        )
-
-    def value(self, activations: Activations) -> Tensor:
-        values: Tensor = self.critic(activations.critics_inputs)[:, 0]
-        return values
-
-    def sample(self, outputs: Tensor) -> Tensor:
-        if self.discrete:  # the Gumbel-max trick
-            return (outputs - torch.rand_like(outputs).log_().neg_().log_()).max(-1).indices
-        return outputs + self.log_deviation.exp() * torch.randn_like(outputs)
-
-    def assess(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """The actions' log probabilities and the policy's entropies, each (n,)."""
-        if self.discrete:
-            # torch's softmax is several times faster with the few actions on the first axis.
-            logs = outputs.T.contiguous().log_softmax(0)
-            return logs.gather(0, actions[None])[0], -(logs.exp() * logs).sum(0)
-        normal = torch.distributions.Normal(outputs, self.log_deviation.exp(), validate_args=False)
-        return normal.log_prob(actions).sum(-1), normal.entropy().sum(-1)  # type: ignore[no-untyped-call]
+    actions: Tensor
+    log_probabilities: Tensor
+    values: Tensor  # with one more step, for the observations after the last
+    final_values: Tensor  # where an episode has ended: 0, or its last observation's if it was cut
 
 
 class Rollout(NamedTuple):
@@ -97,37 +55,61 @@ def advantages_of(
     a termination, the value of the final observation after a truncation.
     """
     errors = rewards + discount * torch.where(ended, final_values, values[1:]) - values[:-1]
-    carried = discount * gae_lambda * ~ended
-    for step in reversed(range(len(errors) - 1)):
-        errors[step] += carried[step] * errors[step + 1]
+    rows, carried = errors.unbind(), (discount * gae_lambda * ~ended).unbind()
+    for step in reversed(range(len(rows) - 1)):
+        rows[step].addcmul_(carried[step], rows[step + 1])
     return errors
 
 
 class Ppo(Trainer[PpoSettings]):
+    """For discrete and continuous actions. In a team, each member brings a part of a minibatch."""
+
     saved = (*Trainer.saved, "memory")
     network: ActorCritic
 
     def __init__(self, context: TrainerContext, settings: PpoSettings) -> None:
         super().__init__(context, settings)
-        self.network = ActorCritic(context.architecture, settings.initial_deviation).to(self.device)
-        self.network.normaliser.update(self.tensor(self.envs.typical_features()))
+        architecture = context.architecture
+        self.network = ActorCritic(architecture, settings.initial_deviation, settings.shared_trunk)
+        self.network.to(self.device)
+        self._update_normaliser()
         self.optimiser = self.optimiser_of(self.network.parameters())
-        size = context.architecture.memory_size or 0
+        size = architecture.memory_size or 0
         self.memory = torch.zeros(self.envs.count, size, device=self.device)
 
     def iterate(self, progress: float, random: np.random.Generator) -> dict[str, Tensor]:
         first_memory = self.memory
-        rollout = self.collect()
-        losses = {}
-        for _ in range(self.settings.epochs):
-            for batch, memory in self._minibatches(rollout, first_memory):
-                losses = self.update(batch, memory, progress)
+        rollout = self.collect(random)
+        losses = self.learn(rollout, first_memory, self.minibatches(rollout, random), progress)
         # A sample is enough. It waits until now, so that the update sees what the actor saw.
-        self.network.normaliser.update(self.tensor(self.envs.typical_features()))
-        return losses
+        self._update_normaliser()
+        return dict(zip(LOSSES, losses, strict=True))
 
     @torch.no_grad()
-    def collect(self) -> Rollout:
+    def collect(self, random: np.random.Generator) -> Rollout:
+        steps, decisions = self.drive(random)
+        acted = self.tensor(steps.acted)
+        advantages = advantages_of(
+            self.tensor(steps.rewards),
+            decisions.values,
+            decisions.final_values,
+            self.tensor(steps.ended),
+            self.discount,
+            self.settings.gae_lambda,
+        )
+        mean, variance = self.team.moments(advantages.masked_select(acted)[:, None])
+        return Rollout(
+            self.tensor(steps.features),
+            self.tensor(steps.starting),
+            acted,
+            decisions.actions,
+            decisions.log_probabilities,
+            (advantages - mean) / (variance.sqrt() + 1e-8),
+            advantages + decisions.values[:-1],
+        )
+
+    def drive(self, random: np.random.Generator) -> tuple[Step, Decisions]:
+        """Step the environments through a rollout. The steps' arrays are stacked."""
         network, envs, length = self.network, self.envs, self.settings.rollout_steps
         steps, outputs, actions, values = [], [], [], []
         final_values = torch.zeros(length, envs.count, device=self.device)
@@ -137,60 +119,70 @@ class Ppo(Trainer[PpoSettings]):
             if index == length:
                 break
             self.memory = activations.memory
-            outputs.append(network.layers.finish(activations.embedding))
-            actions.append(network.sample(outputs[-1]))
+            outputs.append(activations.outputs)
+            actions.append(network.sample(activations.outputs))
             steps.append(step := self.act(actions[-1].cpu().numpy()))
             if (cut := (step.ended & ~step.terminated).nonzero()[0]).size:
                 last = self._activations(
                     step.following[cut], np.zeros(len(cut), bool), self.memory[cut]
                 )
                 final_values[index, cut] = network.value(last)
+        logs = network.assess(torch.cat(outputs), torch.cat(actions))[0].reshape(length, -1)
+        decisions = Decisions(torch.stack(actions), logs, torch.stack(values), final_values)
+        return Step(*map(np.stack, zip(*steps, strict=True))), decisions
 
-        def stacked(name: str) -> Tensor:
-            return self.tensor(np.stack([getattr(step, name) for step in steps]))
+    def minibatches(self, rollout: Rollout, random: np.random.Generator) -> Iterator[Indices]:
+        """Those of all epochs: environments for a recurrent network, and else single steps.
 
-        estimates, acted = torch.stack(values), stacked("acted")
-        advantages = advantages_of(
-            stacked("rewards"),
-            estimates,
-            final_values,
-            stacked("ended"),
-            self.discount,
-            self.settings.gae_lambda,
-        )
-        logs, _ = network.assess(torch.cat(outputs), torch.cat(actions))
-        centred = advantages - _mean(advantages, acted)
-        return Rollout(
-            stacked("features"),
-            stacked("starting"),
-            acted,
-            torch.stack(actions),
-            logs.reshape(length, -1),
-            centred / (_mean(centred**2, acted).sqrt() + 1e-8),
-            advantages + estimates[:-1],
-        )
+        A step is numbered as in the flattened rollout, and only taken if it was acted on.
+        """
+        size = self.settings.minibatch_size
+        if self.network.memory:
+            items = np.arange(self.envs.count)
+            parts = min(math.ceil(rollout.acted.numel() / size), len(items))
+        else:
+            items = np.flatnonzero(rollout.acted.cpu().numpy())
+            parts = max(math.ceil(self.team.count(len(items)) / (self.team.size * size)), 1)
+        for _ in range(self.settings.epochs):
+            yield from np.array_split(random.permutation(items), parts)
 
-    def update(self, batch: Rollout, memory: Tensor, progress: float) -> dict[str, Tensor]:
+    def learn(
+        self, rollout: Rollout, memory: Tensor, minibatches: Iterator[Indices], progress: float
+    ) -> Tensor:
+        """Update on each minibatch in turn, and return the last one's LOSSES."""
+        for chosen in minibatches:
+            batch, first_memory = self.select(rollout, memory, chosen)
+            loss, losses = self.loss(batch, first_memory, progress)
+            gradient = self.team.mean(self.optimiser.gradient(loss), int(batch.acted.sum()))
+            self.optimiser.descend_along(gradient, progress)
+        return losses
+
+    def select(self, rollout: Rollout, memory: Tensor, chosen: Indices) -> tuple[Rollout, Tensor]:
+        """A minibatch, and its first memory. Single steps become sequences of one."""
+        indices = self.tensor(chosen)
+        if self.network.memory:
+            return Rollout(*(each[:, indices] for each in rollout)), memory[indices]
+        steps = (each.flatten(0, 1).index_select(0, indices)[None] for each in rollout)
+        return Rollout(*steps), memory
+
+    def loss(self, batch: Rollout, memory: Tensor, progress: float) -> tuple[Tensor, Tensor]:
+        """What an update lowers, and the LOSSES."""
         network, settings = self.network, self.settings
         activations = network.activations(batch.features, batch.starting, memory)
         rows = Rollout(*(column.flatten(0, 1) for column in batch))
-        logs, entropies = network.assess(network.layers.finish(activations.embedding), rows.actions)
+        logs, entropies = network.assess(activations.outputs, rows.actions)
         ratios = (logs - rows.log_probabilities).exp()
         clipped = ratios.clamp(1 - settings.clip_range, 1 + settings.clip_range)
         policy_losses = -torch.min(ratios * rows.advantages, clipped * rows.advantages)
         value_losses = (network.value(activations) - rows.returns) ** 2
         parts = torch.stack([policy_losses, value_losses, entropies, ratios != clipped])
-        policy_loss, value_loss, entropy, clipped_share = _mean(parts, rows.acted)
+        losses = (parts * rows.acted).sum(-1) / rows.acted.sum().clamp(min=1)
+        policy_loss, value_loss, entropy, _ = losses
+        bonus = self.entropy_weight(progress) * entropy
+        return policy_loss + settings.value_weight * value_loss - bonus, losses
 
-        entropy_weight = settings.entropy_weight * (1 - progress) * network.discrete
-        loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
-        self.optimiser.descend(loss, progress)
-        return {
-            "policy_loss": policy_loss,
-            "value_loss": value_loss,
-            "entropy": entropy,
-            "clipped_share": clipped_share,
-        }
+    def entropy_weight(self, progress: float) -> float:
+        return self.settings.entropy_weight * (1 - progress) * self.network.discrete
 
     def _activations(
         self, features: np.ndarray, starting: np.ndarray, memory: Tensor
@@ -199,20 +191,7 @@ class Ppo(Trainer[PpoSettings]):
             self.tensor(features[None]), self.tensor(starting[None]), memory
         )
 
-    def _minibatches(self, rollout: Rollout, memory: Tensor) -> Iterator[tuple[Rollout, Tensor]]:
-        """Whole sequences for a recurrent network, and else single steps, as sequences of one."""
-        length = self.settings.rollout_steps if self.network.memory else 1
-        columns = [each.reshape(length, -1, *each.shape[2:]) for each in rollout]
-        order = torch.randperm(columns[0].shape[1], device=self.device)
-        parts = min(math.ceil(rollout.acted.numel() / self.settings.minibatch_size), len(order))
-        for chosen in order.tensor_split(parts):
-            if self.network.memory:
-                yield Rollout(*(each[:, chosen] for each in columns)), memory[chosen]
-            else:
-                yield Rollout(*(each[0].index_select(0, chosen)[None] for each in columns)), memory
-
-
-def _mean(values: Tensor, counted: Tensor) -> Tensor:
-    """Over the last axes, those of `counted`, and only where it is true."""
-    total = (values * counted).flatten(-counted.ndim).sum(-1)
-    return total / counted.sum().clamp(min=1)
+    def _update_normaliser(self) -> None:
+        normaliser = self.network.normaliser
+        features = self.tensor(self.envs.typical_features())[:, : normaliser.size]
+        normaliser.take_in(self.team.count(len(features)), *self.team.moments(features))

@@ -16,6 +16,7 @@ from lanewise.training.experience.environments import Environments, Step
 from lanewise.training.experience.episodes import EpisodeLog
 from lanewise.training.networks.network import Network
 from lanewise.training.networks.optimiser import Optimiser
+from lanewise.training.networks.team import Team
 from lanewise.training.trainers.settings import AlgorithmSettings
 
 OwnSettings = TypeVar("OwnSettings", bound=AlgorithmSettings)
@@ -30,6 +31,8 @@ class TrainerContext(NamedTuple):
     reward_scale: float
     device: torch.device
     examples: tuple[Features, NDArray[Any]] | None = None  # features and actions to imitate
+    threads: int = 1
+    team: Team = Team()
 
 
 class Trainer(abc.ABC, Generic[OwnSettings]):
@@ -44,6 +47,7 @@ class Trainer(abc.ABC, Generic[OwnSettings]):
     def __init__(self, context: TrainerContext, settings: OwnSettings) -> None:
         self.envs, self.discount, self.device = context.envs, context.discount, context.device
         self.settings, self._reward_scale = settings, context.reward_scale
+        self.team = context.team
         self.episodes = EpisodeLog(self.envs.count, self.envs.labels)
         self.steps = 0
 
