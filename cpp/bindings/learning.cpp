@@ -86,19 +86,20 @@ void bind_update(py::module_& module) {
       .def(
           "differentiate",
           [](PpoUpdate& update, Floats features, Floats actions, Floats log_probabilities,
-             Floats advantages, Floats returns, const Array<std::int64_t>& chosen, float clip_range,
-             float value_weight, float entropy_weight, Flat gradient) {
-            const Samples samples{values_of(features), values_of(actions),
+             Floats advantages, Floats returns, Floats weights, const Array<std::int64_t>& chosen,
+             float clip_range, float value_weight, float entropy_weight, Flat gradient) {
+            const Samples samples{values_of(features),          values_of(actions),
                                   values_of(log_probabilities), values_of(advantages),
-                                  values_of(returns)};
+                                  values_of(returns),           values_of(weights)};
             float* const flat = parameters_in(gradient, update.network());
             const py::gil_scoped_release unlocked;
             const Losses losses = update.differentiate(
                 samples, values_of(chosen), {clip_range, value_weight, entropy_weight}, flat);
             return std::tuple(losses.policy, losses.value, losses.entropy, losses.clipped_share);
           },
-          "features"_a, "actions"_a, "log_probabilities"_a, "advantages"_a, "returns"_a, "chosen"_a,
-          "clip_range"_a, "value_weight"_a, "entropy_weight"_a, "gradient"_a.noconvert())
+          "features"_a, "actions"_a, "log_probabilities"_a, "advantages"_a, "returns"_a,
+          "weights"_a, "chosen"_a, "clip_range"_a, "value_weight"_a, "entropy_weight"_a,
+          "gradient"_a.noconvert())
       .def(
           "descend",
           [](PpoUpdate& update, Flat gradient, Flat parameters, Flat mean, Flat mean_square,

@@ -97,7 +97,7 @@ class Gradient {
 class Pass {
  public:
   // So many samples keep all layers' values in the second level of the cache.
-  static constexpr int kMostSamples = 66;
+  static constexpr int kMostSamples = 96;
 
   explicit Pass(const Network& network);
 

@@ -1,6 +1,7 @@
 #include "learning/ppo_update.hpp"
 
 #include <array>
+#include <bit>
 #include <stdexcept>
 
 #include "learning/distributions.hpp"
@@ -11,7 +12,7 @@ namespace lanewise {
 namespace {
 
 // Each shard costs a sum over all parameters, and there is no more parallel work than shards.
-constexpr int kShardSamples = 2 * Pass::kMostSamples, kMostShards = 32;
+constexpr int kShardSamples = 132, kMostShards = 32;
 
 // The `index`th of `count` nearly equal parts.
 std::span<const std::int64_t> part_of(std::span<const std::int64_t> all, std::size_t index,
@@ -63,7 +64,9 @@ PpoUpdate::PpoUpdate(Network& network, int threads)
 Losses PpoUpdate::differentiate(const Samples& samples, std::span<const std::int64_t> chosen,
                                 LossWeights weights, float* gradient) {
   check(samples, chosen);
-  const int shards = min(parts_of(chosen.size(), kShardSamples), kMostShards);
+  // A power of two divides evenly among the usual numbers of threads.
+  const unsigned fewest = min(parts_of(chosen.size(), kShardSamples), kMostShards);
+  const int shards = chosen.empty() ? 0 : static_cast<int>(std::bit_ceil(fewest));
   while (std::ssize(gradients_) < shards) gradients_.emplace_back(network_);
 
   const std::size_t width = network_.features();
@@ -82,8 +85,8 @@ Losses PpoUpdate::differentiate(const Samples& samples, std::span<const std::int
         pass.set_features(k, &samples.features[some[k] * width]);
       }
       pass.forward(count);
-      const float share = 1 / static_cast<float>(chosen.size());
-      add(losses[shard], write_slopes(samples, some, weights, share, pass));
+      const auto all = static_cast<float>(chosen.size());
+      add(losses[shard], write_slopes(samples, some, weights, all, pass));
       pass.backward(count, gradients_[shard], turn == 0);
     }
   });
@@ -114,7 +117,8 @@ void PpoUpdate::check(const Samples& samples, std::span<const std::int64_t> chos
   const std::size_t count = samples.returns.size();
   bool fits = samples.features.size() == count * network_.features() &&
               samples.actions.size() == count * network_.action_width() &&
-              samples.log_probabilities.size() == count && samples.advantages.size() == count;
+              samples.log_probabilities.size() == count && samples.advantages.size() == count &&
+              samples.weights.size() == count;
   const float choices = static_cast<float>(network_.policy_outputs());
   for (const std::size_t sample : chosen) {
     fits = fits && sample < count;
@@ -124,14 +128,14 @@ void PpoUpdate::check(const Samples& samples, std::span<const std::int64_t> chos
   if (!fits) throw std::invalid_argument("the samples do not fit the network");
 }
 
-// Each sample counts with `share` in the slopes, and in the losses that are returned.
+// For some of a minibatch of `count`. Returns what they add to its losses.
 Losses PpoUpdate::write_slopes(const Samples& samples, std::span<const std::int64_t> chosen,
-                               LossWeights weights, float share, Pass& pass) const {
+                               LossWeights weights, float count, Pass& pass) const {
   Losses losses;
   for (int k = 0; k < std::ssize(chosen); ++k) {
     const std::size_t sample = chosen[k];
     const float* const action = &samples.actions[sample * network_.action_width()];
-    const float advantage = samples.advantages[sample];
+    const float advantage = samples.advantages[sample], share = samples.weights[sample] / count;
     with_distribution(network_, pass, k, [&](auto policy) {
       const float ratio =
           std::exp(policy.log_probability(action) - samples.log_probabilities[sample]);

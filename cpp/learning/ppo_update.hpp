@@ -17,6 +17,7 @@ namespace lanewise {
 struct Samples {
   std::span<const float> features, actions;  // as wide as the network takes and gives them
   std::span<const float> log_probabilities, advantages, returns;
+  std::span<const float> weights;  // by which its loss is multiplied
 };
 
 struct LossWeights {
@@ -58,7 +59,7 @@ class PpoUpdate {
  private:
   void check(const Samples& samples, std::span<const std::int64_t> chosen) const;
   Losses write_slopes(const Samples& samples, std::span<const std::int64_t> chosen,
-                      LossWeights weights, float share, Pass& pass) const;
+                      LossWeights weights, float count, Pass& pass) const;
 
   Network& network_;
   ThreadPool pool_;

@@ -102,7 +102,9 @@ def test_a_rollout_is_what_stepping_by_its_actions_gives(run):
     logs, _ = ppo.network.assess(activations.outputs, decisions.actions[acted])
     close = {"atol": 1e-4, "rtol": 1e-4}
     torch.testing.assert_close(decisions.log_probabilities[acted], logs, **close)
-    torch.testing.assert_close(decisions.values[:-1][acted], ppo.network.value(activations), **close)
+    torch.testing.assert_close(
+        decisions.values[:-1][acted], ppo.network.value(activations), **close
+    )
     final_values = ppo.network.value(seen(steps.following[cut]))
     torch.testing.assert_close(decisions.final_values[cut], final_values, **close)
     assert cut.any() and not decisions.final_values[steps.terminated].any()

@@ -16,11 +16,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from lanewise.benchmark.episode_result import EpisodeResult
-from lanewise.benchmark.execution.local_modules import local_modules
 from lanewise.benchmark.execution.workers import serialize
 from lanewise.benchmark.job import EpisodeChunk, Job
 from lanewise.benchmark.trajectories import EpisodeTrajectories
 from lanewise.common.checks import InputError
+from lanewise.common.local_modules import local_modules
 from lanewise.common.version import VERSION
 from lanewise.policies.agent_file import agent_path
 from lanewise.scenarios.scenario import Scenario

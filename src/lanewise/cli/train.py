@@ -64,7 +64,10 @@ def train(
         str | None, Option(help="torch's device for the networks.  [default: cpu]")
     ] = None,
     threads: Annotated[
-        int | None, Option(help="For the worlds.  [default: one a core, up to 4]")
+        int | None, Option(help="For the worlds and PPO.  [default: one a core, up to 8]")
+    ] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Train with PPO on this Ray cluster.")
     ] = None,
     evaluation_episodes: Annotated[
         int | None,
@@ -99,7 +102,7 @@ def train(
     )
     try:
         folder, experiment, result = run_request(
-            request, config, resume, scenario_fields=parsing.assignments(fields)
+            request, config, resume, scenario_fields=parsing.assignments(fields), ray=ray
         )
     except KeyboardInterrupt as error:
         print("Interrupted.", *getattr(error, "__notes__", ()), file=sys.stderr)

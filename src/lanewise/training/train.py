@@ -48,6 +48,7 @@ def train(
     evaluation_episodes: int | None = None,
     checkpoint_seconds: float | None = None,
     checkpoints: int | None = None,
+    ray: str | None = None,
     callbacks: Sequence[Callable[[dict[str, Any]], object]] = (),
     progress: bool = True,
 ) -> dict[str, Any]:
@@ -63,7 +64,7 @@ def train(
             vector environment with flat observations.
         out: The run's folder. It must not hold a run yet, unless that run is to be resumed.
         config: A TOML or JSON experiment file, whose keys are these keywords, except for `config`,
-            `resume`, `callbacks` and `progress`. Arguments override it.
+            `resume`, `ray`, `callbacks` and `progress`. Arguments override it.
         resume: Go on with the run in `out` from its last checkpoint, or start it if there is none.
         algo: "ppo" (the default), "sac", "dqn", "qrdqn", "iqn", "fqf", "bc" or "dagger"; or a
             mapping of `name` and the settings to change.
@@ -84,12 +85,15 @@ def train(
         seconds: The budget in seconds, instead of `steps`. Without either, it is 60 s.
         seed: The seed of the network and of the training episodes. The default is 0.
         device: torch's name of the device for the networks. The default is "cpu".
-        threads: How many threads step the worlds. The default is one for each core, up to 4.
+        threads: How many threads step the worlds and, with "ppo", train a plain network. The
+            default is one for each core, up to 8.
         evaluation_episodes: How many unseen episodes each evaluation drives, in all scenarios
             together; in self-play, how many worlds. The default is 1,000, or as many fewer as
             keep all evaluations within a fifth of the run. For a Gymnasium environment it is 100.
         checkpoint_seconds: The longest time between two checkpoints. The default is 60 s.
         checkpoints: How many checkpoints are kept. The default is 3.
+        ray: The address of a Ray cluster on which to train with "ppo". Each of its workers has
+            `threads` threads, `num_envs` worlds, and `minibatch_size` steps of each minibatch.
         callbacks: Functions that are given every progress report, as a dict. One that returns True
             ends the run, after an evaluation and a checkpoint.
         progress: Whether to draw a progress bar on standard error.
@@ -123,7 +127,8 @@ def train(
         checkpoint_seconds=checkpoint_seconds,
         checkpoints=checkpoints,
     )
-    return run_request(request, config, resume, callbacks=callbacks, progress=progress).result
+    run = run_request(request, config, resume, ray=ray, callbacks=callbacks, progress=progress)
+    return run.result
 
 
 def run_request(
@@ -132,6 +137,7 @@ def run_request(
     resume: bool,
     *,
     scenario_fields: Mapping[str, Any] | None = None,
+    ray: str | None = None,
     callbacks: Sequence[Callable[[dict[str, Any]], object]] = (),
     progress: bool = True,
 ) -> FinishedRun:
@@ -163,5 +169,5 @@ def run_request(
 
     from lanewise.training.run.loop import run_experiment  # imports torch
 
-    result = run_experiment(experiment, folder, resume, callbacks, progress)
+    result = run_experiment(experiment, folder, resume, callbacks, progress, ray)
     return FinishedRun(folder, experiment, result)

@@ -3,16 +3,12 @@
 import contextlib
 import functools
 import itertools
-import logging
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
-from lanewise.benchmark.execution.local_modules import local_modules
 from lanewise.benchmark.execution.pools import Item, Pool, Result
 from lanewise.benchmark.execution.workers import ProcessWorker, Worker, serialize
-from lanewise.common.checks import InputError
-from lanewise.common.extras import import_extra
+from lanewise.common.ray_connection import connected_ray
 
 _RETRIES = 10  # of an item whose node is lost; a planner's own crashes never come this far
 _workers: dict[bytes, ProcessWorker] = {}  # at most one, by its context
@@ -45,26 +41,8 @@ class _RayPool:
 
 @contextlib.contextmanager
 def open_cluster(context: Any, address: str) -> Iterator[Pool]:
-    """If Ray is connected already, that connection is used, and left open."""
-    ray = import_extra("ray", "ray")
-    with contextlib.ExitStack() as stack:
-        if not ray.is_initialized():
-            sent = {_top_level_path(name, path) for name, path in local_modules().items()}
-            try:
-                ray.init(
-                    address,
-                    runtime_env={"py_modules": sorted(sent)} if sent else None,
-                    logging_level=logging.WARNING,
-                )
-            except (ConnectionError, ValueError) as error:
-                raise InputError(f"no Ray cluster at {address!r}: {error}") from None
-            stack.callback(ray.shutdown)
+    with connected_ray(address) as ray:
         yield _RayPool(ray, serialize(context))
-
-
-def _top_level_path(name: str, path: Path) -> str:
-    """The file of a module in the current folder, or the folder of its package."""
-    return str(Path(name.partition(".")[0]).resolve() if path.parent != Path.cwd() else path)
 
 
 def _run(context: bytes, supervise: Callable[[Worker, Item], Result], item: Item) -> Result:

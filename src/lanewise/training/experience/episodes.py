@@ -44,11 +44,20 @@ class EpisodeLog:
 
     def drain(self) -> dict[str, Any]:
         """The figures of all episodes since the last call, and under `scenarios` of each's own."""
-        figures = _figures(self.returns.sum(), self.outcomes.sum(axis=0))
-        each = map(_figures, self.returns, self.outcomes)
+        returns, outcomes = self.take_sums()
+        figures = _figures(returns.sum(), outcomes.sum(axis=0))
+        each = map(_figures, returns, outcomes)
         figures["scenarios"] = dict(zip(self._labels, each, strict=False))
-        self.returns[:] = self.outcomes[:] = 0
         return figures
+
+    def take_sums(self) -> tuple[Floats, Floats]:
+        """Each scenario's sum of returns and counts of outcomes, which then start from 0 again."""
+        sums = self.returns, self.outcomes
+        self.returns, self.outcomes = map(np.zeros_like, sums)
+        return sums
+
+    def add_sums(self, returns: Floats, outcomes: Floats) -> None:
+        self.returns, self.outcomes = self.returns + returns, self.outcomes + outcomes
 
     def _count(self, rows: NDArray[np.intp], returns: Floats, outcomes: NDArray[np.uint8]) -> None:
         scenarios = self._scenario_of[rows]

@@ -28,6 +28,8 @@ from lanewise.training.experience.worlds import Worlds
 from lanewise.training.experiment.episode_length import longest_episode
 from lanewise.training.experiment.request import TrainingRequest
 
+USUAL_SAMPLE_SHARE = 0.25
+
 
 class EnvSource(abc.ABC):
     """Opens a run's environments, and says what follows from them for its other settings."""
@@ -103,7 +105,13 @@ class ScenarioSource(EnvSource):
 
     def algo_options(self, algo: dict[str, Any]) -> dict[str, Any]:
         is_graph = self.interface.observer.get("name") == "graph"
-        return {"encoder": "graph" if is_graph else "mlp"} | algo
+        usual: dict[str, Any] = {"encoder": "graph" if is_graph else "mlp"}
+        is_plain_ppo = algo["name"] == "ppo" and not (is_graph or algo.get("recurrent"))
+        # Where steps are cheap, it pays to learn from fewer of them. Whoever has tuned the updates
+        # gets them as they were meant.
+        if is_plain_ppo and self.is_native and not {"epochs", "minibatch_size"} & algo.keys():
+            usual["sample_share"] = USUAL_SAMPLE_SHARE
+        return usual | algo
 
     def open(self, count: int, threads: int, teacher: Any) -> Worlds:
         worlds = Worlds(self.env_spec, count, threads, self.self_play)

@@ -20,7 +20,7 @@ from lanewise.training.experiment.teachers import actions_of, describe_teacher, 
 from lanewise.training.trainers.settings import ALGORITHMS, AlgorithmSettings
 
 DEFAULT_SECONDS = 60.0
-USUAL_THREADS = 4  # the networks keep one thread busy, and more worlds' threads would wait for it
+USUAL_THREADS = 8  # the usual minibatch has no work for more
 
 
 class RunSettings(Config):

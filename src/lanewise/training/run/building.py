@@ -20,7 +20,7 @@ from lanewise.training.trainers.dagger import Dagger
 from lanewise.training.trainers.dqn import Dqn
 from lanewise.training.trainers.fqf import Fqf
 from lanewise.training.trainers.iqn import Iqn
-from lanewise.training.trainers.native_ppo import make_ppo
+from lanewise.training.trainers.native_ppo import make_ppo, trains_in_core
 from lanewise.training.trainers.qrdqn import Qrdqn
 from lanewise.training.trainers.sac import Sac
 from lanewise.training.trainers.settings import ALGORITHMS, AlgorithmSettings, BcSettings, QSettings
@@ -30,6 +30,15 @@ TRAINERS: dict[str, Callable[[TrainerContext, Any], Trainer[Any]]] = {
     "ppo": make_ppo,
     **{each.__name__.lower(): each for each in (Sac, Dqn, Qrdqn, Iqn, Fqf, Bc, Dagger)},
 }
+
+# A narrow network gains nothing from more threads, which spin on the cores that worlds need.
+WIDEST_ON_ONE_THREAD = 128
+
+
+def torch_threads(experiment: Experiment) -> int:
+    algo, run = experiment.algo, experiment.run
+    is_wide = max(algo.hidden_sizes) > WIDEST_ON_ONE_THREAD
+    return run.threads if is_wide and not trains_in_core(algo, run.device) else 1
 
 
 def seed_iteration(seed: int, iteration: int, device: str = "cpu") -> np.random.Generator:

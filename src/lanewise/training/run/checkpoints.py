@@ -4,6 +4,7 @@ An object takes part through `state_dict` and `load_state_dict`, or by naming at
 """
 
 import warnings
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -32,14 +33,16 @@ def state_of(part: Any) -> Tensors:
     }
 
 
-def restore(part: Any, state: Tensors) -> None:
+def restore(part: Any, state: Tensors, only: Container[str] | None = None) -> None:
+    """`only` chooses among the attributes that `part` names in `saved`."""
     if isinstance(part, nn.Module):
         part.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
     elif hasattr(part, "load_state_dict"):
         part.load_state_dict(state)
     else:
         for name in part.saved:
-            _restore_attribute(part, name, state)
+            if only is None or name in only:
+                _restore_attribute(part, name, state)
 
 
 def _restore_attribute(part: Any, name: str, state: Tensors) -> None:

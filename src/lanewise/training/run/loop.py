@@ -1,5 +1,6 @@
 """The run loop: spends the budget, reports, keeps the best agent, and writes checkpoints."""
 
+import contextlib
 import copy
 import dataclasses
 import math
@@ -17,9 +18,10 @@ from lanewise.common.progress import progress_bar
 from lanewise.common.version import VERSION
 from lanewise.policies.agent_file import AgentFile, Description, Training
 from lanewise.policies.policy import NetworkPolicy
+from lanewise.training.cluster.coordinator import Coordinator, open_cluster
 from lanewise.training.experience.evaluation import evaluate, evaluation_envs
 from lanewise.training.experiment.experiment import Experiment
-from lanewise.training.run.building import build_trainer, seed_iteration
+from lanewise.training.run.building import build_trainer, seed_iteration, torch_threads
 from lanewise.training.run.checkpoints import load_checkpoint, save_checkpoint, state_of
 from lanewise.training.run.evaluation_plan import plan_evaluations
 from lanewise.training.run.folder import RunFolder
@@ -30,8 +32,6 @@ Callback = Callable[[dict[str, Any]], object]
 
 # The shares of the budget at which training is reported.
 REPORTS = tuple(percent / 100 for percent in range(1, 101))
-# A narrow network gains nothing from more threads, which spin on the cores that worlds need.
-WIDEST_ON_ONE_THREAD = 128
 
 
 def run_experiment(
@@ -40,11 +40,14 @@ def run_experiment(
     resume: bool,
     callbacks: Sequence[Callback],
     show_progress: bool,
+    ray: str | None,
 ) -> dict[str, Any]:
     """Train into `folder`, and return the result. An error says where the run had got to."""
-    is_wide = max(experiment.algo.hidden_sizes) > WIDEST_ON_ONE_THREAD
-    with isolated_torch_state(experiment.run.threads if is_wide else 1):
-        run = TrainingRun(experiment, folder, callbacks)
+    with (
+        isolated_torch_state(torch_threads(experiment)),
+        contextlib.nullcontext() if ray is None else open_cluster(experiment, ray) as cluster,
+    ):
+        run = TrainingRun(experiment, folder, callbacks, cluster)
         with folder.locked():
             run.begin(resume)
             try:
@@ -62,15 +65,18 @@ def run_experiment(
 class TrainingRun:
     """One run of an experiment. Call `begin`, `train` and `finish` in turn."""
 
-    saved = ("trainer", "iteration")
-
     def __init__(
-        self, experiment: Experiment, folder: RunFolder, callbacks: Sequence[Callback]
+        self,
+        experiment: Experiment,
+        folder: RunFolder,
+        callbacks: Sequence[Callback],
+        cluster: Coordinator | None = None,
     ) -> None:
         self._started = self._last_saved = time.monotonic()
         self._folder, self._callbacks = folder, callbacks
         self.trainer = build_trainer(experiment)
-        self.iteration = 0
+        self.iteration, self.cluster = 0, cluster
+        self.saved = ("trainer", "iteration", *(["cluster"] if cluster else []))
 
         envs, network = self.trainer.envs, self.trainer.network
         policy = NetworkPolicy(network.architecture, network.export())
@@ -110,11 +116,7 @@ class TrainingRun:
             self._evaluate_and_keep_best()
         done = settings.share_spent(trainer.steps, self.seconds) if self.iteration else 0.0
         while done < 1 and not self._is_stopped:
-            self.iteration += 1
-            results = trainer.iterate(
-                done, seed_iteration(settings.seed, self.iteration, settings.device)
-            )
-            losses = {name: each.item() for name, each in results.items()}
+            losses = self._iterate(done)
             weights = (each.detach().sum().item() for each in trainer.network.parameters())
             self._check_finite([*losses.values(), *weights])
 
@@ -150,6 +152,13 @@ class TrainingRun:
         kept = f"Its last good checkpoint is {self._checkpoint}, from which it can be resumed."
         stopped = f"The run stopped after {self.trainer.steps:,} steps."
         return f"{stopped} {kept if self._checkpoint else 'It had no checkpoint yet.'}"
+
+    def _iterate(self, done: float) -> dict[str, float]:
+        self.iteration += 1
+        random = seed_iteration(self._settings.seed, self.iteration, self._settings.device)
+        if self.cluster:
+            return self.cluster.iterate(self.trainer, done, random)
+        return {name: each.item() for name, each in self.trainer.iterate(done, random).items()}
 
     def _evaluate_and_keep_best(self) -> None:
         """Evaluate the policy, and save it if it is the best: by return, so the reward decides."""

@@ -11,18 +11,21 @@ from lanewise.training.experience.environments import Step
 from lanewise.training.experience.worlds import Worlds
 from lanewise.training.networks.optimiser import DECAYS
 from lanewise.training.trainers.ppo import Decisions, Indices, Ppo, Rollout
-from lanewise.training.trainers.settings import PpoSettings
+from lanewise.training.trainers.settings import AlgorithmSettings, PpoSettings
 from lanewise.training.trainers.trainer import TrainerContext
 
 WIDEST = 256  # the layers of a wider network outgrow the cache, for which torch's products allow
 
 
+def trains_in_core(settings: AlgorithmSettings, device: str) -> bool:
+    """Whether this is PPO with a plain network on the CPU."""
+    if not isinstance(settings, PpoSettings) or settings.encoder != "mlp" or settings.recurrent:
+        return False
+    return max(settings.hidden_sizes) <= WIDEST and device == "cpu"
+
+
 def make_ppo(context: TrainerContext, settings: PpoSettings) -> Ppo:
-    """The core's trainer for a plain network on the CPU, and else torch's."""
-    architecture = context.architecture
-    is_plain = not (architecture.graph_width or architecture.memory_size)
-    fits = is_plain and max(architecture.hidden_sizes) <= WIDEST and context.device.type == "cpu"
-    return (NativePpo if fits else Ppo)(context, settings)
+    return (NativePpo if trains_in_core(settings, str(context.device)) else Ppo)(context, settings)
 
 
 class NativePpo(Ppo):
@@ -57,8 +60,8 @@ class NativePpo(Ppo):
         self, rollout: Rollout, memory: Tensor, minibatches: Iterator[Indices], progress: float
     ) -> Tensor:
         settings, optimiser = self.settings, self.optimiser
-        features, _, _, actions, logs, advantages, returns = (each.numpy() for each in rollout)
-        samples = features, actions.astype(np.float32), logs, advantages, returns
+        features, _, _, actions, *numbers = (each.numpy() for each in rollout)
+        samples = features, actions.astype(np.float32), *numbers
         weights = settings.clip_range, settings.value_weight, self.entropy_weight(progress)
         state = optimiser.vector.numpy(), optimiser.mean.numpy(), optimiser.mean_square.numpy()
         self._load_twin()

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from lanewise.training.experience.environments import Step
 from lanewise.training.networks.actor_critic import Activations, ActorCritic
+from lanewise.training.trainers.sampling import draw_counts, sampling_weights
 from lanewise.training.trainers.settings import PpoSettings
 from lanewise.training.trainers.trainer import Trainer, TrainerContext
 
@@ -38,6 +39,7 @@ class Rollout(NamedTuple):
     log_probabilities: Tensor
     advantages: Tensor
     returns: Tensor
+    weights: Tensor  # of the steps in the loss, which make up for how often they are drawn
 
 
 def advantages_of(
@@ -75,6 +77,7 @@ class Ppo(Trainer[PpoSettings]):
         self._update_normaliser()
         self.optimiser = self.optimiser_of(self.network.parameters())
         size = architecture.memory_size or 0
+        self._draws_steps = settings.sample_share < 1 and not settings.recurrent
         self.memory = torch.zeros(self.envs.count, size, device=self.device)
 
     def iterate(self, progress: float, random: np.random.Generator) -> dict[str, Tensor]:
@@ -98,14 +101,16 @@ class Ppo(Trainer[PpoSettings]):
             self.settings.gae_lambda,
         )
         mean, variance = self.team.moments(advantages.masked_select(acted)[:, None])
+        normalised = (advantages - mean) / (variance.sqrt() + 1e-8)
         return Rollout(
             self.tensor(steps.features),
             self.tensor(steps.starting),
             acted,
             decisions.actions,
             decisions.log_probabilities,
-            (advantages - mean) / (variance.sqrt() + 1e-8),
+            normalised,
             advantages + decisions.values[:-1],
+            sampling_weights(normalised, acted) if self._draws_steps else acted.float(),
         )
 
     def drive(self, random: np.random.Generator) -> tuple[Step, Decisions]:
@@ -144,7 +149,11 @@ class Ppo(Trainer[PpoSettings]):
             items = np.flatnonzero(rollout.acted.cpu().numpy())
             parts = max(math.ceil(self.team.count(len(items)) / (self.team.size * size)), 1)
         for _ in range(self.settings.epochs):
-            yield from np.array_split(random.permutation(items), parts)
+            drawn = items
+            if self._draws_steps:
+                weights = rollout.weights.cpu().numpy().take(items)
+                drawn = items.repeat(draw_counts(self.settings.sample_share / weights, random))
+            yield from np.array_split(random.permutation(drawn), parts)
 
     def learn(
         self, rollout: Rollout, memory: Tensor, minibatches: Iterator[Indices], progress: float
@@ -176,7 +185,7 @@ class Ppo(Trainer[PpoSettings]):
         policy_losses = -torch.min(ratios * rows.advantages, clipped * rows.advantages)
         value_losses = (network.value(activations) - rows.returns) ** 2
         parts = torch.stack([policy_losses, value_losses, entropies, ratios != clipped])
-        losses = (parts * rows.acted).sum(-1) / rows.acted.sum().clamp(min=1)
+        losses = (parts * rows.weights).sum(-1) / rows.acted.sum().clamp(min=1)
         policy_loss, value_loss, entropy, _ = losses
         bonus = self.entropy_weight(progress) * entropy
         return policy_loss + settings.value_weight * value_loss - bonus, losses

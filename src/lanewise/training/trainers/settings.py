@@ -93,6 +93,7 @@ class PpoSettings(AlgorithmSettings):
     entropy_weight: NonNegativeFloat = 0.02  # falls with the learning rate; discrete actions only
     value_weight: PositiveFloat = 1.0
     initial_deviation: PositiveFloat = 0.4  # of continuous actions
+    sample_share: Rate = 1.0  # of the steps, which an epoch draws by the size of their advantages
     shared_trunk: bool = False  # the critic reads the actor's last hidden layer
     recurrent: bool = False
     memory_size: Width = 32

@@ -32,7 +32,6 @@ class TrainerContext(NamedTuple):
     device: torch.device
     examples: tuple[Features, NDArray[Any]] | None = None  # features and actions to imitate
     threads: int = 1
-    team: Team = Team()
 
 
 class Trainer(abc.ABC, Generic[OwnSettings]):
@@ -47,7 +46,7 @@ class Trainer(abc.ABC, Generic[OwnSettings]):
     def __init__(self, context: TrainerContext, settings: OwnSettings) -> None:
         self.envs, self.discount, self.device = context.envs, context.discount, context.device
         self.settings, self._reward_scale = settings, context.reward_scale
-        self.team = context.team
+        self.team = Team()
         self.episodes = EpisodeLog(self.envs.count, self.envs.labels)
         self.steps = 0
 

@@ -1,0 +1,1 @@
+"""Data-parallel PPO on a Ray cluster."""

@@ -1,0 +1,87 @@
+"""One process of a cluster's run. It has worlds of its own, and a copy of the network."""
+
+import pickle
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.distributed as distributed
+from torch import Tensor
+
+from lanewise.common.checks import Floats
+from lanewise.policies.tensor_file import Tensors
+from lanewise.training.networks.team import Team
+from lanewise.training.run.building import build_trainer, seed_iteration, torch_threads
+from lanewise.training.run.checkpoints import restore, state_of
+
+Address = tuple[str, int]
+
+SHARED = ("network", "optimiser")  # the parts of a trainer that are equal in all workers
+
+
+class LostWorkerError(Exception):
+    """Another worker has stopped answering."""
+
+
+class GlooTeam(Team):
+    """The processes that have joined torch's default process group."""
+
+    def __init__(self) -> None:
+        self.size = distributed.get_world_size()
+
+    def total(self, values: Tensor) -> Tensor:
+        try:
+            distributed.all_reduce(values)
+        except RuntimeError as error:
+            raise LostWorkerError(str(error)) from None
+        return values
+
+
+class Iteration(NamedTuple):
+    """What a worker has done in one."""
+
+    losses: dict[str, float]
+    steps: int
+    episodes: tuple[Floats, Floats]  # as `EpisodeLog.take_sums` gives them
+    shared: dict[str, Tensors]  # the states of SHARED, from the first worker alone
+
+
+class Worker:
+    """A Ray actor. Call `prepare`, `open_store` on the first, `join` on all, and then `iterate`."""
+
+    def prepare(self, pickled_experiment: bytes) -> None:
+        experiment = pickle.loads(pickled_experiment)
+        torch.set_num_threads(torch_threads(experiment))
+        self.trainer = build_trainer(experiment)
+
+    def open_store(self, host: str) -> Address:
+        """Where the workers find one another."""
+        self._store = distributed.TCPStore(host, 0, is_master=True, wait_for_workers=False)
+        return host, self._store.port
+
+    def join(self, store: Address, rank: int, size: int, seed: int, state: Tensors) -> list[str]:
+        """Take up the parts of a trainer that `state` has. Returns the warnings that this gave."""
+        trainer, self._rank = self.trainer, rank
+        trainer.envs.reset_for_training(np.random.default_rng([seed, rank, 1]))
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            restore(trainer, state, only={name.partition(".")[0] for name in state})
+        try:
+            client = distributed.TCPStore(*store)
+            distributed.init_process_group("gloo", store=client, rank=rank, world_size=size)
+        except RuntimeError as error:
+            raise LostWorkerError(str(error)) from None
+        trainer.team = GlooTeam()
+        return [str(each.message) for each in caught]
+
+    def iterate(self, progress: float, seed: int) -> Iteration:
+        trainer, before = self.trainer, self.trainer.steps
+        results = trainer.iterate(progress, seed_iteration(seed, self._rank))
+        losses = {name: each.item() for name, each in results.items()}
+        shared = {name: state_of(getattr(trainer, name)) for name in SHARED if self._rank == 0}
+        return Iteration(losses, trainer.steps - before, trainer.episodes.take_sums(), shared)
+
+    def own_state(self) -> Tensors:
+        """Its running episodes."""
+        state = state_of(self.trainer)
+        return {name: state[name] for name in state if name.partition(".")[0] not in SHARED}
