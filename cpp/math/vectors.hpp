@@ -11,14 +11,20 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
-// Marks a function that is compiled for several instruction sets, of which the loader picks one.
-#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(LANEWISE_PORTABLE)
+// Marks a function with vector loops. What it calls is inlined, since a call keeps a loop scalar.
+// GCC on x86-64 Linux compiles it for several instruction sets, of which the loader picks one.
+// Clang cannot do both, and Arm has only NEON to pick.
+#if defined(LANEWISE_PORTABLE) || !defined(__GNUC__)
+#define LANEWISE_VECTORISED
+#elif defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12
 #define LANEWISE_VECTORISED \
   __attribute__((target_clones("arch=x86-64-v4", "avx2", "default"), flatten))
 #else
-#define LANEWISE_VECTORISED
+#define LANEWISE_VECTORISED __attribute__((flatten))
 #endif
 
 namespace lanewise {
@@ -32,7 +38,11 @@ constexpr int padded(int count) { return (count + kVectorWidth - 1) & -kVectorWi
 template <class Body>
 inline void for_each_slot(int count, Body body) {
   const int end = padded(count);
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety) interleave_count(1)
+#else
 #pragma omp simd
+#endif
   for (int index = 0; index < end; ++index) body(index);
 }
 
@@ -57,6 +67,10 @@ inline std::uint64_t nonzero_bits(const std::int32_t* values) {
   const __m128i shorts = _mm_packs_epi32(_mm_loadu_si128(halves), _mm_loadu_si128(halves + 1));
   const __m128i bytes = _mm_packs_epi16(shorts, _mm_setzero_si128());
   return 0xFFFF ^ _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128()));
+#elif defined(__aarch64__) && !defined(LANEWISE_PORTABLE)
+  const int16x8_t shorts = vqmovn_high_s32(vqmovn_s32(vld1q_s32(values)), vld1q_s32(values + 4));
+  const uint16x8_t bits = {1, 2, 4, 8, 16, 32, 64, 128};
+  return vaddvq_u16(vandq_u16(vtstq_s16(shorts, shorts), bits));
 #else
   std::uint64_t bits = 0;
   for (int k = 0; k < kVectorWidth; ++k) bits |= std::uint64_t{values[k] != 0} << k;
@@ -78,17 +92,33 @@ inline void for_each_flagged(const Column<std::int32_t>& flags, int count, Visit
 
 // While one lives, numbers below 1e-38 count as zero. Speeds and errors that die away would get
 // there, and on x86 each operation on them would cost as much as a hundred others.
+// Arm does the same, so that its results are the same.
 class FlushDenormals {
-#ifdef __SSE2__
  public:
-  FlushDenormals() : before_(_mm_getcsr()) { _mm_setcsr(before_ | kFlushInputsAndResults); }
+  FlushDenormals() : before_(mode()) { set_mode(before_ | kFlushInputsAndResults); }
   FlushDenormals(const FlushDenormals&) = delete;
-  ~FlushDenormals() { _mm_setcsr(before_); }
+  ~FlushDenormals() { set_mode(before_); }
 
  private:
-  static constexpr unsigned kFlushInputsAndResults = 0x8040;
-  unsigned before_;
+#ifdef __SSE2__
+  static constexpr std::uint64_t kFlushInputsAndResults = 0x8040;
+  static std::uint64_t mode() { return _mm_getcsr(); }
+  static void set_mode(std::uint64_t bits) { _mm_setcsr(static_cast<unsigned>(bits)); }
+#elif defined(__aarch64__)
+  static constexpr std::uint64_t kFlushInputsAndResults = 1 << 24;
+  static std::uint64_t mode() {
+    std::uint64_t bits;
+    asm volatile("mrs %0, fpcr" : "=r"(bits));
+    return bits;
+  }
+  static void set_mode(std::uint64_t bits) { asm volatile("msr fpcr, %0" ::"r"(bits) : "memory"); }
+#else
+  static constexpr std::uint64_t kFlushInputsAndResults = 0;
+  static std::uint64_t mode() { return 0; }
+  static void set_mode(std::uint64_t) {}
 #endif
+
+  std::uint64_t before_;
 };
 
 // Asks the processor to start loading memory that will be needed shortly.
