@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BARK_PYTHON ?= python3.9
+CLANG ?= $(if $(shell command -v clang++-16),clang++-16,clang++)
+JOBS ?= 2
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 CPP := $(shell find cpp -name '*.?pp')
@@ -7,7 +9,8 @@ SOURCES := pyproject.toml CMakeLists.txt $(CPP) $(shell find src -type f ! -name
 PARALLEL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTEST_ADDOPTS='-n auto --maxprocesses 8 --dist worksteal --durations 10'
 STUBS := $(BIN)/pybind11-stubgen lanewise._core --exit-code
 
-.PHONY: setup bark demo test test-slow test-oldest test-native test-sanitized test-thorough lint format stubs docs perf
+.PHONY: setup bark demo test test-slow test-oldest test-native test-vectorised test-clang
+.PHONY: test-arm test-sanitized test-thorough lint format stubs docs perf
 
 setup: .venv/.built
 
@@ -64,25 +67,52 @@ test-oldest: build/oldest/.built
 		--ignore tests/driving --ignore tests/scenarios/test_hard_and_fair.py \
 		--ignore-glob 'tests/behaviors/test_careful*'
 
-# The second build is for ThreadSanitizer. It is also AVX2 throughout, and has to give the same bits.
-build/native/.built: OPTIONS := -DCMAKE_BUILD_TYPE=Release -DLANEWISE_WERROR=ON
-build/threads/.built: OPTIONS := -DLANEWISE_SANITIZE=thread -DLANEWISE_PORTABLE=ON \
-	-DCMAKE_CXX_FLAGS='-O2 $(if $(filter x86_64,$(shell uname -m)),-mavx2)'
+# The second build is Clang's with libc++, as on a Mac, under ThreadSanitizer. It is the portable
+# one, since that sanitizer does not see vectors of more than 16 bytes. The sanitizer is linked as
+# a shared library, so that batch_test can replace `new`.
+RELEASE := -DCMAKE_BUILD_TYPE=Release -DLANEWISE_WERROR=ON
+build/native/.built: OPTIONS := $(RELEASE)
+build/threads/.built: OPTIONS := -DCMAKE_CXX_COMPILER=$(CLANG) -DLANEWISE_WERROR=ON \
+	-DLANEWISE_SANITIZE=thread -DLANEWISE_PORTABLE=ON -DCMAKE_CXX_FLAGS='-O2 -stdlib=libc++' \
+	-DCMAKE_EXE_LINKER_FLAGS="-shared-libsan -Wl,-rpath,$$($(CLANG) -print-runtime-dir)"
+build/arm/.built: OPTIONS := $(RELEASE) -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+	-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_EXE_LINKER_FLAGS=-static
 
-build/native/.built build/threads/.built: CMakeLists.txt $(CPP)
+build/native/.built build/threads/.built build/arm/.built: CMakeLists.txt $(CPP)
 	cmake -S . -B $(@D) $(OPTIONS)
-	cmake --build $(@D) --parallel 2
+	cmake --build $(@D) --parallel $(JOBS)
 	touch $@
 
-# Runs every native test of the build in the folder $1, and keeps what each prints.
+# Runs every native test of the build in the folder $1, in the emulator $2 if one is given, and
+# keeps what each prints.
 NATIVE_TESTS := $(basename $(notdir $(wildcard cpp/tests/*_test.cpp)))
 run_native = for test in $(NATIVE_TESTS); do \
-	$1/$$test > $1/$$test.txt || { cat $1/$$test.txt; exit 1; }; done
+	$2 $1/$$test > $1/$$test.txt || { cat $1/$$test.txt; exit 1; }; done
 
 test-native: build/native/.built build/threads/.built
 	$(call run_native,build/native)
 	$(call run_native,build/threads)
 	diff build/native/batch_test.txt build/threads/batch_test.txt
+
+# Needs GCC. Valgrind's processor has no AVX-512, so there the loader picks the loops for AVX2.
+test-vectorised: build/native/.built
+	$(PYTHON) tests/vectorised.py build/native
+	build/native/batch_test > build/native/batch_test.txt
+	valgrind --quiet --tool=none build/native/batch_test | diff build/native/batch_test.txt -
+
+# What test-native leaves out: the bindings, and the vector code that is not portable. As one file,
+# so that pybind11 is read once.
+test-clang: .venv/.tools
+	printf '#include "%s"\n' cpp/math/quads.hpp cpp/bindings/*.cpp | $(CLANG) -x c++ - -fsyntax-only \
+		-std=c++20 -stdlib=libc++ -Icpp $$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g') \
+		-Wall -Wextra -Wshadow -Wfloat-conversion -Werror \
+		-Wno-bitwise-instead-of-logical -Wno-bitwise-conditional-parentheses
+
+# Needs Debian's g++-aarch64-linux-gnu and qemu-user.
+test-arm: build/native/.built build/arm/.built
+	$(call run_native,build/arm,qemu-aarch64)
+	build/native/batch_test | diff - build/arm/batch_test.txt
+	$(PYTHON) tests/vectorised.py build/arm
 
 # The portable build under AddressSanitizer and UBSan, beside the packages of .venv. Needs GCC.
 SANITIZED := LD_PRELOAD='$(foreach name,asan stdc++,$(shell $(CXX) -print-file-name=lib$(name).so))' \
