@@ -1,4 +1,4 @@
-"""Fails unless GCC vectorises every use of `for_each_slot`, for every instruction set.
+"""Fails unless GCC vectorises every loop of math/vectors.hpp, for every instruction set.
 
     python tests/vectorised.py BUILD
 
@@ -19,7 +19,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-USE = re.compile(r"^(?!\s*//).*(?<!void )\bfor_each_slot\(")
+LOOP = "for_each_(slot|index)"
+USE = re.compile(rf"^(?!\s*//).*(?<!void )\b{LOOP}\(")
 
 
 class Verdict(NamedTuple):
@@ -54,19 +55,21 @@ def verdicts_in(records):
             continue
         chain = record.get("inlining_chain", [])
         for callee, caller in pairwise(chain):
-            if callee["fndecl"].startswith("void lanewise::for_each_slot("):
+            if re.match(rf"void lanewise::{LOOP}\(", callee["fndecl"]):
                 site = caller["site"]
                 use = f"{Path(site['file']).resolve()}:{site['line']}"
-                yield Verdict(use, record["function"], is_vectorised)
+                if Path(site["file"]).name != "vectors.hpp":
+                    yield Verdict(use, record["function"], is_vectorised)
 
 
 def complaints(sources, entries):
     """What is wrong with the loops in the folder `sources`, and the number of those loops."""
-    uses = {use for path in sources.rglob("*.?pp") for use in uses_in(path)}
+    paths = (path for path in sources.rglob("*.?pp") if path.name != "vectors.hpp")
+    uses = {use for path in paths for use in uses_in(path)}
     entries = [
         entry
         for entry in entries
-        if re.search("for_each_slot|LANEWISE_VECTORISED", Path(entry["file"]).read_text("utf-8"))
+        if re.search(f"{LOOP}|LANEWISE_VECTORISED", Path(entry["file"]).read_text("utf-8"))
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         found = set().union(*pool.map(lambda entry: set(verdicts_in(records_of(entry))), entries))

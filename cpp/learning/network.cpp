@@ -18,15 +18,12 @@ void require(bool holds) {
 
 LANEWISE_VECTORISED void normalise(const float* features, const float* mean, const float* scale,
                                    float clip, int count, float* results) {
-#pragma omp simd
-  for (int k = 0; k < count; ++k) {
-    results[k] = clamp((features[k] - mean[k]) / scale[k], -clip, clip);
-  }
+  for_each_index(
+      count, [&](int k) { results[k] = clamp((features[k] - mean[k]) / scale[k], -clip, clip); });
 }
 
 LANEWISE_VECTORISED void add(const float* terms, int count, float* sums) {
-#pragma omp simd
-  for (int k = 0; k < count; ++k) sums[k] += terms[k];
+  for_each_index(count, [&](int k) { sums[k] += terms[k]; });
 }
 
 }  // namespace

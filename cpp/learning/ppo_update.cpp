@@ -45,15 +45,15 @@ LANEWISE_VECTORISED float norm_of(std::span<const float> values) {
 }
 
 LANEWISE_VECTORISED void take_adam_step(const float* gradient, float gain, AdamState state,
-                                        AdamStep step, std::size_t first, std::size_t end) {
-#pragma omp simd
-  for (std::size_t k = first; k < end; ++k) {
+                                        AdamStep step, std::size_t first, int count) {
+  for_each_index(count, [&](int index) {
+    const std::size_t k = first + index;
     const float slope = gain * gradient[k];
     state.mean[k] += (1 - step.mean_decay) * (slope - state.mean[k]);
     state.mean_square[k] += (1 - step.square_decay) * (square(slope) - state.mean_square[k]);
     const float spread = std::sqrt(state.mean_square[k]) + step.epsilon;
     state.parameters[k] -= step.rate * state.mean[k] / spread;
-  }
+  });
 }
 
 }  // namespace
@@ -107,7 +107,7 @@ void PpoUpdate::descend(const float* gradient, AdamState state, AdamStep step) {
   pool_.for_each_task(static_cast<int>(blocks.size()), [&](int block, int) {
     [[maybe_unused]] const FlushDenormals flushing;
     network_.for_each_range(blocks[block], [&](std::size_t first, std::size_t count) {
-      take_adam_step(gradient, gain, state, step, first, first + count);
+      take_adam_step(gradient, gain, state, step, first, static_cast<int>(count));
     });
     network_.load(state.parameters, blocks[block]);
   });

@@ -33,17 +33,22 @@ inline constexpr int kVectorWidth = 8;  // numbers of four bytes in one vector
 
 constexpr int padded(int count) { return (count + kVectorWidth - 1) & -kVectorWidth; }
 
-// Calls body(index) for `count` indices, rounded up to whole vectors. The body must have no
-// branch, and no call may write what another reads.
+// Calls body(index) for `count` indices, in vector instructions. The body must have no branch, and
+// no call may write what another reads.
 template <class Body>
-inline void for_each_slot(int count, Body body) {
-  const int end = padded(count);
+inline void for_each_index(int count, Body body) {
 #ifdef __clang__
 #pragma clang loop vectorize(assume_safety) interleave_count(1)
 #else
 #pragma omp simd
 #endif
-  for (int index = 0; index < end; ++index) body(index);
+  for (int index = 0; index < count; ++index) body(index);
+}
+
+// The same for `count` rounded up to whole vectors, which leaves no remainder for scalar code.
+template <class Body>
+inline void for_each_slot(int count, Body body) {
+  for_each_index(padded(count), body);
 }
 
 // A view of an array in a ColumnStore, constant if its owner is.
