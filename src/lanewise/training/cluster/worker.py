@@ -8,6 +8,7 @@ import numpy as np
 import torch
 import torch.distributed as distributed
 from torch import Tensor
+from torch.distributed import TCPStore  # type: ignore[attr-defined]
 
 from lanewise.common.checks import Floats
 from lanewise.policies.tensor_file import Tensors
@@ -57,7 +58,7 @@ class Worker:
 
     def open_store(self, host: str) -> Address:
         """Where the workers find one another."""
-        self._store = distributed.TCPStore(host, 0, is_master=True, wait_for_workers=False)
+        self._store = TCPStore(host, 0, is_master=True, wait_for_workers=False)
         return host, self._store.port
 
     def join(self, store: Address, rank: int, size: int, seed: int, state: Tensors) -> list[str]:
@@ -67,7 +68,7 @@ class Worker:
         with warnings.catch_warnings(record=True, action="always") as caught:
             restore(trainer, state, only={name.partition(".")[0] for name in state})
         try:
-            client = distributed.TCPStore(*store)
+            client = TCPStore(*store)
             distributed.init_process_group("gloo", store=client, rank=rank, world_size=size)
         except RuntimeError as error:
             raise LostWorkerError(str(error)) from None

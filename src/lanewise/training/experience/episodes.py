@@ -25,8 +25,8 @@ class EpisodeLog:
         scenarios = max(len(labels), 1)
         self._scenario_of = np.arange(count) % scenarios
         self.running = np.zeros(count)
-        self.returns = np.zeros(scenarios)
-        self.outcomes = np.zeros((scenarios, len(OUTCOMES)))
+        self.returns: Floats = np.zeros(scenarios)
+        self.outcomes: Floats = np.zeros((scenarios, len(OUTCOMES)))
 
     def record(self, step: Step, counted: Flags | bool = True) -> None:
         """Add a step. Only episodes that end in the `counted` rows enter the figures."""

@@ -121,7 +121,7 @@ class Worlds(Environments):
     def _remember(self, actions: NDArray[Any], acted: Flags) -> None:
         """Note some steps (steps, rows), and forget those before the oldest running episode."""
         was_running = acted.reshape(len(acted), self.seats, -1).any(axis=1)
-        since_restart = was_running[::-1].argmin(axis=0)
+        since_restart = np.flip(was_running, axis=0).argmin(axis=0)
         self._ages = np.where(was_running.all(axis=0), self._ages + len(acted), since_restart)
         self._actions.extend(actions)
         for _ in range(len(self._actions) - self._ages.max()):

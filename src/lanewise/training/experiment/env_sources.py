@@ -27,8 +27,10 @@ from lanewise.training.experience.teaching import Teacher
 from lanewise.training.experience.worlds import Worlds
 from lanewise.training.experiment.episode_length import longest_episode
 from lanewise.training.experiment.request import TrainingRequest
+from lanewise.training.trainers.settings import PpoSettings
 
 USUAL_SAMPLE_SHARE = 0.25
+FEWEST_SELF_PLAY_WORLDS = 16  # a world is stepped by one thread, and they differ much in their work
 
 
 class EnvSource(abc.ABC):
@@ -111,6 +113,11 @@ class ScenarioSource(EnvSource):
         # gets them as they were meant.
         if is_plain_ppo and self.is_native and not {"epochs", "minibatch_size"} & algo.keys():
             usual["sample_share"] = USUAL_SAMPLE_SHARE
+        if is_plain_ppo and self.interface.observer.get("name") == "scene":
+            usual["shared_trunk"] = True
+            if self.self_play:
+                seats = FEWEST_SELF_PLAY_WORLDS * seats_of(self.env_spec)
+                usual["num_envs"] = max(seats, PpoSettings().num_envs)
         return usual | algo
 
     def open(self, count: int, threads: int, teacher: Any) -> Worlds:
