@@ -4,6 +4,7 @@
 #include "batch/batch.hpp"
 
 #include <atomic>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -23,6 +24,12 @@ void* operator new(std::size_t size) {
 }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+
+// The last bit of this function differs between C libraries, and between x86-64 and Arm in one.
+// Replacing it leaves only the core's own arithmetic in the digests.
+extern "C" float atan2f(float y, float x) {
+  return static_cast<float>(std::atan2(double{y}, double{x}));
+}
 
 namespace lanewise {
 namespace {
