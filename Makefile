@@ -71,7 +71,7 @@ test-oldest: build/oldest/.built
 # one, since that sanitizer does not see vectors of more than 16 bytes. The sanitizer is linked as
 # a shared library, so that batch_test can replace `new`.
 RELEASE := -DCMAKE_BUILD_TYPE=Release -DLANEWISE_WERROR=ON
-build/native/.built: OPTIONS := $(RELEASE)
+build/native/.built: OPTIONS := $(RELEASE) $(CMAKE_ARGS)
 build/threads/.built: OPTIONS := -DCMAKE_CXX_COMPILER=$(CLANG) -DLANEWISE_WERROR=ON \
 	-DLANEWISE_SANITIZE=thread -DLANEWISE_PORTABLE=ON -DCMAKE_CXX_FLAGS='-O2 -stdlib=libc++' \
 	-DCMAKE_EXE_LINKER_FLAGS="-shared-libsan -Wl,-rpath,$$($(CLANG) -print-runtime-dir)"
