@@ -20,6 +20,9 @@ constexpr float kDelayCost = 0.05f;  // for each metre by which a change is put 
 constexpr float kLeastChangingRoom = 13;  // m for each of several changes in a row
 constexpr float kPastSection = 6;  // m; a change is made once the rear axle is across the line
 
+// Up to so many, a table of all lanes is small enough for every goal, and spares a search.
+constexpr int kMostLanesInTable = 512;
+
 bool within(Range range, double value) {
   constexpr double kTolerance = 1e-4;
   return value >= range.low - kTolerance && value <= range.high + kTolerance;
@@ -43,15 +46,18 @@ Goal::Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections,
     needs_section_ &= !arrival.area;
   }
   const std::unordered_map<int, Way> found = find_ways(via, horizon);
-  if (horizon == kInfinity || found.empty()) {
+  if (horizon < kInfinity) {
+    for (const auto& entry : found) lanes_.push_back(entry.first);
+    std::ranges::sort(lanes_);
+    is_sparse_ = !lanes_.empty() && map_->lane_count() > kMostLanesInTable;
+  }
+  if (is_sparse_) {
+    for (int lane : lanes_) ways_.push_back(found.at(lane));
+    ways_.emplace_back();
+  } else {
     ways_.resize(map_->lane_count());
     for (const auto& [lane, way] : found) ways_.at(lane) = way;
-    return;
   }
-  for (const auto& entry : found) lanes_.push_back(entry.first);
-  std::ranges::sort(lanes_);
-  for (int lane : lanes_) ways_.push_back(found.at(lane));
-  ways_.emplace_back();
 }
 
 bool Goal::is_reached(bool in_section, const Box& body, float speed, double time) const {

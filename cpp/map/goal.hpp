@@ -76,7 +76,7 @@ class Goal : public std::enable_shared_from_this<Goal> {
   std::unordered_map<int, Way> find_ways(const std::vector<int>& via, float horizon) const;
 
   const Way& way_from(int lane) const {
-    if (lanes_.empty()) return ways_[lane];
+    if (!is_sparse_) return ways_[lane];
     const auto found = std::ranges::lower_bound(lanes_, lane);
     return found != lanes_.end() && *found == lane ? ways_[found - lanes_.begin()] : ways_.back();
   }
@@ -84,7 +84,9 @@ class Goal : public std::enable_shared_from_this<Goal> {
   std::shared_ptr<const Map> map_;
   std::vector<Section> sections_;
   std::vector<int> lanes_;
-  std::vector<Way> ways_;  // by lane; or one for each of `lanes_`, and a last for all others
+  std::vector<Way>
+      ways_;  // by lane; or if sparse, one for each of `lanes_` and a last for the rest
+  bool is_sparse_ = false;
   std::vector<Arrival> arrivals_;
   bool needs_section_;
   float top_speed_ = 0;
