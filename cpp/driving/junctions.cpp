@@ -10,7 +10,7 @@
 #include "driving/right_of_way.hpp"
 #include "driving/stopping.hpp"
 #include "driving/strangers.hpp"
-#include "world/contacts.hpp"
+#include "world/near_pairs.hpp"
 
 namespace lanewise {
 

@@ -3,6 +3,7 @@
 #include "map/rim.hpp"
 #include "world/contacts.hpp"
 #include "world/corridor.hpp"
+#include "world/near_pairs.hpp"
 
 namespace lanewise {
 
@@ -83,27 +84,36 @@ void sweep_pair(World& world, const Passage& passage, int slot, int other) {
   if (!world.map->are_separated(place_of(slot), place_of(other))) note_contact(world, slot, other);
 }
 
-void sweep_near_pairs(World& world, const Passage& passage) {
-  const RoadUsers& users = world.users;
-  for (const auto& [slot, other] : world.junctions.near_pairs) {
-    if ((users.may_collide[slot] | users.may_collide[other]) &&
-        users.driven[slot] + users.driven[other] > 0 && !users.has_given_motion(slot) &&
-        !users.has_given_motion(other) && users.present(slot) && users.present(other) &&
-        overlap(trail_of(users, slot), trail_of(users, other))) {
-      sweep_pair(world, passage, slot, other);
-    }
-  }
+// Given motion leaves no trail, and may have been anywhere.
+LANEWISE_VECTORISED bool keep_trails_within_discs(World& world, double time) {
+  return keep_within_discs(world, time, [&](int slot) {
+    Box trail = trail_of(world.users, slot);
+    trail.half_length += world.users.has_given_motion(slot) ? kInfinity : 0;
+    return trail;
+  });
+}
+
+// Returns whether only those who are `is_close` can have met anyone.
+bool sweep_near_pairs(World& world, const Passage& passage) {
+  RoadUsers& users = world.users;
+  const bool is_complete =
+      world.junctions.has_discs && keep_trails_within_discs(world, passage.time(1));
+  const auto touch = [&](int slot, int other) {
+    return !users.has_given_motion(slot) && !users.has_given_motion(other) &&
+           overlap(trail_of(users, slot), trail_of(users, other));
+  };
+  for_each_touching_pair(world, is_complete, touch,
+                         [&](int slot, int other) { sweep_pair(world, passage, slot, other); });
+  for_each_slot(users.slots,
+                [&](int slot) { users.may_collide[slot] &= !is_predictable(users, slot); });
+  return is_complete;
 }
 
 void sweep_for_collisions(World& world, const Passage& passage) {
   RoadUsers& users = world.users;
-  if (world.is_network()) {
-    sweep_near_pairs(world, passage);
-    for_each_slot(users.slots,
-                  [&](int slot) { users.may_collide[slot] &= !is_predictable(users, slot); });
-  }
+  const bool is_complete = world.is_network() && sweep_near_pairs(world, passage);
   for_each_flagged(users.may_collide, users.slots, [&](int slot) {
-    if (has_just_appeared(world, slot)) return;
+    if ((is_complete && !world.junctions.is_close[slot]) || has_just_appeared(world, slot)) return;
     flag_crossing(users, slot, covered_by(users, passage, slot));
     for_each_flagged(users.scratch, users.slots,
                      [&](int other) { sweep_pair(world, passage, slot, other); });

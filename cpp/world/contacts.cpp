@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "map/rim.hpp"
+#include "world/near_pairs.hpp"
 
 namespace lanewise {
 
@@ -33,45 +34,29 @@ LANEWISE_VECTORISED void flag_nearby(RoadUsers& users, int slot) {
                 [&](int other) { users.scratch[other] = may_touch(box, users, other); });
 }
 
-LANEWISE_VECTORISED void flag_unpredictable(RoadUsers& users) {
-  for_each_slot(users.slots, [&](int slot) {
-    users.may_collide[slot] = users.present(slot) & !is_predictable(users, slot);
-  });
-}
-
-// Flags those in earlier slots who may get within reach of one in `seconds`, however both steer.
-LANEWISE_VECTORISED void flag_within_reach(RoadUsers& users, int slot, float seconds) {
-  constexpr float kHardest = 9;  // m/s^2 of each, braking and steering together
-  const auto size_of = [&](int each) { return max(users.nose[each], users.tail[each]); };
-  const Vector here = users.position(slot), velocity = users.velocity(slot);
-  const float reach = 0.8f + kHardest * square(seconds) + size_of(slot);  // m
-  const bool is_scripted = users.control[slot] >= Control::kReplay;
-  for_each_slot(padded(slot), [&](int other) {
-    // Halfway through the time, if both drove straight on.
-    const Vector drift = 0.5f * seconds * (users.velocity(other) - velocity);
-    const Vector apart = users.position(other) - here + drift;
-    users.scratch[other] = (dot(apart, apart) < square(reach + size_of(other) + std::abs(drift.x) +
-                                                       std::abs(drift.y))) &
-                           (other < slot) & users.present(other) &
-                           !(is_scripted & (users.control[other] >= Control::kReplay));
-  });
-}
-
 void check_pair(World& world, int slot, int other) {
   const RoadUsers& users = world.users;
   if (overlap(users.box(slot), users.box(other)) && world.on_one_level(slot, other))
     note_contact(world, slot, other);
 }
 
-void check_near_pairs(World& world) {
-  const RoadUsers& users = world.users;
-  for (const auto& [slot, other] : world.junctions.near_pairs) {
-    if ((users.may_collide[slot] | users.may_collide[other]) &&
-        users.driven[slot] + users.driven[other] > 0 && users.present(slot) &&
-        may_touch(users.box(slot), users, other)) {
-      check_pair(world, slot, other);
-    }
-  }
+// Leaves the flag `may_collide` to those who still have to be tested against all others.
+LANEWISE_VECTORISED void check_near_pairs(World& world) {
+  RoadUsers& users = world.users;
+  const JunctionState& state = world.junctions;
+  const auto box_of = [&](int slot) { return users.box(slot); };
+  const bool is_complete = state.has_discs && keep_within_discs(world, world.time, box_of);
+  const auto touch = [&](int slot, int other) {
+    return may_touch(box_of(slot), users, other) && overlap(box_of(slot), box_of(other));
+  };
+  for_each_touching_pair(world, is_complete, touch, [&](int slot, int other) {
+    if (world.on_one_level(slot, other)) note_contact(world, slot, other);
+  });
+  for_each_slot(users.slots, [&](int slot) {
+    users.may_collide[slot] = users.present(slot) & !is_predictable(users, slot);
+  });
+  if (is_complete)
+    for_each_slot(users.slots, [&](int slot) { users.may_collide[slot] &= state.is_close[slot]; });
 }
 
 }  // namespace
@@ -91,24 +76,9 @@ void note_contact(World& world, int slot, int other) {
   }
 }
 
-void list_near_pairs(World& world, float period) {
-  RoadUsers& users = world.users;
-  auto& pairs = world.junctions.near_pairs;
-  pairs.clear();
-  for (int slot = 0; slot < users.slots; ++slot) {
-    if (!users.present(slot)) continue;
-    flag_within_reach(users, slot, period + 0.25f);  // an update may be a sub-step late
-    for_each_flagged(users.scratch, padded(slot),
-                     [&](int other) { pairs.emplace_back(slot, other); });
-  }
-}
-
 void detect_collisions(World& world) {
   RoadUsers& users = world.users;
-  if (world.is_network()) {
-    check_near_pairs(world);
-    flag_unpredictable(users);
-  }
+  if (world.is_network()) check_near_pairs(world);
   for_each_flagged(users.may_collide, users.slots, [&](int slot) {
     flag_nearby(users, slot);
     for_each_flagged(users.scratch, users.slots, [&](int other) {

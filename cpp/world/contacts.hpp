@@ -13,19 +13,10 @@ void note_contact(World& world, int slot, int other);
 //
 // Each one that is flagged as `may_collide` is tested against all others. That covers every pair,
 // because the rest are well inside lanes that overlap no other, and at a distance from their
-// leaders; or they are background cars that were last found to be out of each other's reach.
+// leaders. On a network, the list of near pairs spares most of these tests.
 void detect_collisions(World& world);
 
 // Whether any part of a vehicle is outside the drivable area.
 bool is_off_road(const World& world, int slot);
-
-// On a network, lists who could touch whom in the next `period` seconds. Background traffic is
-// then checked against that list alone.
-void list_near_pairs(World& world, float period);
-
-// Whether a road user keeps within what that list allows for.
-inline bool is_predictable(const RoadUsers& users, int slot) {
-  return users.is_background(slot) | (users.control[slot] >= Control::kCoasting);
-}
 
 }  // namespace lanewise

@@ -47,6 +47,9 @@ struct JunctionState {
     store.copy_values(twin.store);
     next_update = twin.next_update;
     near_pairs = twin.near_pairs;
+    has_discs = twin.has_discs;
+    discs_from = twin.discs_from;
+    discs_last = twin.discs_last;
     closures = twin.closures;
     closed_lanes = twin.closed_lanes;
     return *this;
@@ -55,7 +58,7 @@ struct JunctionState {
   const int slots;         // 0 on a map that is no network
   double next_update = 0;  // s
 
-  ColumnStore store{slots * std::size_t{72}};
+  ColumnStore store{slots * std::size_t{96}};
   Column<float> travelled = store.add(slots, 0.0f);  // m since the update
 
   // What matters most, apart from the leader in the own lane: a vehicle, or a line to stop at.
@@ -78,9 +81,6 @@ struct JunctionState {
   // It is 0 where the way is free, or the leader is a driver who moves on or has reason to stand.
   Column<std::int32_t> may_face_obstacle = store.add(slots, 1);
 
-  // The slots of those who could touch before the next update.
-  std::vector<std::pair<int, int>> near_pairs;
-
   // Metres from the front to the next stop line, to the first line or closure that may not be
   // passed, and to where the driver comes to rest before that.
   Column<float> line_at = store.add(slots, kInfinity), closed_at = store.add(slots, kInfinity);
@@ -89,6 +89,15 @@ struct JunctionState {
   Column<Precedence> precedence = store.add(slots, Precedence::kUsual);
   // For a person: metres to the nearest lane on its way in which a vehicle is not going to stop.
   Column<float> danger_at = store.add(slots, kInfinity);
+
+  // The slots of those who could touch before the next update; see world/near_pairs.hpp.
+  std::vector<std::pair<int, int>> near_pairs;
+  bool has_discs = false;
+  double discs_from = 0;  // s on the world's clock
+  float discs_last = 0;   // s
+  Column<float> disc_x = cold_floats(), disc_y = cold_floats(), disc_radius = cold_floats();
+  Column<float> disc_velocity_x = cold_floats(), disc_velocity_y = cold_floats();
+  Column<std::int32_t> is_close = store.add_cold(slots, 0);  // matters within one search
 
   std::vector<Closure> closures;
   std::bitset<256> closed_lanes;
@@ -124,6 +133,9 @@ struct JunctionState {
     may_face_obstacle[slot] = 1;
     waits_for[slot] = kNone;
   }
+
+ private:
+  Column<float> cold_floats() { return store.add_cold(slots, 0.0f); }
 };
 
 }  // namespace lanewise
