@@ -97,18 +97,20 @@ bool Map::goes_first(Place own, Place other, ConflictKind kind) const {
   return cross(tangent(own, -kApproach), tangent(other, -kApproach)) < 0;
 }
 
-bool Map::may_touch(int station, int other) const {
-  const auto box = [&](int at, int which) {
-    const Pose pose = sweeps_[at].is_driven ? sweeps_[at].poses[which]
-                                            : Pose{stations_[at].point, stations_[at].tangent};
-    return kDefaultCar.box(pose.point, pose.tangent, kBodyMargin);
-  };
-  for (int own = 0; own <= int{sweeps_[station].is_driven}; ++own) {
-    for (int its = 0; its <= int{sweeps_[other].is_driven}; ++its) {
-      if (overlap(box(station, own), box(other, its))) return true;
-    }
+void Map::lay_footprints(int index) {
+  constexpr float kHalfPiece = 0.55f, kPathMargin = 0.15f;  // m
+  for (int at = lanes_[index].first_station; const Station& here : stations(index)) {
+    const Sweep& sweep = sweeps_[at];
+    const auto car = [&](int which) {
+      const Pose pose = sweep.is_driven ? sweep.poses[which] : Pose{here.point, here.tangent};
+      return kDefaultCar.box(pose.point, pose.tangent, kBodyMargin);
+    };
+    const auto [right, left] = swept_.empty() ? Range{} : swept_[at];
+    const Box path{here.point + 0.5f * (right + left) * left_of(here.tangent), here.tangent,
+                   kHalfPiece, 0.5f * (left - right) + kPathMargin};
+    footprints_.push_back({{car(0), car(1)}, path, sweep.is_driven, lanes_[index].admits_heavy});
+    ++at;
   }
-  return false;
 }
 
 // Finds the conflicts with this lane and with later ones, and gives each to both lanes.
@@ -116,6 +118,15 @@ void Map::find_conflicts(int index) {
   const std::vector<Place> in_line = lanes_in_line(*this, index);
   std::vector<Conflict> found;
   std::vector<float> closest;  // for each of them, the distance between the centre lines
+
+  const auto do_cars_touch = [](const Footprint& own, const Footprint& its) {
+    for (int k = 0; k <= int{own.is_driven}; ++k) {
+      for (int n = 0; n <= int{its.is_driven}; ++n) {
+        if (overlap(own.cars[k], its.cars[n])) return true;
+      }
+    }
+    return false;
+  };
 
   // Cars touch with their rear axles at the two stations. Swept paths touch at the stations
   // themselves, and so wherever the axles are that have a car's body there.
@@ -160,8 +171,10 @@ void Map::find_conflicts(int index) {
         return start.lane == other && std::abs(start.s + there.s - here.s) < kInLine;
       };
       if (is_leader(in_line.front()) || (there.flags & kBlocked)) return;
-      const bool cars_touch = may_touch(own, candidate),
-                 paths_touch = do_swept_paths_touch(own, candidate);
+      const Footprint &mine = footprints_[own], &its = footprints_[candidate];
+      const bool cars_touch = do_cars_touch(mine, its);
+      const bool paths_touch =
+          (mine.admits_heavy || its.admits_heavy) && overlap(mine.path, its.path);
       if (!(cars_touch || paths_touch) || are_separated({index, here.s}, {other, there.s}) ||
           std::ranges::any_of(in_line, is_leader)) {
         return;

@@ -129,6 +129,18 @@ inline NearStation project_onto(const Station& station, Vector point) {
   return project_onto(station.point, station.tangent, station.curvature, point);
 }
 
+struct Pose {
+  Vector point, tangent;
+};
+
+// The reverse: where the centre line is, `along` metres past a station.
+inline Pose pose_past(Vector station, Vector tangent, float bend, float along) {
+  const float turn = std::abs(along) <= 1 ? bend * along : 0;
+  const Vector normal = left_of(tangent);
+  return {station + along * (tangent + 0.5f * turn * normal),
+          (1 - 0.5f * turn * turn) * tangent + turn * normal};
+}
+
 // The first place at which a lane can be changed into from a neighbour.
 struct LaneChange {
   int from_lane, side;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 
+#include "math/bounded_list.hpp"
 #include "math/scalar.hpp"
 
 namespace lanewise {
@@ -19,22 +19,17 @@ class LanePassages {
   static constexpr int kMost = 48;
 
   void include(int lane, float from, float to) {
-    LanePassage* const known =
-        std::ranges::find(items_.data(), items_.data() + count_, lane, &LanePassage::lane);
-    if (known != end()) {
-      *known = {lane, min(known->from, from), max(known->to, to)};
-    } else if (count_ < kMost) {
-      items_[count_++] = {lane, from, to};
-    }
+    LanePassage* const known = std::ranges::find(items_, lane, &LanePassage::lane);
+    if (known == end()) return items_.push_back({lane, from, to});
+    *known = {lane, min(known->from, from), max(known->to, to)};
   }
 
-  const LanePassage* begin() const { return items_.data(); }
-  const LanePassage* end() const { return items_.data() + count_; }
-  bool empty() const { return count_ == 0; }
+  const LanePassage* begin() const { return items_.begin(); }
+  const LanePassage* end() const { return items_.end(); }
+  bool empty() const { return items_.size() == 0; }
 
  private:
-  std::array<LanePassage, kMost> items_;
-  int count_ = 0;
+  BoundedList<LanePassage, kMost> items_;
 };
 
 }  // namespace lanewise

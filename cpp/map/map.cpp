@@ -94,12 +94,9 @@ bool Map::stays_open(Place place, int side, float distance) const {
 
 Map::Pose Map::pose(Place place, float offset) const {
   const Station& near = station(place);
-  const float along = place.s - near.s;
-  const float turn = std::abs(along) <= 1 ? near.curvature * along : 0;
-  const Vector normal = left_of(near.tangent);
-  const Vector tangent = (1 - 0.5f * turn * turn) * near.tangent + turn * normal;
-  return {near.point + along * (near.tangent + 0.5f * turn * normal) + offset * left_of(tangent),
-          tangent};
+  const auto [point, tangent] =
+      pose_past(near.point, near.tangent, near.curvature, place.s - near.s);
+  return {point + offset * left_of(tangent), tangent};
 }
 
 }  // namespace lanewise

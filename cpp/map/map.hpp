@@ -90,8 +90,8 @@ class Map {
 
   // Whether one place is on a bridge above the other. A `slope` of so many metres is no bridge.
   bool are_separated(Place one, Place other, float slope = 0) const {
-    return std::abs(elevation(one) - elevation(other)) >= max(kHeadroom, slope) ||
-           std::ranges::count(lanes_[one.lane].separated_from, other.lane) > 0;
+    return has_levels_ && (std::abs(elevation(one) - elevation(other)) >= max(kHeadroom, slope) ||
+                           std::ranges::count(lanes_[one.lane].separated_from, other.lane) > 0);
   }
 
   // A station's curve speed counts on the straightest branch of each fork, and this on the
@@ -166,9 +166,7 @@ class Map {
            std::abs(position.offset) <= station(position.place).half_width + margin;
   }
 
-  struct Pose {
-    Vector point, tangent;
-  };
+  using Pose = lanewise::Pose;
   Pose pose(Place place, float offset = 0) const;
 
  private:
@@ -178,6 +176,13 @@ class Map {
     bool is_driven = false;  // if not, it stands on the centre line
 
     void include(const Station& station, const Pose& pose);
+  };
+
+  // What vehicles cover at a station.
+  struct Footprint {
+    Box cars[2];  // with their rear axles there; the second only if it `is_driven`
+    Box path;     // the piece of the swept path
+    bool is_driven, admits_heavy;
   };
 
   int number_of(Place place) const {
@@ -220,9 +225,8 @@ class Map {
   // in swept_paths.cpp,
   void admit_heavy_traffic();
   void sweep_heavy_traffic(int index);
-  bool do_swept_paths_touch(int station, int other) const;
   // and in conflict_finding.cpp.
-  bool may_touch(int station, int other) const;
+  void lay_footprints(int index);
   void find_conflicts(int index);
   ConflictKind kind_of(Place own, Place other) const;
   bool goes_first(Place own, Place other, ConflictKind kind) const;
@@ -234,6 +238,7 @@ class Map {
   std::vector<float> elevations_, cautious_speeds_;  // by station
   std::vector<Sweep> sweeps_;                        // by station, during construction
   std::vector<Range> swept_;  // the same: the offsets that heavy traffic covers, if there is any
+  std::vector<Footprint> footprints_;    // the same
   std::vector<AdjacentPlace> oncoming_;  // by station; empty without two-way roads
   int oncoming_sides_ = 0;               // the sum of their sides
   std::vector<int> widened_lanes_;
@@ -243,6 +248,7 @@ class Map {
   TrackScale track_scale_;
   float widest_half_width_ = 0, reach_ = 0;
   bool is_network_ = false, has_tight_bends_ = false;
+  bool has_levels_ = false;  // whether any two places may be separated
   Grid station_grid_, crosswalk_grid_;
   RoadEdges edges_;
 };

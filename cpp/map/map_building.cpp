@@ -42,8 +42,11 @@ Map::Map(const std::vector<LaneDescription>& lanes, const Outline& outline, MapP
     for (int other : lanes[index].separated_from) {
       lanes_[index].separated_from.push_back(other);
       lanes_.at(other).separated_from.push_back(index);
+      has_levels_ = true;
     }
   }
+  const auto [lowest, highest] = std::ranges::minmax(elevations_);
+  has_levels_ |= highest - lowest >= kHeadroom;
   cautious_speeds_.assign(stations_.size(), kInfinity);
   sweeps_.resize(stations_.size());
   for_each_lane(&Map::rate_bends);
@@ -74,7 +77,9 @@ Map::Map(const std::vector<LaneDescription>& lanes, const Outline& outline, MapP
     admit_heavy_traffic();
     for_each_lane(&Map::sweep_heavy_traffic);
   }
+  for_each_lane(&Map::lay_footprints);
   for_each_lane(&Map::find_conflicts);
+  footprints_ = std::vector<Footprint>();
   sweeps_ = std::vector<Sweep>();
   swept_ = std::vector<Range>();
   for_each_lane(&Map::list_lane_changes);

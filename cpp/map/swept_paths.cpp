@@ -170,18 +170,4 @@ void Map::sweep_heavy_traffic(int index) {
   }
 }
 
-bool Map::do_swept_paths_touch(int station, int other) const {
-  constexpr float kHalfStation = 0.55f, kMargin = 0.15f;  // m
-  if (swept_.empty() ||
-      !(lane(lane_of_station_[station]).admits_heavy || lane(lane_of_station_[other]).admits_heavy))
-    return false;
-  const auto cell = [&](int at) {
-    const Station& here = stations_[at];
-    const auto [right, left] = swept_[at];
-    return Box{here.point + 0.5f * (right + left) * left_of(here.tangent), here.tangent,
-               kHalfStation, 0.5f * (left - right) + kMargin};
-  };
-  return overlap(cell(station), cell(other));
-}
-
 }  // namespace lanewise

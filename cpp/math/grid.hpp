@@ -16,14 +16,23 @@ class Grid {
   // Items for each square metre of the fullest cell.
   float peak_density() const;
 
+  // The items of all cells, cell after cell.
+  std::span<const int> entries() const { return items_; }
+
+  // Calls visit(first, end) with each run of the entries that may touch `area`.
+  template <class Visit>
+  void for_each_run(Bounds area, Visit visit) const {
+    const int first_column = column_of(area.low.x), last_column = column_of(area.high.x);
+    for (int row = row_of(area.low.y), last_row = row_of(area.high.y); row <= last_row; ++row)
+      visit(starts_[row * columns_ + first_column], starts_[row * columns_ + last_column + 1]);
+  }
+
   // Calls visit(item) for each item that may touch `area`, once for each cell they share.
   template <class Visit>
   void near(Bounds area, Visit visit) const {
-    const int first_column = column_of(area.low.x), last_column = column_of(area.high.x);
-    for (int row = row_of(area.low.y), last_row = row_of(area.high.y); row <= last_row; ++row) {
-      const int end = starts_[row * columns_ + last_column + 1];
-      for (int k = starts_[row * columns_ + first_column]; k < end; ++k) visit(items_[k]);
-    }
+    for_each_run(area, [&](int first, int end) {
+      for (int k = first; k < end; ++k) visit(items_[k]);
+    });
   }
 
  private:

@@ -3,7 +3,6 @@
 // It follows from the map, the lights and what can be seen. The drivers' own settlement of the
 // right of way holds their routes, and is not read.
 #include <algorithm>
-#include <array>
 
 #include "observers/observer.hpp"
 #include "observers/shortlist.hpp"
@@ -115,7 +114,7 @@ class EncounterSearch {
  public:
   explicit EncounterSearch(const RouteView& view);
 
-  std::span<const Encounter> found() const { return {found_.data(), count_}; }
+  std::span<const Encounter> found() const { return found_; }
 
  private:
   // One way back from a conflict.
@@ -137,8 +136,7 @@ class EncounterSearch {
   const Map& map_;
   const RoadUsers& users_;
   int slot_;
-  std::array<Encounter, 32> found_;
-  std::size_t count_ = 0;
+  BoundedList<Encounter, 32> found_;
 
   // Of the conflict that is being searched.
   const Conflict* conflict_ = nullptr;
@@ -260,10 +258,10 @@ void EncounterSearch::note(int slot, float s, const Branch& branch) {
                             own_s_ - s + conflict.trail + its_excess.entry - own_excess.exit,
                             priority,
                             conflict.kind == ConflictKind::kJoin};
-  for (std::size_t k = 0; k < count_; ++k) {
-    if (found_[k].adjoins(encounter)) return found_[k].include(encounter);
+  for (Encounter& known : found_) {
+    if (known.adjoins(encounter)) return known.include(encounter);
   }
-  if (count_ < found_.size()) found_[count_++] = encounter;
+  found_.push_back(encounter);
 }
 
 // Seconds that are the fewer, the sooner and the closer the two vehicles would meet.

@@ -21,10 +21,16 @@ Shortlist<Nearby, kNearby> find_nearby(const View& view) {
   const RoadUsers& users = view.world.users;
   const Box own = users.box(view.slot);
   Shortlist<Nearby, kNearby> nearest;
-  for_each_user_near(users, view.slot, {own.center, own.direction, kRange, kRange}, [&](int slot) {
+  const auto center_of = [&](const Box& body) {
+    return in_frame(own.direction, body.center - own.center);
+  };
+  const auto is_in_range = [&](int slot) {
+    const Vector center = center_of(users.box(slot));
+    return dot(center, center) <= square(kRange);
+  };
+  for_each_user_if(users, view.slot, is_in_range, [&](int slot) {
     const Box body = users.box(slot);
-    const Vector center = in_frame(own.direction, body.center - own.center);
-    if (dot(center, center) > square(kRange)) return;
+    const Vector center = center_of(body);
     const Vector apart{
         max(std::abs(center.x) - own.half_length - body.reach(own.direction), 0.0f),
         max(std::abs(center.y) - own.half_width - body.reach(left_of(own.direction)), 0.0f)};
@@ -36,7 +42,7 @@ Shortlist<Nearby, kNearby> find_nearby(const View& view) {
   return nearest;
 }
 
-void write_nearby(const View& view, FeatureWriter& out) {
+LANEWISE_VECTORISED void write_nearby(const View& view, FeatureWriter& out) {
   const RoadUsers& users = view.world.users;
   const Box own = users.box(view.slot);
   const auto nearest = find_nearby(view);

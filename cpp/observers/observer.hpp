@@ -29,8 +29,8 @@ class FeatureWriter {
   }
   void ranged(float value, Scale scale) {
     const auto [knee, range] = scale;
-    const float within = clamp(value, -range, range);
-    scaled(within * (range + knee), (std::abs(within) + knee) * range);
+    const float size = min(std::abs(value), range);
+    *next_++ = std::copysign(min(size * (range + knee) / ((size + knee) * range), 1.0f), value);
   }
   void zeros(int count) {
     for (; count > 0; --count) *next_++ = 0;

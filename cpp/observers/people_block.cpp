@@ -31,21 +31,23 @@ bool has_priority(const World& world, Vector point) {
 
 std::optional<RoutePosition> position_on(const RouteView& view, const Box& body) {
   const float half_lane = view.world.users.lane_half_width[view.slot];
-  std::optional<RoutePosition> found;
-  view.route().for_each_position(body, {half_lane, half_lane}, [&](const RoutePosition& position) {
-    if (!found && std::abs(position.offset) < half_lane + body.half_width) found = position;
-  });
-  return found ? found : view.route().meeting(body.center, body.direction, kLongestApproach);
+  for (const RoutePosition& position : view.route().positions_of(body, {half_lane, half_lane})) {
+    if (std::abs(position.offset) < half_lane + body.half_width) return position;
+  }
+  return view.route().meeting(body.center, body.direction, kLongestApproach);
 }
 
-void write_people(const RouteView& view, FeatureWriter& out) {
+LANEWISE_VECTORISED void write_people(const RouteView& view, FeatureWriter& out) {
   constexpr float kPassed = -2;                     // m of gap
   constexpr float kOffsetCost = 2, kIdleCost = 30;  // as metres of gap
   const World& world = view.world;
   const RoadUsers& users = world.users;
   Shortlist<Person, kPeople> people;
-  for_each_user_near(users, view.slot, view.route().hull(kLongestApproach), [&](int slot) {
-    if (users.kind[slot] != Kind::kPedestrian) return;
+  const Box area = view.route().hull(kLongestApproach);
+  const auto is_person_near = [&](int slot) {
+    return (users.kind[slot] == Kind::kPedestrian) & may_reach_into(area, users, slot);
+  };
+  for_each_user_if(users, view.slot, is_person_near, [&](int slot) {
     const Box body = users.box(slot);
     const std::optional<RoutePosition> position = position_on(view, body);
     if (!position || world.map->are_separated(position->place, users.place(slot))) return;

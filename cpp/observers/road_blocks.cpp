@@ -27,27 +27,6 @@ Changes changes_from(const View& view, Place place) {
   return {};
 }
 
-// Metres from the body's right and left side to the road's edge, up to `range`.
-std::array<float, 2> edge_clearances(const Map& map, const Box& body, float range) {
-  std::array clearances{range, range};
-  const Box beside{body.center, body.direction, body.half_length, body.half_width + range};
-  map.edges().near(beside.bounds(), [&](Segment edge) {
-    const Vector from = in_frame(body.direction, edge.from - body.center);
-    const Vector span = in_frame(body.direction, edge.to - edge.from);
-    const float back = max(min(from.x, from.x + span.x), -body.half_length);
-    const float front = min(max(from.x, from.x + span.x), body.half_length);
-    // An edge that runs across is the map's rim, or the end of a lane.
-    if (back > front || std::abs(span.y) >= std::abs(span.x)) return;
-    // The road lies to an edge's left, so one that runs backwards is on the vehicle's left.
-    const bool is_left = span.x < 0;
-    const float side = is_left ? 1 : -1, slope = span.y / span.x;
-    const float nearest =
-        min(side * (from.y + slope * (back - from.x)), side * (from.y + slope * (front - from.x)));
-    if (nearest > 0) clearances[is_left] = min(clearances[is_left], nearest - body.half_width);
-  });
-  return clearances;
-}
-
 bool has_oncoming_lane(const Map& map, Place place, int side) {
   return map.oncoming(place).offset * static_cast<float>(side) > 0;
 }
@@ -77,7 +56,7 @@ void write_road(const RouteView& view, FeatureWriter& out) {
   const RoadUsers& users = view.world.users;
   const Place own = users.place(view.slot);
   const float nose = users.nose[view.slot];
-  const auto edges = edge_clearances(map, users.box(view.slot), kEdgeScale.range);
+  const auto edges = map.edges().clearances(users.box(view.slot), kEdgeScale.range);
   out.scaled(static_cast<float>(map.driving_side()), 1);
   out.ranged(2 * map.station(own).half_width, kSizeScale);
   out.ranged(map.room(own) - nose, kDistanceScale);

@@ -6,10 +6,10 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <optional>
 #include <span>
 
+#include "math/bounded_list.hpp"
 #include "world/corridor.hpp"
 
 namespace lanewise {
@@ -49,11 +49,11 @@ class Route {
 
   Route(const World& world, int slot);
 
-  std::span<const Leg> legs() const { return {legs_.data(), leg_count_}; }
+  std::span<const Leg> legs() const { return legs_; }
   const Station& sampled_station(int k) const { return *stations_[k]; }
-  Vector sampled_tangent(int k) const { return tangents_[k]; }
+  Vector sampled_tangent(int k) const { return {samples_.cos[k], samples_.sin[k]}; }
   // Where the lanes run out, s lies past the end of the last.
-  Place place(float distance) const;
+  Place place(float distance) const { return place(distance, 0); }
 
   // A box that holds all points within `margin` metres of the line.
   Box hull(float margin) const {
@@ -63,45 +63,41 @@ class Route {
   // The first run of conflicts not yet left, with no place to wait between them.
   Stretch next_junction() const { return junction_; }
 
-  // Calls visit(position) with the centre of a body wherever the line passes it within reach, and
-  // perhaps where it nearly does.
-  template <class Visit>
-  void for_each_position(const Box& body, Reach reach, Visit visit) const {
-    const float extent = body.half_length + body.half_width;
-
-    float last = -kInfinity;
-    for (unsigned near = chords_near(body, reach); near != 0; near &= near - 1) {
-      const int chord = std::countr_zero(near);
-      if (kSampled[chord] < last + extent + 1) continue;
-      const RoutePosition found = project(body.center, chord);
-      if (found.distance > last + 1 && found.distance < length_) visit(found);
-      last = found.distance;
-    }
-  }
+  // The centre of a body wherever the line passes it within reach, and perhaps where it nearly
+  // does.
+  using Positions = BoundedList<RoutePosition, kChords>;
+  Positions positions_of(const Box& body, Reach reach) const;
 
   // Where a ray first meets the line within `range` metres. The offset is the ray's length, with
   // the sign of the side from which it comes.
   std::optional<RoutePosition> meeting(Vector origin, Vector direction, float range) const;
 
-  // The straight pieces between the samples, as columns for vector loops.
+ private:
+  // The samples, and the straight pieces from each to the next, as columns for vector loops.
+  struct Samples {
+    std::array<float, kChords + 1> x, y, cos, sin;
+    std::array<int, kChords + 1> leg;
+  };
   struct Chords {
-    std::array<float, kChords> x, y, cos, sin, length;
+    std::array<float, kChords> cos, sin, length;
     std::array<float, kChords> slack;  // m by which the line may stray from one
   };
 
- private:
+  Vector sampled_point(int k) const { return {samples_.x[k], samples_.y[k]}; }
+  Place place(float distance, int guessed_leg) const;
+
   void sample();
+  void lay_chords();
   void find_junction(const RoadUsers& users, int slot);
 
   unsigned chords_near(const Box& body, Reach reach) const;  // a bit for each
   RoutePosition project(Vector point, int chord) const;
 
   const Map& map_;
-  std::array<Leg, kMostLanesSearched> legs_;
-  std::size_t leg_count_ = 0;
+  BoundedList<Leg, kMostLanesSearched> legs_;
   float length_;  // m within which road users count
   std::array<const Station*, kChords + 1> stations_;
-  std::array<Vector, kChords + 1> tangents_;
+  Samples samples_;
   Chords chords_;
   Box hull_;
   Stretch junction_;

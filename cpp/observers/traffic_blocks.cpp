@@ -71,12 +71,14 @@ TrafficAhead::TrafficAhead(const RouteView& view)
   const float passing_reach = users_.lane_half_width[slot_] + kPassingWidth;
   const Route& route = view.route();
   const float widest = max(own_reach + kTwoWheelerMargin + Route::kMostDrift, passing_reach);
-  for_each_user_near(users_, slot_, route.hull(widest), [&](int other) {
+  const Box area = route.hull(widest);
+  const auto is_near = [&](int other) { return may_reach_into(area, users_, other); };
+  for_each_user_if(users_, slot_, is_near, [&](int other) {
     const Box body = users_.box(other);
     const float reach = own_reach + margin_for(other);
-    route.for_each_position(
-        body, {reach, max(reach, passing_reach), kDriftTime * users_.speed[other]},
-        [&](const RoutePosition& position) { consider(other, body, position); });
+    const Route::Reach within{reach, max(reach, passing_reach), kDriftTime * users_.speed[other]};
+    for (const RoutePosition& position : route.positions_of(body, within))
+      consider(other, body, position);
   });
 }
 
@@ -148,7 +150,7 @@ float room_beyond(const TrafficAhead& traffic, Stretch junction) {
   return room;
 }
 
-void write_ahead(const RouteView& view, FeatureWriter& out) {
+LANEWISE_VECTORISED void write_ahead(const RouteView& view, FeatureWriter& out) {
   const RoadUsers& users = view.world.users;
   const TrafficAhead traffic(view);
   const Other in_way = traffic.in_way[0], leader = traffic.leaders[0];
