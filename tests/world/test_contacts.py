@@ -5,9 +5,12 @@ import itertools
 import numpy as np
 import pytest
 import shapely
-from scenes import Steady, lane, ring_road, straight_road, world_of
+from scenes import Steady, always, lane, ring_road, straight_road, world_of
 
 import lanewise as lw
+from lanewise.envs.batch import Batch
+from lanewise.envs.spec import EnvSpec
+from lanewise.world.outcome import OUTCOMES
 
 MARGIN = 0.002  # m; nearer than this to touching, float32 may differ from shapely
 
@@ -53,6 +56,50 @@ def test_every_pair_is_checked_in_moving_traffic(name):
                 assert depth_agrees(pair in known, *map(world.footprint, pair))
         hits += len(known)
     assert hits >= 5
+
+
+class Jumping(lw.BehaviorModel):
+    def __init__(self, pose):
+        self.pose = pose
+
+    def Plan(self, dt, world):
+        return np.array([world.ego_state, [world.ego_state[0] + dt, *self.pose, 0]])
+
+
+def test_no_player_in_a_town_drives_on_after_touching_anyone():
+    """With so many players, the list of near pairs stands in for testing each against all."""
+    spec = EnvSpec.of("town", "macro", "scene", None, {"training_networks": 2})
+    batch, random, crashes = Batch(spec, 2, 1, self_play=True), np.random.default_rng(3), 0
+    batch.reset(np.ones(2, bool), np.array([1, 2], np.uint64))
+    for _ in range(100):
+        outcomes = batch.step(random.choice([0, 2, 2, 4, 5, 6], batch.rows)).outcomes
+        crashes += (outcomes == OUTCOMES.index("collision")).sum()
+        players = np.where(batch.playing(), batch.player_ids(), -1)
+        for index in range(batch.size):
+            world = batch.world(index)
+            ids = np.array(world.vehicle_ids)
+            bodies = shapely.buffer([world.footprint(id) for id in ids], -MARGIN)
+            first, second = shapely.STRtree(bodies).query(bodies, "intersects")
+            assert not np.isin(ids[first[first != second]], players[index :: batch.size]).any()
+    assert crashes >= 10
+
+
+@pytest.mark.parametrize("steps_before", range(1, 5))
+def test_one_who_jumps_across_a_town_hits_whom_it_lands_on(steps_before):
+    """It is not among the near pairs, whenever those were last listed."""
+    world = lw.make_scenario("town", network=1, plan_tracking=False).world(1)
+    cars = [id for id in world.vehicle_ids if world.kind(id) == "car"][:4]
+    for id in cars:
+        world.set_behavior(id, always(4))
+    for _ in range(2 * steps_before):
+        world.step(0.05)
+    jumper, target = max(
+        itertools.combinations(cars, 2),
+        key=lambda pair: shapely.distance(*map(world.footprint, pair)),
+    )
+    world.set_behavior(jumper, Jumping(world.state(target)[1:4]))
+    world.step(0.05)
+    assert (jumper, target) in world.collisions
 
 
 ROADS = {
