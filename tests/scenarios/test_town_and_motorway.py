@@ -1,5 +1,6 @@
 """The scenarios that bring another network with each seed."""
 
+import gc
 import pickle
 
 import gymnasium as gym
@@ -10,6 +11,7 @@ from scenes import ACTION_SETS, first_episodes
 from traffic_watch import watch
 
 import lanewise as lw
+from lanewise.maps.town import caching
 
 both = pytest.mark.parametrize("name", ["town", "motorway"])
 
@@ -44,6 +46,20 @@ def test_training_goes_round_networks_that_no_benchmark_meets(name):
     trained = {scenario.world(2**63 + k).map for k in range(12)}
     assert len(trained) == 3
     assert not trained & {scenario.world(seed).map for seed in range(3)}
+
+
+def test_a_training_town_comes_back_from_the_cache_and_gives_the_same_episode(cache, monkeypatch):
+    def episode():
+        gc.collect()  # or the last map would be found in memory
+        world = lw.make_scenario("town").world(2**63 + 77)
+        world.step(30)
+        return world.map.drivable_area.wkb, world.observe(0).other_states.tolist()
+
+    lw.make_scenario("town").world(77)
+    assert not cache.exists()
+    generated = episode()
+    monkeypatch.delattr(caching, "generate_town")
+    assert episode() == generated
 
 
 def test_the_fullest_networks_fit_the_room_that_a_batch_makes():

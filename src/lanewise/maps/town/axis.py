@@ -1,12 +1,14 @@
 """A line of straights whose corners are rounded by arcs."""
 
 import cmath
+import functools
 import itertools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lanewise.common.checks import Floats
 from lanewise.maps.paths import Line
@@ -42,16 +44,18 @@ class Axis:
             pieces.append((bend.end, last, cmath.phase(after), 0.0))
             self.bends.append(bend)
         self.length: float = pieces[-1][0] + abs(points[-1] - pieces[-1][1])
-        self._pieces = [np.array(column) for column in zip(*pieces, strict=True)]
+        self.least_radius = min([bend.radius for bend in self.bends], default=math.inf)
+        self._pieces = pieces
 
-    @property
-    def least_radius(self) -> float:
-        return min((bend.radius for bend in self.bends), default=math.inf)
+    @functools.cached_property
+    def _columns(self) -> list[NDArray[Any]]:
+        """Most axes are only tried for their radius, and never need these."""
+        return [np.array(column) for column in zip(*self._pieces, strict=True)]
 
     def poses(self, s: Floats) -> tuple[Line, Line]:
         """The points at some distances along it, and the unit vectors to the left there."""
-        index = self._pieces[0].searchsorted(s, side="right") - 1
-        start, point, heading, curvature = (column[index] for column in self._pieces)
+        index = self._columns[0].searchsorted(s, side="right") - 1
+        start, point, heading, curvature = (column[index] for column in self._columns)
         half_turn = curvature * (s - start) / 2
         chord = (s - start) * np.sinc(half_turn / np.pi) * np.exp(1j * (heading + half_turn))
         return point + chord, 1j * np.exp(1j * (heading + 2 * half_turn))

@@ -2,6 +2,7 @@
 
 import cmath
 import dataclasses
+import functools
 import itertools
 import math
 from typing import Literal
@@ -67,27 +68,27 @@ class Arm:
     arriving: list[DraftLane] = dataclasses.field(default_factory=list)
     leaving: list[DraftLane] = dataclasses.field(default_factory=list)
 
-    @property
+    @functools.cached_property
     def road(self) -> Road:
         return self.street.road
 
-    @property
+    @functools.cached_property
     def other(self) -> "Arm":
         """The street's other end."""
         return self.street.arms[1 - self.end]
 
-    @property
+    @functools.cached_property
     def lanes(self) -> int:
         """How many lanes lead this way, before any opens or ends."""
         return self.road.lanes[self.end]
 
-    @property
+    @functools.cached_property
     def direction(self) -> complex:
         """The unit vector from the junction into the street."""
         first, second = self.street.points[:: -1 if self.end else 1][:2]
         return (second - first) / abs(second - first)
 
-    @property
+    @functools.cached_property
     def inner_border(self) -> float:
         """The metres from the street's axis to where the arriving lanes begin, on their right."""
         return (self.road.median + (self.other.lanes - self.lanes) * self.road.lane_width) / 2

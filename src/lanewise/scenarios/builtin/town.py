@@ -7,12 +7,14 @@ from pydantic import Field
 
 from lanewise.common.checks import Floats
 from lanewise.common.native import core
+from lanewise.maps.town.caching import cached_town
 from lanewise.maps.town.generator import Town as Streets
 from lanewise.maps.town.generator import generate_town
 from lanewise.scenarios.builtin.endless import EndlessScenario
 from lanewise.scenarios.options import Drivers, TimeLimit
 from lanewise.scenarios.placing import Start
 from lanewise.scenarios.road_users import CLASSES, Mix, people_on, usual_people
+from lanewise.scenarios.scenario import FIRST_TRAINING_SEED
 from lanewise.scenarios.scene import Layout, PlayerGoals
 from lanewise.scenarios.trips import entries_of, routes_out_of, trips_between
 from lanewise.world.vehicle import CAR
@@ -44,7 +46,9 @@ class Town(EndlessScenario):
         return PlayerGoals(distance=TRIP_LENGTHS[0])
 
     def _lay_out_network(self, network: int) -> Layout:
-        streets = generate_town(network, side=self.side)
+        # Every run trains on the same networks, while other seeds would only fill the cache.
+        make_town = cached_town if network >= FIRST_TRAINING_SEED else generate_town
+        streets = make_town(network, side=self.side)
         map, random = streets.map, np.random.default_rng([network, 2])
         places = _clear_of_parking(streets, map.native.free_places())
         trips = trips_between(map, places, *TRIP_LENGTHS, random)
