@@ -98,12 +98,14 @@ bool sweep_near_pairs(World& world, const Passage& passage) {
   RoadUsers& users = world.users;
   const bool is_complete =
       world.junctions.has_discs && keep_trails_within_discs(world, passage.time(1));
-  const auto touch = [&](int slot, int other) {
-    return !users.has_given_motion(slot) && !users.has_given_motion(other) &&
-           overlap(trail_of(users, slot), trail_of(users, other));
-  };
-  for_each_touching_pair(world, is_complete, touch,
-                         [&](int slot, int other) { sweep_pair(world, passage, slot, other); });
+  for (const auto& [slot, other] : world.junctions.near_pairs) {
+    if (may_have_met(users, slot, other) && !users.has_given_motion(slot) &&
+        !users.has_given_motion(other) && users.present(slot) && users.present(other) &&
+        overlap(trail_of(users, slot), trail_of(users, other))) {
+      world.junctions.is_close[slot] = world.junctions.is_close[other] = true;
+      sweep_pair(world, passage, slot, other);
+    }
+  }
   for_each_slot(users.slots,
                 [&](int slot) { users.may_collide[slot] &= !is_predictable(users, slot); });
   return is_complete;

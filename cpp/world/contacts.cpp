@@ -43,20 +43,25 @@ void check_pair(World& world, int slot, int other) {
 // Leaves the flag `may_collide` to those who still have to be tested against all others.
 LANEWISE_VECTORISED void check_near_pairs(World& world) {
   RoadUsers& users = world.users;
-  const JunctionState& state = world.junctions;
+  JunctionState& state = world.junctions;
   const auto box_of = [&](int slot) { return users.box(slot); };
   const bool is_complete = state.has_discs && keep_within_discs(world, world.time, box_of);
-  const auto touch = [&](int slot, int other) {
-    return may_touch(box_of(slot), users, other) && overlap(box_of(slot), box_of(other));
-  };
-  for_each_touching_pair(world, is_complete, touch, [&](int slot, int other) {
-    if (world.on_one_level(slot, other)) note_contact(world, slot, other);
-  });
   for_each_slot(users.slots, [&](int slot) {
-    users.may_collide[slot] = users.present(slot) & !is_predictable(users, slot);
+    users.scratch[slot] = users.present(slot) & !is_predictable(users, slot);
   });
-  if (is_complete)
-    for_each_slot(users.slots, [&](int slot) { users.may_collide[slot] &= state.is_close[slot]; });
+  for (const auto& [slot, other] : state.near_pairs) {
+    const bool is_due = may_have_met(users, slot, other);
+    if ((is_due || (is_complete && (users.scratch[slot] | users.scratch[other]))) &&
+        users.present(slot) && may_touch(box_of(slot), users, other) &&
+        overlap(box_of(slot), box_of(other))) {
+      state.is_close[slot] = state.is_close[other] = true;
+      if (is_due && world.on_one_level(slot, other)) note_contact(world, slot, other);
+    }
+  }
+  const int is_open = !is_complete;
+  for_each_slot(users.slots, [&](int slot) {
+    users.may_collide[slot] = users.scratch[slot] & (is_open | state.is_close[slot]);
+  });
 }
 
 }  // namespace

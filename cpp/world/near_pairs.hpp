@@ -17,7 +17,7 @@ inline bool is_predictable(const RoadUsers& users, int slot) {
   return users.is_background(slot) | (users.control[slot] >= Control::kCoasting);
 }
 
-// Whether box_of(slot) lies within its disc for each road user. If so, `is_close` is cleared.
+// Whether box_of(slot) lies within its disc for each road user. If so, nobody `is_close` yet.
 template <class BoxOf>
 inline bool keep_within_discs(World& world, double time, BoxOf box_of) {
   JunctionState& state = world.junctions;
@@ -37,20 +37,10 @@ inline bool keep_within_discs(World& world, double time, BoxOf box_of) {
   return !has_stray;
 }
 
-// Calls visit(slot, other) for the near pairs that touch(slot, other), if one of them is flagged as
-// `may_collide` and one has moved. If the list `is_complete`, all who touch are marked `is_close`.
-template <class Touch, class Visit>
-inline void for_each_touching_pair(World& world, bool is_complete, Touch touch, Visit visit) {
-  const RoadUsers& users = world.users;
-  for (const auto& [slot, other] : world.junctions.near_pairs) {
-    const bool is_due = (users.may_collide[slot] | users.may_collide[other]) &&
-                        users.driven[slot] + users.driven[other] > 0;
-    if ((is_complete || is_due) && users.present(slot) && users.present(other) &&
-        touch(slot, other)) {
-      world.junctions.is_close[slot] = world.junctions.is_close[other] = true;
-      if (is_due) visit(slot, other);
-    }
-  }
+// Whether two may have come into contact in this sub-step.
+inline bool may_have_met(const RoadUsers& users, int slot, int other) {
+  return (users.may_collide[slot] | users.may_collide[other]) &&
+         users.driven[slot] + users.driven[other] > 0;
 }
 
 }  // namespace lanewise
