@@ -21,7 +21,7 @@ constexpr float kLeastChangingRoom = 13;  // m for each of several changes in a 
 constexpr float kPastSection = 6;  // m; a change is made once the rear axle is across the line
 
 // Up to so many, a table of all lanes is small enough for every goal, and spares a search.
-constexpr int kMostLanesInTable = 512;
+constexpr int kMostLanesInTable = 256;
 
 bool within(Range range, double value) {
   constexpr double kTolerance = 1e-4;
