@@ -11,6 +11,7 @@ LANEWISE_VECTORISED void Route::sample() {
   samples_.leg = {};
   for (const Leg& leg : legs().subspan(1)) {
     const float start = leg.start;
+    samples_.leg[0] += start <= kSampled[0];
     for_each_slot(kChords, [&](int k) { samples_.leg[k + 1] += start <= kSampled[k + 1]; });
   }
   float s[kChords + 1];
