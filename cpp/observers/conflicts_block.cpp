@@ -176,29 +176,37 @@ LineAhead EncounterSearch::own_line_before(float entry) const {
 }
 
 void EncounterSearch::search(Branch branch) {
-  const Lane& lane = map_.lane(branch.lane);
-  if (!branch.line) {
-    const float front = conflict_->other_from + kDefaultCar.nose() - branch.start;
-    branch.line = line_before(map_, {branch.lane, front + kLineInside}, branch.next);
-    if (branch.line) branch.line_s = branch.start + branch.line->s;
-  }
-  if (lane.forks && branch.next != kNone) search_other_branches(branch);
-  if (!search_lane(branch)) return;
-  if (conflict_->other_from - branch.start > range_on(lane)) return;
-  branch.next = branch.lane;
-  const float end = branch.start;
-  for (int before : lane.predecessors) {
+  const auto back_to = [&](int before) {
+    Branch earlier = branch;
+    earlier.next = branch.lane;
+    earlier.lane = before;
+    earlier.start -= map_.lane(before).length;
+    return earlier;
+  };
+  // Imported maps have long chains of tiny lanes, which a loop passes sooner than calls would.
+  for (;;) {
+    const Lane& lane = map_.lane(branch.lane);
+    if (lane.has_stop_lines && !branch.line) {
+      const float front = conflict_->other_from + kDefaultCar.nose() - branch.start;
+      branch.line = line_before(map_, {branch.lane, front + kLineInside}, branch.next);
+      if (branch.line) branch.line_s = branch.start + branch.line->s;
+    }
+    if (lane.forks && branch.next != kNone) search_other_branches(branch);
+    if (world_.order.may_be_occupied(branch.lane) && !search_lane(branch)) return;
+    if (conflict_->other_from - branch.start > range_on(lane)) return;
+    if (lane.sole_predecessor == kNone) break;
     if (--lanes_left_ < 0) return;
-    branch.lane = before;
-    branch.start = end - map_.lane(before).length;
-    search(branch);
+    branch = back_to(lane.sole_predecessor);
+  }
+  for (int before : map_.lane(branch.lane).predecessors) {
+    if (--lanes_left_ < 0) return;
+    search(back_to(before));
   }
 }
 
 // Returns whether the search goes on behind the lane.
 bool EncounterSearch::search_lane(Branch& branch) {
   const LaneOrder& order = world_.order;
-  if (!order.may_be_occupied(branch.lane)) return true;
   const float range = range_on(map_.lane(branch.lane));
   const float last = conflict_->other_to + kLargestVehicle.rear_overhang - branch.start;
   for (int rank = order.rank_at(map_.track({branch.lane, last}) + 1) - 1;
