@@ -3,7 +3,6 @@
 // It follows from the map, the lights and what can be seen. The drivers' own settlement of the
 // right of way holds their routes, and is not read.
 #include <algorithm>
-#include <array>
 
 #include "observers/observer.hpp"
 #include "observers/shortlist.hpp"
@@ -115,7 +114,7 @@ class EncounterSearch {
  public:
   explicit EncounterSearch(const RouteView& view);
 
-  std::span<const Encounter> found() const { return {found_.data(), count_}; }
+  std::span<const Encounter> found() const { return found_; }
 
  private:
   // One way back from a conflict.
@@ -137,8 +136,7 @@ class EncounterSearch {
   const Map& map_;
   const RoadUsers& users_;
   int slot_;
-  std::array<Encounter, 32> found_;
-  std::size_t count_ = 0;
+  BoundedList<Encounter, 32> found_;
 
   // Of the conflict that is being searched.
   const Conflict* conflict_ = nullptr;
@@ -178,29 +176,37 @@ LineAhead EncounterSearch::own_line_before(float entry) const {
 }
 
 void EncounterSearch::search(Branch branch) {
-  const Lane& lane = map_.lane(branch.lane);
-  if (!branch.line) {
-    const float front = conflict_->other_from + kDefaultCar.nose() - branch.start;
-    branch.line = line_before(map_, {branch.lane, front + kLineInside}, branch.next);
-    if (branch.line) branch.line_s = branch.start + branch.line->s;
-  }
-  if (lane.forks && branch.next != kNone) search_other_branches(branch);
-  if (!search_lane(branch)) return;
-  if (conflict_->other_from - branch.start > range_on(lane)) return;
-  branch.next = branch.lane;
-  const float end = branch.start;
-  for (int before : lane.predecessors) {
+  const auto back_to = [&](int before) {
+    Branch earlier = branch;
+    earlier.next = branch.lane;
+    earlier.lane = before;
+    earlier.start -= map_.lane(before).length;
+    return earlier;
+  };
+  // Imported maps have long chains of tiny lanes, which a loop passes sooner than calls would.
+  for (;;) {
+    const Lane& lane = map_.lane(branch.lane);
+    if (lane.has_stop_lines && !branch.line) {
+      const float front = conflict_->other_from + kDefaultCar.nose() - branch.start;
+      branch.line = line_before(map_, {branch.lane, front + kLineInside}, branch.next);
+      if (branch.line) branch.line_s = branch.start + branch.line->s;
+    }
+    if (lane.forks && branch.next != kNone) search_other_branches(branch);
+    if (world_.order.may_be_occupied(branch.lane) && !search_lane(branch)) return;
+    if (conflict_->other_from - branch.start > range_on(lane)) return;
+    if (lane.sole_predecessor == kNone) break;
     if (--lanes_left_ < 0) return;
-    branch.lane = before;
-    branch.start = end - map_.lane(before).length;
-    search(branch);
+    branch = back_to(lane.sole_predecessor);
+  }
+  for (int before : map_.lane(branch.lane).predecessors) {
+    if (--lanes_left_ < 0) return;
+    search(back_to(before));
   }
 }
 
 // Returns whether the search goes on behind the lane.
 bool EncounterSearch::search_lane(Branch& branch) {
   const LaneOrder& order = world_.order;
-  if (!order.may_be_occupied(branch.lane)) return true;
   const float range = range_on(map_.lane(branch.lane));
   const float last = conflict_->other_to + kLargestVehicle.rear_overhang - branch.start;
   for (int rank = order.rank_at(map_.track({branch.lane, last}) + 1) - 1;
@@ -260,10 +266,10 @@ void EncounterSearch::note(int slot, float s, const Branch& branch) {
                             own_s_ - s + conflict.trail + its_excess.entry - own_excess.exit,
                             priority,
                             conflict.kind == ConflictKind::kJoin};
-  for (std::size_t k = 0; k < count_; ++k) {
-    if (found_[k].adjoins(encounter)) return found_[k].include(encounter);
+  for (Encounter& known : found_) {
+    if (known.adjoins(encounter)) return known.include(encounter);
   }
-  if (count_ < found_.size()) found_[count_++] = encounter;
+  found_.push_back(encounter);
 }
 
 // Seconds that are the fewer, the sooner and the closer the two vehicles would meet.
