@@ -14,7 +14,7 @@ namespace {
 // loop from being vectorised.
 template <bool kIsClassic>
 LANEWISE_VECTORISED void choose_accelerations(RoadUsers& users) {
-  for_each_slot(users.slots, [&](int slot) {
+  for_each_slot(users.used, [&](int slot) {
     const Obstacle ahead{users.gap[slot], users.leader_speed[slot], users.leader_braking[slot]};
     const float speed = users.speed[slot];
     const float for_bends = slow_for_bend(speed, users.curve_speed[slot]);
@@ -28,7 +28,7 @@ LANEWISE_VECTORISED void choose_accelerations(RoadUsers& users) {
 template <class Visit>
 void for_each_careful_driver(const World& world, Visit visit) {
   if (!world.has_careful_drivers) return;
-  for_each_flagged(world.users.is_careful, world.users.slots, [&](int slot) {
+  for_each_flagged(world.users.is_careful, world.users.used, [&](int slot) {
     if (world.users.control[slot] == Control::kDriver) visit(slot);
   });
 }

@@ -6,6 +6,7 @@
 #include "driving/closures.hpp"
 #include "driving/gap_seeking.hpp"
 #include "driving/letting_in.hpp"
+#include "driving/near_endings.hpp"
 #include "driving/opening.hpp"
 #include "driving/perception.hpp"
 #include "driving/right_of_way.hpp"
@@ -24,8 +25,8 @@ constexpr float kMergingHeadway = 0.45f;  // s that a merge leaves at first
 constexpr float kChangingTime = 1.5f;  // s until the rear axle is across the line
 constexpr float kOverspeed = 1.15f;    // times the speed that suits the new lane's bends
 
-constexpr double kChoicePeriod = 1.0;   // s
 constexpr double kChoiceStagger = 0.2;  // s from one vector of drivers to the next
+constexpr int kStaggersPerChoice = 5;   // so each chooses once a second
 
 Opening opening_in(const RoadUsers& users, int slot, const Corridor& corridor) {
   const Neighbour follower = corridor.follower();
@@ -206,16 +207,18 @@ bool must_abandon(const World& world, int slot) {
   return !target || !is_safe(world, slot, opening_at(world, slot, target), 0);
 }
 
-void reconsider(World& world, int slot) {
+// Returns whether the driver has begun or abandoned a change.
+bool reconsider(World& world, int slot) {
   RoadUsers& users = world.users;
   int& shift = users.lane_shift[slot];
   if (shift != 0) {
-    if (!must_abandon(world, slot)) return;
+    if (!must_abandon(world, slot)) return false;
     shift = 0;
   } else {
-    if (!is_ready_to_change(world, slot) || users.lane_policy[slot] == LanePolicy::kKeep) return;
+    if (!is_ready_to_change(world, slot) || users.lane_policy[slot] == LanePolicy::kKeep)
+      return false;
     shift = best_side(world, slot);
-    if (shift == 0) return;
+    if (shift == 0) return false;
   }
   claim_side(world, slot);
   if (world.is_network()) {
@@ -224,6 +227,7 @@ void reconsider(World& world, int slot) {
   }
   world.order.refresh(users);
   perceive(world, slot);
+  return true;
 }
 
 }  // namespace
@@ -263,15 +267,28 @@ void choose_lanes(World& world, double end_time) {
            (!users.near_ending(slot) || world.map->room(users.place(slot)) >= kSightRange);
   };
   bool is_anyone_slow = false;
-  for_each_flagged(users.needs_perception, users.slots, [&](int slot) {
+  std::array<int, kVectorWidth> is_served{};
+  int served_until = 0;  // the slot before which `is_served` holds
+  for_each_flagged(users.needs_perception, users.used, [&](int slot) {
     is_anyone_slow |= users.speed[slot] < kWalkingPace;
     if (!(users.needs_perception[slot] & kIsBusy)) return;
+    if (slot >= served_until && users.near_ending(slot) && users.is_background(slot)) {
+      is_served = perceive_near_endings(world, slot);
+      served_until = padded(slot + 1);
+    }
+    if (slot < served_until && is_served[slot % kVectorWidth]) return;
     perceive(world, slot);
-    if (users.control[slot] == Control::kDriver && !may_keep_lane(slot)) reconsider(world, slot);
+    if (users.control[slot] == Control::kDriver && !may_keep_lane(slot) && reconsider(world, slot))
+      served_until = 0;  // the others have to see its signal
   });
-  for (int first = 0; first < users.slots; first += kVectorWidth) {
-    const double stagger = kChoiceStagger * (first / kVectorWidth);
-    if (!period_ends(kChoicePeriod, world.time + stagger, end_time + stagger)) continue;
+  const std::int64_t before = periods_until(kChoiceStagger, world.time);
+  const std::int64_t staggers = periods_until(kChoiceStagger, end_time) - before;
+  // How many staggers ago the next vector of drivers last chose.
+  int phase = static_cast<int>(static_cast<std::uint64_t>(before) % kStaggersPerChoice);
+  for (int first = 0; staggers > 0 && first < users.used; first += kVectorWidth) {
+    const bool is_due = phase + staggers >= kStaggersPerChoice;
+    if (++phase == kStaggersPerChoice) phase = 0;
+    if (!is_due) continue;
     const auto candidates = screen_lane_changes(world, first);
     for (int k = 0; k < kVectorWidth; ++k) {
       const int slot = first + k;

@@ -120,7 +120,7 @@ int side_to_get_out(const World& world, int slot) {
 void open_gaps_for_goals(World& world) {
   constexpr float kEasing = 1.2f, kNoticed = 50, kUrgentTime = 12;  // m/s^2, m, s
   RoadUsers& users = world.users;
-  for_each_flagged(users.is_judged, users.slots, [&](int slot) {
+  for_each_flagged(users.is_judged, users.used, [&](int slot) {
     const Place place = users.place(slot);
     const int changes = world.goal_of(slot) ? world.goal_of(slot)->lane_changes(place.lane) : 0;
     if (changes == 0 || users.speed[slot] < kWalkingPace || !are_changes_due(world, slot, place))
@@ -139,7 +139,7 @@ void open_gaps_for_goals(World& world) {
 
 void let_in_stuck_vehicles(World& world) {
   RoadUsers& users = world.users;
-  for_each_flagged(users.needs_perception, users.slots, [&](int slot) {
+  for_each_flagged(users.needs_perception, users.used, [&](int slot) {
     if (users.speed[slot] >= kWalkingPace || users.control[slot] == Control::kParked) return;
     const bool is_driver = users.control[slot] == Control::kDriver;
     const bool may_change = !is_driver || users.lane_policy[slot] != LanePolicy::kKeep;

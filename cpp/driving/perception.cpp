@@ -8,13 +8,12 @@
 #include "driving/letting_in.hpp"
 #include "driving/passing.hpp"
 #include "driving/strangers.hpp"
+#include "world/listed_vehicles.hpp"
 
 namespace lanewise {
 
 namespace {
 
-constexpr float kMergeZone = 80;         // m before a lane's end in which its traffic is let in
-constexpr float kMergeZoneTime = 7;      // s; the same on fast roads
 constexpr float kRatherThanMiss = 3.4f;  // m/s^2 with which a careful driver brakes for its goal
 
 // Whether a vehicle that is pulling out to `side` already has its nose clear of its old leader.
@@ -91,131 +90,167 @@ float allowed_behind(const World& world, int slot, Obstacle obstacle) {
 
 // The most that a driver may accelerate, given everything but the leader in its own lane.
 template <bool kIsClassic>
-float acceleration_cap(const World& world, int slot) {
-  const RoadUsers& users = world.users;
-  const Following driver = users.following(slot);
-  const Place place = users.place(slot);
-  const int shift = users.lane_shift[slot];
-  const bool is_careful = !kIsClassic && users.is_careful[slot];
-  if (users.has_left_map(slot)) return is_careful ? -driver.comfortable_braking : -kFirmBraking;
-  float cap = kInfinity;
-  const auto heed = [&](Obstacle obstacle, float hardest_braking = kMaxBraking) {
-    const float allowed_acceleration =
-        kIsClassic ? follow_as<true>(users, slot, obstacle) : allowed_behind(world, slot, obstacle);
-    cap = min(cap, max(allowed_acceleration, -hardest_braking));
-  };
-  const auto slow_for = [&](Place target) {
-    const float fit = world.map->cautious_speed(target), speed = users.speed[slot];
-    if (fit >= speed) return;
-    cap = min(cap, max(follow(driver, fit, speed, {}), is_careful ? -kRatherThanMiss : -kInfinity));
-  };
-  const auto leader_at = [&](Place where, int claims) {
-    return where ? Corridor(world, slot, where, claims).leader() : Neighbour{};
-  };
-
-  if (shift != 0) {
-    const Place target = world.map->shifted(place, shift).place;
-    heed(as_obstacle(users, leader_at(target, kBody | kSignal)));
-    if (users.near_ending(slot) || std::abs(shift) > 1) heed(dead_end(world, slot, target));
-    if (is_careful && target) slow_for(target);
-    return cap;
-  }
-  const bool lane_may_end = users.near_ending(slot);
-  if (lane_may_end && world.map->room(place) < kSightRange) {
-    Obstacle end = dead_end(world, slot, place);
-    // With its goal before the end, a driver needs no room to pull out.
-    const Goal* goal = kIsClassic ? nullptr : world.goal_of(slot);
-    if (goal && goal->has_section_on(place.lane) && !goal->contains(place) &&
-        !goal->is_missed(place)) {
-      end.gap += kPullOutRoom + driver.minimum_gap - kLastGap;
+class AccelerationCap {
+ public:
+  static float of(const World& world, int slot) {
+    const RoadUsers& users = world.users;
+    AccelerationCap cap(world, slot);
+    if (users.has_left_map(slot))
+      return cap.is_careful() ? -users.comfortable_braking[slot] : -kFirmBraking;
+    if (users.lane_shift[slot] != 0) {
+      cap.heed_target_lane();
+      return cap.most_;
     }
-    if (is_careful) {
-      cap = stop_late(world, slot, end.gap - driver.minimum_gap);
-    } else if (!kIsClassic && merges_at_speed(world, slot)) {
-      cap = acceleration_to_merge(world, slot, end);
+    const float room = users.near_ending(slot) ? world.map->room(cap.place_) : kInfinity;
+    if (room < kSightRange) cap.heed_lane_end(room);
+    if (users.side_claim[slot] & kBody) cap.heed_side_lane();
+    if (users.near_ending(slot) && makes_room(users, slot)) cap.heed_mergers(room);
+    if (users.lane_policy[slot] == LanePolicy::kGapMerge && world.goal_of(slot)) cap.heed_goal();
+    return cap.most_;
+  }
+
+ private:
+  AccelerationCap(const World& world, int slot)
+      : world_(world), users_(world.users), slot_(slot), place_(users_.place(slot)) {}
+
+  bool is_careful() const { return !kIsClassic && users_.is_careful[slot_]; }
+
+  Neighbour leader_at(Place where, int claims) const {
+    return where ? Corridor(world_, slot_, where, claims).leader() : Neighbour{};
+  }
+
+  void keep_below(float acceleration) { most_ = min(most_, acceleration); }
+
+  void heed(Obstacle obstacle, float hardest_braking = kMaxBraking) {
+    const float allowed = kIsClassic ? follow_as<true>(users_, slot_, obstacle)
+                                     : allowed_behind(world_, slot_, obstacle);
+    keep_below(max(allowed, -hardest_braking));
+  }
+
+  void slow_for(Place target) {
+    const float fit = world_.map->cautious_speed(target), speed = users_.speed[slot_];
+    if (fit >= speed) return;
+    keep_below(max(follow(users_.following(slot_), fit, speed, {}),
+                   is_careful() ? -kRatherThanMiss : -kInfinity));
+  }
+
+  void heed_target_lane() {
+    const int shift = users_.lane_shift[slot_];
+    const Place target = world_.map->shifted(place_, shift).place;
+    heed(as_obstacle(users_, leader_at(target, kBody | kSignal)));
+    if (users_.near_ending(slot_) || std::abs(shift) > 1) heed(dead_end(world_, slot_, target));
+    if (is_careful() && target) slow_for(target);
+  }
+
+  void heed_lane_end(float room) {
+    Obstacle end = dead_end(users_, slot_, room);
+    // With its goal before the end, a driver needs no room to pull out.
+    const Goal* goal = kIsClassic ? nullptr : world_.goal_of(slot_);
+    if (goal && goal->has_section_on(place_.lane) && !goal->contains(place_) &&
+        !goal->is_missed(place_)) {
+      end.gap += kPullOutRoom + users_.minimum_gap[slot_] - kLastGap;
+    }
+    if (is_careful()) {
+      keep_below(stop_late(world_, slot_, end.gap - users_.minimum_gap[slot_]));
+    } else if (!kIsClassic && merges_at_speed(world_, slot_)) {
+      keep_below(acceleration_to_merge(world_, slot_, end));
     } else {
       heed(end);
     }
   }
-  if (users.side_claim[slot] & kBody) {
-    const Neighbour leader = leader_at(users.side_place(slot), kBody);
-    if (leader && !clears(world, slot, -users.side[slot], leader)) {
-      heed(as_obstacle(users, leader));
+
+  // The lane that its body reaches into.
+  void heed_side_lane() {
+    const Neighbour leader = leader_at(users_.side_place(slot_), kBody);
+    if (leader && !clears(world_, slot_, -users_.side[slot_], leader))
+      heed(as_obstacle(users_, leader));
+  }
+
+  // Those whose lanes end well within the `room` metres that its own goes on.
+  void heed_mergers(float room) {
+    const float speed = users_.speed[slot_];
+    const float zone = merge_zone(speed, room);
+    for (int side : {kLeft, kRight}) {
+      const Place beside = world_.map->beside(place_, side).place;
+      if (!beside || world_.map->room(beside) > zone) continue;
+      const Obstacle merger = as_obstacle(users_, leader_at(beside, kBody));
+      if (can_let_in(users_.following(slot_), speed, merger))
+        heed(merger, users_.comfortable_braking[slot_]);
     }
   }
-  for (int side : {kLeft, kRight}) {
-    if (!lane_may_end || !makes_room(users, slot)) break;
-    const Place beside = world.map->beside(place, side).place;
-    const float zone = min(max(kMergeZone, kMergeZoneTime * users.speed[slot]),
-                           world.map->room(place) - kPullOutRoom);
-    if (!beside || world.map->room(beside) > zone) continue;
-    const Obstacle merger = as_obstacle(users, leader_at(beside, kBody));
-    if (can_let_in(driver, users.speed[slot], merger)) heed(merger, driver.comfortable_braking);
-  }
-  if (users.lane_policy[slot] == LanePolicy::kGapMerge && world.goal_of(slot)) {
-    const float room = distance_to_last_chance(world, slot);
-    const float hardest = is_careful ? kRatherThanMiss : driver.comfortable_braking;
+
+  void heed_goal() {
+    const Following driver = users_.following(slot_);
+    const float room = distance_to_last_chance(world_, slot_);
+    const float hardest = is_careful() ? kRatherThanMiss : driver.comfortable_braking;
     if (room == kInfinity) {
-      const bool has_arrived = world.goal_of(slot)->contains(place);
-      heed(goal_as_obstacle(world, slot), has_arrived ? driver.comfortable_braking : hardest);
-    } else if (is_careful) {
-      cap = min(cap, max(stop_late(world, slot, room), -hardest));
+      const bool has_arrived = world_.goal_of(slot_)->contains(place_);
+      heed(goal_as_obstacle(world_, slot_), has_arrived ? driver.comfortable_braking : hardest);
+    } else if (is_careful()) {
+      keep_below(max(stop_late(world_, slot_, room), -hardest));
     } else {
       heed({room + driver.minimum_gap}, hardest);
     }
-  }
-  if (const int side = side_towards_goal(world, slot)) {
-    const Place target = world.map->beside(place, side).place;
+
+    const int side = side_towards_goal(world_, slot_);
+    if (side == 0) return;
+    const Place target = world_.map->beside(place_, side).place;
     slow_for(target);
-    const Obstacle ahead = as_obstacle(users, leader_at(target, kBody));
+    if (is_careful()) return keep_below(stay_able_to_pull_out(world_, slot_));
+    const Obstacle ahead = as_obstacle(users_, leader_at(target, kBody));
     // A slow queue is better passed: the gaps open at its front.
-    if (!is_careful && ahead.speed > 0.5f * users.free_speed(slot)) {
-      cap = min(cap, line_up(driver, users.speed[slot], ahead));
-    }
+    if (ahead.speed > 0.5f * users_.free_speed(slot_))
+      keep_below(line_up(driver, users_.speed[slot_], ahead));
     // Stay far enough behind a slow leader to pull out.
-    if (is_careful) return min(cap, stay_able_to_pull_out(world, slot));
-    const float slowness = max(1 - users.leader_speed[slot] / 5, 0.0f);
-    heed({users.gap[slot] - slowness * kPullOutRoom, users.leader_speed[slot]},
+    const float slowness = max(1 - users_.leader_speed[slot_] / 5, 0.0f);
+    heed({users_.gap[slot_] - slowness * kPullOutRoom, users_.leader_speed[slot_]},
          driver.comfortable_braking);
   }
-  return cap;
-}
 
-inline void find_leader(const LaneOrder& order, TrackScale scale, RoadUsers& users, int slot) {
-  const LaneOrder::Entry& next = order[order.rank_of(slot) + 1];
-  const int leader = next.slot, claim = next.claim;
-  const float distance = scale.metres(next.track - users.track[slot]);
-  const float gap = distance - users.nose[slot] - users.tail[leader];
-  const float leader_speed = users.lane_speed[leader];
-  const float leader_braking = -users.acceleration[leader];
-  const bool in_sight = distance <= kSightRange;
-  const bool follows = in_sight & ((claim & heeded_claims(users, slot)) != 0);
-  const int busy =
-      users.lane_shift[slot] | users.side_claim[slot] | (users.station_flags[slot] & kNearEnding);
-  const bool cruises = users.is_background(slot) & (busy == 0) & (follows | !in_sight);
+  const World& world_;
+  const RoadUsers& users_;
+  int slot_;
+  Place place_;
+  float most_ = kInfinity;  // m/s^2
+};
 
-  users.gap[slot] = in_sight ? gap : kInfinity;
-  users.leader_speed[slot] = leader_speed;
-  users.leader_braking[slot] = leader_braking;
-  users.acceleration_cap[slot] = kInfinity;
-  users.target_offset[slot] = 0;
+// For the vector of slots from `first` on.
+inline void find_leaders_of(World& world, int first) {
+  RoadUsers& users = world.users;
+  const TrackScale scale = world.map->track_scale();
+  const ListedVehicles next(world, world.order.ranks_from(first), 1);
+  for_each_slot(kVectorWidth, [&](int k) {
+    const int slot = first + k;
+    const float distance = scale.metres(next.track[k] - users.track[slot]);
+    const float gap = distance - users.nose[slot] - next.tail[k];
+    const bool in_sight = distance <= kSightRange;
+    const bool follows = (next.claim[k] & heeded_claims(users, slot)) != 0;
+    const int busy =
+        users.lane_shift[slot] | users.side_claim[slot] | (users.station_flags[slot] & kNearEnding);
+    const bool cruises = users.is_background(slot) & (busy == 0) & (follows | !in_sight);
 
-  users.needs_perception[slot] =
-      users.present(slot) * (kIsBusy * !cruises + kIsSlow * (users.speed[slot] < kWalkingPace));
-  users.may_collide[slot] =
-      users.present(slot) & ((users.is_well_inside[slot] == 0) | (gap <= kLongestPlainTail));
+    users.gap[slot] = in_sight ? gap : kInfinity;
+    users.leader_speed[slot] = next.lane_speed[k];
+    users.leader_braking[slot] = -next.acceleration[k];
+    users.acceleration_cap[slot] = kInfinity;
+    users.target_offset[slot] = 0;
+
+    users.needs_perception[slot] =
+        users.present(slot) * (kIsBusy * !cruises + kIsSlow * (users.speed[slot] < kWalkingPace));
+    users.may_collide[slot] =
+        users.present(slot) & ((users.is_well_inside[slot] == 0) | (gap <= kLongestPlainTail));
+  });
 }
 
 }  // namespace
 
 LANEWISE_VECTORISED void find_leaders(World& world) {
-  const TrackScale scale = world.map->track_scale();
-  for_each_slot(world.users.slots,
-                [&](int slot) { find_leader(world.order, scale, world.users, slot); });
+  for (int first = 0, used = world.users.used; first < used; first += kVectorWidth)
+    find_leaders_of(world, first);
 }
 
 LANEWISE_VECTORISED void flag_offset_drivers(RoadUsers& users) {
-  for_each_slot(users.slots, [&](int slot) {
+  for_each_slot(users.used, [&](int slot) {
     users.needs_perception[slot] |= kIsBusy * (users.commanded_offset[slot] != 0);
   });
 }
@@ -268,8 +303,8 @@ void perceive(World& world, int slot) {
   users.leader_braking[slot] = ahead.braking;
   users.acceleration_cap[slot] =
       world.has_classic_rules && !(world.has_careful_drivers && users.is_careful[slot])
-          ? acceleration_cap<true>(world, slot)
-          : acceleration_cap<false>(world, slot);
+          ? AccelerationCap<true>::of(world, slot)
+          : AccelerationCap<false>::of(world, slot);
 }
 
 }  // namespace lanewise

@@ -36,8 +36,18 @@ inline float following_range(const RoadUsers& users, int slot) {
   return min(35 + speed * (2.5f + speed / 3), kSightRange);
 }
 
+// The end of a lane that has `room` metres left.
+inline Obstacle dead_end(const RoadUsers& users, int slot, float room) {
+  return {room - users.nose[slot] - kPullOutRoom};
+}
 inline Obstacle dead_end(const World& world, int slot, Place place) {
-  return {world.map->room(place) - world.users.nose[slot] - kPullOutRoom};
+  return dead_end(world.users, slot, world.map->room(place));
+}
+
+// Metres before a lane's end in which its traffic is let in, by one whose own lane has `room`.
+inline float merge_zone(float speed, float room) {
+  constexpr float kShortest = 80, kTime = 7;  // m, s
+  return min(max(kShortest, kTime * speed), room - kPullOutRoom);
 }
 
 // Only courteous drivers react to a car that is merely heading for their lane.
@@ -55,8 +65,8 @@ inline bool makes_room(const RoadUsers& users, int slot) {
 // waits for ever on a car that does not come.
 inline bool can_let_in(const Following& driver, float speed, Obstacle merger) {
   const float room = merger.gap - 0.5f * driver.minimum_gap;
-  return speed > kCrawl && room > 0 &&
-         square(max(speed - merger.speed, 0.0f)) < 2 * driver.comfortable_braking * room;
+  return (speed > kCrawl) & (room > 0) &
+         (square(max(speed - merger.speed, 0.0f)) < 2 * driver.comfortable_braking * room);
 }
 
 // These two fill the columns from which accelerations and steering are worked out.

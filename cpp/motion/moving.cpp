@@ -44,16 +44,16 @@ inline void change_pose(RoadUsers& users, int slot) {
 template <bool kCompensatesPosition, bool kCompensatesAll>
 inline void move_all(RoadUsers& users, float duration) {
   // Short loops, because the processor cannot overlap the turns of a long one.
-  for_each_slot(users.slots,
+  for_each_slot(users.used,
                 [&](int slot) { change_speed<kCompensatesAll>(users, slot, duration); });
-  for_each_slot(users.slots,
+  for_each_slot(users.used,
                 [&](int slot) { change_pose<kCompensatesPosition, kCompensatesAll>(users, slot); });
-  for_each_slot(users.slots, [&](int slot) { users.set_heading(slot, users.heading[slot]); });
+  for_each_slot(users.used, [&](int slot) { users.set_heading(slot, users.heading[slot]); });
 }
 
 }  // namespace
 
-LANEWISE_VECTORISED bool move(const Map& map, RoadUsers& users, float duration) {
+LANEWISE_VECTORISED void move(const Map& map, RoadUsers& users, float duration) {
   if (rounding_matters(duration)) {
     move_all<true, true>(users, duration);
   } else if (rounding_matters(map, duration)) {
@@ -61,9 +61,12 @@ LANEWISE_VECTORISED bool move(const Map& map, RoadUsers& users, float duration) 
   } else {
     move_all<false, false>(users, duration);
   }
+}
+
+LANEWISE_VECTORISED bool has_anyone_leapt(const RoadUsers& users) {
   // GCC vectorises this as it is, and with OpenMP's reduction it would take far longer.
   int leaps = 0;
-  for (int slot = 0, end = padded(users.slots); slot < end; ++slot) leaps += users.has_leapt(slot);
+  for (int slot = 0, end = padded(users.used); slot < end; ++slot) leaps += users.has_leapt(slot);
   return leaps > 0;
 }
 

@@ -16,7 +16,9 @@ inline bool rounding_matters(const Map& map, float duration) {
 }
 
 // Moves everyone on by `duration` seconds, except those that follow a trajectory or a recording.
-// Returns whether anyone `has_leapt`.
-bool move(const Map& map, RoadUsers& users, float duration);
+void move(const Map& map, RoadUsers& users, float duration);
+
+// Whether any road user `has_leapt` in the last move.
+bool has_anyone_leapt(const RoadUsers& users);
 
 }  // namespace lanewise

@@ -10,7 +10,7 @@ namespace lanewise {
 namespace {
 
 LANEWISE_VECTORISED void flag_guided(RoadUsers& users) {
-  for_each_slot(users.slots, [&](int slot) {
+  for_each_slot(users.used, [&](int slot) {
     const float pulling_out = users.guided_curvature[slot];
     const bool keeps_lane = (users.lane_shift[slot] == 0) & (users.target_offset[slot] == 0);
     users.guided_curvature[slot] = keeps_lane ? kInfinity : pulling_out;
@@ -23,7 +23,7 @@ LANEWISE_VECTORISED void flag_guided(RoadUsers& users) {
 void guide_through_tight_bends(World& world) {
   RoadUsers& users = world.users;
   flag_guided(users);
-  for_each_flagged(users.scratch, users.slots, [&](int slot) {
+  for_each_flagged(users.scratch, users.used, [&](int slot) {
     users.guided_curvature[slot] = guided_curvature(
         *world.map, users.position(slot), users.direction(slot),
         place_along(world, slot, users.place(slot), kGuideDistance), users.target_offset[slot]);
@@ -55,7 +55,7 @@ Steering careful_style(const World& world, int slot) {
 }
 
 LANEWISE_VECTORISED void flag_own_styles(RoadUsers& users) {
-  for_each_slot(users.slots, [&](int slot) {
+  for_each_slot(users.used, [&](int slot) {
     users.scratch[slot] =
         (users.is_heavy(slot) | (users.is_careful[slot] != 0)) & users.tracks_lane(slot);
   });
@@ -65,7 +65,7 @@ LANEWISE_VECTORISED void flag_own_styles(RoadUsers& users) {
 void steer_in_own_styles(World& world) {
   RoadUsers& users = world.users;
   flag_own_styles(users);
-  for_each_flagged(users.scratch, users.slots, [&](int slot) {
+  for_each_flagged(users.scratch, users.used, [&](int slot) {
     float& curvature = users.guided_curvature[slot];
     if (users.is_heavy(slot)) {
       curvature = heavy_curvature(world, slot);
@@ -81,7 +81,7 @@ void steer_in_own_styles(World& world) {
 }
 
 LANEWISE_VECTORISED void set_controls(RoadUsers& users) {
-  for_each_slot(users.slots, [&](int slot) {
+  for_each_slot(users.used, [&](int slot) {
     const float speed = users.speed[slot];
     const float tightest =
         min(users.curvature_limit[slot], kMaxLateralAcceleration / square(max(speed, 0.1f)));

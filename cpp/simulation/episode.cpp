@@ -211,7 +211,7 @@ void reset(World& world, std::uint64_t seed) {
   const Traffic& traffic = world.traffic();
   RoadUsers& users = world.users;
   world.order.clear();
-  for (int slot = 0; slot < users.slots; ++slot) users.remove(slot);
+  users.clear();
   const std::optional<Pinning>& pinning = world.scene->pinning;
   world.seed = pinning ? pinning->seed : seed;
   world.random = Random(world.seed);

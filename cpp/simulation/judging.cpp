@@ -60,7 +60,7 @@ bool has_left_road(const World& world, int slot) {
 
 void judge(World& world) {
   RoadUsers& users = world.users;
-  for_each_flagged(users.is_judged, users.slots, [&](int slot) {
+  for_each_flagged(users.is_judged, users.used, [&](int slot) {
     Outcome& outcome = users.mission[slot].outcome;
     if (outcome == Outcome::kRunning) outcome = outcome_of(world, slot);
     if (outcome == Outcome::kRunning) return;

@@ -12,6 +12,7 @@
 #include "simulation/sweeping.hpp"
 #include "simulation/walking.hpp"
 #include "world/contacts.hpp"
+#include "world/crowding.hpp"
 #include "world/localisation.hpp"
 
 namespace lanewise {
@@ -41,9 +42,10 @@ bool substep(World& world, float duration, double end_time, std::span<const Plan
   if (is_updated && !world.walks.empty()) update_people(world);
   if (world.has_incidents) disturb(world);
   track(world);
-  const bool has_leap = move(*world.map, world.users, duration);
-  bool needs_sweep = world.has_classic_rules ? duration > kLongestUnsweptAmongCars
-                                             : has_leap || duration > kLongestUnswept;
+  move(*world.map, world.users, duration);
+  bool needs_sweep = world.has_classic_rules
+                         ? duration > kLongestUnsweptAmongCars
+                         : duration > kLongestUnswept || has_anyone_leapt(world.users);
   if (!world.playbacks.empty()) needs_sweep |= replay(world, end_time);
   needs_sweep |= move_along_plans(world, duration, end_time, plans);
   if (needs_sweep) sweep(world, Passage(world, duration, end_time, plans));
@@ -53,7 +55,7 @@ bool substep(World& world, float duration, double end_time, std::span<const Plan
   world.time = end_time;
 
   find_leaders(world);
-  detect_collisions(world);
+  if (world.is_network() || is_anyone_crowded(world.users)) detect_collisions(world);
   judge(world);
   return needs_sweep;
 }

@@ -15,42 +15,28 @@ Neighbour Corridor::search_successors(int skipped, float range) const {
   return {};
 }
 
-Neighbour Corridor::follower(float range) const {
-  Neighbour nearest;
-  int lanes_left = kMostLanesSearched;
-  search_back(place_, rank_, range, nearest, lanes_left);
-  return nearest;
-}
-
-// `from.s` is past the end of the lanes behind, by their distance from the vehicle. Each find
-// shortens the range for the other branches.
-void Corridor::search_back(Place from, int rank, float& range, Neighbour& nearest,
-                           int& lanes_left) const {
+// `from.s` is past the end of the lanes behind, by their distance from the vehicle.
+void Corridor::search_predecessors(Place from, float& range, Neighbour& nearest,
+                                   int& lanes_left) const {
   const LaneOrder& entries = world_.order;
   const Map& map = *world_.map;
-  const auto rank_past = [&](int lane) {
-    return entries.may_be_occupied(lane) ? entries.rank_at(map.track({lane, kInfinity}) + 1) : 1;
+  const auto ends_in = [&](Place back) {
+    if (!entries.may_be_occupied(back.lane)) return false;
+    const int rank = entries.rank_at(map.track({back.lane, kInfinity}) + 1);
+    const auto found = search_lane_back(back, rank, range);
+    if (found && *found) nearest = *found;
+    return found.has_value();
   };
   for (;;) {
-    while (on_lane(entries[--rank], from.lane)) {
-      const LaneOrder::Entry& entry = entries[rank];
-      if (!counts(entry)) continue;
-      const float distance = from.s - world_.users.s[entry.index];
-      if (distance > range) return;
-      range = distance;
-      nearest = {entry.slot, distance - world_.users.tail[slot_] - world_.users.nose[entry.slot],
-                 rank};
-      return;
-    }
     if (from.s > range || --lanes_left < 0) return;
     const int before = map.lane(from.lane).sole_predecessor;
     if (before == kNone) break;
     from = {before, from.s + map.lane(before).length};
-    rank = rank_past(before);
+    if (ends_in(from)) return;
   }
   for (int before : map.lane(from.lane).predecessors) {
-    search_back({before, from.s + map.lane(before).length}, rank_past(before), range, nearest,
-                lanes_left);
+    const Place back{before, from.s + map.lane(before).length};
+    if (!ends_in(back)) search_predecessors(back, range, nearest, lanes_left);
   }
 }
 

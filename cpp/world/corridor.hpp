@@ -57,8 +57,9 @@ class Corridor {
   }
   // Nothing, unless the search ends in this lane.
   std::optional<Neighbour> search_lane(Place from, int rank, int& skipped, float range) const;
+  std::optional<Neighbour> search_lane_back(Place from, int rank, float& range) const;
   Neighbour search_successors(int skipped, float range) const;
-  void search_back(Place from, int rank, float& range, Neighbour& nearest, int& lanes_left) const;
+  void search_predecessors(Place from, float& range, Neighbour& nearest, int& lanes_left) const;
 
   const World& world_;
   int slot_;
@@ -79,11 +80,35 @@ inline std::optional<Neighbour> Corridor::search_lane(Place from, int rank, int&
   return {};
 }
 
+// A find shortens the range, for the search along other branches.
+inline std::optional<Neighbour> Corridor::search_lane_back(Place from, int rank,
+                                                           float& range) const {
+  const RoadUsers& users = world_.users;
+  while (on_lane(world_.order[--rank], from.lane)) {
+    const LaneOrder::Entry& entry = world_.order[rank];
+    if (!counts(entry)) continue;
+    const float distance = from.s - users.s[entry.index];
+    if (distance > range) return Neighbour{};
+    range = distance;
+    return Neighbour{entry.slot, distance - users.tail[slot_] - users.nose[entry.slot], rank};
+  }
+  return {};
+}
+
 // Most searches end in the first lane, so only that part is inline.
 inline Neighbour Corridor::leader(int skipped, float range) const {
   if (const auto found = search_lane(place_, rank_, skipped, range)) return *found;
-  if (world_.map->lane(place_.lane).length - place_.s > range) return {};
+  if (!world_.map->is_network() || world_.map->lane(place_.lane).length - place_.s > range)
+    return {};
   return search_successors(skipped, range);
+}
+
+inline Neighbour Corridor::follower(float range) const {
+  if (const auto found = search_lane_back(place_, rank_, range)) return *found;
+  Neighbour nearest;
+  int lanes_left = kMostLanesSearched;
+  if (world_.map->is_network()) search_predecessors(place_, range, nearest, lanes_left);
+  return nearest;
 }
 
 // Metres from a vehicle's rear axle to the point by which it steers through bends.

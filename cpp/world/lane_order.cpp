@@ -1,7 +1,6 @@
 #include "world/lane_order.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace lanewise {
 
@@ -26,33 +25,44 @@ void LaneOrder::forget_empty_lanes(const RoadUsers& users) {
     occupied_[users.lane[entries_[rank].index] % kLaneBits] = true;
 }
 
-void LaneOrder::move_back(int rank) {
+// An insertion sort that updates each entry on the way, and leaves out those that have lapsed.
+void LaneOrder::sort_from(int first, const Track* tracks) {
   // Ties go by index, so that the order depends on the present alone.
-  const auto key = [](const Entry& entry) { return std::pair(entry.track, entry.index); };
-  const Entry moved = entries_[rank];
-  for (; key(moved) < key(entries_[rank - 1]); --rank) {
-    entries_[rank] = entries_[rank - 1];
-    ranks_[entries_[rank].index] = rank;
+  const auto key = [](const Entry& entry) { return std::int64_t{entry.track} << 32 | entry.index; };
+  Entry* const entries = entries_.data();
+  int kept = first;
+  for (int next = first, end = end_; next < end; ++next) {
+    Entry moved = entries[next];
+    moved.track = tracks[moved.index];
+    if (moved.track == kOffTrack) {
+      ranks_[moved.index] = kUnlisted;
+      continue;
+    }
+    int rank = kept++;
+    for (; key(moved) < key(entries[rank - 1]); --rank) {
+      entries[rank] = entries[rank - 1];
+      ranks_[entries[rank].index] = rank;
+    }
+    entries[rank] = moved;
+    ranks_[moved.index] = rank;
   }
-  entries_[rank] = moved;
-  ranks_[moved.index] = rank;
+  end_ = kept;
 }
 
 void LaneOrder::refresh(const RoadUsers& users) {
-  // An insertion sort that updates each entry on the way. Lapsed ones sink to the end.
-  Entry* const entries = entries_.data();
   const Track* const tracks = &users.track[0];
+  Entry *entry = entries_.data() + 1, *const end = entries_.data() + end_;
   Track last = kBeforeAll.track;
-  for (Entry *entry = entries + 1, *end = entries + end_; entry != end; ++entry) {
+#pragma GCC unroll 4
+  for (; entry != end; ++entry) {
     const Track track = entry->track = tracks[entry->index];
-    if (track > last) [[likely]] {
-      last = track;
-    } else {
-      move_back(static_cast<int>(entry - entries));
-    }
+    if (track <= last) break;
+    last = track;
   }
-  while (entries[end_ - 1].track == kOffTrack) ranks_[entries[--end_].index] = kUnlisted;
-  entries[end_] = kAfterAll;
+  // An entry that has lapsed is noticed only at the next.
+  if (entry != end || last == kOffTrack)
+    sort_from(max(static_cast<int>(entry - entries_.data()) - 1, 1), tracks);
+  entries_[end_] = kAfterAll;
 }
 
 }  // namespace lanewise

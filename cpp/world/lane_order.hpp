@@ -28,7 +28,7 @@ class LaneOrder {
   // Gives a vehicle's own or side lane an entry with this claim, in order from the next refresh on.
   void list(int slot, int index, int lane, int claim) {
     occupied_[lane % kLaneBits] = true;
-    if (ranks_[index] == kUnlisted) {
+    if (!is_listed(index)) {
       ranks_[index] = end_;
       entries_[end_++] = {0, 0, slot, index};
     }
@@ -51,7 +51,8 @@ class LaneOrder {
   const Entry& operator[](int rank) const { return entries_[rank]; }
 
   // Of an entry, by its index. One that is not listed gets a rank that is safe to read around.
-  int rank_of(int index) const { return std::abs(ranks_[index]); }
+  int rank_of(int index) const { return ranks_[index]; }
+  const int* ranks_from(int index) const { return &ranks_[index]; }
 
   // Of the first entry that is not before `track`.
   int rank_at(Track track) const {
@@ -66,6 +67,7 @@ class LaneOrder {
     int size = end_;
     for_each_slot(kVectorWidth, [&](int k) { ranks[k] = 1; });
     if (size <= kFew) {
+#pragma GCC unroll 4
       for (int rank = 1; rank < size; ++rank) {
         const Track listed = entries_[rank].track;
         for_each_slot(kVectorWidth, [&](int k) { ranks[k] += listed < tracks[k]; });
@@ -84,10 +86,13 @@ class LaneOrder {
   }
 
  private:
-  static constexpr int kUnlisted = -1;
+  static constexpr int kUnlisted = 1;  // a rank that belongs to another entry, or to none
   static constexpr unsigned kLaneBits = 1024;
 
-  void move_back(int rank);
+  bool is_listed(int index) const {
+    return ranks_[index] < end_ && entries_[ranks_[index]].index == index;
+  }
+  void sort_from(int first, const Track* tracks);
 
   // One step of a binary search among `size` ranks, without the branch that would be
   // mispredicted half of the time.

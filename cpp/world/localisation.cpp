@@ -2,7 +2,7 @@
 
 #include "map/guide.hpp"
 #include "map/rim.hpp"
-#include "math/quads.hpp"
+#include "math/gather.hpp"
 #include "world/corridor.hpp"
 
 namespace lanewise {
@@ -154,7 +154,7 @@ inline void follow_lane(const Map& map, RoadUsers& users, int first) {
   gather_quads([&](int k) { return &stations[k]->point; }, x, y, cos, sin);
   gather_quads([&](int k) { return &stations[k]->s; }, s, &users.lane_curvature[first],
                &users.lane_half_width[first], &users.curve_speed[first]);
-  for (int k = 0; k < kVectorWidth; ++k) users.station_flags[first + k] = stations[k]->flags;
+  gather([&](int k) { return stations[k]->flags; }, &users.station_flags[first]);
   for_each_slot(kVectorWidth, [&](int k) {
     const int slot = first + k;
     const NearStation found = project_onto({x[k], y[k]}, {cos[k], sin[k]},
@@ -176,14 +176,16 @@ inline void flag_for_localising(RoadUsers& users, int slot) {
 }
 
 LANEWISE_VECTORISED void follow_lanes(const Map& map, RoadUsers& users, float elapsed) {
-  for_each_slot(users.slots,
+  for_each_slot(users.used,
                 [&](int slot) { users.scratch[slot] = likely_station(users, slot, elapsed); });
-  for (int first = 0; first < users.slots; first += kVectorWidth) {
+  for (int first = 0; first < users.used; first += kVectorWidth) {
     follow_lane(map, users, first);
   }
   const TrackScale scale = map.track_scale();
-  for_each_slot(users.slots, [&](int slot) { occupy(scale, users, slot); });
-  for_each_slot(users.slots, [&](int slot) { flag_for_localising(users, slot); });
+  for_each_slot(users.used, [&](int slot) {
+    occupy(scale, users, slot);
+    flag_for_localising(users, slot);
+  });
 }
 
 }  // namespace
@@ -243,7 +245,7 @@ void localise(World& world, float elapsed) {
   const Map& map = *world.map;
   RoadUsers& users = world.users;
   follow_lanes(map, users, elapsed);
-  for_each_flagged(users.needs_localising, users.slots, [&](int slot) {
+  for_each_flagged(users.needs_localising, users.used, [&](int slot) {
     if (!(users.needs_localising[slot] & kOutsideLane)) return claim_side(world, slot);
     // Looking for the lane of one who is on none is slow, so that is spared where little changes.
     if (users.control[slot] >= Control::kCoasting && !world.has_classic_rules &&

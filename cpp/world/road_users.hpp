@@ -26,14 +26,17 @@ inline constexpr float kLongestPlainTail = 1.5f;  // m
 
 struct RoadUsers {
   explicit RoadUsers(int capacity) : slots(padded(capacity)) {}
-  RoadUsers(const RoadUsers& other) : RoadUsers(other.slots) { store.copy_values(other.store); }
+  RoadUsers(const RoadUsers& other) : RoadUsers(other.slots) { *this = other; }
   RoadUsers& operator=(const RoadUsers& twin) {  // of as many slots
     store.copy_values(twin.store);
+    used = twin.used;
     return *this;
   }
 
   // A whole number of vectors. Vector loops run over empty slots too, whose values are inert.
   const int slots;
+  // Whole vectors too. The slots beyond have been empty since `clear`, so loops may stop here.
+  int used = 0;
 
   static constexpr std::size_t kBytesPerSlot = 376;  // room for all the columns below
   ColumnStore store{slots * kBytesPerSlot};
@@ -85,7 +88,8 @@ struct RoadUsers {
   // The standing command.
   Column<float> commanded_acceleration = floats(), commanded_steering = floats();
   Column<float> curvature = floats();  // of the path; from the steering angle or the lane tracker
-  Column<std::int32_t> lane_shift = column(0);
+  Column<std::int32_t> lane_shift = column(0), is_careful = column(0);
+  Column<float> commanded_offset = floats();
 
   // The rule-based driver.
   Column<float> desired_speed = floats(1), time_headway = floats(), minimum_gap = floats();
@@ -112,8 +116,6 @@ struct RoadUsers {
   Column<Wait> wait = store.add_cold(slots, Wait{});
   Column<Detour> detour = store.add_cold(slots, Detour{});
   Column<std::int32_t> stopped_at = store.add_cold(slots, kNone);  // a stop line; see `note_stop`
-  Column<float> commanded_offset = store.add_cold(slots, 0.0f);
-  Column<std::int32_t> is_careful = store.add_cold(slots, 0);
   Column<Kind> kind = store.add_cold(slots, Kind::kCar);
   Column<std::int32_t> agent = store.add_cold(slots, kNone);  // in the scene's list
   Column<std::int32_t> slot_hint = store.add_cold(slots, 0);  // by id modulo `slots`
@@ -284,6 +286,7 @@ struct RoadUsers {
   // Puts a road user into a slot. It rolls straight on until it gets a driver or a command.
   void add(int slot, std::int64_t new_id, const RoadUserType& type, Motion<float> start) {
     const auto& [new_kind, size, limits] = type;
+    used = max(used, padded(slot + 1));
     id[slot] = new_id;
     slot_hint[hint_index(new_id)] = slot;
     kind[slot] = new_kind;
@@ -307,14 +310,13 @@ struct RoadUsers {
 
   // Puts a copy of another table's road user into a slot.
   void copy_row(const RoadUsers& from, int from_slot, int slot) {
+    used = max(used, padded(slot + 1));
     store.copy_hot_slot(from.store, from.slots, from_slot, slots, slot);
     set_errors(slot, from.errors(from_slot));
     mission[slot] = from.mission[from_slot];
     wait[slot] = from.wait[from_slot];
     detour[slot] = from.detour[from_slot];
     stopped_at[slot] = from.stopped_at[from_slot];
-    commanded_offset[slot] = from.commanded_offset[from_slot];
-    is_careful[slot] = from.is_careful[from_slot];
     id[slot] = from.id[from_slot];
     kind[slot] = from.kind[from_slot];
     agent[slot] = from.agent[from_slot];
@@ -327,6 +329,16 @@ struct RoadUsers {
     side_claim[slot] = 0;
     track[slot] = side_track[slot] = kOffTrack;
     speed[slot] = 0;
+  }
+
+  // Removes everyone, and leaves nothing in the slots that would stir once they are in use again.
+  void clear() {
+    for (int slot = 0; slot < used; ++slot) {
+      remove(slot);
+      acceleration[slot] = driven[slot] = 0;
+      may_collide[slot] = 0;
+    }
+    used = 0;
   }
 
  private:

@@ -19,13 +19,15 @@ namespace lanewise {
 inline constexpr int kMostRoadUsers = 4096;
 inline constexpr double kTimeTolerance = 1e-6;  // s; times this close are the same time
 
+// How many whole periods have passed at a time.
+inline std::int64_t periods_until(double period, double time) {
+  return static_cast<std::int64_t>((time + kTimeTolerance) * (1 / period));
+}
+
 // Whether a multiple of `period` lies after one time and not after another. What happens by this
 // clock does not depend on how the caller cuts an episode into steps.
 inline bool period_ends(double period, double after, double until) {
-  const auto count = [&](double time) {
-    return static_cast<std::int64_t>((time + kTimeTolerance) * (1 / period));
-  };
-  return count(after) != count(until);
+  return periods_until(period, after) != periods_until(period, until);
 }
 
 // The first collisions of an episode, as pairs of ids.
