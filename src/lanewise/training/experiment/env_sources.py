@@ -31,6 +31,7 @@ from lanewise.training.trainers.settings import PpoSettings
 
 USUAL_SAMPLE_SHARE = 0.25
 FEWEST_SELF_PLAY_WORLDS = 16  # a world is stepped by one thread, and they differ much in their work
+MOST_USUAL_SEATS = 8192
 
 
 class EnvSource(abc.ABC):
@@ -117,7 +118,7 @@ class ScenarioSource(EnvSource):
             usual["shared_trunk"] = True
             if self.self_play:
                 seats = FEWEST_SELF_PLAY_WORLDS * seats_of(self.env_spec)
-                usual["num_envs"] = max(seats, PpoSettings().num_envs)
+                usual["num_envs"] = min(max(seats, PpoSettings().num_envs), MOST_USUAL_SEATS)
         return usual | algo
 
     def open(self, count: int, threads: int, teacher: Any) -> Worlds:
