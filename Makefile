@@ -103,7 +103,7 @@ test-vectorised: build/native/.built
 # What test-native leaves out: the bindings, and the vector code that is not portable. As one file,
 # so that pybind11 is read once.
 test-clang: .venv/.tools
-	printf '#include "%s"\n' cpp/math/quads.hpp cpp/bindings/*.cpp | $(CLANG) -x c++ - -fsyntax-only \
+	printf '#include "%s"\n' cpp/math/gather.hpp cpp/bindings/*.cpp | $(CLANG) -x c++ - -fsyntax-only \
 		-std=c++20 -stdlib=libc++ -Icpp $$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g') \
 		-Wall -Wextra -Wshadow -Wfloat-conversion -Werror \
 		-Wno-bitwise-instead-of-logical -Wno-bitwise-conditional-parentheses

@@ -15,7 +15,7 @@ namespace lanewise {
 class Categorical {
  public:
   // Keeps the probabilities in the sample's slopes, until `write_slopes` replaces them.
-  Categorical(const Network& network, Pass& pass, int sample)
+  Categorical(const Network& network, NetworkPass& pass, int sample)
       : size_(network.policy_outputs()),
         logits_(pass.outputs(network.heads().policy, sample)),
         probabilities_(pass.slopes(network.heads().policy, sample)) {
@@ -63,7 +63,7 @@ class Categorical {
 // Independent normal distributions around a sample's outputs.
 class Gaussian {
  public:
-  Gaussian(const Network& network, Pass& pass, int sample)
+  Gaussian(const Network& network, NetworkPass& pass, int sample)
       : size_(network.policy_outputs()),
         means_(pass.outputs(network.heads().policy, sample)),
         log_deviations_(pass.outputs(network.heads().log_deviation, sample)),
@@ -115,7 +115,7 @@ class Gaussian {
 
 // Calls use(distribution) with the policy's for one sample of a forward pass.
 template <class Use>
-void with_distribution(const Network& network, Pass& pass, int sample, Use use) {
+void with_distribution(const Network& network, NetworkPass& pass, int sample, Use use) {
   if (network.is_discrete()) return use(Categorical(network, pass, sample));
   use(Gaussian(network, pass, sample));
 }

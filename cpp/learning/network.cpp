@@ -88,7 +88,7 @@ void Gradient::write_sum(const Network& network, std::span<const Gradient> parts
   }
 }
 
-Pass::Pass(const Network& network)
+NetworkPass::NetworkPass(const Network& network)
     : network_(network), features_(kMostSamples, network.features()) {
   for (const Network::Layer& layer : network.layers_) {
     outputs_.emplace_back(kMostSamples, layer.outputs);
@@ -96,16 +96,16 @@ Pass::Pass(const Network& network)
   }
 }
 
-void Pass::set_features(int sample, const float* features) {
+void NetworkPass::set_features(int sample, const float* features) {
   normalise(features, network_.mean_.data(), network_.scale_.data(), network_.clip_,
             network_.features(), features_[sample]);
 }
 
-Rows<const float> Pass::inputs_of(const LayerShape& layer) const {
+Rows<const float> NetworkPass::inputs_of(const LayerShape& layer) const {
   return layer.source >= 0 ? outputs_[layer.source].rows() : features_.rows();
 }
 
-void Pass::forward(int samples) {
+void NetworkPass::forward(int samples) {
   for (std::size_t index = 0; index < outputs_.size(); ++index) {
     const Network::Layer& layer = network_.layers_[index];
     const Rows<float> outputs = outputs_[index].rows();
@@ -120,7 +120,7 @@ void Pass::forward(int samples) {
   }
 }
 
-void Pass::backward(int samples, Gradient& gradient, bool are_first) {
+void NetworkPass::backward(int samples, Gradient& gradient, bool are_first) {
   static constexpr float kOne = 1;
   const auto& layers = network_.layers_;
   const auto sum_so_far = [](Matrix& sums, bool is_empty) {

@@ -58,7 +58,7 @@ class Network {
   }
 
  private:
-  friend class Pass;
+  friend class NetworkPass;
   friend class Gradient;
 
   struct Layer : LayerShape {
@@ -88,18 +88,18 @@ class Gradient {
                         Network::Block block, float* flat);
 
  private:
-  friend class Pass;
+  friend class NetworkPass;
 
   std::vector<Matrix> weights_, biases_;  // by layer
 };
 
 // One thread's working space for passing samples through a network, which has to outlive it.
-class Pass {
+class NetworkPass {
  public:
   // So many samples keep all layers' values in the second level of the cache.
   static constexpr int kMostSamples = 96;
 
-  explicit Pass(const Network& network);
+  explicit NetworkPass(const Network& network);
 
   void set_features(int sample, const float* features);
   void forward(int samples);

@@ -59,7 +59,7 @@ LANEWISE_VECTORISED void take_adam_step(const float* gradient, float gain, AdamS
 }  // namespace
 
 PpoUpdate::PpoUpdate(Network& network, int threads)
-    : network_(network), pool_(threads), passes_(threads, Pass(network)) {}
+    : network_(network), pool_(threads), passes_(threads, NetworkPass(network)) {}
 
 Losses PpoUpdate::differentiate(const Samples& samples, std::span<const std::int64_t> chosen,
                                 LossWeights weights, float* gradient) {
@@ -73,9 +73,10 @@ Losses PpoUpdate::differentiate(const Samples& samples, std::span<const std::int
   std::array<Losses, kMostShards> losses{};
   pool_.for_each_task(shards, [&](int shard, int thread) {
     [[maybe_unused]] const FlushDenormals flushing;
-    Pass& pass = passes_[thread];
+    NetworkPass& pass = passes_[thread];
     const auto own = part_of(chosen, shard, shards);
-    for (int turn = 0, turns = parts_of(own.size(), Pass::kMostSamples); turn < turns; ++turn) {
+    for (int turn = 0, turns = parts_of(own.size(), NetworkPass::kMostSamples); turn < turns;
+         ++turn) {
       const auto some = part_of(own, turn, turns);
       const int count = static_cast<int>(some.size());
       for (int k = 0; k < count; ++k) {
@@ -130,7 +131,7 @@ void PpoUpdate::check(const Samples& samples, std::span<const std::int64_t> chos
 
 // For some of a minibatch of `count`. Returns what they add to its losses.
 Losses PpoUpdate::write_slopes(const Samples& samples, std::span<const std::int64_t> chosen,
-                               LossWeights weights, float count, Pass& pass) const {
+                               LossWeights weights, float count, NetworkPass& pass) const {
   Losses losses;
   for (int k = 0; k < std::ssize(chosen); ++k) {
     const std::size_t sample = chosen[k];

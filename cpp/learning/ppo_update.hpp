@@ -59,11 +59,11 @@ class PpoUpdate {
  private:
   void check(const Samples& samples, std::span<const std::int64_t> chosen) const;
   Losses write_slopes(const Samples& samples, std::span<const std::int64_t> chosen,
-                      LossWeights weights, float count, Pass& pass) const;
+                      LossWeights weights, float count, NetworkPass& pass) const;
 
   Network& network_;
   ThreadPool pool_;
-  std::vector<Pass> passes_;         // by thread
+  std::vector<NetworkPass> passes_;  // by thread
   std::vector<Gradient> gradients_;  // by shard
 };
 

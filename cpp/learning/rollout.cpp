@@ -35,11 +35,11 @@ Rollout::Rollout(Batch& batch, const Network& network, int steps)
   experience_.rewards.resize(places);
   experience_.outcomes.resize(places);
   for (int thread = 0; thread < batch.pool().threads(); ++thread) {
-    workspaces_.push_back({Pass(network),
+    workspaces_.push_back({NetworkPass(network),
                            {},
                            std::vector<double>(rows * network.action_width()),
                            std::vector<double>(rows * reward_term_count())});
-    workspaces_.back().waiting.reserve(Pass::kMostSamples);
+    workspaces_.back().waiting.reserve(NetworkPass::kMostSamples);
   }
 }
 
@@ -123,7 +123,7 @@ void Rollout::ask_network(int world, Workspace& space) {
     experience_.values[at] = 0;
     std::fill_n(&experience_.actions[at * width], width, 0.0f);
     if (!batch_.is_playing(row) && !is_cut_off) continue;
-    if (space.waiting.size() == Pass::kMostSamples) answer(space);
+    if (space.waiting.size() == NetworkPass::kMostSamples) answer(space);
     space.pass.set_features(static_cast<int>(space.waiting.size()),
                             &experience_.features[at * network_.features()]);
     space.waiting.push_back(at);

@@ -45,7 +45,7 @@ class Rollout {
 
  private:
   struct Workspace {
-    Pass pass;
+    NetworkPass pass;
     std::vector<std::size_t> waiting;  // for each sample of the pass, its place in the arrays
     std::vector<double> actions;       // (rows, action width)
     std::vector<double> terms;         // (reward terms, rows)

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "math/quads.hpp"
+#include "math/gather.hpp"
 
 namespace lanewise {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <limits>
 
-#include "math/quads.hpp"
+#include "math/gather.hpp"
 
 namespace lanewise {
 namespace {
