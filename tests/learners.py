@@ -22,6 +22,7 @@ _RAINBOW = {"dueling": True, "noisy": True, "prioritized": True, "exploration": 
 VARIANTS = {
     "ppo": {"algo": {"name": "ppo", **_SMALL}},
     "ppo-continuous": {"algo": {"name": "ppo", **_SMALL}, "actions": "continuous"},
+    "ppo-drawing": {"algo": {"name": "ppo", "sample_share": 0.5, "shared_trunk": True, **_SMALL}},
     "ppo-recurrent": {"algo": {"name": "ppo", "recurrent": True, "memory_size": 4, **_SMALL}},
     "ppo-graph": {"algo": {"name": "ppo", "graph_width": 4, **_SMALL}, **_GRAPH},
     "sac": {"algo": {"name": "sac", **_REPLAYING}},

@@ -172,7 +172,8 @@ def test_a_graph_agent_loads_with_more_nodes_and_no_other_does(tmp_path):
 
 def test_a_request_has_the_keywords_of_train_that_describe_the_experiment():
     keywords = inspect.signature(lw.train).parameters.keys()
-    assert keywords - {"config", "resume", "callbacks", "progress"} == {*TrainingRequest.all_keys()}
+    others = {"config", "resume", "ray", "callbacks", "progress"}
+    assert keywords - others == {*TrainingRequest.all_keys()}
 
 
 def test_folders_and_lists_of_scenes_start_at_the_files_folder(tmp_path, write):

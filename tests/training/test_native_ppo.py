@@ -12,7 +12,7 @@ from lanewise.training.run.checkpoints import state_of
 from lanewise.training.trainers.native_ppo import NativePpo
 from lanewise.training.trainers.ppo import Ppo
 
-SMALL = {"num_envs": 40, "rollout_steps": 24, "minibatch_size": 300}
+SMALL = {"num_envs": 40, "rollout_steps": 24, "minibatch_size": 300, "sample_share": 0.5}
 SHAPES = {
     "usual": {"algo": SMALL},
     "continuous": {"algo": SMALL, "actions": "continuous"},
@@ -60,7 +60,7 @@ def test_gradients_and_losses_are_torchs(shape, count):
     losses = ppo.learn(rollout, ppo.memory, iter([chosen]), 0.25)
     torch.testing.assert_close(losses, expected_losses.detach(), rtol=1e-4, atol=1e-5)
     assert (ppo.gradient - expected).abs().max() < 2e-5 * expected.abs().max()
-    assert count < 700 or shape == "one layer" or 0 < losses[3] < 1
+    assert count < 700 or shape == "one layer" or losses[3] > 0  # some ratios were clipped
 
 
 @pytest.mark.parametrize("shape", ["usual", "shared, continuous"])
@@ -166,3 +166,35 @@ def test_a_network_that_has_diverged_leaves_the_worlds_whole(actions):
     disturb(ppo, float("nan"))
     assert ppo.iterate(0.0, generator())["value_loss"].isnan()
     assert np.isfinite(ppo.envs.features).all()
+
+
+def test_drawn_samples_give_the_whole_rollouts_gradient_on_average():
+    ppo, rollout = stale_rollout(algo={"num_envs": 64})
+    assert ppo.settings.sample_share == 0.25
+    steps, random = np.flatnonzero(rollout.acted), generator()
+
+    def gradient(rollout, chosen):
+        return ppo.optimiser.gradient(ppo.loss(*ppo.select(rollout, ppo.memory, chosen), 0)[0])
+
+    whole = gradient(rollout._replace(weights=rollout.acted.float()), steps)
+    draws = [np.concatenate([*ppo.minibatches(rollout, random)]) for _ in range(100)]
+    assert {len(each) for each in draws} <= {len(steps) // 2 + k for k in (-1, 0, 1, 2)}
+    assert (gradient(rollout, np.concatenate(draws)) - whole).norm() < 0.02 * whole.norm()
+    sizes = rollout.advantages.flatten().abs()
+    assert sizes[draws[0]].mean() > 1.3 * sizes[steps].mean()
+
+
+@pytest.mark.parametrize(
+    ("options", "share", "shared_trunk"),
+    [
+        ({}, 0.25, False),
+        ({"observer": "scene"}, 0.25, True),
+        ({"algo": {"epochs": 4}}, 1, False),
+        ({"algo": {"recurrent": True}}, 1, False),
+        ({"reward": lambda before, action, after: 1.0}, 1, False),
+        ({"scenario": vectorised(Counter, 4)}, 1, False),
+    ],
+)
+def test_steps_are_left_out_only_where_they_are_cheap(options, share, shared_trunk):
+    settings = trainer_for(**options).settings
+    assert (settings.sample_share, settings.shared_trunk) == (share, shared_trunk)

@@ -47,9 +47,7 @@ def test_the_numpy_policy_computes_what_the_torch_network_does(variant):
     features = steps[-1]
     if name == "ppo":
         starting, blank = torch.zeros(3, 32, dtype=torch.bool), torch.zeros(32, 4)
-        expected = network.layers.finish(network.activations(steps, starting, blank).embedding)[
-            -32:
-        ]
+        expected = network.activations(steps, starting, blank).outputs[-32:]
     elif name == "iqn":
         fractions = (torch.arange(32)[None] + 0.5) / 32
         expected = network.quantiles(network.embed(features), fractions).mean(1)

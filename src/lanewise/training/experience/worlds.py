@@ -87,15 +87,16 @@ class Worlds(Environments):
         return Worlds(self.spec, count, self._threads, self._self_play)
 
     def state_dict(self) -> Tensors:
+        choices = self.action_space.choices  # self-play's long episodes make many actions
         return {
             "seeds": self.batch.seeds(),
             "ages": self._ages,
-            "actions": np.array(self._actions),
+            "actions": np.array(self._actions, np.min_scalar_type(choices) if choices else None),
             "features": self.features,
         }
 
     def load_state_dict(self, state: Tensors) -> None:
-        history = state["actions"]
+        history = state["actions"].astype(self.action_space.zeros(0).dtype)
         for index in range(len(history) + 1):
             # Each episode starts just in time. Until then, its world drives on to no purpose.
             due = state["ages"] == len(history) - index
@@ -120,9 +121,8 @@ class Worlds(Environments):
 
     def _remember(self, actions: NDArray[Any], acted: Flags) -> None:
         """Note some steps (steps, rows), and forget those before the oldest running episode."""
-        was_running = acted.reshape(len(acted), self.seats, -1).any(axis=1)
-        since_restart = np.flip(was_running, axis=0).argmin(axis=0)
-        self._ages = np.where(was_running.all(axis=0), self._ages + len(acted), since_restart)
+        for was_running in acted.reshape(len(acted), self.seats, -1).max(axis=1):
+            self._ages = (self._ages + 1) * was_running
         self._actions.extend(actions)
         for _ in range(len(self._actions) - self._ages.max()):
             self._actions.popleft()

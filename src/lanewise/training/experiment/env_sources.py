@@ -118,7 +118,9 @@ class ScenarioSource(EnvSource):
             usual["shared_trunk"] = True
             if self.self_play:
                 seats = FEWEST_SELF_PLAY_WORLDS * seats_of(self.env_spec)
-                usual["num_envs"] = min(max(seats, PpoSettings().num_envs), MOST_USUAL_SEATS)
+                usual["num_envs"] = min(
+                    max(seats, PpoSettings.model_fields["num_envs"].default), MOST_USUAL_SEATS
+                )
         return usual | algo
 
     def open(self, count: int, threads: int, teacher: Any) -> Worlds:

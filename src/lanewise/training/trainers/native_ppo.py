@@ -60,13 +60,13 @@ class NativePpo(Ppo):
         self, rollout: Rollout, memory: Tensor, minibatches: Iterator[Indices], progress: float
     ) -> Tensor:
         settings, optimiser = self.settings, self.optimiser
-        features, _, _, actions, *numbers = (each.numpy() for each in rollout)
-        samples = features, actions.astype(np.float32), *numbers
-        weights = settings.clip_range, settings.value_weight, self.entropy_weight(progress)
+        features, _, _, actions, logs, advantages, returns, weights = map(Tensor.numpy, rollout)
+        samples = features, actions.astype(np.float32), logs, advantages, returns, weights
+        terms = settings.clip_range, settings.value_weight, self.entropy_weight(progress)
         state = optimiser.vector.numpy(), optimiser.mean.numpy(), optimiser.mean_square.numpy()
         self._load_twin()
         for chosen in minibatches:
-            losses = self._update.differentiate(*samples, chosen, *weights, self.gradient.numpy())
+            losses = self._update.differentiate(*samples, chosen, *terms, self.gradient.numpy())
             gradient = self.team.mean(self.gradient, len(chosen)).numpy()
             rate, epsilon = optimiser.count_step(progress)
             self._update.descend(gradient, *state, rate, epsilon, DECAYS, optimiser.max_norm)
