@@ -3,7 +3,6 @@ from benchmarks import benchmark
 
 import lanewise as lw
 from lanewise.policies.agent_file import PRETRAINED, AgentFile, agent_path
-from lanewise.training.trainers.settings import PpoSettings
 
 
 @pytest.mark.parametrize("name", PRETRAINED)
@@ -15,7 +14,8 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
     stored, again = (AgentFile.read(each).description for each in (path, tmp_path))
     assert stored.network == again.network
     assert stored.driving == again.driving.model_copy(update={"layout": None})  # as in format 1
-    assert PpoSettings(**stored.training.settings) == PpoSettings(**again.training.settings)
+    added_since = {"sample_share": 1, "shared_trunk": False}
+    assert stored.training.settings | added_since == again.training.settings
     for key in ("algo", "seed"):
         assert getattr(stored.training, key) == getattr(again.training, key)
     for before, now in zip(stored.training.rewards, again.training.rewards, strict=True):
