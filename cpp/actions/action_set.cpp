@@ -9,7 +9,7 @@ namespace lanewise {
 void ActionSet::check(std::span<const double> actions) const {
   for (std::size_t k = 0; k < actions.size(); ++k) {
     const double value = actions[k];
-    const bool is_choice = value >= 0 && value < choices() && value == std::floor(value);
+    const bool is_choice = value >= 0 && value < choices() && value == static_cast<int>(value);
     if (choices() > 0 ? is_choice : std::isfinite(value)) continue;
     std::ostringstream message;
     message << "action " << value;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "driving/closures.hpp"
 #include "driving/gap_seeking.hpp"
@@ -290,8 +291,14 @@ void choose_lanes(World& world, double end_time) {
     if (++phase == kStaggersPerChoice) phase = 0;
     if (!is_due) continue;
     const auto candidates = screen_lane_changes(world, first);
-    for (int k = 0; k < kVectorWidth; ++k) {
-      const int slot = first + k;
+    // By the classic rules, only the slow may have a reason that the screening does not know.
+    const int asks_all = !world.has_classic_rules;
+    int is_asked[kVectorWidth];
+    for_each_slot(kVectorWidth, [&](int k) {
+      is_asked[k] = candidates[k] | (users.needs_perception[first + k] & kIsSlow) | asks_all;
+    });
+    for (auto bits = nonzero_bits(is_asked); bits != 0; bits &= bits - 1) {
+      const int k = std::countr_zero(bits), slot = first + k;
       const bool is_candidate =
           candidates[k] ||
           (users.needs_perception[slot] == kIsSlow && side_to_get_out(world, slot)) ||

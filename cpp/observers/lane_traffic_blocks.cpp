@@ -24,7 +24,9 @@ void write_neighbour(const View& view, Neighbour neighbour, float ahead, Feature
     offset -= view.world.map->beside(users.place(other), users.side[other]).offset;
   }
   out.squashed(faster, 8);
-  out.squashed(square(max(-ahead * faster, 0.0f)) / (2 * max(neighbour.gap, 0.1f)), 3);
+  // The same as max(-ahead * faster, 0), which would compile to a branch that is hard to predict.
+  const float closing = 0.5f * (std::abs(faster) - ahead * faster);
+  out.squashed(square(closing) / (2 * max(neighbour.gap, 0.1f)), 3);
   out.scaled(offset, 4);
   out.scaled(users.speed[other] * users.sin_error[other], 3);
 }

@@ -18,7 +18,7 @@ constexpr float kEntryDistance = 30;  // m from the ego at which one may come in
 Place any_lane_at(World& world, Place place) {
   const auto lanes_towards = [&](int side) {
     int count = 0;
-    while (count < kMostLanesSearched && world.map->shifted(place, side * (count + 1)).place)
+    for (Place at = place; count < kMostLanesSearched && (at = world.map->shifted(at, side).place);)
       ++count;
     return count;
   };
