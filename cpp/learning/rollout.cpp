@@ -1,6 +1,7 @@
 #include "learning/rollout.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <stdexcept>
 
 #include "learning/distributions.hpp"
@@ -43,13 +44,22 @@ Rollout::Rollout(Batch& batch, const Network& network, int steps)
   }
 }
 
-// Calls work(first world, end, workspace).
+// Calls work(first world, end, workspace). Groups with many players go first, so that the threads
+// finish together.
 template <class Work>
 void Rollout::for_each_group(Work work) {
   const int worlds = batch_.size(), size = max(kGroupRows * worlds / batch_.rows(), 1);
-  const int groups = (worlds + size - 1) / size;
-  batch_.pool().for_each_task(groups, [&](int group, int thread) {
-    work(group * size, min((group + 1) * size, worlds), workspaces_[thread]);
+  groups_.resize((worlds + size - 1) / size);
+  for (int group = 0; group < std::ssize(groups_); ++group) groups_[group] = {0, group * size};
+  for (int first_row = 0; first_row < batch_.rows(); first_row += worlds) {
+    for (int world = 0; world < worlds; ++world) {
+      if (batch_.is_playing(first_row + world)) ++groups_[world / size].players;
+    }
+  }
+  std::ranges::sort(groups_, std::greater(), &Group::players);
+  batch_.pool().for_each_task(static_cast<int>(groups_.size()), [&](int task, int thread) {
+    const int first = groups_[task].first_world;
+    work(first, min(first + size, worlds), workspaces_[thread]);
   });
 }
 

@@ -51,6 +51,10 @@ class Rollout {
     std::vector<double> terms;         // (reward terms, rows)
   };
 
+  struct Group {
+    int players, first_world;
+  };
+
   template <class Work>
   void for_each_group(Work work);
   std::size_t place(int step, int row) const {
@@ -64,6 +68,7 @@ class Rollout {
   const Network& network_;
   int steps_;
   Experience experience_;
+  std::vector<Group> groups_;
   std::vector<int> steps_made_;        // by world
   std::vector<Random> generators_;     // by row
   std::vector<Workspace> workspaces_;  // by thread

@@ -189,6 +189,7 @@ def test_drawn_samples_give_the_whole_rollouts_gradient_on_average():
     [
         ({}, 0.25, False),
         ({"observer": "scene"}, 0.25, True),
+        ({"observer": "scene", "self_play": True}, 0.125, True),
         ({"algo": {"epochs": 4}}, 1, False),
         ({"algo": {"recurrent": True}}, 1, False),
         ({"reward": lambda before, action, after: 1.0}, 1, False),

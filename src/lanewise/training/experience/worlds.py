@@ -51,8 +51,10 @@ class Worlds(Environments):
         self._actions: collections.deque[NDArray[Any]] = collections.deque()  # since the oldest did
 
     def typical_features(self) -> Features:
-        is_seen = self.features.any(axis=1)  # an empty seat's are zeros
-        return self.features[is_seen] if self._self_play and is_seen.any() else self.features
+        if not self._self_play:
+            return self.features
+        is_taken = self.batch.player_ids() >= 0  # an empty seat's features are zeros
+        return self.features[is_taken] if is_taken.any() else self.features
 
     def reset(self, first_seed: int) -> None:
         self._take_seats(self._reset(first_seed), np.ones(self.count, bool))

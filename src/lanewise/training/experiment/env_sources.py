@@ -26,12 +26,8 @@ from lanewise.training.experience.gymnasium_envs import (
 from lanewise.training.experience.teaching import Teacher
 from lanewise.training.experience.worlds import Worlds
 from lanewise.training.experiment.episode_length import longest_episode
+from lanewise.training.experiment.ppo_defaults import usual_ppo_settings
 from lanewise.training.experiment.request import TrainingRequest
-from lanewise.training.trainers.settings import PpoSettings
-
-USUAL_SAMPLE_SHARE = 0.25
-FEWEST_SELF_PLAY_WORLDS = 16  # a world is stepped by one thread, and they differ much in their work
-MOST_USUAL_SEATS = 8192
 
 
 class EnvSource(abc.ABC):
@@ -107,21 +103,12 @@ class ScenarioSource(EnvSource):
         return max(math.ceil(seconds / spec.dt), 1)
 
     def algo_options(self, algo: dict[str, Any]) -> dict[str, Any]:
-        is_graph = self.interface.observer.get("name") == "graph"
-        usual: dict[str, Any] = {"encoder": "graph" if is_graph else "mlp"}
-        is_plain_ppo = algo["name"] == "ppo" and not (is_graph or algo.get("recurrent"))
-        # Where steps are cheap, it pays to learn from fewer of them. Whoever has tuned the updates
-        # gets them as they were meant.
-        if is_plain_ppo and self.is_native and not {"epochs", "minibatch_size"} & algo.keys():
-            usual["sample_share"] = USUAL_SAMPLE_SHARE
-        if is_plain_ppo and self.interface.observer.get("name") == "scene":
-            usual["shared_trunk"] = True
-            if self.self_play:
-                seats = FEWEST_SELF_PLAY_WORLDS * seats_of(self.env_spec)
-                usual["num_envs"] = min(
-                    max(seats, PpoSettings.model_fields["num_envs"].default), MOST_USUAL_SEATS
-                )
-        return usual | algo
+        observer = self.interface.observer.get("name")
+        options = {"encoder": "graph" if observer == "graph" else "mlp"} | algo
+        if options["name"] != "ppo" or options["encoder"] != "mlp" or options.get("recurrent"):
+            return options
+        seats = seats_of(self.env_spec) if self.self_play else 1
+        return usual_ppo_settings(algo.keys(), observer, seats, self.is_native) | options
 
     def open(self, count: int, threads: int, teacher: Any) -> Worlds:
         worlds = Worlds(self.env_spec, count, threads, self.self_play)
