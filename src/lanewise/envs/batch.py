@@ -2,7 +2,9 @@
 
 import contextlib
 import copy
+import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
 import gymnasium
@@ -59,6 +61,7 @@ class Batch:
         self.needs_python = spec.has_python_observer or bool(spec.reward.functions)
         self._rewards: dict[Weights, core.Reward] = {}
         self._scenes = np.empty(self.size, object)  # of the running episodes
+        self._drawn: dict[int, tuple[int, Scene]] = {}  # each world's latest, with its seed
         self._has_sets, self._restarts = False, True
         for first, scenario in enumerate(spec.scenarios):
             scene = scenario.scene_for(0)
@@ -118,7 +121,8 @@ class Batch:
         with self._moving():
             while not is_done:
                 self._draw_next_scenes()
-                is_done = rollout.advance(pause_at_ends=self._has_sets)
+                with self._preparing_scenes():
+                    is_done = rollout.advance(pause_at_ends=self._has_sets)
 
     def stop_at_ends(self, stops: bool) -> None:
         """Whether a world whose episode has ended waits for a reset."""
@@ -128,7 +132,7 @@ class Batch:
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = copy.copy(self)  # the spec and the scenes are constant
         twin.native, twin._views = copy.deepcopy((self.native, self._views), memo)  # noqa: SLF001
-        twin._scenes = self._scenes.copy()  # noqa: SLF001
+        twin._scenes, twin._drawn = self._scenes.copy(), {}  # noqa: SLF001
         return twin
 
     @contextlib.contextmanager
@@ -139,22 +143,61 @@ class Batch:
             self._is_torn |= not isinstance(error, core.InUse)
             raise
 
+    @contextlib.contextmanager
+    def _preparing_scenes(self) -> Iterator[None]:
+        """Build the scenes of the next episodes for as long as the block keeps the core busy.
+
+        Building takes one thread, which the others would otherwise have to wait for.
+        """
+        seeds = self.next_seeds().tolist() if self._has_sets else []
+        due = [
+            (index, seed) for index, seed in enumerate(seeds) if not self._has_drawn(index, seed)
+        ]
+        if not due:
+            yield
+            return
+        is_over = threading.Event()
+
+        def prepare() -> None:
+            for index, seed in due:
+                if is_over.is_set():
+                    return
+                self._native_of(self._scene_of(index, seed))
+
+        with ThreadPoolExecutor(1) as thread:
+            preparing = thread.submit(prepare)
+            try:
+                yield
+            finally:
+                is_over.set()
+        preparing.result()
+
+    def _scene_of(self, index: int, seed: int) -> Scene:
+        if not self._has_drawn(index, seed):
+            scenarios = self._spec.scenarios
+            self._drawn[index] = seed, scenarios[index % len(scenarios)].scene_for(seed)
+        return self._drawn[index][1]
+
+    def _has_drawn(self, index: int, seed: int) -> bool:
+        return index in self._drawn and self._drawn[index][0] == seed
+
+    def _native_of(self, scene: Scene) -> core.Scene:
+        return scene.native_for_self_play if self._self_play else scene.native
+
     def _draw_next_scenes(self) -> None:
         if self._has_sets and self._restarts and (ended := ~self.native.running()).any():
             self._draw_scenes(ended, self.next_seeds())
 
     def _draw_scenes(self, chosen: Flags, seeds: Seeds) -> None:
-        scenarios = self._spec.scenarios
         for index in np.flatnonzero(chosen).tolist():
-            scene = scenarios[index % len(scenarios)].scene_for(seeds.item(index))
+            scene = self._scene_of(index, seeds.item(index))
             if scene is not self._scenes[index]:
                 self._set_scene(slice(index, index + 1), scene)
 
     def _set_scene(self, worlds: slice, scene: Scene) -> None:
         if (reward := self._rewards.get(scene.weights)) is None:
             reward = self._rewards[scene.weights] = self._spec.reward_in(scene).native
-        native = scene.native_for_self_play if self._self_play else scene.native
-        self.native.set_scene(range(self.size)[worlds], native, reward)
+        self.native.set_scene(range(self.size)[worlds], self._native_of(scene), reward)
         self._scenes[worlds].fill(scene)
 
     def _step_with_python(self, actions: NDArray[Any], values: Floats) -> Report:

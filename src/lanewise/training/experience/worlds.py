@@ -75,7 +75,7 @@ class Worlds(Environments):
         drawn = drawn[:-1, :, 0].astype(np.int64) if self.action_space.choices else drawn[:-1]
         starting = np.concatenate([self.starting[None], acted[1:] & ~acted[:-1]])
         self._remember(self.action_space.scaled(drawn), acted)
-        self._take_seats(features[-1].copy(), may_start=~acted[-1])
+        self._take_seats(features[-1], may_start=~acted[-1])
         steps = Step(
             features[:-1], starting, acted, rewards[:-1], *_ends(outcomes), features[1:], outcomes
         )
