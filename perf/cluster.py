@@ -19,7 +19,11 @@ from lanewise.training.experiment.experiment import Experiment
 from lanewise.training.experiment.request import TrainingRequest
 from lanewise.training.run.building import build_trainer
 
-TOWN = {"scenario": "town", "self_play": True, "observer": "scene"}
+TOWN = {
+    "scenario": {"name": "town", "training_networks": 16},
+    "self_play": True,
+    "observer": "scene",
+}
 CASES: dict[str, dict[str, Any]] = {
     "merging": {"scenario": "merging"},
     "town, 128 x 128": TOWN | {"algo": {"hidden_sizes": [128, 128]}},
@@ -43,6 +47,9 @@ def compare(title: str, experiment: Experiment, address: str) -> None:
     alone, together = build_trainer(experiment), build_trainer(experiment)
     with open_cluster(experiment, address) as cluster:
         works = {"one": iterations(alone), "two": iterations(together, cluster)}
+        while together.steps < 500_000:  # by when episodes have all ages
+            for work in works.values():
+                work()
         rounds = take_turns(works, rounds=5, seconds=2)
     one, two = rate_of(rounds, "one"), rate_of(rounds, "two")
     print(f"{title}: two nodes make {two:,.0f} steps/s, {ratio_of(rounds, 'two', 'one')} times one")

@@ -20,7 +20,7 @@ import stable_baselines3 as sb3
 import torch
 from pairs import Rounds, Work, rate_of, ratio_of, take_turns
 from stable_baselines3.common.vec_env import VecEnv
-from trainers import our_turn
+from trainers import PPO, our_turn
 
 import lanewise as lw
 from lanewise.policies.agent_file import AgentFile
@@ -199,7 +199,7 @@ class PoolForSb3(VecEnv):
 
 def training() -> Iterator[str]:
     scenario = {"name": "highway", **fields_of(FAST)}
-    experiment = Experiment.of(TrainingRequest(scenario=scenario, algo="ppo", threads=1))
+    experiment = Experiment.of(TrainingRequest(scenario=scenario, algo=PPO, threads=1))
     settings = experiment.algo
     steps = settings.num_envs * settings.rollout_steps
     model = sb3.PPO(

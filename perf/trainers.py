@@ -22,7 +22,7 @@ from lanewise.training.experiment.experiment import Experiment
 from lanewise.training.experiment.request import TrainingRequest
 from lanewise.training.run.building import build_trainer, seed_iteration
 
-PPO = {"name": "ppo"}
+PPO = {"name": "ppo", "sample_share": 1}  # as SB3 learns from every step
 DQN = {"name": "dqn", "double": False, "n_step": 1, "exploration": 0.02}
 SAC = {"name": "sac", "n_step": 1}
 FEW = {"num_envs": 8, "warm_up_steps": 100}

@@ -1,6 +1,8 @@
 """One process of a cluster's run. It has worlds of its own, and a copy of the network."""
 
+import os
 import pickle
+import sys
 import warnings
 from typing import NamedTuple
 
@@ -67,6 +69,10 @@ class Worker:
         trainer.envs.reset_for_training(np.random.default_rng([seed, rank, 1]))
         with warnings.catch_warnings(record=True, action="always") as caught:
             restore(trainer, state, only={name.partition(".")[0] for name in state})
+        if sys.platform == "linux":
+            # Gloo's threads inherit this. Without it, the one that wakes for a message pushes aside
+            # the one whose lock it then spins on, and each sum takes a time slice, or 2 ms.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         try:
             client = TCPStore(*store)
             distributed.init_process_group("gloo", store=client, rank=rank, world_size=size)
