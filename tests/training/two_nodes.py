@@ -41,7 +41,8 @@ def check_an_iteration_equals_that_of_one_process(address, **algo):
     steps, decisions = (zip(*each, strict=True) for each in zip(*driven, strict=True))
     both = Step(*map(np.hstack, steps)), Decisions(*(torch.cat(each, 1) for each in decisions))
     alone.drive = lambda random: both
-    alone.envs.features = np.concatenate([each.envs.features for each in workers])
+    seen = np.concatenate([each.envs.typical_features() for each in workers])
+    alone.envs.typical_features = lambda: seen
     alone.iterate(0.25, np.random.default_rng(0))
 
     assert workers[0].steps != workers[1].steps
