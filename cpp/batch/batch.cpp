@@ -30,6 +30,7 @@ Batch::Batch(BatchSettings settings, int size)
     : settings_(std::move(settings)),
       entries_(size),
       seats_(static_cast<std::size_t>(size) * settings_.seats),
+      monitors_(seats_.size()),
       pool_(settings_.threads),
       missing_(size) {}
 
@@ -42,6 +43,7 @@ Batch::Batch(const Batch& other) : Batch(other.settings_, other.size()) {
     entries_[index].seed = original.seed;
   }
   seats_ = other.seats_;
+  monitors_ = other.monitors_;
 }
 
 World& Batch::world(int index) {
@@ -98,7 +100,7 @@ void Batch::reset(const bool* chosen, const std::uint64_t* seeds, BatchOutput ou
 
 void Batch::observe(BatchOutput out) {
   check_filled();
-  std::fill_n(out.terms, static_cast<std::ptrdiff_t>(reward_term_count()) * rows(), 0.0);
+  clear_rewards(out);
   pool_.for_each(size(), [&](int index) { report(index, out); });
 }
 
@@ -109,7 +111,7 @@ void Batch::step(std::span<const double> actions, BatchOutput out, std::span<con
   if (!plans.empty() && size() > 1) throw std::invalid_argument("plans are for one world");
   if (agent().actions) agent().actions->check(actions);
   prepare_step();
-  std::fill_n(out.terms, static_cast<std::ptrdiff_t>(reward_term_count()) * rows(), 0.0);
+  clear_rewards(out);
 
   // A large batch does not fit in the cache. So each step begins with the worlds that the last one
   // ended on, and each world is loaded while the one before it is stepped.
@@ -190,29 +192,51 @@ void Batch::advance(int index, std::span<const double> actions, std::span<const 
   }
 
   for (int row = index; row < rows() && entry.reward; row += size()) {
-    const Seat& seat = seats_[row];
-    if (seat.slot == kNone) continue;
-    entry.reward->write_terms(seat.before, world, seat.slot, out.terms + row, rows());
+    if (seats_[row].slot != kNone) write_rewards(entry, row, out);
   }
   if (settings_.seats > 1 && admits_late_players(world)) seat_newcomers(index);
   report(index, out);
 }
 
+void Batch::clear_rewards(BatchOutput out) const {
+  std::fill_n(out.terms, static_cast<std::ptrdiff_t>(reward_term_count()) * rows(), 0.0);
+  if (has_costs()) std::fill_n(out.costs, kCostNames.size() * rows(), 0.0f);
+}
+
+void Batch::write_rewards(const Entry& entry, int row, BatchOutput out) {
+  static constexpr Faults kNoFaults;
+  const Seat& seat = seats_[row];
+  const bool needs_faults = entry.reward->needs_faults();
+  std::optional<Monitor>& monitor = monitors_[row];
+  if (needs_faults || has_costs()) monitor->measure(*entry.world, needs_faults);
+  entry.reward->write_terms(seat.before, *entry.world, seat.slot,
+                            needs_faults ? monitor->faults() : kNoFaults, out.terms + row, rows());
+  for (std::size_t k = 0; k < kCostNames.size() && has_costs(); ++k) {
+    out.costs[k * rows() + row] = monitor->costs()[k];
+  }
+}
+
+void Batch::seat_player(const Entry& entry, int row, int slot) {
+  seats_[row] = {slot, seats_[row].players + 1, entry.world->users.mission[slot].outcome, {}};
+  if (entry.reward && (entry.reward->needs_faults() || has_costs())) {
+    monitors_[row].emplace(*entry.world, slot);
+  }
+}
+
 void Batch::seat_ego(int index) {
-  const World& world = *entries_[index].world;
   for (int row = index; row < rows(); row += size()) seats_[row] = {};
-  seats_[index] = {world.ego, 1, world.users.mission[world.ego].outcome, {}};
+  seat_player(entries_[index], index, entries_[index].world->ego);
 }
 
 void Batch::seat_newcomers(int index) {
   World& world = *entries_[index].world;
-  int slot = 0;
-  for (int row = index + size(); row < rows(); row += size()) {
-    Seat& seat = seats_[row];
-    if (seat.slot != kNone || seat.players == kMostPlayersPerSeat) continue;
-    while (slot < world.users.slots && !try_to_join(world, slot)) ++slot;
-    if (slot == world.users.slots) return;
-    seat = {slot++, seat.players + 1, Outcome::kRunning, {}};
+  const int seats = min(settings_.seats, world.scene->self_play->most_players);
+  Candidates candidates(world);
+  for (int row = index + size(); row < seats * size(); row += size()) {
+    if (seats_[row].slot != kNone || seats_[row].players == kMostPlayersPerSeat) continue;
+    const int slot = candidates.next_to_join();
+    if (slot == kNone) return;
+    seat_player(entries_[index], row, slot);
   }
 }
 

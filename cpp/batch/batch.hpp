@@ -28,6 +28,7 @@ struct BatchOutput {
   bool* action_mask;               // (rows, choices), or null
   double* terms;                   // (reward terms, rows), so that each term is one array
   Outcome* outcomes;               // (rows,)
+  float* costs = nullptr;          // (costs, rows), if the batch has them
   bool clears_empty_seats = true;  // or else their features and masks are left as they are
 };
 
@@ -39,6 +40,7 @@ struct BatchSettings {
   int seats = 1;
   AtEnd at_end = AtEnd::kRestart;
   int threads = 1;
+  bool has_costs = false;
 };
 
 class Batch {
@@ -51,6 +53,7 @@ class Batch {
   const AgentInterface& agent() const { return settings_.agent; }
   int size() const { return static_cast<int>(entries_.size()); }
   int rows() const { return static_cast<int>(seats_.size()); }
+  bool has_costs() const { return settings_.has_costs; }
   ThreadPool& pool() { return pool_; }
   void set_at_end(AtEnd at_end) { settings_.at_end = at_end; }
   World& world(int index);
@@ -62,6 +65,9 @@ class Batch {
   bool is_playing(int row) const { return seats_[row].is_playing(); }
   // The id of a row's player, up to the step that ends its drive. Otherwise kNone.
   std::int64_t player_id(int row) const;
+
+  // What has been seen of a row's drive, if its costs or its reward need that.
+  std::optional<Monitor>& monitor(int row) { return monitors_.at(row); }
 
   // Chooses where a world's next episode takes place. The world has no players until then.
   void set_scene(int index, std::shared_ptr<const Scene> scene,
@@ -79,14 +85,14 @@ class Batch {
 
   // Steps each world by its rows of `actions`. A batch of one world also takes `plans` for other
   // vehicles. Throws, with nothing changed, if an action is unfit. It allocates nothing, unless it
-  // has meters or learned traffic.
+  // has meters or learned traffic, or its players meet stop lines or tight bends.
   void step(std::span<const double> actions, BatchOutput out, std::span<const Plan> plans = {});
 
   // The two parts of `step`, for a caller that lets each world go at its own pace. The first
   // returns whether there is learned traffic, for which it has to be called before every step.
   bool prepare_step();
   // May be called for several worlds at once. The actions have to be fit. Only the players of the
-  // world get their `terms` written.
+  // world get their `terms` and `costs` written.
   void step_world(int index, std::span<const double> actions, BatchOutput out) {
     take_turn(index, actions, {}, *entries_[index].world, out);
   }
@@ -116,6 +122,9 @@ class Batch {
   void start(int index, std::uint64_t seed, BatchOutput out);
   void advance(int index, std::span<const double> actions, std::span<const Plan> plans,
                const World& upcoming, BatchOutput out);
+  void clear_rewards(BatchOutput out) const;
+  void write_rewards(const Entry& entry, int row, BatchOutput out);
+  void seat_player(const Entry& entry, int row, int slot);
   void seat_ego(int index);
   void seat_newcomers(int index);
   void report(int index, BatchOutput out);
@@ -123,6 +132,8 @@ class Batch {
   BatchSettings settings_;
   std::vector<Entry> entries_;
   std::vector<Seat> seats_;  // by row
+  std::vector<std::optional<Monitor>>
+      monitors_;  // by row; apart, since seats are read far more often
   ThreadPool pool_;
   int missing_;                      // worlds that have yet to be given
   bool has_traffic_agents_ = false;  // in any world so far

@@ -40,11 +40,14 @@ void decide_for(const DueCars& due, ThreadPool* pool) {
   const AgentInterface& agent = due.policy->agent;
   const std::size_t count = due.cars.size(), remembered = due.memory_size;
   std::vector<float> features(count * agent.feature_count()), memories(count * remembered);
+  const std::size_t choices = agent.choices();
+  const auto masks = std::make_unique<bool[]>(count * choices);
   std::vector<double> actions(count * agent.action_width());
 
   const auto observe = [&](std::size_t row) {
     const auto [world, slot] = due.cars[row];
-    agent.observe(view_of(*world, slot), features.data() + row * agent.feature_count(), nullptr);
+    agent.observe(view_of(*world, slot), features.data() + row * agent.feature_count(),
+                  masks.get() + row * choices);
     std::copy_n(world->agents.memory(slot).begin(), remembered, memories.data() + row * remembered);
   };
   if (pool) {
@@ -52,7 +55,7 @@ void decide_for(const DueCars& due, ThreadPool* pool) {
   } else {
     for (std::size_t row = 0; row < count; ++row) observe(row);
   }
-  if (count > 0) due.policy->network(features, memories, actions);
+  if (count > 0) due.policy->network(features, {masks.get(), count * choices}, memories, actions);
   agent.actions->check(actions);
 
   for (std::size_t row = 0; row < count; ++row) {

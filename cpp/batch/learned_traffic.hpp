@@ -11,10 +11,10 @@
 namespace lanewise {
 
 struct TrafficPolicy {
-  // Has a row for each car in all three. It reads the features, writes the actions, and replaces
-  // the memories. It may throw.
-  using Network = std::function<void(std::span<const float> features, std::span<float> memories,
-                                     std::span<double> actions)>;
+  // Has a row for each car in all four. It reads the features and the action masks, writes the
+  // actions, and replaces the memories. It may throw.
+  using Network = std::function<void(std::span<const float> features, std::span<const bool> masks,
+                                     std::span<float> memories, std::span<double> actions)>;
 
   std::uint64_t key;  // equal for equal agent files, whose cars share a call of the network
   AgentInterface agent;

@@ -13,7 +13,7 @@ namespace lanewise {
 namespace {
 
 using Results = std::tuple<py::array_t<float>, py::array_t<bool>, py::array_t<double>,
-                           py::array_t<std::uint8_t>>;
+                           py::array_t<std::uint8_t>, py::array_t<float>>;
 
 // Runs `work` on fresh arrays, so that no result ever shares memory with another.
 template <class Work>
@@ -24,13 +24,14 @@ Results run(GuardedBatch& batch, Work work) {
   py::array_t<bool> action_mask({rows, batch.agent().choices()});
   py::array_t<double> terms({reward_term_count(), rows});
   py::array_t<std::uint8_t> outcomes(rows);
+  py::array_t<float> costs({batch.has_costs() ? static_cast<int>(kCostNames.size()) : 0, rows});
   const BatchOutput out{features.mutable_data(), action_mask.mutable_data(), terms.mutable_data(),
-                        reinterpret_cast<Outcome*>(outcomes.mutable_data())};
+                        reinterpret_cast<Outcome*>(outcomes.mutable_data()), costs.mutable_data()};
   {
     const py::gil_scoped_release unlocked;
     work(out);
   }
-  return {features, action_mask, terms, outcomes};
+  return {features, action_mask, terms, outcomes, costs};
 }
 
 // The same for a batch of one row, as plain values, which cost less than arrays. It keeps the GIL,
@@ -43,9 +44,11 @@ auto run_one(GuardedBatch& batch, Work work) {
   py::array_t<bool> action_mask(batch.agent().choices());
   std::vector<double> terms(reward_term_count());
   Outcome outcome;
-  work(BatchOutput{features.mutable_data(), action_mask.mutable_data(), terms.data(), &outcome});
+  Costs costs{};
+  work(BatchOutput{features.mutable_data(), action_mask.mutable_data(), terms.data(), &outcome,
+                   costs.data()});
   return std::tuple(std::move(features), std::move(action_mask), std::move(terms),
-                    static_cast<int>(outcome));
+                    static_cast<int>(outcome), costs);
 }
 
 // An array of read(0) to read(count - 1).
@@ -58,19 +61,21 @@ py::array_t<Value> gather(GuardedBatch& batch, int count, Value (Batch::*read)(i
   return values;
 }
 
-// From features and memories, each with a row for each car, to actions and new memories.
-using PythonNetwork =
-    std::function<std::pair<Array<double>, Array<float>>(py::array_t<float>, py::array_t<float>)>;
+// From features, action masks and memories, each with a row for each car, to actions and new
+// memories.
+using PythonNetwork = std::function<std::pair<Array<double>, Array<float>>(
+    py::array_t<float>, py::array_t<bool>, py::array_t<float>)>;
 
 TrafficPolicy traffic_policy(std::uint64_t key, const AgentInterface& agent,
                              PythonNetwork network) {
   if (!agent.actions || !agent.observer) throw py::value_error("traffic has to see and to act");
   const py::ssize_t width = agent.action_width(), feature_count = agent.feature_count();
-  return {key, agent, [=](auto features, auto memories, auto actions) {
+  return {key, agent, [=](auto features, auto masks, auto memories, auto actions) {
             const py::gil_scoped_acquire locked;
             const py::ssize_t cars = std::ssize(actions) / width;
             const auto [chosen, remembered] =
                 network(py::array_t<float>({cars, feature_count}, features.data()),
+                        py::array_t<bool>({cars, std::ssize(masks) / cars}, masks.data()),
                         py::array_t<float>({cars, std::ssize(memories) / cars}, memories.data()));
             if (chosen.size() != std::ssize(actions) || remembered.size() != std::ssize(memories)) {
               throw py::value_error("one action and one memory for each car");
@@ -97,6 +102,13 @@ void bind_batch(py::module_& module) {
   py::register_exception<InUse>(module, "InUse", PyExc_RuntimeError);
   module.attr("MOST_PLAYERS_PER_SEAT") = kMostPlayersPerSeat;
 
+  module.attr("COSTS") = kCostNames;
+
+  py::class_<Monitor>(module, "Monitor")
+      .def(
+          "__deepcopy__", [](Monitor monitor, const py::object&) { return monitor; }, "memo"_a)
+      .def("__reduce__", refuse_pickling);
+
   py::enum_<AtEnd>(module, "AtEnd")
       .value("RESTART", AtEnd::kRestart)
       .value("STOP", AtEnd::kStop)
@@ -104,11 +116,12 @@ void bind_batch(py::module_& module) {
 
   using Self = GuardedBatch;
   py::class_<Self>(module, "Batch")
-      .def(
-          py::init([](const AgentInterface& agent, int size, AtEnd at_end, int seats, int threads) {
-            return std::make_unique<Self>(BatchSettings{agent, seats, at_end, threads}, size);
-          }),
-          "agent"_a, "size"_a, "at_end"_a, "seats"_a = 1, "threads"_a = 1)
+      .def(py::init([](const AgentInterface& agent, int size, AtEnd at_end, int seats, int threads,
+                       bool has_costs) {
+             return std::make_unique<Self>(BatchSettings{agent, seats, at_end, threads, has_costs},
+                                           size);
+           }),
+           "agent"_a, "size"_a, "at_end"_a, "seats"_a = 1, "threads"_a = 1, "has_costs"_a = false)
       .def(
           "set_scene",
           [](Self& batch, const std::vector<int>& indices, std::shared_ptr<Scene> scene,
@@ -173,6 +186,9 @@ void bind_batch(py::module_& module) {
           },
           "memo"_a)
       .def("__reduce__", refuse_pickling)
+      .def_property(
+          "first_monitor", [](Self& batch) -> std::optional<Monitor> { return batch.monitor(0); },
+          [](Self& batch, const Monitor& monitor) { batch.monitor(0) = monitor; })
       .def("seeds", [](Self& batch) { return gather(batch, batch.size(), &Batch::seed); })
       .def("running", [](Self& batch) { return gather(batch, batch.size(), &Batch::is_running); })
       .def("playing", [](Self& batch) { return gather(batch, batch.rows(), &Batch::is_playing); })

@@ -56,50 +56,63 @@ void bind_network(py::module_& module) {
 
 void bind_rollout(py::module_& module) {
   py::class_<Rollout>(module, "Rollout")
-      .def(py::init<GuardedBatch&, const Network&, int>(), "batch"_a, "network"_a, "steps"_a,
-           py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+      .def(py::init<GuardedBatch&, const Network&, int, bool, std::vector<int>>(), "batch"_a,
+           "network"_a, "steps"_a, "heeds_masks"_a, "penalty_terms"_a, py::keep_alive<1, 2>(),
+           py::keep_alive<1, 3>())
       .def(
           "begin",
-          [](Rollout& rollout, const Array<float>& features, std::uint64_t seed) {
+          [](Rollout& rollout, const Array<float>& features, const Array<bool>& masks,
+             std::uint64_t seed) {
             const py::gil_scoped_release unlocked;
-            rollout.begin(values_of(features), seed);
+            rollout.begin(values_of(features), values_of(masks), seed);
           },
-          "features"_a, "seed"_a)
+          "features"_a, "masks"_a, "seed"_a)
       .def("advance", &Rollout::advance, "pause_at_ends"_a,
            py::call_guard<py::gil_scoped_release>())
       .def("experience", [](const py::object& self) {
-        const Network& network = self.cast<const Rollout&>().network();
+        const auto& rollout = self.cast<const Rollout&>();
+        const Network& network = rollout.network();
+        const py::ssize_t steps = rollout.steps() + 1, rows = rollout.batch().rows();
+        const std::vector<float>& costs = rollout.experience().costs;
         return std::tuple(array_in<float>(self, &Experience::features, network.features()),
+                          array_in<bool>(self, &Experience::masks, rollout.mask_width()),
                           array_in<bool>(self, &Experience::acted),
                           array_in<float>(self, &Experience::actions, network.action_width()),
                           array_in<float>(self, &Experience::log_probabilities),
                           array_in<float>(self, &Experience::values),
                           array_in<double>(self, &Experience::rewards),
-                          array_in<std::uint8_t>(self, &Experience::outcomes));
+                          array_in<float>(self, &Experience::penalties),
+                          array_in<std::uint8_t>(self, &Experience::outcomes),
+                          py::array_t<float>({steps, std::ssize(costs) / (steps * rows), rows},
+                                             costs.data(), self));
       });
 }
 
 void bind_update(py::module_& module) {
+  module.attr("STRAY_WEIGHT") = kStrayWeight;
   using Floats = const Array<float>&;
   py::class_<PpoUpdate>(module, "PpoUpdate")
       .def(py::init<Network&, int>(), "network"_a, "threads"_a, py::keep_alive<1, 2>())
       .def(
           "differentiate",
           [](PpoUpdate& update, Floats features, Floats actions, Floats log_probabilities,
-             Floats advantages, Floats returns, Floats weights, const Array<std::int64_t>& chosen,
-             float clip_range, float value_weight, float entropy_weight, Flat gradient) {
-            const Samples samples{values_of(features),          values_of(actions),
-                                  values_of(log_probabilities), values_of(advantages),
-                                  values_of(returns),           values_of(weights)};
+             Floats advantages, Floats returns, Floats weights, const Array<bool>& masks,
+             const Array<std::int64_t>& chosen, float clip_range, float value_weight,
+             float entropy_weight, float revival_weight, Flat gradient) {
+            const Samples samples{
+                values_of(features),   values_of(actions), values_of(log_probabilities),
+                values_of(advantages), values_of(returns), values_of(weights),
+                values_of(masks)};
             float* const flat = parameters_in(gradient, update.network());
             const py::gil_scoped_release unlocked;
             const Losses losses = update.differentiate(
-                samples, values_of(chosen), {clip_range, value_weight, entropy_weight}, flat);
+                samples, values_of(chosen),
+                {clip_range, value_weight, entropy_weight, revival_weight}, flat);
             return std::tuple(losses.policy, losses.value, losses.entropy, losses.clipped_share);
           },
           "features"_a, "actions"_a, "log_probabilities"_a, "advantages"_a, "returns"_a,
-          "weights"_a, "chosen"_a, "clip_range"_a, "value_weight"_a, "entropy_weight"_a,
-          "gradient"_a.noconvert())
+          "weights"_a, "masks"_a, "chosen"_a, "clip_range"_a, "value_weight"_a, "entropy_weight"_a,
+          "revival_weight"_a, "gradient"_a.noconvert())
       .def(
           "descend",
           [](PpoUpdate& update, Flat gradient, Flat parameters, Flat mean, Flat mean_square,

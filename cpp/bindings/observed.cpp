@@ -182,10 +182,14 @@ void bind_observed(py::module_& module) {
           "range"_a = kInfinity)
       .def(
           "path",
-          [](const Observed& self, double duration, double horizon) {
-            return to_array(path_under_command(self.view(), duration, horizon));
+          [](const Observed& self, double duration, double horizon, float curvature) {
+            const CommandedPath path =
+                path_under_command(self.view(), curvature, duration, horizon);
+            return std::pair(to_array(path.states), path.curvature);
           },
-          "duration"_a, "horizon"_a)
+          "duration"_a, "horizon"_a, "curvature"_a = 0)
+      .def_property_readonly(
+          "curvature", [](const Observed& self) { return self.world->users.curvature[self.slot]; })
       .def(
           "predicted_states",
           [](const Observed& self, const Array<std::int64_t>& ids, double dt, int steps) {

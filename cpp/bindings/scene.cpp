@@ -11,7 +11,8 @@ namespace {
 // By the recorded vehicle's id: its goal, the drive's start and end, and its time limit.
 using Drives = std::map<std::int64_t, std::tuple<std::shared_ptr<Goal>, double, double, double>>;
 
-Scene for_self_play(Scene scene, bool has_late_players, float farthest_goal, const Drives& drives) {
+Scene for_self_play(Scene scene, bool has_late_players, float farthest_goal, const Drives& drives,
+                    std::optional<int> most_players) {
   const Traffic& traffic = *scene.traffic;
   SelfPlay self_play{has_late_players, {scene.map, traffic.scatter.places, farthest_goal}, {}};
   for (const Recorded& vehicle : traffic.recording.vehicles) {
@@ -21,6 +22,7 @@ Scene for_self_play(Scene scene, bool has_late_players, float farthest_goal, con
       drive = {goal, start, end, time_limit};
     }
   }
+  self_play.most_players = most_players.value_or(kMostRoadUsers);
   scene.self_play = std::make_shared<SelfPlay>(std::move(self_play));
   capacity_of(scene);  // throws if the players' cars do not fit
   return scene;
@@ -56,7 +58,8 @@ void bind_scene(py::module_& module) {
           },
           "seed"_a)
       .def("slots", [](const Scene& scene) { return padded(capacity_of(scene)); })
-      .def("for_self_play", for_self_play, "has_late_players"_a, "farthest_goal"_a, "drives"_a);
+      .def("for_self_play", for_self_play, "has_late_players"_a, "farthest_goal"_a, "drives"_a,
+           "most_players"_a);
 }
 
 }  // namespace lanewise

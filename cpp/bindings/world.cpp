@@ -149,7 +149,7 @@ void bind_world(py::module_& module) {
       .def(
           "set_command",
           [](World& world, std::int64_t id, const Command& command) {
-            world.users.set_command(taken_over(world, id), command);
+            world.set_command(taken_over(world, id), command);
           },
           "id"_a, "command"_a)
       .def(

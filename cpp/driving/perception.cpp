@@ -263,7 +263,11 @@ void perceive(World& world, int slot) {
   // If the target lane has ended, the nearest one on the way takes its place.
   std::tie(shift, users.target_offset[slot]) = world.map->nearest_shift(users.place(slot), shift);
   const bool keeps_offset = shift == 0 && users.commanded_offset[slot] != 0;
-  if (keeps_offset) users.target_offset[slot] = offset_kept(world, slot);
+  if (keeps_offset) {
+    const bool is_as_asked = users.control[slot] == Control::kSmooth;
+    users.target_offset[slot] =
+        is_as_asked ? users.commanded_offset[slot] : offset_kept(world, slot);
+  }
 
   // How a careful driver steers past others depends on its leader.
   if (users.control[slot] != Control::kDriver && !users.is_careful[slot]) return;

@@ -11,25 +11,39 @@
 
 namespace lanewise {
 
+// The loss's derivatives by what a distribution gives.
+struct LossSlopes {
+  float log_probability, entropy;  // the first is the action's
+  // For choices alone: by the mean of -log p over the possible ones, and by the logarithm of the
+  // factor by which the mask raises their probabilities.
+  float surprise, stray;
+};
+
 // The softmax of a sample's logits. An action is one number, the index of the choice.
+// Choices that `mask` rules out have no probability; it is null if all are possible.
 class Categorical {
  public:
   // Keeps the probabilities in the sample's slopes, until `write_slopes` replaces them.
-  Categorical(const Network& network, NetworkPass& pass, int sample)
+  Categorical(const Network& network, NetworkPass& pass, int sample, const bool* mask)
       : size_(network.policy_outputs()),
         logits_(pass.outputs(network.heads().policy, sample)),
+        mask_(mask),
         probabilities_(pass.slopes(network.heads().policy, sample)) {
-    float largest = logits_[0], total = 0;
-    for (int k = 1; k < size_; ++k) largest = max(largest, logits_[k]);
-    for (int k = 0; k < size_; ++k) total += probabilities_[k] = std::exp(logits_[k] - largest);
+    float largest = -kInfinity, total = 0;
+    for (int k = 0; k < size_; ++k) largest = is_possible(k) ? max(largest, logits_[k]) : largest;
+    for (int k = 0; k < size_; ++k) {
+      total += probabilities_[k] = is_possible(k) ? std::exp(logits_[k] - largest) : 0;
+    }
     for (int k = 0; k < size_; ++k) probabilities_[k] *= 1 / total;
     log_total_ = largest + std::log(total);
   }
 
   void draw(Random& random, float* action) const {
     int choice = 0;
-    for (float left = random.unit(); choice < size_ - 1; ++choice) {
-      if ((left -= probabilities_[choice]) < 0) break;
+    float left = random.unit();
+    for (int k = 0; k < size_ && left >= 0; ++k) {
+      left -= probabilities_[k];
+      if (probabilities_[k] > 0) choice = k;  // the last such takes what rounding leaves over
     }
     *action = static_cast<float>(choice);
   }
@@ -44,18 +58,37 @@ class Categorical {
     return sum;
   }
 
-  // From the loss's derivatives by the action's log probability and by the entropy.
-  void write_slopes(const float* action, float by_log_probability, float by_entropy) {
-    const float offset = entropy() - log_total_;
+  void write_slopes(const float* action, const LossSlopes& by) {
+    int possible = 0;
+    for (int k = 0; k < size_; ++k) possible += is_possible(k);
+    const float offset = entropy() - log_total_,
+                evenly = by.surprise / static_cast<float>(possible);
     for (int k = 0; k < size_; ++k) {
-      probabilities_[k] *= -by_log_probability - by_entropy * (logits_[k] + offset);
+      probabilities_[k] *= by.surprise - by.log_probability - by.entropy * (logits_[k] + offset);
+      probabilities_[k] -= is_possible(k) ? evenly : 0;
     }
-    probabilities_[static_cast<int>(*action)] += by_log_probability;
+    probabilities_[static_cast<int>(*action)] += by.log_probability;
+    if (mask_) add_stray_slopes(by.stray);
   }
 
  private:
+  void add_stray_slopes(float by_stray) {
+    constexpr float kLargestExponent = 50, kNegligible = 1e-6f;
+    const auto odds = [&](int k) {
+      return std::exp(min(logits_[k] - log_total_, kLargestExponent));
+    };
+    float stray = 0;
+    for (int k = 0; k < size_; ++k) stray += mask_[k] ? 0 : odds(k);
+    for (int k = 0; k < size_ && stray > kNegligible; ++k) {
+      probabilities_[k] += by_stray * odds(k) * (mask_[k] ? -stray : 1) / (1 + stray);
+    }
+  }
+
+  bool is_possible(int k) const { return !mask_ || mask_[k]; }
+
   int size_;
   const float* logits_;
+  const bool* mask_;
   float* probabilities_;
   float log_total_;
 };
@@ -93,11 +126,11 @@ class Gaussian {
     return sum;
   }
 
-  void write_slopes(const float* action, float by_log_probability, float by_entropy) {
+  void write_slopes(const float* action, const LossSlopes& by) {
     for (int k = 0; k < size_; ++k) {
       const float score = standard_score(action, k);
-      mean_slopes_[k] = by_log_probability * score * std::exp(-log_deviations_[k]);
-      deviation_slopes_[k] = by_log_probability * (square(score) - 1) + by_entropy;
+      mean_slopes_[k] = by.log_probability * score * std::exp(-log_deviations_[k]);
+      deviation_slopes_[k] = by.log_probability * (square(score) - 1) + by.entropy;
     }
   }
 
@@ -115,8 +148,9 @@ class Gaussian {
 
 // Calls use(distribution) with the policy's for one sample of a forward pass.
 template <class Use>
-void with_distribution(const Network& network, NetworkPass& pass, int sample, Use use) {
-  if (network.is_discrete()) return use(Categorical(network, pass, sample));
+void with_distribution(const Network& network, NetworkPass& pass, int sample, const bool* mask,
+                       Use use) {
+  if (network.is_discrete()) return use(Categorical(network, pass, sample, mask));
   use(Gaussian(network, pass, sample));
 }
 

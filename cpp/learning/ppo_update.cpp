@@ -119,7 +119,8 @@ void PpoUpdate::check(const Samples& samples, std::span<const std::int64_t> chos
   bool fits = samples.features.size() == count * network_.features() &&
               samples.actions.size() == count * network_.action_width() &&
               samples.log_probabilities.size() == count && samples.advantages.size() == count &&
-              samples.weights.size() == count;
+              samples.weights.size() == count &&
+              (samples.masks.empty() || samples.masks.size() == count * network_.policy_outputs());
   const float choices = static_cast<float>(network_.policy_outputs());
   for (const std::size_t sample : chosen) {
     fits = fits && sample < count;
@@ -137,7 +138,9 @@ Losses PpoUpdate::write_slopes(const Samples& samples, std::span<const std::int6
     const std::size_t sample = chosen[k];
     const float* const action = &samples.actions[sample * network_.action_width()];
     const float advantage = samples.advantages[sample], share = samples.weights[sample] / count;
-    with_distribution(network_, pass, k, [&](auto policy) {
+    const bool* const mask =
+        samples.masks.empty() ? nullptr : &samples.masks[sample * network_.policy_outputs()];
+    with_distribution(network_, pass, k, mask, [&](auto policy) {
       const float ratio =
           std::exp(policy.log_probability(action) - samples.log_probabilities[sample]);
       const float clipped = clamp(ratio, 1 - weights.clip_range, 1 + weights.clip_range);
@@ -145,8 +148,9 @@ Losses PpoUpdate::write_slopes(const Samples& samples, std::span<const std::int6
       losses.policy -= share * min(gain, clipped_gain);
       losses.entropy += share * policy.entropy();
       losses.clipped_share += ratio != clipped ? share : 0;
-      policy.write_slopes(action, gain > clipped_gain ? 0 : -share * gain,
-                          -share * weights.entropy);
+      policy.write_slopes(action,
+                          {gain > clipped_gain ? 0 : -share * gain, -share * weights.entropy,
+                           share * weights.revival, share * kStrayWeight});
     });
     const float error = *pass.outputs(network_.heads().value, k) - samples.returns[sample];
     losses.value += share * square(error);

@@ -17,11 +17,15 @@ namespace lanewise {
 struct Samples {
   std::span<const float> features, actions;  // as wide as the network takes and gives them
   std::span<const float> log_probabilities, advantages, returns;
-  std::span<const float> weights;  // by which its loss is multiplied
+  std::span<const float> weights;    // by which its loss is multiplied
+  std::span<const bool> masks = {};  // of the possible choices; empty if all are
 };
 
+// Of a loss that lowers the logits of masked choices, so that an agent hardly ever needs the mask.
+inline constexpr float kStrayWeight = 0.01f;
+
 struct LossWeights {
-  float clip_range, value, entropy;
+  float clip_range, value, entropy, revival = 0;
 };
 
 // Means over a minibatch.

@@ -15,10 +15,13 @@ constexpr int kMostStepsAtOnce = 64;  // so that an interruption is soon noticed
 
 }  // namespace
 
-Rollout::Rollout(Batch& batch, const Network& network, int steps)
+Rollout::Rollout(Batch& batch, const Network& network, int steps, bool heeds_masks,
+                 std::vector<int> penalty_terms)
     : batch_(batch),
       network_(network),
       steps_(steps),
+      mask_width_(heeds_masks ? batch.agent().choices() : 0),
+      penalty_terms_(std::move(penalty_terms)),
       steps_made_(batch.size(), steps),
       generators_(batch.rows()) {
   const AgentInterface& agent = batch.agent();
@@ -29,11 +32,14 @@ Rollout::Rollout(Batch& batch, const Network& network, int steps)
   }
   const std::size_t rows = batch.rows(), places = place(steps + 1, 0);
   experience_.features.resize(places * network.features());
+  experience_.masks.resize(places * mask_width_);
+  experience_.costs.resize(batch.has_costs() ? places * kCostNames.size() : 0);
   experience_.acted.resize(places);
   experience_.actions.resize(places * network.action_width());
   experience_.log_probabilities.resize(places);
   experience_.values.resize(places);
   experience_.rewards.resize(places);
+  experience_.penalties.resize(places);
   experience_.outcomes.resize(places);
   for (int thread = 0; thread < batch.pool().threads(); ++thread) {
     workspaces_.push_back({NetworkPass(network),
@@ -63,11 +69,15 @@ void Rollout::for_each_group(Work work) {
   });
 }
 
-void Rollout::begin(std::span<const float> features, std::uint64_t seed) {
-  if (features.size() != place(1, 0) * network_.features()) {
-    throw std::invalid_argument("features for each row");
+void Rollout::begin(std::span<const float> features, std::span<const bool> masks,
+                    std::uint64_t seed) {
+  if (features.size() != place(1, 0) * network_.features() ||
+      masks.size() != place(1, 0) * mask_width_) {
+    throw std::invalid_argument("features and a mask for each row");
   }
   std::ranges::copy(features, experience_.features.begin());
+  std::ranges::copy(masks, experience_.masks.begin());
+  std::ranges::fill(experience_.costs, 0.0f);
   std::ranges::fill(steps_made_, 0);
   Random seeds(seed);
   for (Random& generator : generators_) generator = Random(seeds.bits());
@@ -107,19 +117,24 @@ void Rollout::step_world(int world, Workspace& space) {
     }
   }
 
+  float* const costs =
+      batch_.has_costs() ? &experience_.costs[place(step, 0) * kCostNames.size()] : nullptr;
   batch_.step_world(world, space.actions,
                     {.features = &experience_.features[place(step + 1, 0) * network_.features()],
-                     .action_mask = nullptr,
+                     .action_mask = mask_at(place(step + 1, 0)),
                      .terms = space.terms.data(),
                      .outcomes = &experience_.outcomes[place(step, 0)],
+                     .costs = costs,
                      .clears_empty_seats = step + 1 == steps_});
 
   for (int row = world; row < rows; row += batch_.size()) {
-    double reward = 0;
+    double reward = 0, penalty = 0;
     if (experience_.acted[place(step, row)]) {
       for (std::size_t k = row; k < space.terms.size(); k += rows) reward += space.terms[k];
+      for (std::size_t term : penalty_terms_) penalty += space.terms.at(term * rows + row);
     }
     experience_.rewards[place(step, row)] = reward;
+    experience_.penalties[place(step, row)] = static_cast<float>(penalty);
   }
 }
 
@@ -149,7 +164,7 @@ void Rollout::answer(Workspace& space) {
     const int row = static_cast<int>(at % batch_.rows());
     experience_.values[at] = *space.pass.outputs(network_.heads().value, sample);
     if (!batch_.is_playing(row)) continue;
-    with_distribution(network_, space.pass, sample, [&](const auto& policy) {
+    with_distribution(network_, space.pass, sample, mask_at(at), [&](const auto& policy) {
       float* const action = &experience_.actions[at * network_.action_width()];
       policy.draw(generators_[row], action);
       experience_.log_probabilities[at] = policy.log_probability(action);

@@ -15,13 +15,15 @@ struct Bound {
   double most;
 };
 
-constexpr Bound kBounds[] = {{"max_acceleration", &Comfort::acceleration, 2.40},
-                             {"max_braking", &Comfort::braking, 4.05},
-                             {"max_lateral_acceleration", &Comfort::lateral_acceleration, 4.89},
-                             {"max_jerk", &Comfort::jerk, 8.37},
-                             {"max_longitudinal_jerk", &Comfort::longitudinal_jerk, 4.13},
-                             {"max_yaw_rate", &Comfort::yaw_rate, 0.95},
-                             {"max_yaw_acceleration", &Comfort::yaw_acceleration, 1.93}};
+constexpr ComfortBounds kMost;
+constexpr Bound kBounds[] = {
+    {"max_acceleration", &Comfort::acceleration, kMost.acceleration},
+    {"max_braking", &Comfort::braking, kMost.braking},
+    {"max_lateral_acceleration", &Comfort::lateral_acceleration, kMost.lateral_acceleration},
+    {"max_jerk", &Comfort::jerk, kMost.jerk},
+    {"max_longitudinal_jerk", &Comfort::longitudinal_jerk, kMost.longitudinal_jerk},
+    {"max_yaw_rate", &Comfort::yaw_rate, kMost.yaw_rate},
+    {"max_yaw_acceleration", &Comfort::yaw_acceleration, kMost.yaw_acceleration}};
 
 }  // namespace
 

@@ -7,6 +7,13 @@
 
 namespace lanewise {
 
+// In m/s^2, m/s^3, rad/s and rad/s^2.
+struct ComfortBounds {
+  double acceleration = 2.40, braking = 4.05, lateral_acceleration = 4.89;
+  double jerk = 8.37, longitudinal_jerk = 4.13;
+  double yaw_rate = 0.95, yaw_acceleration = 1.93;
+};
+
 // The largest value of a filtered signal, and when it came.
 struct Peak {
   double value = 0, time = 0;

@@ -44,7 +44,8 @@ void CourtesyWatch::measure(const Sample& sample) {
   const RoadUsers& users = world.users;
   const int ego = sample.ego;
   const float speed = users.lane_speed[ego];
-  for (int other = 0; other < world.junctions.slots; ++other) {
+  braking_ = 0;
+  for (int other = 0; other < min(world.junctions.slots, users.used); ++other) {
     if (!users.present(other)) continue;
     const float gap = world.junctions.followed_gap[other];
     if (world.junctions.followed[other] == ego) note_braking(sample, other, {gap, speed});
@@ -67,6 +68,7 @@ void CourtesyWatch::note_braking(const Sample& sample, int other, Obstacle ego) 
   if (users.control[other] == Control::kReplay && !world.scene->has_reactive_recording()) return;
   float braking = min(-users.acceleration[other], idm_braking({}, users.speed[other], ego));
   if (users.id[other] == first_follower_) braking = min(braking, -users.acceleration[sample.ego]);
+  braking_ = max(braking_, braking);
   if (braking > hardest_braking_.value) {
     hardest_braking_ = {world.time, hardest_braking_.kind, users.id[other], braking};
   }

@@ -17,6 +17,12 @@ class LaneWatch {
   // Whether its body has lately been over a border of its lane.
   bool is_changing_lanes(double time) const { return time < last_astride_ + 1.5; }
 
+  // So far.
+  int solid_lines() const { return static_cast<int>(solid_lines_.size()); }
+  int weaves() const { return weaves_; }
+  // The seconds for which it has now been straddling a line.
+  float straddling() const { return astride_for_; }
+
  private:
   void watch_solid_lines(const Sample& sample);
   void watch_weaving(const Sample& sample);

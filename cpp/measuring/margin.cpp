@@ -121,6 +121,7 @@ void MarginWatch::watch_headway(const Sample& sample, bool is_changing_lanes) {
     forced_until_ =
         world.time + (is_changing_lanes ? 0 : time_to_recover(world, leader, sample.speed));
   }
+  gap_ = leader.gap;
   least_headway_ = min(least_headway_, headway);
   if (headway >= kLeastHeadway || world.time < forced_until_ ||
       world.users.speed[leader.slot] > sample.speed + kFallingBack) {

@@ -17,6 +17,10 @@ class MarginWatch {
   void measure(const Sample& sample, bool is_changing_lanes);
   void report(Readings& readings) const;
 
+  float tailgating() const { return tailgating_; }  // s so far
+  float gap() const { return gap_; }                // m to its leader at the last sample
+  bool has_close_call(double time) const { return last_close_call_ == time; }
+
  private:
   void watch_headway(const Sample& sample, bool is_changing_lanes);
   void watch_close_calls(const Sample& sample, bool is_changing_lanes);
@@ -25,7 +29,7 @@ class MarginWatch {
   std::int64_t leader_;   // an id
   double forced_until_;   // s; so long its distance to that one is not its own choice
   float tailgating_ = 0;  // s
-  float least_headway_ = kInfinity;
+  float gap_ = kInfinity, least_headway_ = kInfinity;
   std::optional<Event> closest_tailgating_, first_close_call_;
   int close_calls_ = 0;
   double last_close_call_ = -kInfinity;

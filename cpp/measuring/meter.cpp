@@ -47,19 +47,11 @@ void Meter::measure_hosted(World& world, Outcome outcome, bool was_feasible) {
 }
 
 Sample Meter::take_sample(const World& world) {
-  constexpr float kNear = 25;  // m
-  const RoadUsers& users = world.users;
   const double since = std::exchange(time_, world.time);
   const Vector velocity = motion_.velocity(world, ego_, since);
   const float speed = velocity.y == 0 ? std::abs(velocity.x) : norm(velocity);
   nearby_.clear();
-  for (int other = 0; other < users.slots; ++other) {
-    const Vector apart = users.position(other) - users.position(ego_);
-    if (dot(apart, apart) < square(kNear + speed + users.speed[other]) && users.present(other) &&
-        other != ego_) {
-      nearby_.push_back(other);
-    }
-  }
+  for_each_nearby(world.users, ego_, speed, [&](int other) { nearby_.push_back(other); });
   return {world, ego_, static_cast<float>(world.time - since), velocity, speed, nearby_};
 }
 

@@ -4,26 +4,21 @@
 
 namespace lanewise {
 
-namespace {
-
 float distance_to_goal(const World& world, int ego) {
   return world.goal_of(ego) ? world.goal_of(ego)->distance(world.users.place(ego)) : kInfinity;
 }
 
-// The approach counts as well, so that rolling up to a red light is no worse than standing there.
-bool has_red_ahead(const World& world, int ego) {
+float distance_to_red(const World& world, int ego) {
   constexpr float kRange = 100;  // m
-  bool is_red = false;
-  if (world.map->lights().empty()) return false;
+  float distance = kInfinity;
+  if (world.map->lights().empty()) return distance;
   for_each_stop_line(world, ego, world.users.place(ego), kRange, [&](LineAhead ahead) {
     const int light = world.map->stop_lines()[ahead.line].light;
-    is_red = aspect_of(world, light).state == LightState::kRed;
+    if (aspect_of(world, light).state == LightState::kRed) distance = ahead.distance;
     return light == kNone;
   });
-  return is_red;
+  return distance;
 }
-
-}  // namespace
 
 ProgressWatch::ProgressWatch(const World& start, int ego)
     : first_distance_(distance_to_goal(start, ego)), last_distance_(first_distance_) {}
@@ -36,7 +31,8 @@ void ProgressWatch::measure(const Sample& sample) {
     driven_ += sample.elapsed * (distance > 0 ? std::abs(onward) : 0);
   }
   duration_ += sample.elapsed;
-  if (!has_red_ahead(world, sample.ego)) {
+  // The approach counts as well, so that rolling up to a red light is no worse than standing there.
+  if (distance_to_red(world, sample.ego) == kInfinity) {
     free_time_ += sample.elapsed;
     time_at_limit_ += sample.elapsed * clamp(onward / limit, 0.0f, 1.0f);
   }

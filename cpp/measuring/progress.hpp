@@ -5,6 +5,12 @@
 
 namespace lanewise {
 
+// In metres. Infinite without a goal, or without a way to it.
+float distance_to_goal(const World& world, int ego);
+
+// The metres to the next light, if that is within 100 m and red. Otherwise infinite.
+float distance_to_red(const World& world, int ego);
+
 class ProgressWatch {
  public:
   ProgressWatch(const World& start, int ego);

@@ -31,6 +31,19 @@ struct Sample {
   }
 };
 
+// Visits those who belong in a sample's `nearby`.
+template <class Visit>
+void for_each_nearby(const RoadUsers& users, int ego, float speed, Visit visit) {
+  constexpr float kNear = 25;  // m
+  for (int other = 0; other < users.used; ++other) {
+    const Vector apart = users.position(other) - users.position(ego);
+    if (dot(apart, apart) < square(kNear + speed + users.speed[other]) && users.present(other) &&
+        other != ego) {
+      visit(other);
+    }
+  }
+}
+
 // A moment that cost points. benchmark/events.py has the words for each kind.
 struct Event {
   double time;

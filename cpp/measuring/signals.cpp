@@ -1,7 +1,6 @@
 #include "measuring/signals.hpp"
 
 #include <algorithm>
-#include <string_view>
 
 #include "world/stop_lines.hpp"
 
@@ -98,23 +97,25 @@ void SignalWatch::judge(const Sample& sample, Crossing& crossing) const {
   }
 }
 
-void SignalWatch::report(Readings& readings) const {
-  std::vector<Crossing> all = offences_;
-  all.insert(all.end(), near_.begin(), near_.end());
-  const auto count = [&](std::string_view kind) {
-    int found = 0;
-    double last = -kInfinity;
-    for (const Crossing& each : all) {
+// Also adds the offences to `noted`, unless that is null.
+int SignalWatch::count(std::string_view kind, Readings* noted) const {
+  int found = 0;
+  double last = -kInfinity;
+  for (const auto* crossings : {&offences_, &near_}) {
+    for (const Crossing& each : *crossings) {
       if (!each.offence || !each.turn.is_taken || each.offence->kind != kind) continue;
       if (std::abs(each.at - last) < kSameLine) continue;
       last = each.at;
       ++found;
-      readings.add(each.offence);
+      if (noted) noted->add(each.offence);
     }
-    return found;
-  };
-  readings.add("red_lights", count("red_light"));
-  readings.add("missed_stops", count("missed_stop"));
+  }
+  return found;
+}
+
+void SignalWatch::report(Readings& readings) const {
+  readings.add("red_lights", count("red_light", &readings));
+  readings.add("missed_stops", count("missed_stop", &readings));
 }
 
 }  // namespace lanewise

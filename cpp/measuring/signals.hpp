@@ -1,6 +1,8 @@
 // Whether the ego obeys the lights and the stop signs whose lines its front crosses.
 #pragma once
 
+#include <string_view>
+
 #include "measuring/sample.hpp"
 
 namespace lanewise {
@@ -11,6 +13,10 @@ class SignalWatch {
 
   void measure(const Sample& sample);
   void report(Readings& readings) const;
+
+  // So far.
+  int red_lights() const { return count("red_light", nullptr); }
+  int missed_stops() const { return count("missed_stop", nullptr); }
 
  private:
   // The branch of a fork that a vehicle has to take for a line to apply to it.
@@ -33,6 +39,7 @@ class SignalWatch {
                   int& lanes_left);
   void note_line(int line, Turn turn, float distance);
   void judge(const Sample& sample, Crossing& crossing) const;
+  int count(std::string_view kind, Readings* noted) const;
 
   double odometer_ = 0;       // m along the lanes
   double stopping_distance_;  // m, at the start; nearer lines are not the ego's to obey

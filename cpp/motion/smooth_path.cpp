@@ -142,20 +142,27 @@ Path smooth_path_along(const World& world, int slot, Map::Pose start, std::span<
 
   // Each round draws the path nearer to the anchors from which it has strayed too far.
   std::vector<Pull> pulls(count);
+  const auto tighten = [&](const std::vector<Vector>& points) {
+    bool has_changed = false;
+    for (int k = 0; k < count; ++k) {
+      const Vector axle = points[k + 1], direction = unit(points[k + 2] - points[k]);
+      const Pull before = pulls[k];
+      const float at_axle = strain(anchors[k], axle, direction);
+      const float at_nose = strain(anchors[k + to_nose], axle + nose * direction, direction);
+      pulls[k] = {clamp(before.axle * at_axle, 1.0f, firmest),
+                  clamp(before.nose * at_nose, 1.0f, firmest)};
+      has_changed |= pulls[k].axle != before.axle || pulls[k].nose != before.nose;
+    }
+    return has_changed;
+  };
   std::vector<Vector> points;
   for (int round = 0; round < kRounds; ++round) {
+    if (round > 0 && !tighten(points)) break;
     ChainFit fit(count + 2);
     fit.wish(0, {1, 0, 0}, -kStride / 2 * start.tangent, kRigid);
     fit.wish(0, {0, 1, 0}, kStride / 2 * start.tangent, kRigid);
     for (int k = 0; k < count; ++k) {
-      Pull& pull = pulls[k];
-      if (round > 0) {
-        const Vector axle = points[k + 1], direction = unit(points[k + 2] - points[k]);
-        pull.axle = clamp(pull.axle * strain(anchors[k], axle, direction), 1.0f, firmest);
-        pull.nose =
-            clamp(pull.nose * strain(anchors[k + to_nose], axle + nose * direction, direction),
-                  1.0f, firmest);
-      }
+      const Pull& pull = pulls[k];
       fit.wish(k, {1, -2, 1}, {}, stiffness);
       fit.wish(k, {0, 1, 0}, anchors[k].point, pull.axle);
       fit.wish(k, {-to_nose / 2.0, 1, to_nose / 2.0}, anchors[k + to_nose].point, pull.nose);
@@ -171,6 +178,16 @@ Path smooth_path_along(const World& world, int slot, Map::Pose start, std::span<
     path.back().point = path.back().point + start.point;
   }
   return path;
+}
+
+float turn_wheel(const World& world, int slot, float before, float wanted, float yaw_acceleration) {
+  const RoadUsers& users = world.users;
+  const float speed = max(users.speed[slot], 0.1f);
+  // A change of speed changes the yaw rate too.
+  const auto duration = static_cast<float>(world.substep);
+  const float kept = before * (1 - clamp(users.acceleration[slot] * duration / speed, -0.2f, 0.2f));
+  const float most = yaw_acceleration * duration / speed;
+  return clamp(wanted, kept - most, kept + most);
 }
 
 float smoothed_curvature(const World& world, int slot, float tracked) {
@@ -189,11 +206,8 @@ float smoothed_curvature(const World& world, int slot, float tracked) {
       users.curvature[slot] == 0 ? users.lane_curvature[slot] : users.curvature[slot];
   const bool changes_at_ease =
       users.lane_shift[slot] != 0 && !(users.station_flags[slot] & kTight) && speed > kRolling;
-  // A change of speed changes the yaw rate too.
-  const auto duration = static_cast<float>(world.substep);
-  const float kept = before * (1 - clamp(users.acceleration[slot] * duration / speed, -0.2f, 0.2f));
-  const float most = (changes_at_ease ? kWhenChanging : kYawAcceleration) * duration / speed;
-  return clamp(wanted, kept - most, kept + most);
+  return turn_wheel(world, slot, before, wanted,
+                    changes_at_ease ? kWhenChanging : kYawAcceleration);
 }
 
 }  // namespace lanewise

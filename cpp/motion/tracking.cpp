@@ -3,6 +3,7 @@
 #include "map/guide.hpp"
 #include "motion/lane_tracker.hpp"
 #include "motion/smooth_path.hpp"
+#include "motion/smooth_steering.hpp"
 #include "world/corridor.hpp"
 
 namespace lanewise {
@@ -56,12 +57,13 @@ Steering careful_style(const World& world, int slot) {
 
 LANEWISE_VECTORISED void flag_own_styles(RoadUsers& users) {
   for_each_slot(users.used, [&](int slot) {
-    users.scratch[slot] =
-        (users.is_heavy(slot) | (users.is_careful[slot] != 0)) & users.tracks_lane(slot);
+    const bool is_gentle =
+        (users.is_careful[slot] != 0) | (users.control[slot] == Control::kSmooth);
+    users.scratch[slot] = (users.is_heavy(slot) | is_gentle) & users.tracks_lane(slot);
   });
 }
 
-// Lorries and buses steer by their own guide point, and careful drivers gently.
+// Lorries and buses steer by their own guide point, and careful drivers and smooth commands gently.
 void steer_in_own_styles(World& world) {
   RoadUsers& users = world.users;
   flag_own_styles(users);
@@ -69,6 +71,10 @@ void steer_in_own_styles(World& world) {
     float& curvature = users.guided_curvature[slot];
     if (users.is_heavy(slot)) {
       curvature = heavy_curvature(world, slot);
+      return;
+    }
+    if (users.control[slot] == Control::kSmooth) {
+      curvature = steer_smoothly(world, slot, curvature);
       return;
     }
     if (curvature == kInfinity) {

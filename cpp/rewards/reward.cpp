@@ -57,6 +57,7 @@ struct Transition {
   float duration;  // s
   float nearness;  // to the goal's lane
   float discount;
+  const Faults& faults;
 };
 
 // Progress along the lane, while it still leads to the goal, so that circling earns nothing. Its
@@ -90,7 +91,13 @@ struct Term {
   const char* name;
   double default_weight;
   float (*value)(const Transition& step);  // carries its own sign
+  bool needs_faults = false;
 };
+
+template <float Faults::* fault>
+constexpr Term term_of(const char* name) {
+  return {name, 0, [](const Transition& step) { return 0 - step.faults.*fault; }, true};
+}
 
 template <Outcome outcome, int sign>
 float on_outcome(const Transition& step) {
@@ -112,6 +119,17 @@ constexpr std::array kTerms{
          }},
     Term{"lane", 0, [](const Transition& step) { return -step.duration * (1 - step.nearness); }},
     Term{"shaping", 0.2, shaping_term},
+    term_of<&Faults::pace>("pace"),
+    term_of<&Faults::lateness>("lateness"),
+    term_of<&Faults::detour>("detour"),
+    term_of<&Faults::speeding>("speeding"),
+    term_of<&Faults::red_light>("red_light"),
+    term_of<&Faults::offence>("offence"),
+    term_of<&Faults::margin>("margin"),
+    term_of<&Faults::courtesy>("courtesy"),
+    term_of<&Faults::discomfort>("discomfort"),
+    term_of<&Faults::closeness>("closeness"),
+    term_of<&Faults::unrest>("unrest"),
 };
 
 }  // namespace
@@ -134,18 +152,22 @@ RewardBaseline::RewardBaseline(const World& world, int slot)
 Reward::Reward(std::vector<double> weights, float discount)
     : weights_(std::move(weights)), discount_(discount) {
   if (weights_.size() != kTerms.size()) throw std::invalid_argument("one weight for each term");
+  for (std::size_t k = 0; k < kTerms.size(); ++k) {
+    needs_faults_ |= kTerms[k].needs_faults && weights_[k] != 0;
+  }
 }
 
-void Reward::write_terms(const RewardBaseline& before, const World& after, int slot, double* terms,
-                         std::ptrdiff_t stride) const {
+void Reward::write_terms(const RewardBaseline& before, const World& after, int slot,
+                         const Faults& faults, double* terms, std::ptrdiff_t stride) const {
   const Transition step{before,
                         after,
                         slot,
                         after.users.mission[slot].outcome,
                         static_cast<float>(after.time - before.time),
                         nearness_to_goal_lane(after, slot),
-                        discount_};
-#pragma GCC unroll 16  // so that the terms are inlined
+                        discount_,
+                        faults};
+#pragma GCC unroll 32  // so that the terms are inlined
   for (std::size_t k = 0; k < kTerms.size(); ++k) {
     terms[k * stride] = kTerms[k].value(step) * weights_[k];
   }

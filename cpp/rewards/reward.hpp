@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "rewards/monitor.hpp"
 #include "world/world.hpp"
 
 namespace lanewise {
@@ -28,13 +29,17 @@ class Reward {
   // shaping term leaves the best policy unchanged.
   Reward(std::vector<double> weights, float discount);
 
+  // Whether any term that counts needs a monitor's faults.
+  bool needs_faults() const { return needs_faults_; }
+
   // Writes the weighted terms, each `stride` numbers after the one before.
-  void write_terms(const RewardBaseline& before, const World& after, int slot, double* terms,
-                   std::ptrdiff_t stride) const;
+  void write_terms(const RewardBaseline& before, const World& after, int slot, const Faults& faults,
+                   double* terms, std::ptrdiff_t stride) const;
 
  private:
   std::vector<double> weights_;
   float discount_;
+  bool needs_faults_ = false;
 };
 
 }  // namespace lanewise

@@ -53,9 +53,9 @@ const World& as_perceived(const World& world, int viewer, std::unique_ptr<World>
 }
 
 void give_command(World& world, int slot, const Command& command) {
-  RoadUsers& users = world.users;
+  const RoadUsers& users = world.users;
   const auto [observation_noise, noise, delay] = world.imperfections;
-  if (!world.acts_imperfectly(slot)) return users.set_command(slot, command);
+  if (!world.acts_imperfectly(slot)) return world.set_command(slot, command);
 
   auto& [queue, pending_shift, latest] = world.pending[slot];
   const int shift = users.lane_shift[slot];
@@ -69,12 +69,7 @@ void give_command(World& world, int slot, const Command& command) {
   due.lane_shift += shift;
   due.acceleration += noise * kMaxAcceleration * random.normal();
   if (due.control == Control::kSteering) due.steering += noise * kSteeringRange * random.normal();
-  const float curvature = users.curvature[slot];
-  users.set_command(slot, due);
-  if (!due.is_careful) return;
-  // Careful steering goes on from where the wheel stands.
-  users.curvature[slot] = curvature;
-  world.has_careful_drivers = true;
+  world.set_command(slot, due);
 }
 
 }  // namespace lanewise

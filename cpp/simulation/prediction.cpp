@@ -129,20 +129,23 @@ World predict_nearby(const World& world, int slot, float range) {
   return part_of(world, nearby);
 }
 
-std::vector<State> path_under_command(const View& view, double duration, double horizon) {
+CommandedPath path_under_command(const View& view, float curvature, double duration,
+                                 double horizon) {
   constexpr double kCoarseSubstep = 0.25;  // s
   // A world of one row, so that the cost does not grow with the traffic.
   World alone = part_of(view.world, std::array{view.slot});
   alone.users.is_judged[alone.ego] = 0;
-  alone.users.set_command(alone.ego, view.command);
+  alone.users.curvature[alone.ego] = curvature;
+  alone.set_command(alone.ego, view.command);
 
   std::vector<State> path;
   path.reserve(16);
   path.push_back(state_of(alone, alone.ego));
   trace(alone, alone.ego, duration, path);
+  const float reached = alone.users.curvature[alone.ego];
   alone.substep = kCoarseSubstep;
   if (horizon > duration + kTimeTolerance) trace(alone, alone.ego, horizon - duration, path);
-  return path;
+  return {std::move(path), reached};
 }
 
 }  // namespace lanewise

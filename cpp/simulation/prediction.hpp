@@ -20,9 +20,15 @@ World predict_nearby(const World& world, int slot, float range);
 // and give way to nobody.
 void assume_steady_traffic(World& predicted);
 
+struct CommandedPath {
+  std::vector<State> states;
+  float curvature;  // 1/m, after `duration`
+};
+
 // The trajectory of a vehicle that holds the view's command, whatever the traffic. The first
 // `duration` seconds are exactly as the world's own step would drive them; the rest, up to
-// `horizon`, is coarser.
-std::vector<State> path_under_command(const View& view, double duration, double horizon);
+// `horizon`, is coarser. A smooth command steers on from `curvature`.
+CommandedPath path_under_command(const View& view, float curvature, double duration,
+                                 double horizon);
 
 }  // namespace lanewise

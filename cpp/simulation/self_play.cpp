@@ -77,6 +77,15 @@ std::optional<Mission> mission_of_recorded(const World& world, int slot) {
   return Mission{drive->goal.get(), world.time + share_left * drive->time_limit};
 }
 
+std::optional<Mission> mission_of(World& world, int slot) {
+  const RoadUsers& users = world.users;
+  if (users.control[slot] == Control::kReplay) return mission_of_recorded(world, slot);
+  const bool is_free = users.controller[slot] == Controller::kBackground &&
+                       users.kind[slot] == Kind::kCar &&
+                       users.mission[slot].outcome == Outcome::kRunning;
+  return is_free ? mission_of_generated(world, slot) : std::nullopt;
+}
+
 }  // namespace
 
 int generated_cars(const Traffic& traffic) {
@@ -93,17 +102,24 @@ int seats_needed(const Traffic& traffic) {
   return 1 + generated_cars(traffic) + most_at_once(traffic.recording, false);
 }
 
-bool try_to_join(World& world, int slot) {
-  RoadUsers& users = world.users;
-  std::optional<Mission> mission;
-  if (users.control[slot] == Control::kReplay) {
-    mission = mission_of_recorded(world, slot);
-  } else if (users.controller[slot] == Controller::kBackground && users.kind[slot] == Kind::kCar &&
-             users.mission[slot].outcome == Outcome::kRunning) {
-    mission = mission_of_generated(world, slot);
+// Neighbours in the table are often neighbours on the road. Where only some can play, they are
+// taken from all over it, so that they drive among the others and not only among themselves.
+Candidates::Candidates(World& world) : world_(world) {
+  if (world.scene->self_play->most_players == kMostRoadUsers) return;
+  constexpr int kPrime = 7919;  // above any number of slots, so that each is met once
+  stride_ = kPrime;
+  first_ = Random(world.seed + periods_until(1, world.time)).below(world.users.used);
+}
+
+int Candidates::next_to_join() {
+  for (const int slots = world_.users.used; asked_ < slots;) {
+    const int slot = (first_ + stride_ * asked_++) % slots;
+    if (const std::optional<Mission> mission = mission_of(world_, slot)) {
+      make_player(world_, slot, *mission);
+      return slot;
+    }
   }
-  if (mission) make_player(world, slot, *mission);
-  return mission.has_value();
+  return kNone;
 }
 
 }  // namespace lanewise

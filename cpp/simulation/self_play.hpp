@@ -20,6 +20,7 @@ struct SelfPlay {
   bool has_late_players;  // whether cars that appear during an episode join in
   NearbyGoals goals;      // for scattered cars
   std::vector<std::optional<RecordedDrive>> drives;  // by the recording's vehicles
+  int most_players = kMostRoadUsers;                 // at once, with the ego
 };
 
 // The most generated cars that an episode starts with, the ego aside.
@@ -28,8 +29,18 @@ int generated_cars(const Traffic& traffic);
 // The most players that an episode has at once.
 int seats_needed(const Traffic& traffic);
 
-// Makes a road user a player, if it is a background or recorded car that has not yet been one, and
-// a goal can be found that it is able to reach in its time. The world's scene has a SelfPlay.
-bool try_to_join(World& world, int slot);
+// Goes once through the road users of a world whose scene has a SelfPlay.
+class Candidates {
+ public:
+  explicit Candidates(World& world);
+
+  // Makes the next one a player that is a background or recorded car, has not yet been a player,
+  // and is able to reach some goal in its time. Returns its slot, or kNone.
+  int next_to_join();
+
+ private:
+  World& world_;
+  int first_ = 0, stride_ = 1, asked_ = 0;
+};
 
 }  // namespace lanewise

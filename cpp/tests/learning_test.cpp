@@ -87,7 +87,7 @@ std::uint64_t train(int threads) {
   PpoUpdate update(network, threads);
   const Experience& seen = rollout.experience();
   for (int iteration = 0; iteration < 3; ++iteration) {
-    rollout.begin(features, iteration);
+    rollout.begin(features, {}, iteration);
     while (!rollout.advance(true)) continue;
     std::copy(seen.features.end() - std::ssize(features), seen.features.end(), features.begin());
 

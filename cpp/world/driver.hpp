@@ -12,6 +12,7 @@ enum class Control : std::int32_t {
   kAbsent,      // the slot holds no road user
   kDriver,      // a rule-based Driver
   kTracking,    // a given acceleration, while the lane tracker steers
+  kSmooth,      // the same, but it steers without a jolt
   kSteering,    // a given acceleration and steering angle
   kTrajectory,  // moved along a trajectory from outside
   // The rest may be anywhere, on a lane or not.

@@ -210,7 +210,7 @@ struct RoadUsers {
   }
 
   bool tracks_lane(int slot) const {
-    return (control[slot] == Control::kDriver) | (control[slot] == Control::kTracking);
+    return (control[slot] >= Control::kDriver) & (control[slot] <= Control::kSmooth);
   }
 
   // Whether it follows a plan or a recording, rather than the arc that its controls make.

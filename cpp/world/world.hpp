@@ -60,7 +60,7 @@ struct World {
   double substep = 0.05;                  // s; the longest that a sub-step may be
   Imperfections imperfections;
   bool has_classic_rules = false;    // as its traffic says
-  bool has_careful_drivers = false;  // or has had
+  bool has_careful_drivers = false;  // or smooth commands, or has had either
   bool has_incidents = false;
   bool hides_routes = false;  // the ego expects the others on every branch
   float slow_side_bias = 0;   // as its traffic says
@@ -93,6 +93,15 @@ struct World {
   void set_driver(int slot, const Driver& driver, int lane_shift = 0) {
     users.set_driver(slot, driver, lane_shift);
     has_careful_drivers |= driver.is_careful;
+  }
+
+  // Smooth and careful steering go on from where the wheel stands.
+  void set_command(int slot, const Command& command) {
+    const float curvature = users.curvature[slot];
+    users.set_command(slot, command);
+    if (command.control != Control::kSmooth && !command.is_careful) return;
+    users.curvature[slot] = curvature;
+    has_careful_drivers = true;
   }
 
   const Traffic& traffic() const { return *scene->traffic; }

@@ -6,7 +6,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['ActionSet', 'AgentInterface', 'Arrival', 'AtEnd', 'Batch', 'CAR', 'Command', 'Driver', 'DriverRanges', 'FROM_FEATURES', 'FROM_NOTHING', 'Goal', 'History', 'InUse', 'Incidents', 'KINDS', 'LARGEST_VEHICLE', 'LaneDescription', 'LanePolicy', 'MOST_PLAYERS_PER_SEAT', 'Map', 'Meter', 'Network', 'Observed', 'Observer', 'Parking', 'People', 'Perceptron', 'Pinning', 'Placed', 'PlannerResult', 'PlannerState', 'Platoon', 'PpoUpdate', 'Recorded', 'Reward', 'Rollout', 'Rss', 'SPAWN_REACTION', 'Scatter', 'Scene', 'SensedTraffic', 'SignalDescription', 'Slowdown', 'StateLog', 'TIME_TOLERANCE', 'TRAITS', 'Traffic', 'TrafficAgent', 'TrafficEstimate', 'TrafficPolicy', 'Trip', 'VehicleClass', 'World', 'headway_of', 'infeasibility_of', 'interpolate', 'kind_of_size', 'leads_to', 'next_episode_seed', 'plan', 'reward_terms', 'single_track', 'track_plan']
+__all__: list[str] = ['ActionSet', 'AgentInterface', 'Arrival', 'AtEnd', 'Batch', 'CAR', 'COSTS', 'Command', 'Driver', 'DriverRanges', 'FROM_FEATURES', 'FROM_NOTHING', 'Goal', 'History', 'InUse', 'Incidents', 'KINDS', 'LARGEST_VEHICLE', 'LaneDescription', 'LanePolicy', 'MOST_PLAYERS_PER_SEAT', 'Map', 'Meter', 'Monitor', 'Network', 'Observed', 'Observer', 'Parking', 'People', 'Perceptron', 'Pinning', 'Placed', 'PlannerResult', 'PlannerState', 'Platoon', 'PpoUpdate', 'Recorded', 'Reward', 'Rollout', 'Rss', 'SPAWN_REACTION', 'STRAY_WEIGHT', 'Scatter', 'Scene', 'SensedTraffic', 'SignalDescription', 'Slowdown', 'StateLog', 'TIME_TOLERANCE', 'TRAITS', 'Traffic', 'TrafficAgent', 'TrafficEstimate', 'TrafficPolicy', 'Trip', 'VehicleClass', 'World', 'headway_of', 'infeasibility_of', 'interpolate', 'kind_of_size', 'leads_to', 'next_episode_seed', 'plan', 'reward_terms', 'single_track', 'track_plan']
 class LaneDescription:
     def __init__(self, center: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], width: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], elevation: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], speed_limit: typing.SupportsFloat | typing.SupportsIndex, successors: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], left: typing.SupportsInt | typing.SupportsIndex, right: typing.SupportsInt | typing.SupportsIndex, priority: typing.SupportsInt | typing.SupportsIndex, separated_from: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], solid_left: collections.abc.Sequence[tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex]], solid_right: collections.abc.Sequence[tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex]]) -> None:
         ...
@@ -287,7 +287,7 @@ class Observed:
         ...
     def noisy_world(self) -> World:
         ...
-    def path(self, duration: typing.SupportsFloat | typing.SupportsIndex, horizon: typing.SupportsFloat | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
+    def path(self, duration: typing.SupportsFloat | typing.SupportsIndex, horizon: typing.SupportsFloat | typing.SupportsIndex, curvature: typing.SupportsFloat | typing.SupportsIndex = 0) -> tuple[numpy.typing.NDArray[numpy.float64], float]:
         ...
     def place(self) -> tuple[int, float, float]:
         ...
@@ -309,6 +309,9 @@ class Observed:
         ...
     @property
     def command(self) -> Command:
+        ...
+    @property
+    def curvature(self) -> float:
         ...
     @property
     def deadline(self) -> float:
@@ -378,7 +381,7 @@ class AgentInterface:
     def __init__(self, actions: ActionSet | None, observer: Observer | None, dt: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
 class TrafficPolicy:
-    def __init__(self, key: typing.SupportsInt | typing.SupportsIndex, agent: AgentInterface, network: collections.abc.Callable[[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float32]], tuple[typing.Annotated[numpy.typing.ArrayLike, numpy.float64], typing.Annotated[numpy.typing.ArrayLike, numpy.float32]]]) -> None:
+    def __init__(self, key: typing.SupportsInt | typing.SupportsIndex, agent: AgentInterface, network: collections.abc.Callable[[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float32]], tuple[typing.Annotated[numpy.typing.ArrayLike, numpy.float64], typing.Annotated[numpy.typing.ArrayLike, numpy.float32]]]) -> None:
         ...
 class TrafficAgent:
     def __init__(self, policy: TrafficPolicy, share: typing.SupportsFloat | typing.SupportsIndex, memory_size: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -386,7 +389,7 @@ class TrafficAgent:
 class Scene:
     def __init__(self, map: Map, traffic: Traffic, substep: typing.SupportsFloat | typing.SupportsIndex, observation_noise: typing.SupportsFloat | typing.SupportsIndex, action_noise: typing.SupportsFloat | typing.SupportsIndex, action_delay: typing.SupportsInt | typing.SupportsIndex, agents: collections.abc.Sequence[TrafficAgent], pinning: Pinning | None) -> None:
         ...
-    def for_self_play(self, has_late_players: bool, farthest_goal: typing.SupportsFloat | typing.SupportsIndex, drives: collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex, tuple[Goal, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex]]) -> Scene:
+    def for_self_play(self, has_late_players: bool, farthest_goal: typing.SupportsFloat | typing.SupportsIndex, drives: collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex, tuple[Goal, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex]], most_players: typing.SupportsInt | typing.SupportsIndex | None) -> Scene:
         ...
     def slots(self) -> int:
         ...
@@ -394,6 +397,11 @@ class Scene:
         ...
 class InUse(RuntimeError):
     pass
+class Monitor:
+    def __deepcopy__(self, memo: typing.Any) -> Monitor:
+        ...
+    def __reduce__(self) -> None:
+        ...
 class AtEnd:
     """
     Members:
@@ -445,21 +453,21 @@ class AtEnd:
 class Batch:
     def __deepcopy__(self, memo: typing.Any) -> Batch:
         ...
-    def __init__(self, agent: AgentInterface, size: typing.SupportsInt | typing.SupportsIndex, at_end: AtEnd, seats: typing.SupportsInt | typing.SupportsIndex = 1, threads: typing.SupportsInt | typing.SupportsIndex = 1) -> None:
+    def __init__(self, agent: AgentInterface, size: typing.SupportsInt | typing.SupportsIndex, at_end: AtEnd, seats: typing.SupportsInt | typing.SupportsIndex = 1, threads: typing.SupportsInt | typing.SupportsIndex = 1, has_costs: bool = False) -> None:
         ...
     def __reduce__(self) -> None:
         ...
     def adopt(self, index: typing.SupportsInt | typing.SupportsIndex, world: World, reward: Reward | None = None, meter: Meter | None = None) -> None:
         ...
-    def observe(self) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.uint8]]:
+    def observe(self) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.uint8], numpy.typing.NDArray[numpy.float32]]:
         ...
-    def observe_one(self) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], list[float], int]:
+    def observe_one(self) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], list[float], int, typing.Annotated[list[float], "FixedSize(4)"]]:
         ...
     def player_ids(self) -> numpy.typing.NDArray[numpy.int64]:
         ...
     def playing(self) -> numpy.typing.NDArray[numpy.bool]:
         ...
-    def reset(self, chosen: typing.Annotated[numpy.typing.ArrayLike, numpy.bool], seeds: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64]) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.uint8]]:
+    def reset(self, chosen: typing.Annotated[numpy.typing.ArrayLike, numpy.bool], seeds: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64]) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.uint8], numpy.typing.NDArray[numpy.float32]]:
         ...
     def running(self) -> numpy.typing.NDArray[numpy.bool]:
         ...
@@ -469,11 +477,17 @@ class Batch:
         ...
     def set_scene(self, indices: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], scene: Scene, reward: Reward) -> None:
         ...
-    def step(self, actions: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.uint8]]:
+    def step(self, actions: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.uint8], numpy.typing.NDArray[numpy.float32]]:
         ...
-    def step_one(self, action: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], trajectories: collections.abc.Sequence[tuple[typing.SupportsInt | typing.SupportsIndex, typing.Annotated[numpy.typing.ArrayLike, numpy.float64]]]) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], list[float], int]:
+    def step_one(self, action: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], trajectories: collections.abc.Sequence[tuple[typing.SupportsInt | typing.SupportsIndex, typing.Annotated[numpy.typing.ArrayLike, numpy.float64]]]) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], list[float], int, typing.Annotated[list[float], "FixedSize(4)"]]:
         ...
     def world(self, index: typing.SupportsInt | typing.SupportsIndex) -> World:
+        ...
+    @property
+    def first_monitor(self) -> Monitor | None:
+        ...
+    @first_monitor.setter
+    def first_monitor(self, arg1: Monitor) -> None:
         ...
 class Network:
     def __init__(self, features: typing.SupportsInt | typing.SupportsIndex, clip: typing.SupportsFloat | typing.SupportsIndex, layers: collections.abc.Sequence[tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]], policy: typing.SupportsInt | typing.SupportsIndex, value: typing.SupportsInt | typing.SupportsIndex, log_deviation: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -481,20 +495,20 @@ class Network:
     def load(self, parameters: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], mean: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], scale: typing.Annotated[numpy.typing.ArrayLike, numpy.float32]) -> None:
         ...
 class Rollout:
-    def __init__(self, batch: Batch, network: Network, steps: typing.SupportsInt | typing.SupportsIndex) -> None:
+    def __init__(self, batch: Batch, network: Network, steps: typing.SupportsInt | typing.SupportsIndex, heeds_masks: bool) -> None:
         ...
     def advance(self, pause_at_ends: bool) -> bool:
         ...
-    def begin(self, features: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], seed: typing.SupportsInt | typing.SupportsIndex) -> None:
+    def begin(self, features: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], masks: typing.Annotated[numpy.typing.ArrayLike, numpy.bool], seed: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
-    def experience(self) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.uint8]]:
+    def experience(self) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.uint8], numpy.typing.NDArray[numpy.float32]]:
         ...
 class PpoUpdate:
     def __init__(self, network: Network, threads: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
     def descend(self, gradient: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], parameters: numpy.typing.NDArray[numpy.float32], mean: numpy.typing.NDArray[numpy.float32], mean_square: numpy.typing.NDArray[numpy.float32], rate: typing.SupportsFloat | typing.SupportsIndex, epsilon: typing.SupportsFloat | typing.SupportsIndex, decays: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], max_norm: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
-    def differentiate(self, features: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], actions: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], log_probabilities: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], advantages: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], returns: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], chosen: typing.Annotated[numpy.typing.ArrayLike, numpy.int64], clip_range: typing.SupportsFloat | typing.SupportsIndex, value_weight: typing.SupportsFloat | typing.SupportsIndex, entropy_weight: typing.SupportsFloat | typing.SupportsIndex, gradient: numpy.typing.NDArray[numpy.float32]) -> tuple[float, float, float, float]:
+    def differentiate(self, features: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], actions: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], log_probabilities: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], advantages: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], returns: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], masks: typing.Annotated[numpy.typing.ArrayLike, numpy.bool], chosen: typing.Annotated[numpy.typing.ArrayLike, numpy.int64], clip_range: typing.SupportsFloat | typing.SupportsIndex, value_weight: typing.SupportsFloat | typing.SupportsIndex, entropy_weight: typing.SupportsFloat | typing.SupportsIndex, gradient: numpy.typing.NDArray[numpy.float32]) -> tuple[float, float, float, float]:
         ...
 class PlannerState:
     def __deepcopy__(self, memo: typing.Any) -> PlannerState:
@@ -530,11 +544,13 @@ def single_track(state: typing.Annotated[collections.abc.Sequence[typing.Support
 def track_plan(world: World, id: typing.SupportsInt | typing.SupportsIndex, plan: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], duration: typing.SupportsFloat | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
     ...
 CAR: list = [5.0, 2.0, 1.0, 2.700000047683716]
+COSTS: list = ['collision', 'rules', 'discomfort', 'headway']
 FROM_FEATURES: int = -1
 FROM_NOTHING: int = -2
 KINDS: list = ['car', 'lorry', 'bus', 'motorcycle', 'bicycle', 'pedestrian', 'object']
 LARGEST_VEHICLE: list = [12.0, 2.549999952316284, 3.200000047683716, 6.0]
 MOST_PLAYERS_PER_SEAT: int = 8
 SPAWN_REACTION: float = 0.20000000298023224
+STRAY_WEIGHT: float = 0.009999999776482582
 TIME_TOLERANCE: float = 1e-06
 TRAITS: list = ['start', 'ego', 'spacing', 'speed', 'offset', 'desired_speed', 'time_headway', 'minimum_gap', 'max_acceleration', 'comfortable_braking', 'politeness', 'threshold', 'safe_braking', 'unyielding']

@@ -24,6 +24,10 @@ class ActionSet(BuildingConfig):
 
     # Internal: whether its actions choose a target lane, rather than steer.
     tracks_lane: ClassVar[bool] = False
+    # Internal: whether our trainers and their agents choose only among the possible actions.
+    is_masked: ClassVar[bool] = False
+    # Internal: the odds of each choice for a policy that has yet to learn; by default, equal.
+    first_odds: ClassVar[tuple[float, ...]] = ()
 
     @property
     def space(self) -> gymnasium.spaces.Space[Any]:
@@ -72,6 +76,21 @@ class ActionSet(BuildingConfig):
 
 
 ACTION_SETS = Registry[ActionSet]()
+
+
+@ACTION_SETS.add
+class SmoothActions(ActionSet):
+    """Fifteen choices, which the vehicle takes up without a jolt.
+
+    Actions 0 to 7 ask for 0, +0.5, +1.2, +2.2, -0.5, -1.2, -2.4 and -3.7 m/s², and 8 for full
+    braking. Actions 9 and 10 change lanes to the left and to the right. Actions 11 to 14 drive on
+    the lane's centre line, to the left of it, to the right of it, and out into the oncoming lane.
+    """
+
+    name = "smooth"
+    tracks_lane = is_masked = True
+    # With equal odds, a beginner would brake to a halt, and never finish a lane change.
+    first_odds = (20, 20, 20, 10, 15, 8, 4, 2, 0.2, 2, 2, 2, 0.3, 0.3, 0.3)
 
 
 @ACTION_SETS.add

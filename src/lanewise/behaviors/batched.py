@@ -42,15 +42,15 @@ def drive_batched(
             behavior.install(world.native, world.ego_id, lane_shift)
         batch.adopt(index, world.native, meter=meter)
 
-    features, *_ = batch.observe()
+    features, masks, *_ = batch.observe()
     actions = np.zeros((len(worlds), behavior.actions.native.width if is_learned else 0))
     memory = None
     while (running := batch.running()).any():
         if is_learned:
             # A memory cannot be cut down to the worlds that go on, since its layout is unknown.
             asked = running if memory is None else np.ones_like(running)
-            chosen, memory = behavior.act_on_batch(features[asked], memory)
+            chosen, memory = behavior.act_on_batch(features[asked], masks[asked], memory)
             chosen = behavior.actions.shaped(chosen, (len(chosen),)).reshape(len(chosen), -1)
             actions[running] = chosen[running[asked]]
-        features, *_ = batch.step(actions)
+        features, masks, *_ = batch.step(actions)
         yield

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lanewise.behaviors.actions import ActionsChoice
+from lanewise.behaviors.actions import ActionsChoice, ActionSet
 from lanewise.behaviors.memory import recall
 from lanewise.behaviors.periodic import PeriodicBehavior
 from lanewise.common.checks import InputError
@@ -19,6 +19,7 @@ from lanewise.world.view import View
 from lanewise.world.world import ObservedWorld
 
 Policy = Callable[[Features], ArrayLike]
+Masks = NDArray[np.bool_]  # (batch, choices)
 
 # Built-in observers see 200 m at most. The rest is for those to whom the vehicles there react.
 _NATIVE_SIGHT_RANGE = 500.0  # m
@@ -34,8 +35,12 @@ class SteppingPolicy(abc.ABC):
         `memory` is None at the start of an episode, and is never changed in place.
         """
 
-    def __call__(self, features: Features) -> ArrayLike:
-        actions, memory = self.step(features)
+    def heeds_masks(self, actions: ActionSet) -> bool:
+        """Internal: whether `step` is to be given the keyword `action_mask` for these actions."""
+        return False
+
+    def __call__(self, features: Features, **options: Any) -> ArrayLike:
+        actions, memory = self.step(features, **options)
         if memory is not None:
             raise InputError("a recurrent policy needs its memory: call step(features, memory)")
         return actions
@@ -59,6 +64,7 @@ class LearnedBehavior(PeriodicBehavior):
         super().__init__(actions, dt)
         self._policy = policy
         self._observer = make_observer(observer)
+        self._heeds_masks = isinstance(policy, SteppingPolicy) and policy.heeds_masks(self._actions)
 
     @property
     def policy(self) -> Policy:
@@ -94,9 +100,9 @@ class LearnedBehavior(PeriodicBehavior):
             if not decisions or decisions[-1].until < world.time + core.TIME_TOLERANCE:
                 due.append(world)
         if len(due) > 1:
-            actions, memory = self.act_on_batch(
-                np.stack([features_of(self._observer, each) for each in due]), None
-            )
+            features = np.stack([features_of(self._observer, each) for each in due])
+            masks = np.stack([*map(self._actions.mask, due)]) if self._heeds_masks else None
+            actions, memory = self.act_on_batch(features, masks, None)
             if memory is None:
                 for world, action in zip(due, actions, strict=True):
                     world.memory[self, world.time] = action
@@ -107,13 +113,18 @@ class LearnedBehavior(PeriodicBehavior):
     def _decide(self, world: ObservedWorld, memory: Any) -> tuple[Any, Any]:
         if (prepared := world.memory.pop((self, world.time), None)) is not None:
             return prepared, None
-        actions, memory = self.act_on_batch(features_of(self._observer, world)[None], memory)
+        features = features_of(self._observer, world)[None]
+        masks = self._actions.mask(world)[None] if self._heeds_masks else None
+        actions, memory = self.act_on_batch(features, masks, memory)
         return actions[0], memory
 
-    def act_on_batch(self, features: Features, memory: Any) -> tuple[NDArray[Any], Any]:
+    def act_on_batch(
+        self, features: Features, masks: Masks | None, memory: Any
+    ) -> tuple[NDArray[Any], Any]:
         """Internal: the policy's actions for features (batch, size), and its next memory."""
         if isinstance(self._policy, SteppingPolicy):
-            chosen, memory = self._policy.step(features, memory)
+            options = {"action_mask": masks} if self._heeds_masks else {}
+            chosen, memory = self._policy.step(features, memory, **options)
         else:
             chosen = self._policy(features)
         actions = np.asarray(chosen)

@@ -42,7 +42,7 @@ def overrule(behavior: object, world: ObservedWorld) -> None:
 def forget_decisions(world: View) -> None:
     """The vehicle has been put elsewhere, so that no behavior's target lane holds any longer."""
     for made in world.memory.values():
-        if isinstance(made, list) and made and isinstance(made[-1], Decision):
+        if isinstance(made, list) and made and isinstance(made[-1], Decision | _Wheel):
             made.clear()
 
 
@@ -62,3 +62,24 @@ def recall(behavior: object, world: ObservedWorld) -> tuple[list[Decision], Obse
     else:
         view = world.native.holding(core.Command())
     return past, world.with_native(world.snapshot, view)
+
+
+class _Wheel(NamedTuple):
+    time: float
+    curvature: float  # 1/m
+
+
+def recall_curvature(behavior: object, world: ObservedWorld) -> float:
+    """How sharply its last plan left the vehicle turning, which a snapshot does not tell."""
+    now, known = world.time, world.memory.get((behavior, _Wheel), ())
+    # If the world has moved less far than was planned, the plan's end is the best guess.
+    wheel = min(known, key=lambda each: abs(each.time - now), default=None)
+    if wheel is None or abs(wheel.time - now) > _PATIENCE:
+        wheel = _Wheel(now, world.native.curvature)
+    world.memory[behavior, _Wheel] = [wheel._replace(time=now)]
+    return float(wheel.curvature)
+
+
+def remember_curvature(behavior: object, world: View, time: float, curvature: float) -> None:
+    """At the end of the plan for which `recall_curvature` was asked."""
+    world.memory[behavior, _Wheel].append(_Wheel(time, curvature))

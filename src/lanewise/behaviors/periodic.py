@@ -7,7 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
-from lanewise.behaviors.memory import Decision, latest_command, recall
+from lanewise.behaviors.memory import (
+    Decision,
+    latest_command,
+    recall,
+    recall_curvature,
+    remember_curvature,
+)
 from lanewise.behaviors.model import BehaviorModel
 from lanewise.common.checks import Floats, duration_in_seconds
 from lanewise.common.native import core
@@ -55,6 +61,7 @@ class PeriodicBehavior(BehaviorModel, BuiltIn):
         end, horizon = now + dt, now + max(dt, PLAN_HORIZON)
         pieces: list[Floats] = []
         future = None
+        curvature = recall_curvature(self, world)
         while True:
             view = world.native
             due = decisions[-1].until if decisions else now
@@ -64,12 +71,14 @@ class PeriodicBehavior(BehaviorModel, BuiltIn):
                 decisions.append(Decision.of(view, now, self._dt, memory))
                 due = now + self._dt
             if due >= end - core.TIME_TOLERANCE:
-                rest = view.path(end - now, horizon - now)
+                rest, curvature = view.path(end - now, horizon - now, curvature)
+                remember_curvature(self, world, end, curvature)
                 return np.concatenate([*pieces, rest]) if pieces else rest
             future = future or view.predict(self._sight_range())
+            future.ego_controls = future.ego_controls[0], curvature
             future.set_command(world.ego_id, view.command)
             pieces.append(future.trace(due - now)[:-1])
-            snapshot, now = future.copy(), future.time
+            snapshot, now, curvature = future.copy(), future.time, future.ego_controls[1]
             world = world.with_native(snapshot, core.Observed(snapshot, world.ego_id))
 
     def __deepcopy__(self, memo: Any) -> Self:

@@ -13,7 +13,7 @@ BEHAVIOR_HELP = (
     f"{', '.join([*BEHAVIORS, *PRETRAINED])}, a plug-in, an agent file, or module:Class; "
     "with parameters as in 'idm(minimum_gap=3)'."
 )
-ACTIONS_HELP = "macro, continuous, primitives, or JSON."
+ACTIONS_HELP = "smooth, macro, continuous, primitives, or JSON."
 OBSERVER_HELP = "scene, frenet, nearest, graph, lidar, JSON, or module:Class."
 
 ScenarioName = Annotated[str, Argument(help=SCENARIO_HELP)]
@@ -33,3 +33,10 @@ BehaviorName = Annotated[str, Argument(help=BEHAVIOR_HELP)]
 EpisodeSeed = Annotated[int, Option(help="Of the episode.")]
 Workers = Annotated[int, Option(help="Processes to drive in; 0 for this one, as for a debugger.")]
 Timeout = Annotated[float, Option(help="Seconds that one call of Plan may take.")]
+PresetName = Annotated[
+    str | None,
+    Option(
+        help="The observer, actions and reward together: clean or classic.  [default: clean for "
+        "town and motorway, and else classic]"
+    ),
+]

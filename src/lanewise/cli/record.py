@@ -6,7 +6,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lanewise.cli import parsing
-from lanewise.cli.options import ACTIONS_HELP, BEHAVIOR_HELP, OBSERVER_HELP, SCENARIO_HELP, Fields
+from lanewise.cli.options import (
+    ACTIONS_HELP,
+    BEHAVIOR_HELP,
+    OBSERVER_HELP,
+    SCENARIO_HELP,
+    Fields,
+    PresetName,
+)
 from lanewise.cli.rates import print_rates
 from lanewise.scenarios.making import make_scenario
 from lanewise.training.record import record_demonstrations
@@ -17,10 +24,13 @@ def record(
     behavior: Annotated[str, Option(help=BEHAVIOR_HELP)],
     out: Annotated[Path, Option(help="The .safetensors file to write.")],
     episodes: Annotated[int, Option(help="In all.")] = 1000,
+    preset: PresetName = None,
     actions: Annotated[
-        str | None, Option(help=f"{ACTIONS_HELP}  [default: the behavior's own, or macro]")
+        str | None, Option(help=f"{ACTIONS_HELP}  [default: the behavior's own, or the preset's]")
     ] = None,
-    observer: Annotated[str, Option(help=OBSERVER_HELP)] = "frenet",
+    observer: Annotated[
+        str | None, Option(help=f"{OBSERVER_HELP}  [default: the preset's]")
+    ] = None,
     seed: Annotated[int, Option(help="Chooses the episodes.")] = 0,
     fields: Fields = None,
 ) -> None:
@@ -30,8 +40,9 @@ def record(
         behavior,
         out,
         episodes=episodes,
+        preset=preset,
         actions=parsing.choice(actions) if actions else None,
-        observer=parsing.observer(observer),
+        observer=parsing.observer(observer) if observer else None,
         seed=seed,
     )
     print_rates(f"In {result['episodes']:,} episodes", result)

@@ -7,9 +7,17 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from lanewise.cli import parsing
-from lanewise.cli.options import ACTIONS_HELP, BEHAVIOR_HELP, OBSERVER_HELP, SCENARIO_HELP, Fields
+from lanewise.cli.options import (
+    ACTIONS_HELP,
+    BEHAVIOR_HELP,
+    OBSERVER_HELP,
+    SCENARIO_HELP,
+    Fields,
+    PresetName,
+)
 from lanewise.cli.rates import print_rates
 from lanewise.policies.agent_file import AGENT_FILE_NAME
+from lanewise.rewards.reward import COSTS
 from lanewise.scenarios.builtin import SCENARIOS
 from lanewise.training.experiment.request import TrainingRequest, as_options
 from lanewise.training.run.folder import RunFolder
@@ -39,13 +47,23 @@ def train(
         list[str] | None,
         Option(metavar="KEY=VALUE", help="Change a setting of the algorithm, such as n_step=5."),
     ] = None,
+    preset: PresetName = None,
     actions: Annotated[
-        str | None, Option(help=f"{ACTIONS_HELP}  [default: macro; for sac, continuous]")
+        str | None, Option(help=f"{ACTIONS_HELP}  [default: the preset's; for sac, continuous]")
     ] = None,
-    observer: Annotated[str | None, Option(help=f"{OBSERVER_HELP}  [default: frenet]")] = None,
+    observer: Annotated[
+        str | None, Option(help=f"{OBSERVER_HELP}  [default: the preset's]")
+    ] = None,
     reward: Annotated[
         list[str] | None,
         Option(metavar="TERM=VALUE", help="A term's weight, or module:function for a new term."),
+    ] = None,
+    limit: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COST=BOUND",
+            help=f"For ppo, a bound on an episode's mean cost: {', '.join(COSTS)}.",
+        ),
     ] = None,
     self_play: Annotated[
         bool, Option("--self-play", help="One policy drives all the cars, and learns from each.")
@@ -86,9 +104,11 @@ def train(
         scenario=scenario or None,
         out=out,
         algo=settings or None,
+        preset=preset,
         actions=actions and parsing.choice(actions),
         observer=observer and parsing.observer(observer),
         reward=parsing.reward(reward) or None,
+        limits=parsing.assignments(limit) or None,
         self_play=self_play or None,
         init=init,
         teacher=teacher,
@@ -110,6 +130,8 @@ def train(
     print(f"Trained for {result['steps']:,} steps in {result['seconds']:.0f} s.")
     counted = "cars in unseen" if experiment.env_source.self_play else "unseen"
     print_rates(f"On {result['episodes']:,} {counted} episodes", result)
+    for name, bound in experiment.env_source.limits.items():
+        print(f"The mean cost `{name}` is {result[f'{name}_cost']:.3g}, and its limit {bound:g}.")
     print(f"Wrote {folder.agent}")
 
 

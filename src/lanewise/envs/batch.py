@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import enum
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -32,6 +33,14 @@ MOST_THREADS = 256
 TRAINING_SEEDS = range(FIRST_TRAINING_SEED, FIRST_TRAINING_SEED + 2**62)
 
 
+class Players(enum.Enum):
+    """Which cars of a world the caller drives."""
+
+    EGO = enum.auto()
+    TRAINING = enum.auto()  # as many as the scenario's `training_players`
+    ALL = enum.auto()  # self-play
+
+
 class Report(NamedTuple):
     """One entry for each row. The rows of seats without a player are zeros."""
 
@@ -39,25 +48,35 @@ class Report(NamedTuple):
     action_mask: Flags
     terms: Floats  # (reward terms, rows), weighted
     outcomes: NDArray[np.uint8]  # indices into OUTCOMES
+    costs: NDArray[np.float32]  # (COSTS, rows), or (0, rows) if the batch has none
 
 
 class Batch:
     """Worlds that take the scenarios in turn, and start their next episode when one has ended.
 
     Arrays have a row for each seat of each world: `seat * size + world`. The ego has the first
-    seat, and only self-play has more than one.
+    seat, and the others are for further players.
     """
 
-    def __init__(self, spec: EnvSpec, size: int, threads: int, self_play: bool = False) -> None:
-        self.seats = seats_of(spec) if self_play else 1
+    def __init__(
+        self,
+        spec: EnvSpec,
+        size: int,
+        threads: int,
+        players: Players = Players.EGO,
+        has_costs: bool = False,
+    ) -> None:
+        self.seats = seats_of(spec, players)
         slots = max(each.slots for each in spec.scenarios)
         features = self.seats * max(len(spec.observer.feature_names), 1)
         most = min(MOST_ENVIRONMENTS, MOST_VEHICLES // slots, MOST_FEATURES // features)
         self.size = whole_number("num_envs", size, len(spec.scenarios), most)
         self.rows = self.seats * self.size
         threads = whole_number("threads", threads, 1, MOST_THREADS)
-        self.native = core.Batch(spec.native, self.size, core.AtEnd.RESTART, self.seats, threads)
-        self._spec, self._self_play = spec, self_play
+        self.native = core.Batch(
+            spec.native, self.size, core.AtEnd.RESTART, self.seats, threads, has_costs
+        )
+        self._spec, self._players = spec, players
         self.needs_python = spec.has_python_observer or bool(spec.reward.functions)
         self._rewards: dict[Weights, core.Reward] = {}
         self._scenes = np.empty(self.size, object)  # of the running episodes
@@ -182,7 +201,9 @@ class Batch:
         return index in self._drawn and self._drawn[index][0] == seed
 
     def _native_of(self, scene: Scene) -> core.Scene:
-        return scene.native_for_self_play if self._self_play else scene.native
+        if self._players == Players.ALL:
+            return scene.native_for_self_play
+        return scene.native if self.seats == 1 else scene.native_for_training
 
     def _draw_next_scenes(self) -> None:
         if self._has_sets and self._restarts and (ended := ~self.native.running()).any():
@@ -230,8 +251,12 @@ class Batch:
         return report._replace(features=features)
 
 
-def seats_of(spec: EnvSpec) -> int:
-    """How many seats each world has in self-play."""
+def seats_of(spec: EnvSpec, players: Players) -> int:
+    """How many seats each world has."""
+    if players == Players.EGO:
+        return 1
+    if players == Players.TRAINING:
+        return max(each.training_seats for each in spec.scenarios)
     for scenario, label in zip(spec.scenarios, spec.labels(), strict=True):
         if scenario.seats == 1:
             raise InputError(

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 def make_parallel_env(
     scenario: ScenarioChoice,
     *,
-    actions: ActionsChoice = "macro",
-    observer: ObserverChoice = "frenet",
+    preset: str | None = None,
+    actions: ActionsChoice | None = None,
+    observer: ObserverChoice | None = None,
     reward: RewardChoice = None,
     render_mode: str | None = None,
     **fields: Any,
@@ -30,5 +31,5 @@ def make_parallel_env(
     import_extra("pettingzoo", "pettingzoo")
     from lanewise.envs.pettingzoo_parallel import DrivingParallelEnv
 
-    spec = EnvSpec.of(scenario, actions, observer, reward, fields, num_envs=1)
+    spec = EnvSpec.of(scenario, actions, observer, reward, fields, 1, preset)
     return DrivingParallelEnv(spec, render_mode)

@@ -11,11 +11,12 @@ from pettingzoo import ParallelEnv
 
 from lanewise.common.checks import InputError, episode_seed
 from lanewise.common.native import core
-from lanewise.envs.batch import Batch, Report
+from lanewise.envs.batch import Batch, Players, Report
 from lanewise.envs.spec import EnvSpec, check_reset_options, drawn_seeds, may_render
 from lanewise.fileio.reading import naming
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
+from lanewise.rewards.reward import COSTS
 from lanewise.scenarios.scene import Scene
 from lanewise.world.outcome import OUTCOMES, Outcome
 
@@ -31,7 +32,7 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
     """
 
     def __init__(self, spec: EnvSpec, render_mode: str | None) -> None:
-        self.env_spec, self._batch = spec, Batch(spec, size=1, threads=1, self_play=True)
+        self.env_spec, self._batch = spec, Batch(spec, 1, 1, Players.ALL, has_costs=True)
         self.metadata = spec.metadata(render_mode) | {"name": "lanewise_v0"}
         self.render_mode = render_mode
         [scenario] = spec.scenarios
@@ -92,6 +93,8 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
             terminations[agent] = outcome not in (None, Outcome.TIMEOUT)
             truncations[agent] = outcome == Outcome.TIMEOUT
             info["reward_terms"] = dict(zip(self.env_spec.reward.names, terms, strict=True))
+            costs = report.costs[:, self._seats[agent]].tolist()
+            info["costs"] = dict(zip(COSTS, costs, strict=True))
             if outcome is not None:
                 info.update(outcome=outcome, is_success=outcome == Outcome.SUCCESS)
         self.agents = [each for each in infos if not (terminations[each] or truncations[each])]

@@ -18,8 +18,9 @@ def make_sb3_env(
     num_envs: int = 1,
     *,
     threads: int = 1,
-    actions: ActionsChoice = "macro",
-    observer: ObserverChoice = "frenet",
+    preset: str | None = None,
+    actions: ActionsChoice | None = None,
+    observer: ObserverChoice | None = None,
     reward: RewardChoice = None,
     render_mode: str | None = None,
     monitor: PathLike | None = None,
@@ -36,5 +37,5 @@ def make_sb3_env(
     import_extra("stable_baselines3", "sb3")
     from lanewise.envs.sb3_vector import DrivingVecEnv
 
-    spec = EnvSpec.of(scenario, actions, observer, reward, fields, num_envs)
+    spec = EnvSpec.of(scenario, actions, observer, reward, fields, num_envs, preset)
     return DrivingVecEnv(spec, num_envs, threads, render_mode, monitor, seed)

@@ -16,21 +16,22 @@ from lanewise.envs.spec import RENDER_MODES, EnvSpec, check_reset_options, drawn
 from lanewise.observers.builtin import ObserverChoice, features_of
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
-from lanewise.rewards.reward import RewardChoice
+from lanewise.rewards.reward import COSTS, RewardChoice
 from lanewise.scenarios.making import ScenarioChoice
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.outcome import OUTCOMES, Outcome
 from lanewise.world.world import World
 
-# The features, the action mask, the reward's terms, and an index into OUTCOMES.
-StepResult = tuple[Features, NDArray[np.bool_], list[float], int]
+# The features, the action mask, the reward's terms, an index into OUTCOMES, and the costs.
+StepResult = tuple[Features, NDArray[np.bool_], list[float], int, list[float]]
 
 
 class DrivingEnv(gymnasium.Env[Features, Any]):
     """The `gymnasium.Env` that `gymnasium.make("lanewise/...")` makes.
 
-    It takes `scenario`, `actions`, `observer`, `reward` and `render_mode`, and other keywords are
-    scenario fields. It has all that Gymnasium defines for an environment, such as `action_space`.
+    It takes `scenario`, `preset`, `actions`, `observer`, `reward` and `render_mode`, and other
+    keywords are scenario fields. It has all that Gymnasium defines for an environment, such as
+    `action_space`.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 5}  # noqa: RUF012
@@ -39,13 +40,14 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         self,
         scenario: ScenarioChoice,
         *,
-        actions: ActionsChoice = "macro",
-        observer: ObserverChoice = "frenet",
+        preset: str | None = None,
+        actions: ActionsChoice | None = None,
+        observer: ObserverChoice | None = None,
         reward: RewardChoice = None,
         render_mode: str | None = None,
         **fields: Any,
     ) -> None:
-        self.env_spec = EnvSpec.of(scenario, actions, observer, reward, fields, num_envs=1)
+        self.env_spec = EnvSpec.of(scenario, actions, observer, reward, fields, 1, preset)
         self.metadata = self.env_spec.metadata(render_mode)
         self.render_mode = render_mode
         self._needs_python = self.env_spec.has_python_observer or self.env_spec.reward.functions
@@ -80,7 +82,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
             seed = int(drawn_seeds(self.np_random, 1)[0])
         self._world, self._seed = self.scenario.world(seed), seed
         self._adopt(self._batch)
-        features, action_mask, _, _ = self._batch.observe_one()
+        features, action_mask, *_ = self._batch.observe_one()
         if self.env_spec.has_python_observer:
             features = features_of(self.env_spec.observer, self._world.observe(self._world.ego_id))
         return features, _info(action_mask)
@@ -90,15 +92,16 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         world, spec = self.world, self.env_spec
         has_ended, numbers = world.native.outcome, spec.actions.numbers(action)
         if self._needs_python or world.has_planners:
-            features, action_mask, terms, code = self._step_with_python(action, numbers)
+            features, action_mask, terms, code, costs = self._step_with_python(action, numbers)
         else:
             world.log_states()
-            features, action_mask, terms, code = self._batch.step_one(numbers, ())
+            features, action_mask, terms, code, costs = self._batch.step_one(numbers, ())
         info = _info(action_mask)
         if has_ended:
             gymnasium.logger.warn("step() after the episode's end earns nothing: call reset()")
-            terms = [0.0] * len(terms)
+            terms, costs = [0.0] * len(terms), [0.0] * len(costs)
         info["reward_terms"] = dict(zip(spec.reward.names, terms, strict=True))
+        info["costs"] = dict(zip(COSTS, costs, strict=True))
         total = functools.reduce(operator.add, terms)  # rounds as the vector environment's sum does
         if (outcome := OUTCOMES[code]) is None:
             return features, total, False, False, info
@@ -110,16 +113,19 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         return render(self.world) if may_render(self.render_mode) else None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_batch"}
+        state = {key: value for key, value in vars(self).items() if key != "_batch"}
+        return state | {"_monitor": self._world and self._batch.first_monitor}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        if monitor := vars(self).pop("_monitor", None):
+            self._batch.first_monitor = monitor
         self.action_space = taking_boolean_masks(self.action_space)  # which pickling undoes
 
     @functools.cached_property
     def _batch(self) -> core.Batch:
         """A batch of the one world. A copy of the environment makes its own."""
-        batch = core.Batch(self.env_spec.native, 1, core.AtEnd.CONTINUE)
+        batch = core.Batch(self.env_spec.native, 1, core.AtEnd.CONTINUE, has_costs=True)
         self._adopt(batch)
         return batch
 
@@ -133,12 +139,12 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         before = world.true_view(world.ego_id)
         world.remove_planner(world.ego_id)
         move = functools.partial(self._batch.step_one, numbers)
-        features, action_mask, terms, code = world.step_by(spec.dt, move)
+        features, action_mask, terms, code, costs = world.step_by(spec.dt, move)
         after = world.true_view(world.ego_id)
         terms += spec.reward.users_terms(before, action, after)
         if spec.has_python_observer:
             features = features_of(spec.observer, after.as_perceived())
-        return features, action_mask, terms, code
+        return features, action_mask, terms, code, costs
 
 
 def _info(action_mask: NDArray[np.bool_]) -> dict[str, Any]:

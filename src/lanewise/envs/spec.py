@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
 from lanewise.common.checks import InputError, check_known, whole_number
 from lanewise.common.native import core
+from lanewise.envs.presets import CLASSIC, Preset, preset_for
 from lanewise.envs.spaces import taking_boolean_masks
 from lanewise.fileio.files import valid_text
 from lanewise.observers.builtin import NativeObserver, ObserverChoice, make_observer
@@ -35,33 +36,45 @@ class EnvSpec(NamedTuple):
     observer: Observer
     rewards: Sequence[Reward]  # by scenario; they differ in their default weights alone
     names: Sequence[str]  # by scenario, as it was given; two may be alike
+    preset: Preset = CLASSIC
 
     @classmethod
     def of(
         cls,
         scenario: ScenarioChoices,
-        actions: ActionsChoice,
-        observer: ObserverChoice,
+        actions: ActionsChoice | None,
+        observer: ObserverChoice | None,
         reward: RewardChoice,
         fields: Mapping[str, Any],
         num_envs: int | None = None,
+        preset: str | None = None,
     ) -> Self:
-        """A list is a mix. If it is longer than `num_envs`, it is one set of scenes."""
+        """A list is a mix. If it is longer than `num_envs`, it is one set of scenes.
+
+        What is None comes from the preset.
+        """
         choices: Sequence[Any] = scenario if isinstance(scenario, list | tuple) else [scenario]
         if num_envs is not None and len(choices) > whole_number("num_envs", num_envs, 1, 2**63):
             choices = [choices]
-        keywords = ("scenario", "actions", "observer", "reward")
+        keywords = ("scenario", "preset", "actions", "observer", "reward")
         scenarios = [make_with(each, fields, keywords) for each in choices]
         if not scenarios:
             raise InputError("the list of scenarios is empty")
         if len(steps := sorted({each.dt for each in scenarios})) > 1:
             raise InputError(f"one agent has one time step, but the scenarios have {steps}: set dt")
+        usual = preset_for(scenarios, preset)
         # One learner has one discount.
-        weights = [each.scene_for(0).weights for each in scenarios]
+        weights = [usual.weights_in(each.scene_for(0)) for each in scenarios]
         shared = {"discount": max(each.discount for each in weights)}
         rewards = [Reward(each.model_copy(update=shared), reward) for each in weights]
-        names = _names_of(choices, scenarios)
-        return cls(scenarios, make_actions(actions), make_observer(observer), rewards, names)
+        return cls(
+            scenarios,
+            make_actions(usual.actions if actions is None else actions),
+            make_observer(usual.observer if observer is None else observer),
+            rewards,
+            _names_of(choices, scenarios),
+            usual,
+        )
 
     @property
     def dt(self) -> float:
@@ -88,7 +101,7 @@ class EnvSpec(NamedTuple):
     def reward_in(self, scene: Scene) -> Reward:
         """The scenes of a set may differ in their default weights, too."""
         shared = {"discount": self.reward.weights.discount}
-        return Reward(scene.weights.model_copy(update=shared), self.reward.terms)
+        return Reward(self.preset.weights_in(scene).model_copy(update=shared), self.reward.terms)
 
     def labels(self) -> list[str]:
         """For reports: each scenario's name or file name, numbered where two would be alike."""

@@ -24,7 +24,7 @@ from lanewise.envs.spec import (
 from lanewise.observers.builtin import ObserverChoice, features_of
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
-from lanewise.rewards.reward import RewardChoice
+from lanewise.rewards.reward import COSTS, RewardChoice
 from lanewise.scenarios.scenario import Scenario
 from lanewise.world.outcome import OUTCOMES, Outcome
 
@@ -51,14 +51,17 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         *,
         threads: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        actions: ActionsChoice = "macro",
-        observer: ObserverChoice = "frenet",
+        preset: str | None = None,
+        actions: ActionsChoice | None = None,
+        observer: ObserverChoice | None = None,
         reward: RewardChoice = None,
         render_mode: str | None = None,
         **fields: Any,
     ) -> None:
-        self.env_spec = spec = EnvSpec.of(scenario, actions, observer, reward, fields, num_envs)
-        self._batch: Batch | None = Batch(spec, num_envs, threads)
+        self.env_spec = spec = EnvSpec.of(
+            scenario, actions, observer, reward, fields, num_envs, preset
+        )
+        self._batch: Batch | None = Batch(spec, num_envs, threads, has_costs=True)
         self.num_envs = self._batch.size
         if not isinstance(autoreset_mode, AutoresetMode):
             check_known("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
@@ -170,7 +173,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         fresh = batch.reset(ended, batch.next_seeds())
         report.features[ended] = fresh.features[ended]
         report.action_mask[ended] = fresh.action_mask[ended]
-        report.terms[:, ended] = report.outcomes[ended] = 0
+        report.terms[:, ended] = report.costs[:, ended] = report.outcomes[ended] = 0
         return _masked({"final_obs": final_features, "final_info": final_info}, ended)
 
     def _info(self, report: Report, observed: Flags, stepped: Flags) -> dict[str, Any]:
@@ -180,7 +183,9 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
             info |= _masked({"action_mask": report.action_mask}, observed)
         if stepped.any():
             terms = dict(zip(self.env_spec.reward.names, report.terms, strict=True))
-            info |= _masked({"reward_terms": _masked(terms, stepped)}, stepped)
+            costs = dict(zip(COSTS, report.costs.astype(np.float64), strict=True))
+            parts = {"reward_terms": _masked(terms, stepped), "costs": _masked(costs, stepped)}
+            info |= _masked(parts, stepped)
             if (ended := report.outcomes != 0).any():
                 outcomes = np.empty(self.num_envs, dtype=object)
                 outcomes[ended] = _OUTCOMES[report.outcomes[ended]]
@@ -192,10 +197,9 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
 
 def _only(report: Report, chosen: Flags) -> Report:
     """A copy that is zero for the other environments, but for the features."""
-    terms = np.where(chosen, report.terms, 0.0)
-    return Report(
-        report.features, report.action_mask & chosen[:, None], terms, report.outcomes * chosen
-    )
+    terms, costs = (np.where(chosen, each, 0) for each in (report.terms, report.costs))
+    masks = report.action_mask & chosen[:, None]
+    return Report(report.features, masks, terms, report.outcomes * chosen, costs)
 
 
 def _masked(values: dict[str, Any], mask: Flags) -> dict[str, Any]:

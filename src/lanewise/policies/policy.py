@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lanewise.behaviors.actions import ActionSet
 from lanewise.behaviors.learned import SteppingPolicy
 from lanewise.common.checks import InputError, float_array
 from lanewise.common.native import core
@@ -43,8 +44,18 @@ class NetworkPolicy(SteppingPolicy):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._architecture, self._weights, self._cvar)
 
-    def step(self, features: ArrayLike, memory: Any = None) -> tuple[NDArray[Any], Weights | None]:
+    def heeds_masks(self, actions: ActionSet) -> bool:
+        return actions.is_masked
+
+    def step(
+        self, features: ArrayLike, memory: Any = None, action_mask: ArrayLike | None = None
+    ) -> tuple[NDArray[Any], Weights | None]:
+        """With an `action_mask` (batch, choices), it chooses among the possible actions alone."""
         outputs, memory = self._outputs(self._checked(features), memory)
+        if action_mask is not None:
+            if (shape := np.shape(action_mask)) != outputs.shape:
+                raise InputError(f"action_mask must have shape {outputs.shape}, not {shape}")
+            outputs = np.where(action_mask, outputs, -np.inf)
         space = self._architecture.action_space
         return space.scaled(outputs.argmax(axis=-1) if space.choices else outputs), memory
 

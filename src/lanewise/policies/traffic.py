@@ -3,7 +3,7 @@
 import hashlib
 from typing import Any, Self
 
-from lanewise.behaviors.learned import LearnedBehavior
+from lanewise.behaviors.learned import LearnedBehavior, Masks
 from lanewise.common.checks import Floats, InputError
 from lanewise.common.native import core
 from lanewise.fileio.reading import naming
@@ -39,8 +39,10 @@ class TrafficDriver:
     def __deepcopy__(self, memo: Any) -> Self:
         return self
 
-    def _decide(self, features: Features, memories: Features) -> tuple[Floats, Features]:
+    def _decide(
+        self, features: Features, masks: Masks, memories: Features
+    ) -> tuple[Floats, Features]:
         actions, remembered = self._behavior.act_on_batch(
-            features, memories if self.memory_size else None
+            features, masks, memories if self.memory_size else None
         )
         return actions, memories if remembered is None else remembered

@@ -24,6 +24,10 @@ class Discount(Config):
 
 
 TERMS = dict(core.reward_terms())  # the built-in ones, with their default weights
+# The terms that a learner could avoid by standing still, and their numbers.
+_PENALTIES = "collision offroad red_light offence margin courtesy discomfort closeness unrest"
+PENALTY_TERMS = [list(TERMS).index(name) for name in _PENALTIES.split()]
+COSTS: tuple[str, ...] = tuple(core.COSTS)
 
 if TYPE_CHECKING:
 
@@ -38,6 +42,28 @@ else:
         __module__=__name__,
         **{name: (NonNegativeFloat, weight) for name, weight in TERMS.items()},
     )
+
+
+# The reward that follows the score, in which a unit stands for about 25 points. What the score
+# takes all points for costs more than any one episode could gain by it.
+_SCORE_TERMS = {
+    "goal": 0.5,
+    "collision": 6.0,
+    "offroad": 6.0,
+    "shaping": 0.3,
+    "pace": 0.05,
+    "lateness": 3.0,
+    "detour": 1.5,
+    "speeding": 0.1,
+    "red_light": 5.0,
+    "offence": 2.0,
+    "margin": 1.0,
+    "courtesy": 1.0,
+    "discomfort": 0.6,
+    "closeness": 0.2,
+    "unrest": 0.004,
+}
+SCORE_WEIGHTS = Weights(**dict.fromkeys(TERMS, 0.0) | _SCORE_TERMS, discount=0.99)
 
 
 class Reward:

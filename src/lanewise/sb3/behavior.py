@@ -33,7 +33,7 @@ def behavior_from_sb3(
     import_extra("stable_baselines3", "sb3")
     from stable_baselines3.common.base_class import BaseAlgorithm
 
-    from lanewise.sb3.policy import MaskedBehavior, Sb3Policy, takes_masks
+    from lanewise.sb3.policy import Sb3Policy
     from lanewise.sb3.setup import setup_of
 
     if not isinstance(model, BaseAlgorithm):
@@ -41,6 +41,5 @@ def behavior_from_sb3(
             f"model must be a Stable-Baselines3 model, such as PPO.load(path), not {model!r:.80}"
         )
     setup = setup_of(model, observer, actions, dt, normalization)
-    kind = MaskedBehavior if takes_masks(model.policy) else LearnedBehavior
     policy = Sb3Policy(model.policy, setup.normalization)
-    return kind(policy, setup.observer, setup.actions, setup.dt)
+    return LearnedBehavior(policy, setup.observer, setup.actions, setup.dt)

@@ -13,11 +13,10 @@ from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.vec_env import VecNormalize
 from torch.overrides import TorchFunctionMode
 
-from lanewise.behaviors.learned import LearnedBehavior, SteppingPolicy
+from lanewise.behaviors.actions import ActionSet
+from lanewise.behaviors.learned import Masks, SteppingPolicy
 from lanewise.common.checks import Floats
-from lanewise.observers.builtin import features_of
 from lanewise.observers.observer import Features
-from lanewise.world.world import ObservedWorld
 
 
 class Sb3Policy(SteppingPolicy):
@@ -27,24 +26,17 @@ class Sb3Policy(SteppingPolicy):
         self._policy = _snapshot(policy)
         self._normalize = None if normalization is None else _Normalizer(normalization)
 
-    def step(self, features: Features, memory: Any = None, **options: Any) -> tuple[ArrayLike, Any]:
+    def heeds_masks(self, actions: ActionSet) -> bool:
+        """MaskablePPO does, as in training."""
+        return "action_masks" in inspect.signature(self._policy.predict).parameters
+
+    def step(
+        self, features: Features, memory: Any = None, action_mask: Masks | None = None
+    ) -> tuple[ArrayLike, Any]:
+        options: dict[str, Any] = {} if action_mask is None else {"action_masks": action_mask}
         if self._normalize is not None:
             features = self._normalize(features)
         return self._policy.predict(features, memory, deterministic=True, **options)
-
-
-class MaskedBehavior(LearnedBehavior):
-    """Chooses among the actions that are possible, as MaskablePPO does in training."""
-
-    _policy: Sb3Policy
-
-    def _decide(self, world: ObservedWorld, memory: Any) -> tuple[Any, Any]:
-        features, mask = features_of(self._observer, world), self._actions.mask(world)
-        return self._policy.step(features, memory, action_masks=mask)
-
-
-def takes_masks(policy: BasePolicy) -> bool:
-    return "action_masks" in inspect.signature(policy.predict).parameters
 
 
 class _Normalizer:

@@ -56,7 +56,9 @@ BUS = VehicleClass(
     "bus", Body(*core.LARGEST_VEHICLE), 1.5, 6.0, (90 * KMH, 100 * KMH), _PROFESSIONALS
 )
 BICYCLE = VehicleClass("bicycle", Body(1.8, 0.6, 0.35, 1.1), 1.5, 5.0, (4.0, 6.5), _RIDERS)
-CLASSES = (LORRY, BUS, BICYCLE)  # in the order of the fields of `Mix`
+SMALL_CAR = VehicleClass("car", Body(4.0, 1.75, 0.7, 2.5), 3.0, 8.0, (42.0, 48.0), Drivers())
+VAN = VehicleClass("car", Body(5.4, 2.0, 1.1, 3.1), 3.0, 7.0, (42.0, 48.0), Drivers())
+CLASSES = (LORRY, BUS, BICYCLE, SMALL_CAR, VAN)  # in the order of the fields of `Mix`
 
 
 def car_with(drivers: Drivers) -> VehicleClass:
@@ -65,16 +67,18 @@ def car_with(drivers: Drivers) -> VehicleClass:
 
 
 class Mix(Config):
-    """The shares of the generated vehicles that are not cars."""
+    """The shares of the generated vehicles that are not the default car."""
 
     lorries: Share = 0.0
     buses: Share = 0.0
     cyclists: Share = 0.0
+    small_cars: Share = 0.0
+    vans: Share = 0.0
 
     @property
     def shares(self) -> list[float]:
-        """For each of `CLASSES`. It is empty if there are only cars."""
-        shares = [self.lorries, self.buses, self.cyclists]
+        """For each of `CLASSES`. It is empty if there are only default cars."""
+        shares = [self.lorries, self.buses, self.cyclists, self.small_cars, self.vans]
         return shares if any(shares) else []
 
     @property

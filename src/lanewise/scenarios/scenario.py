@@ -28,6 +28,8 @@ SHORTEST_SUBSTEP = 0.001  # s; below it, float32 would lose a slow vehicle's mot
 LONGEST_SUBSTEP = 0.25  # s; beyond it, lane tracking swings and cars could pass through each other
 FORMAT: Final = 1  # of scenario files
 FIRST_TRAINING_SEED = 2**63
+# Those for which each kind of scene has its own default. Files hold them only if they were given.
+OPTIONAL_FIELDS = ("late_players", "plan_tracking", "training_players")
 
 
 class Scenario(BuildingConfig):
@@ -45,6 +47,9 @@ class Scenario(BuildingConfig):
         pinned: if it is set, as `falsify` does, every seed gives this one episode.
         late_players: whether cars that appear during an episode become players in self-play. By
             default they do on maps and recordings, and do not in the built-in scenarios.
+        training_players: how many cars of a world `train` drives and learns from at once, outside
+            self-play. Evaluation drives the ego alone. By default it is 12 in `motorway` and
+            `town`, whose worlds take long to step, and otherwise 1.
         plan_tracking: whether a controller follows each plan within the vehicle's limits. If not,
             the vehicle is moved along the plan as it is. By default, only `motorway` and `town`
             have it.
@@ -60,6 +65,7 @@ class Scenario(BuildingConfig):
     pinned: Pinned | None = None
     late_players: bool | None = None
     plan_tracking: bool | None = None
+    training_players: int | None = Field(None, ge=1, le=256)
 
     @property
     @abc.abstractmethod
@@ -83,6 +89,16 @@ class Scenario(BuildingConfig):
 
     @property
     @abc.abstractmethod
+    def training_seats(self) -> int:
+        """Internal: the most players that it has at once in training, outside self-play."""
+
+    @property
+    @abc.abstractmethod
+    def defaults_to_clean(self) -> bool:
+        """Internal: whether its environments have the preset `clean`, unless another is named."""
+
+    @property
+    @abc.abstractmethod
     def label(self) -> str:
         """Internal: how reports name it: by its file if it has one, and else by its kind."""
 
@@ -102,7 +118,7 @@ class Scenario(BuildingConfig):
     def to_dict(self) -> dict[str, Any]:
         """Plain data from which `make_scenario` makes an equal scenario."""
         fields = super().to_dict()
-        for key in ("late_players", "plan_tracking"):
+        for key in OPTIONAL_FIELDS:
             if fields[key] is None:
                 del fields[key]
         return fields

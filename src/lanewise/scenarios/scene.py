@@ -37,6 +37,7 @@ class Scene(Scenario):
 
     _USUALLY_HAS_LATE_PLAYERS: ClassVar[bool] = True
     _USUALLY_TRACKS_PLANS: ClassVar[bool] = False
+    _USUAL_TRAINING_PLAYERS: ClassVar[int] = 1
 
     @property
     def map(self) -> Map:
@@ -54,6 +55,14 @@ class Scene(Scenario):
     @property
     def seats(self) -> int:
         return self.layout.traffic.seats()
+
+    @property
+    def training_seats(self) -> int:
+        return min(self.training_players or self._USUAL_TRAINING_PLAYERS, self.seats)
+
+    @property
+    def defaults_to_clean(self) -> bool:
+        return False
 
     @property
     def label(self) -> str:
@@ -93,7 +102,14 @@ class Scene(Scenario):
     @functools.cached_property
     def native_for_self_play(self) -> core.Scene:
         """Internal: the core's scene, with goals for the other players."""
-        return self.native.for_self_play(self.has_late_players, *self._player_goals())
+        return self.native.for_self_play(self.has_late_players, *self._player_goals(), None)
+
+    @functools.cached_property
+    def native_for_training(self) -> core.Scene:
+        """Internal: the core's scene, in which cars take turns as its `training_players`."""
+        if self.training_seats == 1:
+            return self.native
+        return self.native.for_self_play(True, *self._player_goals(), self.training_seats)
 
     @property
     def has_late_players(self) -> bool:

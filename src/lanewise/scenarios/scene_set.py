@@ -16,7 +16,7 @@ from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import collecting_omissions
 from lanewise.maps.map import Map
 from lanewise.scenarios.files import SET, with_paths
-from lanewise.scenarios.scenario import FIRST_TRAINING_SEED, FORMAT, Scenario
+from lanewise.scenarios.scenario import FIRST_TRAINING_SEED, FORMAT, OPTIONAL_FIELDS, Scenario
 from lanewise.scenarios.scene import Scene
 from lanewise.scenarios.scene_memory import LoadedScenes
 from lanewise.scenarios.scene_sources import (
@@ -66,7 +66,7 @@ class SceneSet(Scenario):
             **{key: max(getattr(each, key) for each in summaries) for key in _LARGEST_OF_SCENES},
             **{
                 key: changes[key]
-                for key in ("learned_traffic", "pinned", "late_players", "plan_tracking")
+                for key in ("learned_traffic", "pinned", *OPTIONAL_FIELDS)
                 if key in changes
             },
             "scenes": members,
@@ -100,6 +100,15 @@ class SceneSet(Scenario):
     @property
     def seats(self) -> int:
         return self._totals.seats
+
+    @property
+    def training_seats(self) -> int:
+        return self.scene_for(0).training_seats  # which also caps the others'
+
+    @property
+    def defaults_to_clean(self) -> bool:
+        scenes = map(self.scene_for, range(self._totals.scenes))
+        return all(each.defaults_to_clean for each in scenes)
 
     @property
     def label(self) -> str:

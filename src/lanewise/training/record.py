@@ -32,8 +32,9 @@ def record_demonstrations(
     out: PathLike,
     *,
     episodes: int = 1000,
+    preset: str | None = None,
     actions: ActionsChoice | None = None,
-    observer: ObserverChoice = "frenet",
+    observer: ObserverChoice | None = None,
     seed: int = 0,
     progress: bool = True,
 ) -> dict[str, Any]:
@@ -49,10 +50,11 @@ def record_demonstrations(
             `BehaviorModel`.
         out: The .safetensors file to write. It must not exist yet.
         episodes: How many episodes to record in all, up to 100,000.
+        preset: "clean" or "classic", as for `train`.
         actions: The action set, as `make_actions` takes it. The default is the behavior's own if
-            it has one, and else "macro".
+            it has one, and else the preset's.
         observer: What the student will see, as `make_observer` takes it, or an `Observer` of your
-            own.
+            own. The default is the preset's.
         seed: Chooses the episodes.
         progress: Whether to draw a progress bar on standard error.
 
@@ -67,7 +69,7 @@ def record_demonstrations(
     episodes = whole_number("episodes", episodes, 1, MOST_EPISODES)
     random = np.random.default_rng(whole_number("seed", seed, 0, 2**63 - 1))
     teacher, path = load_teacher(behavior), Path(out)
-    spec = EnvSpec.of(scenario, actions or actions_of(teacher), observer, None, {})
+    spec = EnvSpec.of(scenario, actions or actions_of(teacher), observer, None, {}, preset=preset)
     _check_free(path)
     worlds = Worlds(spec, min(episodes, WORLDS), threads=1)
     worlds.teacher = Teacher(teacher, worlds)

@@ -33,9 +33,11 @@ def train(
     config: PathLike | None = None,
     resume: bool = False,
     algo: str | Mapping[str, Any] | None = None,
+    preset: str | None = None,
     actions: ActionsChoice | None = None,
     observer: ObserverChoice | None = None,
     reward: RewardChoice = None,
+    limits: Mapping[str, float] | None = None,
     self_play: bool | None = None,
     init: PathLike | None = None,
     teacher: Any = None,
@@ -68,13 +70,19 @@ def train(
         resume: Go on with the run in `out` from its last checkpoint, or start it if there is none.
         algo: "ppo" (the default), "sac", "dqn", "qrdqn", "iqn", "fqf", "bc" or "dagger"; or a
             mapping of `name` and the settings to change.
-        actions: The action set, as `make_actions` takes it. The default is "macro", or
+        preset: "clean" for the observer "scene", the actions "smooth" and the reward that follows
+            the score; or "classic" for "frenet", "macro" and the scenario's own reward. The default
+            is "clean" for `town` and `motorway` and for an `init` with smooth actions, and
+            otherwise "classic".
+        actions: The action set, as `make_actions` takes it. The default is the preset's, or
             "continuous" for "sac", or else that of the `init`, `demonstrations` or `teacher`.
         observer: What the agent sees, as `make_observer` takes it, or an `Observer` of your own.
-            The default is "frenet", or else that of the `init` or `demonstrations`.
+            The default is the preset's, or else that of the `init` or `demonstrations`.
         reward: A mapping from the names of reward terms to new weights, or to functions
             `(before, action, after)` for terms of your own; or one such function for the whole
             reward. For a Gymnasium environment, it is a mapping of `discount` and `scale`.
+        limits: For "ppo", bounds on the mean of an episode's costs, such as {"collision": 0.001}.
+            The costs are "collision", "rules", "discomfort" and "headway".
         self_play: Let the one policy drive all the cars, and learn from each of them. Steps,
             returns, rates and the reported `episodes` then count cars.
         init: An agent file, a run's folder or a pretrained agent whose weights to start from.
@@ -111,9 +119,11 @@ def train(
         scenario=scenario,
         out=out,
         algo=algo,
+        preset=preset,
         actions=actions,
         observer=observer,
         reward=reward,
+        limits=limits,
         self_play=self_play,
         init=init,
         teacher=teacher,

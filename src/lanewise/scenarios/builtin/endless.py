@@ -21,6 +21,7 @@ class EndlessScenario(Scene):
 
     most_road_users: ClassVar[int]  # in any of its worlds; a multiple of 16
     _USUALLY_TRACKS_PLANS = True
+    _USUAL_TRAINING_PLAYERS = 12
 
     density: Density = "medium"
     network: int | None = Field(None, ge=0, lt=2**64)  # the episode's seed by default
@@ -30,6 +31,10 @@ class EndlessScenario(Scene):
     @property
     def is_one_scene(self) -> bool:
         return self.network is not None
+
+    @property
+    def defaults_to_clean(self) -> bool:
+        return True
 
     @property
     def goal(self) -> Goal | None:

@@ -20,7 +20,8 @@ from lanewise.training.run.checkpoints import restore, state_of
 
 Address = tuple[str, int]
 
-SHARED = ("network", "optimiser")  # the parts of a trainer that are equal in all workers
+# The parts of a trainer that are equal in all workers.
+SHARED = ("network", "optimiser", "multipliers")
 
 
 class LostWorkerError(Exception):
@@ -46,7 +47,7 @@ class Iteration(NamedTuple):
 
     losses: dict[str, float]
     steps: int
-    episodes: tuple[Floats, Floats]  # as `EpisodeLog.take_sums` gives them
+    episodes: tuple[Floats, Floats, Floats]  # as `EpisodeLog.take_sums` gives them
     shared: dict[str, Tensors]  # the states of SHARED, from the first worker alone
 
 
@@ -85,7 +86,8 @@ class Worker:
         trainer, before = self.trainer, self.trainer.steps
         results = trainer.iterate(progress, seed_iteration(seed, self._rank))
         losses = {name: each.item() for name, each in results.items()}
-        shared = {name: state_of(getattr(trainer, name)) for name in SHARED if self._rank == 0}
+        names = [name for name in SHARED if name in trainer.saved and self._rank == 0]
+        shared = {name: state_of(getattr(trainer, name)) for name in names}
         return Iteration(losses, trainer.steps - before, trainer.episodes.take_sums(), shared)
 
     def own_state(self) -> Tensors:

@@ -25,6 +25,11 @@ class Step(NamedTuple):
     ended: Flags  # terminated or truncated
     following: Features  # where `ended`, the episode's last
     outcomes: NDArray[np.uint8]  # indices into OUTCOMES; 0 in an environment that has none
+    # Of `features` and of `following`. They have no columns unless the actions are masked.
+    masks: Flags
+    following_masks: Flags
+    costs: NDArray[np.float32]  # (COSTS, environments), or no rows unless the run has limits
+    penalties: NDArray[Any]  # the part of `rewards` that comes from PENALTY_TERMS
 
 
 class Seeds(NamedTuple):
@@ -38,9 +43,9 @@ class Seeds(NamedTuple):
 class Environments(abc.ABC):
     """Arrays have a row for each environment, which is a seat of a world.
 
-    Only in self-play has a world more than one seat. Its episode then lasts until none of its rows
-    is playing. Until then, a resting row may start again with a new player, though never in the
-    step in which its last player ended.
+    The episode of a world with several seats lasts until none of its rows is playing. Until then,
+    a resting row may start again with a new player, though never in the step in which its last
+    player ended.
     """
 
     seeds: Seeds
@@ -50,8 +55,14 @@ class Environments(abc.ABC):
     ) -> None:
         self.count, self.action_space = count, action_space
         self.seats = 1  # environments in a world: `seat * worlds + world` is the index of each
+        self.evaluation_seats = 1  # the same in those of `for_evaluation`
+        self.has_costs = False
+        self.first_odds: Sequence[float] = ()  # of the choices, for a new policy
         self.labels = labels  # of the scenarios, which the environments take in turn
         self.features: Features = np.zeros((count, feature_count), np.float32)  # to act on next
+        self.masks: Flags = np.zeros(
+            (count, 0), bool
+        )  # of the possible actions, if they are heeded
         self.starting: Flags = np.ones(count, bool)
         self.resting: Flags = np.zeros(count, bool)  # has no player, so its action is ignored
         # Asked after every step and reset, since it may remember what it has seen.
@@ -66,10 +77,13 @@ class Environments(abc.ABC):
         """A sample to normalise by."""
         return self.features
 
+    def masks_of(self, rows: Any) -> Flags | None:
+        """As a policy takes them."""
+        return self.masks[rows] if self.masks.size else None
+
+    @abc.abstractmethod
     def reset(self, first_seed: int) -> None:
         """World `i` starts the episode with seed `first_seed + i`."""
-        everywhere = np.ones(self.count, bool)
-        self._arrive(self._reset(first_seed), everywhere, ~everywhere)
 
     def reset_for_training(self, random: np.random.Generator) -> None:
         seeds = self.seeds.training
@@ -92,9 +106,6 @@ class Environments(abc.ABC):
     @abc.abstractmethod
     def load_state_dict(self, state: Tensors) -> None:
         """Take up the saved episodes if that can be done, and else keep the running ones."""
-
-    @abc.abstractmethod
-    def _reset(self, first_seed: int) -> Features: ...
 
     def _arrive(self, features: Features, starting: Flags, resting: Flags) -> None:
         self.features, self.starting, self.resting = features, starting, resting

@@ -19,7 +19,7 @@ def evaluation_envs(envs: Environments, episodes: int) -> Environments:
 
     Every world is stepped in every round, so a last round that is mostly empty would waste time.
     """
-    rows_per_episode = max(len(envs.labels), 1) * envs.seats
+    rows_per_episode = max(len(envs.labels), 1) * envs.evaluation_seats
     rounds = math.ceil(episodes / max(MOST_ROWS // rows_per_episode, 1))
     return envs.for_evaluation(math.ceil(episodes / rounds))
 
@@ -32,7 +32,10 @@ def evaluate(
     They do not depend on the number of environments. Taking episodes as they finish instead would
     favour the short ones. In self-play, the figures count each player of each episode.
     """
-    log, total = EpisodeLog(envs.count, envs.labels), episodes * max(len(envs.labels), 1)
+    log, total = (
+        EpisodeLog(envs.count, envs.labels, envs.has_costs),
+        episodes * max(len(envs.labels), 1),
+    )
     envs.stop_at_ends(True)
     for done in range(0, total, envs.worlds):
         envs.reset(first_seed + done)
@@ -54,7 +57,9 @@ def _drive_first_episodes(
     memories = None  # (rows, size) after the first step, if the policy is recurrent
     for _ in range(LONGEST_EPISODE):
         memory = None if memories is None else memories[playing]
-        actions[playing], memory = policy.step(envs.features[playing], memory)
+        actions[playing], memory = policy.step(
+            envs.features[playing], memory, envs.masks_of(playing)
+        )
         step = envs.step(actions)
         log.record(step, counted=playing)
         if memory is not None:

@@ -8,7 +8,6 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from lanewise.common.checks import InputError
-from lanewise.observers.observer import Features
 from lanewise.policies.architecture import ActionSpace
 from lanewise.policies.tensor_file import Tensors
 from lanewise.training.experience.environments import Environments, Seeds, Step
@@ -38,6 +37,11 @@ class GymnasiumEnvironments(Environments):
         self._envs = envs
         self._mode = AutoresetMode(envs.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
 
+    def reset(self, first_seed: int) -> None:
+        features = _finite("an observation", self._envs.reset(seed=first_seed)[0], np.float32)
+        everywhere = np.ones(self.count, bool)
+        self._arrive(features, starting=everywhere, resting=~everywhere)
+
     def step(self, actions: NDArray[Any]) -> Step:
         observations, rewards, terminated, truncated, info = self._envs.step(
             actions.astype(self._envs.single_action_space.dtype)
@@ -62,6 +66,10 @@ class GymnasiumEnvironments(Environments):
             ended,
             following,
             np.zeros(self.count, np.uint8),
+            self.masks,
+            self.masks,
+            np.zeros((0, self.count), np.float32),
+            np.zeros(self.count),
         )
         if self._mode == AutoresetMode.NEXT_STEP:
             self._arrive(upcoming, starting=self.resting, resting=ended)
@@ -77,9 +85,6 @@ class GymnasiumEnvironments(Environments):
 
     def load_state_dict(self, state: Tensors) -> None:
         """Gymnasium has no way to save an episode."""
-
-    def _reset(self, first_seed: int) -> Features:
-        return _finite("an observation", self._envs.reset(seed=first_seed)[0], np.float32)
 
 
 def fitting_reward_scale(envs: VectorEnv, discount: float) -> float:

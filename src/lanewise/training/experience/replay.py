@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lanewise.common.checks import Floats, InputError
+from lanewise.envs.batch import Flags
 from lanewise.training.experience.environments import Environments, Step
 from lanewise.training.experience.sum_tree import Rows, SumTree
 
@@ -21,6 +22,7 @@ class Transitions(NamedTuple):
     returns: Any  # the discounted rewards of up to n steps
     discounts: Any  # 0 after a termination
     following: Any
+    following_masks: Any
 
 
 class Replay:
@@ -41,6 +43,9 @@ class Replay:
             raise InputError(f"capacity must be at least {least:,} for this num_envs and n_step")
         self._capacity, self._discount = capacity, discount
         self.features = np.zeros((capacity, envs.features.shape[1]), np.float32)
+        self.masks = np.ones((capacity, envs.masks.shape[1]), bool)
+        if self.masks.size:
+            self.saved = (*self.saved, "masks")
         self.actions = envs.action_space.zeros(capacity)
         self.returns = np.zeros(capacity, np.float32)
         self.discounts = np.zeros(capacity, np.float32)
@@ -51,13 +56,17 @@ class Replay:
         self.growing = np.full((n_step, envs.count), _NONE)
 
     def add(self, actions: NDArray[Any], step: Step) -> None:
-        self.latest[step.starting] = self._store(step.features[step.starting])
+        self.latest[step.starting] = self._store(
+            step.features[step.starting], step.masks[step.starting]
+        )
         self.growing[1:] = np.where(step.starting | ~step.acted, _NONE, self.growing[:-1])
         self.growing[0] = np.where(step.acted, self.latest, _NONE)
 
         new = self.latest[step.acted]
         self.actions[new], self.returns[new], self.discounts[new] = actions[step.acted], 0, 1
-        self.latest[step.acted] = self._store(step.following[step.acted])
+        self.latest[step.acted] = self._store(
+            step.following[step.acted], step.following_masks[step.acted]
+        )
         self._admit(new)
 
         ages, envs = (self.growing != _NONE).nonzero()
@@ -80,12 +89,13 @@ class Replay:
             self.returns.take(rows),
             self.discounts.take(rows),
             self.features.take(self.successors[rows], axis=0),
+            self.masks.take(self.successors[rows], axis=0),
         )
 
-    def _store(self, features: NDArray[np.float32]) -> Rows:
+    def _store(self, features: NDArray[np.float32], masks: Flags) -> Rows:
         rows = np.arange(self.written, self.written + len(features)) % self._capacity
         self.written += len(features)
-        self.features[rows], self.successors[rows] = features, _NONE
+        self.features[rows], self.masks[rows], self.successors[rows] = features, masks, _NONE
         return rows
 
     def _admit(self, rows: Rows) -> None:
@@ -119,8 +129,8 @@ class PrioritizedReplay(Replay):
         self.highest = max(self.highest, float(priorities.max()))
         self.tree.set(rows, priorities)
 
-    def _store(self, features: NDArray[np.float32]) -> Rows:
-        rows = super()._store(features)
+    def _store(self, features: NDArray[np.float32], masks: Flags) -> Rows:
+        rows = super()._store(features, masks)
         self.tree.set(rows, 0.0)
         return rows
 

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lanewise.common.native import core
-from lanewise.envs.batch import TRAINING_SEEDS, Batch, Flags, seats_of
+from lanewise.envs.batch import TRAINING_SEEDS, Batch, Flags, Players, seats_of
 from lanewise.envs.spec import EnvSpec
 from lanewise.observers.observer import Features
 from lanewise.policies.architecture import ActionSpace
 from lanewise.policies.tensor_file import Tensors
+from lanewise.rewards.reward import PENALTY_TERMS
 from lanewise.training.experience.environments import Environments, Seeds, Step
 from lanewise.world.outcome import OUTCOMES, Outcome
 
@@ -38,46 +39,78 @@ class Worlds(Environments):
 
     seeds = Seeds(TRAINING_SEEDS, 2**61, 2**62)  # all above any seed that is typed
 
-    def __init__(self, spec: EnvSpec, count: int, threads: int, self_play: bool = False) -> None:
+    def __init__(
+        self,
+        spec: EnvSpec,
+        count: int,
+        threads: int,
+        players: Players = Players.EGO,
+        has_costs: bool = False,
+    ) -> None:
         """`count` is rounded up to whole worlds, of which the scenarios have equal parts."""
-        scenarios, seats = len(spec.scenarios), seats_of(spec) if self_play else 1
+        scenarios, seats = len(spec.scenarios), seats_of(spec, players)
         size = math.ceil(count / (scenarios * seats)) * scenarios
-        self.batch = Batch(spec, size, threads, self_play)
+        self.batch = Batch(spec, size, threads, players, has_costs)
         space = ActionSpace.of(spec.actions.space)
         super().__init__(self.batch.rows, len(spec.observer.feature_names), space, spec.labels())
         self.spec, self.seats = spec, self.batch.seats
-        self._threads, self._self_play = threads, self_play
+        self.masks = np.ones((self.count, space.choices * spec.actions.is_masked), bool)
+        self.has_costs, self.first_odds, self._threads = has_costs, spec.actions.first_odds, threads
+        self._evaluated = Players.ALL if players == Players.ALL else Players.EGO
+        self.evaluation_seats = seats_of(spec, self._evaluated)
         self._ages = np.zeros(size, np.int64)  # steps since each world's episode began
         self._actions: collections.deque[NDArray[Any]] = collections.deque()  # since the oldest did
 
     def typical_features(self) -> Features:
-        if not self._self_play:
+        if self.seats == 1:
             return self.features
         is_taken = self.batch.player_ids() >= 0  # an empty seat's features are zeros
         return self.features[is_taken] if is_taken.any() else self.features
 
     def reset(self, first_seed: int) -> None:
-        self._take_seats(self._reset(first_seed), np.ones(self.count, bool))
+        self._ages = np.zeros(self.worlds, np.int64)
+        seeds = np.arange(self.worlds, dtype=np.uint64) + np.uint64(first_seed)
+        features, masks, *_ = self.batch.reset(np.ones(self.worlds, bool), seeds)
+        self._take_seats(features, masks, may_start=np.ones(self.count, bool))
 
     def step(self, actions: NDArray[Any]) -> Step:
-        features, _, terms, outcomes = self.batch.step(actions)
-        before, acted = (self.features, self.starting), ~self.resting
+        features, masks, terms, outcomes, costs = self.batch.step(actions)
+        before, acted, masks_before = (self.features, self.starting), ~self.resting, self.masks
         self._remember(actions[None], acted[None])
-        self._take_seats(features, may_start=self.resting)
-        return Step(*before, acted, terms.sum(axis=0), *_ends(outcomes), features, outcomes)
+        self._take_seats(features, masks, may_start=self.resting)
+        results = terms.sum(axis=0), *_ends(outcomes), features, outcomes
+        return Step(
+            *before,
+            acted,
+            *results,
+            masks_before,
+            self.masks,
+            costs,
+            terms[PENALTY_TERMS].sum(axis=0),
+        )
 
     def roll_out(self, rollout: core.Rollout, seed: int) -> Experience:
         """Let the core's network drive. Most arrays are the rollout's own, which it will reuse."""
-        rollout.begin(self.features, seed)
+        rollout.begin(self.features, self.masks, seed)
         self.batch.roll_out(rollout)
-        features, acted, drawn, logs, values, rewards, outcomes = rollout.experience()
+        features, masks, acted, drawn, logs, values, rewards, penalties, outcomes, costs = (
+            rollout.experience()
+        )
         acted, outcomes = acted[:-1], outcomes[:-1]
         drawn = drawn[:-1, :, 0].astype(np.int64) if self.action_space.choices else drawn[:-1]
         starting = np.concatenate([self.starting[None], acted[1:] & ~acted[:-1]])
         self._remember(self.action_space.scaled(drawn), acted)
-        self._take_seats(features[-1], may_start=~acted[-1])
+        self._take_seats(features[-1], masks[-1], may_start=~acted[-1])
+        results = rewards[:-1], *_ends(outcomes), features[1:], outcomes
         steps = Step(
-            features[:-1], starting, acted, rewards[:-1], *_ends(outcomes), features[1:], outcomes
+            features[:-1],
+            starting,
+            acted,
+            *results,
+            masks[:-1],
+            masks[1:],
+            costs[:-1],
+            penalties[:-1],
         )
         return Experience(steps, drawn, logs[:-1], values)
 
@@ -85,8 +118,8 @@ class Worlds(Environments):
         self.batch.stop_at_ends(stops)
 
     def for_evaluation(self, episodes: int) -> "Worlds":
-        count = episodes * len(self.labels) * self.seats
-        return Worlds(self.spec, count, self._threads, self._self_play)
+        count = episodes * len(self.labels) * self.evaluation_seats
+        return Worlds(self.spec, count, self._threads, self._evaluated, self.has_costs)
 
     def state_dict(self) -> Tensors:
         choices = self.action_space.choices  # self-play's long episodes make many actions
@@ -103,11 +136,12 @@ class Worlds(Environments):
             # Each episode starts just in time. Until then, its world drives on to no purpose.
             due = state["ages"] == len(history) - index
             report = self.batch.step(history[index - 1]) if index else None
-            features = self.batch.reset(due, state["seeds"]).features
+            features, masks, *_ = self.batch.reset(due, state["seeds"])
             restarted = np.tile(due, self.seats)
             if report:
                 features = np.where(restarted[:, None], features, report.features)
-            self._take_seats(features, may_start=restarted | self.resting)
+                masks = np.where(restarted[:, None], masks, report.action_mask)
+            self._take_seats(features, masks, may_start=restarted | self.resting)
         self._ages, self._actions = state["ages"], collections.deque(history)
         if not np.array_equal(self.features, state["features"]):
             warnings.warn(
@@ -115,11 +149,6 @@ class Worlds(Environments):
                 "end exactly as an uninterrupted one",
                 stacklevel=1,
             )
-
-    def _reset(self, first_seed: int) -> Features:
-        self._ages = np.zeros(self.worlds, np.int64)
-        seeds = np.arange(self.worlds, dtype=np.uint64) + np.uint64(first_seed)
-        return self.batch.reset(np.ones(self.worlds, bool), seeds).features
 
     def _remember(self, actions: NDArray[Any], acted: Flags) -> None:
         """Note some steps (steps, rows), and forget those before the oldest running episode."""
@@ -129,9 +158,11 @@ class Worlds(Environments):
         for _ in range(len(self._actions) - self._ages.max()):
             self._actions.popleft()
 
-    def _take_seats(self, features: Features, may_start: Flags) -> None:
+    def _take_seats(self, features: Features, masks: Flags, may_start: Flags) -> None:
         """A seat rests from its player's outcome until it is given another car."""
         playing = self.batch.playing()
+        if self.masks.size:  # an empty seat still has to be given some action
+            self.masks = masks | ~masks.any(axis=1, keepdims=True)
         self._arrive(features, starting=may_start & playing, resting=~playing)
 
 

@@ -12,7 +12,8 @@ from pydantic import PositiveFloat
 from lanewise.behaviors.actions import ActionsChoice
 from lanewise.common.checks import InputError, finite_array
 from lanewise.common.config import python_marker
-from lanewise.envs.batch import seats_of
+from lanewise.envs.batch import Players, seats_of
+from lanewise.envs.presets import CLEAN, preset_for
 from lanewise.envs.spec import EnvSpec, ScenarioChoices
 from lanewise.fileio.reading import naming
 from lanewise.policies.interface import Interface
@@ -28,17 +29,25 @@ from lanewise.training.experience.worlds import Worlds
 from lanewise.training.experiment.episode_length import longest_episode
 from lanewise.training.experiment.ppo_defaults import usual_ppo_settings
 from lanewise.training.experiment.request import TrainingRequest
+from lanewise.training.trainers.constraints import checked_limits
+
+USUAL_SPREAD = 1.5  # of a good driver's returns under the preset `clean`
 
 
 class EnvSource(abc.ABC):
     """Opens a run's environments, and says what follows from them for its other settings."""
 
     self_play = False
+    limits: Mapping[str, float] = {}
     usual_evaluation_episodes: int
     discount: float
     reward_scale = 1.0
     interface: Interface | None = None
     rewards: list[dict[str, Any]]  # each scenario's weights, for the record
+
+    def replaces(self, evaluation: Mapping[str, Any], best_return: float) -> bool:
+        """Whether a policy with these figures is to be kept instead of an earlier one."""
+        return bool(evaluation["mean_return"] >= best_return)
 
     @abc.abstractmethod
     def algo_options(self, algo: dict[str, Any]) -> dict[str, Any]:
@@ -64,25 +73,33 @@ class ScenarioSource(EnvSource):
         scenario: ScenarioChoices,
         request: TrainingRequest,
         interfaces: Mapping[str, Interface],
-        usual_actions: ActionsChoice,
+        usual_actions: ActionsChoice | None,
     ) -> None:
         """`interfaces` are those of the files that the run builds on, which it has to share."""
-        observer, actions = request.observer, request.actions
+        preset, observer, actions = request.preset, request.observer, request.actions
         for path, interface in interfaces.items():
             with naming(path):
                 observer = interface.make_observer(observer, any_graph=True)
             actions = actions or interface.actions
+            if preset is None and interface.actions.get("name") == CLEAN.actions:
+                preset = CLEAN.name
         self.env_spec = spec = EnvSpec.of(
             scenario,
             usual_actions if actions is None else actions,
-            "frenet" if observer is None else observer,
+            observer,
             request.reward,
             {},
+            preset=preset,
         )
         self.self_play = bool(request.self_play)
-        if self.self_play:
-            with naming("self_play"):
-                seats_of(spec)
+        self.limits = {} if request.limits is None else checked_limits(request.limits)
+        # Limits are on the ego's episodes, and a teacher advises the ego alone.
+        needs_ego = self.limits or request.teacher is not None or request.demonstrations
+        self._players = (
+            Players.ALL if self.self_play else Players.EGO if needs_ego else Players.TRAINING
+        )
+        with naming("self_play"):
+            self._seats = seats_of(spec, self._players)
         self.interface = Interface.of(spec.observer, spec.actions, spec.dt)
         for path, interface in interfaces.items():
             for field in ("actions", "dt"):
@@ -102,22 +119,37 @@ class ScenarioSource(EnvSource):
         seconds = max(longest_episode(each, first_seed, self.self_play) for each in spec.scenarios)
         return max(math.ceil(seconds / spec.dt), 1)
 
+    def replaces(self, evaluation: Mapping[str, Any], best_return: float) -> bool:
+        if self.limits:  # the highest return would be that of a policy that breaks them
+            return True
+        # A few rare mishaps decide a mean return here, so the later policy gets the benefit of the
+        # doubt: two standard errors.
+        doubt = 2 * USUAL_SPREAD / math.sqrt(evaluation["episodes"])
+        return super().replaces(evaluation, best_return - doubt * (self.env_spec.preset == CLEAN))
+
     def algo_options(self, algo: dict[str, Any]) -> dict[str, Any]:
         observer = self.interface.observer.get("name")
         options = {"encoder": "graph" if observer == "graph" else "mlp"} | algo
         if options["name"] != "ppo" or options["encoder"] != "mlp" or options.get("recurrent"):
             return options
-        seats = seats_of(self.env_spec) if self.self_play else 1
-        return usual_ppo_settings(algo.keys(), observer, seats, self.is_native) | options
+        preset = self.env_spec.preset
+        usual = usual_ppo_settings(algo.keys(), preset, observer, self._seats, self.is_native)
+        return usual | options
 
     def open(self, count: int, threads: int, teacher: Any) -> Worlds:
-        worlds = Worlds(self.env_spec, count, threads, self.self_play)
+        worlds = Worlds(self.env_spec, count, threads, self._players, bool(self.limits))
         if teacher is not None:
             worlds.teacher = Teacher(teacher, worlds)
         return worlds
 
     def to_dict(self) -> dict[str, Any]:
-        reward = self.env_spec.reward
+        reward, preset = self.env_spec.reward, self.env_spec.preset
+        names_preset = CLEAN in (preset, preset_for(self.env_spec.scenarios, None))
+        optional = {
+            "preset": names_preset and preset.name,
+            "limits": self.limits,
+            "self_play": self.self_play,
+        }
         return {
             "scenario": [each.to_dict() for each in self.env_spec.scenarios],
             "actions": self.interface.actions,
@@ -125,7 +157,7 @@ class ScenarioSource(EnvSource):
             "reward": {
                 name: value for name, value in reward.describe().items() if name in reward.terms
             },
-        } | ({"self_play": True} if self.self_play else {})
+        } | {key: value for key, value in optional.items() if value}
 
 
 class GymnasiumReward(Discount):
@@ -139,8 +171,10 @@ class GymnasiumSource(EnvSource):
 
     def __init__(self, envs: VectorEnv, request: TrainingRequest) -> None:
         self._envs = envs
-        for key, value in (("actions", request.actions), ("observer", request.observer)):
-            if value is not None:
+        if request.limits:
+            raise InputError("limits are for scenarios, not for another vector environment")
+        for key in ("preset", "actions", "observer"):
+            if key in request.given():
                 raise InputError(f"{key} is for scenarios: a vector environment has its own")
         reward: Any = {} if request.reward is None else request.reward
         if not isinstance(reward, Mapping):

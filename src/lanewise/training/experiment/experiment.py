@@ -83,6 +83,8 @@ class Experiment:
         algo_name = make_named("algorithm", ALGORITHMS, algo, {}).name
         _check_self_play(request.self_play, algo_name, is_gymnasium)
         _check_imitation(algo_name, request)
+        if request.limits and algo_name != "ppo":
+            raise InputError(f"limits are for ppo, not for {algo_name}")
 
         init = teacher = demonstrations = None
         init_name = teacher_name = demonstrations_name = None

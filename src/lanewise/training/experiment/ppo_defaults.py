@@ -3,13 +3,15 @@
 from collections.abc import Set
 from typing import Any
 
+from lanewise.envs.presets import Preset
+
 # One thread steps a whole world, and in self-play the worlds differ much in their work.
 SELF_PLAY_WORLDS = 32
 FEWEST_SEATS, MOST_SEATS = 512, 8192
 
 
 def usual_ppo_settings(
-    given: Set[str], observer: str | None, seats: int, is_native: bool
+    given: Set[str], preset: Preset, observer: str | None, seats: int, is_native: bool
 ) -> dict[str, Any]:
     """For worlds of `seats`, beside the `given` settings. `is_native` means without Python code."""
     usual: dict[str, Any] = {}

@@ -26,9 +26,11 @@ class TrainingRequest:
 
     scenario: ScenarioChoices | VectorEnv | None = None
     out: PathLike | None = None
+    preset: str | None = None
     actions: ActionsChoice | None = None
     observer: ObserverChoice | None = None
     reward: RewardChoice = None
+    limits: Mapping[str, float] | None = None
     self_play: bool | None = None
     algo: str | Mapping[str, Any] | None = None
     init: PathLike | None = None
@@ -57,7 +59,7 @@ class TrainingRequest:
         return {} if self.algo is None else as_options(self.algo)
 
     def overridden_by(self, changes: Self) -> Self:
-        """Algorithm settings and reward terms are changed one by one, and all else as a whole."""
+        """Algorithm settings, reward terms and limits change one by one, and all else whole."""
         merged = dataclasses.replace(self, **changes.given())
         if changes.steps is not None or changes.seconds is not None:
             merged = dataclasses.replace(merged, steps=changes.steps, seconds=changes.seconds)
@@ -69,6 +71,8 @@ class TrainingRequest:
                 merged = dataclasses.replace(merged, algo=old | new)
         if isinstance(self.reward, Mapping) and isinstance(changes.reward, Mapping):
             merged = dataclasses.replace(merged, reward={**self.reward, **changes.reward})
+        if isinstance(self.limits, Mapping) and isinstance(changes.limits, Mapping):
+            merged = dataclasses.replace(merged, limits={**self.limits, **changes.limits})
         return merged
 
     def with_scenario_fields(self, fields: Mapping[str, Any]) -> Self:
@@ -86,7 +90,12 @@ class TrainingRequest:
         envs: Any = self.scenario
         if not isinstance(spec := getattr(envs, "env_spec", None), EnvSpec):
             return self
-        own = type(self)(actions=spec.actions, observer=spec.observer, reward=spec.reward.terms)
+        own = type(self)(
+            preset=spec.preset.name,
+            actions=spec.actions,
+            observer=spec.observer,
+            reward=spec.reward.terms,
+        )
         algo = {"num_envs": envs.num_envs} | self.algo_options
         return own.overridden_by(dataclasses.replace(self, scenario=spec.scenarios, algo=algo))
 

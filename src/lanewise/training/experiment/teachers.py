@@ -32,9 +32,9 @@ def load_teacher(choice: Any, is_policy: bool = False) -> Any:
     return choice
 
 
-def actions_of(teacher: Any) -> ActionsChoice:
-    """Those that suit its students."""
-    return teacher.actions if isinstance(teacher, PeriodicBehavior) else "macro"
+def actions_of(teacher: Any) -> ActionsChoice | None:
+    """Those that its students should share, if it has any."""
+    return teacher.actions if isinstance(teacher, PeriodicBehavior) else None
 
 
 def describe_teacher(choice: Any, teacher: Any) -> Any:

@@ -1,6 +1,7 @@
 """PPO's network."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -39,6 +40,10 @@ class ActorCritic(Network):
         if not self.discrete:
             start = torch.full((architecture.action_space.size,), math.log(initial_deviation))
             self.log_deviation = nn.Parameter(start)
+
+    def start_with(self, odds: Sequence[float]) -> None:
+        """Let the new policy take its choices with about these odds."""
+        self.layers[-1].bias = nn.Parameter(torch.tensor(odds).log())
 
     def activations(self, features: Tensor, starting: Tensor, memory: Tensor) -> Activations:
         """The results have one row for each step of each environment."""

@@ -14,6 +14,14 @@ from lanewise.policies.architecture import FEATURE_CLIP
 SMALLEST_SCALE = 0.05
 
 
+IMPOSSIBLE = -1e9  # as a logit or a return; finite, so that times no probability it is 0
+
+
+def masked(scores: Tensor, masks: Tensor) -> Tensor:
+    """The actions' logits or returns, of which the impossible ones are never the best."""
+    return scores.masked_fill(~masks, IMPOSSIBLE) if masks.shape[-1] else scores
+
+
 class Normaliser(nn.Module):
     """Centres and scales the first `size` features by their running statistics."""
 

@@ -61,7 +61,9 @@ def build_trainer(experiment: Experiment) -> Trainer[Any]:
     examples = _examples(experiment, envs)
     envs.reset_for_training(seed_iteration(run.seed, 0, run.device))
     discount, scale = env_source.discount, env_source.reward_scale
-    context = TrainerContext(envs, architecture, discount, scale, device, examples, run.threads)
+    context = TrainerContext(
+        envs, architecture, discount, scale, device, examples, run.threads, env_source.limits
+    )
     trainer = TRAINERS[algo.name](context, algo)
     if init := experiment.init:
         with naming(experiment.input_names.init):

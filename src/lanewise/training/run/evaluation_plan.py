@@ -89,8 +89,10 @@ def _episodes_in_steps(
 
     A step of training is a step of evaluation and some learning, so it never costs less.
     """
-    is_shared = envs.seats > 1 and source.is_native
-    cost = len(envs.labels) * (max(envs.seats * SEAT_STEP_COST, 1) if is_shared else envs.seats)
+    seats = envs.evaluation_seats
+    is_shared = seats > 1 and source.is_native
+    # A world costs about as much to step for the ego alone as for all its players in training.
+    cost = len(envs.labels) * (max(seats * SEAT_STEP_COST, 1) if is_shared else envs.seats)
     share_of_one = steps / length / (BATCH_STEP_COST + cost)
     return share_of_one if share_of_one < 1 else (steps / length - BATCH_STEP_COST) / cost
 
@@ -123,7 +125,7 @@ def _time_episode(envs: Environments, policy: NetworkPolicy, length: int, second
     while steps == 0 or (steps < length and time.perf_counter() - stepping < seconds):
         actions = envs.action_space.scaled(envs.action_space.zeros(envs.count))
         if (playing := np.flatnonzero(~envs.resting)).size:
-            actions[playing] = policy.step(envs.features[playing])[0]
+            actions[playing] = policy.step(envs.features[playing], None, envs.masks_of(playing))[0]
         envs.step(actions)
         steps += 1
     return stepping - started + (time.perf_counter() - stepping) * length / steps

@@ -161,7 +161,7 @@ class TrainingRun:
         return {name: each.item() for name, each in self.trainer.iterate(done, random).items()}
 
     def _evaluate_and_keep_best(self) -> None:
-        """Evaluate the policy, and save it if it is the best: by return, so the reward decides."""
+        """Evaluate the policy, and save it if it is to replace the one that was saved."""
         network = self.trainer.network
         weights = network.export()
         policy = NetworkPolicy(network.architecture, weights)
@@ -169,7 +169,7 @@ class TrainingRun:
         self._status = f", return {result['mean_return']:.3g}"
         if "success_rate" in result:
             self._status = f", {result['success_rate']:.1%} success"
-        if result["mean_return"] >= self._best:
+        if self._experiment.env_source.replaces(result, self._best):
             self._best = result["mean_return"]
             AgentFile(self._description(result), weights).write(self._folder.agent)
         self._report("evaluation", result)

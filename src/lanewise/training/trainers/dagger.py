@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from lanewise.common.checks import InputError
+from lanewise.training.networks.layers import masked
 from lanewise.training.trainers.bc import Imitation
 from lanewise.training.trainers.settings import DaggerSettings
 from lanewise.training.trainers.trainer import TrainerContext
@@ -30,7 +31,7 @@ class Dagger(Imitation[DaggerSettings]):
         for _ in range(settings.rollout_steps):
             self._keep(envs.features[~envs.resting], envs.advice[~envs.resting])
             with torch.no_grad():
-                outputs = self.outputs(envs.features).cpu().numpy()
+                outputs = masked(self.outputs(envs.features), self.tensor(envs.masks)).cpu().numpy()
             actions = outputs.argmax(-1) if envs.action_space.choices else outputs
             led = random.random(envs.count) * settings.teacher_until > progress
             actions[led] = envs.advice[led]

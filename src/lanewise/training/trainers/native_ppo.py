@@ -1,12 +1,14 @@
 """PPO whose rollouts and updates run in the core, on all threads."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from lanewise.common.native import core
+from lanewise.rewards.reward import PENALTY_TERMS
 from lanewise.training.experience.environments import Step
 from lanewise.training.experience.worlds import Worlds
 from lanewise.training.networks.optimiser import DECAYS
@@ -40,7 +42,10 @@ class NativePpo(Ppo):
         self._update = core.PpoUpdate(self._twin, context.threads)
         self._rollout = None
         if isinstance(self.envs, Worlds) and not self.envs.batch.needs_python:
-            self._rollout = core.Rollout(self.envs.batch.native, self._twin, settings.rollout_steps)
+            batch, is_masked = self.envs.batch.native, self.envs.spec.actions.is_masked
+            self._rollout = core.Rollout(
+                batch, self._twin, settings.rollout_steps, is_masked, PENALTY_TERMS
+            )
         self.gradient = torch.zeros_like(self.optimiser.vector)  # of the last minibatch
 
     def drive(self, random: np.random.Generator) -> tuple[Step, Decisions]:
@@ -60,9 +65,9 @@ class NativePpo(Ppo):
         self, rollout: Rollout, memory: Tensor, minibatches: Iterator[Indices], progress: float
     ) -> Tensor:
         settings, optimiser = self.settings, self.optimiser
-        features, _, _, actions, logs, advantages, returns, weights = map(Tensor.numpy, rollout)
-        samples = features, actions.astype(np.float32), logs, advantages, returns, weights
-        terms = settings.clip_range, settings.value_weight, self.entropy_weight(progress)
+        features, _, _, actions, *others = map(Tensor.numpy, rollout)
+        samples: tuple[Any, ...] = (features, actions.astype(np.float32), *others)
+        terms = settings.clip_range, settings.value_weight, *self.exploration_weights(progress)
         state = optimiser.vector.numpy(), optimiser.mean.numpy(), optimiser.mean_square.numpy()
         self._load_twin()
         for chosen in minibatches:

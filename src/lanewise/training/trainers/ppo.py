@@ -9,13 +9,19 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from lanewise.common.native import core
 from lanewise.training.experience.environments import Step
 from lanewise.training.networks.actor_critic import Activations, ActorCritic
+from lanewise.training.networks.layers import IMPOSSIBLE, masked
+from lanewise.training.trainers.constraints import Multipliers
 from lanewise.training.trainers.sampling import draw_counts, sampling_weights
 from lanewise.training.trainers.settings import PpoSettings
 from lanewise.training.trainers.trainer import Trainer, TrainerContext
 
 LOSSES = ("policy_loss", "value_loss", "entropy", "clipped_share")
+# The share of its penalties that a beginner pays. At their full size, it would learn never to try
+# what it cannot yet do, such as changing lanes.
+FIRST_STRICTNESS = float(__import__("os").environ.get("FS", 0.1))
 
 Indices = NDArray[np.int64]
 
@@ -40,6 +46,7 @@ class Rollout(NamedTuple):
     advantages: Tensor
     returns: Tensor
     weights: Tensor  # of the steps in the loss, which make up for how often they are drawn
+    masks: Tensor
 
 
 def advantages_of(
@@ -66,34 +73,47 @@ def advantages_of(
 class Ppo(Trainer[PpoSettings]):
     """For discrete and continuous actions. In a team, each member brings a part of a minibatch."""
 
-    saved = (*Trainer.saved, "memory")
+    saved: tuple[str, ...] = (*Trainer.saved, "memory")
     network: ActorCritic
 
     def __init__(self, context: TrainerContext, settings: PpoSettings) -> None:
         super().__init__(context, settings)
         architecture = context.architecture
         self.network = ActorCritic(architecture, settings.initial_deviation, settings.shared_trunk)
+        if odds := self.envs.first_odds:
+            self.network.start_with(odds)
         self.network.to(self.device)
         self._update_normaliser()
         self.optimiser = self.optimiser_of(self.network.parameters())
         size = architecture.memory_size or 0
         self._draws_steps = settings.sample_share < 1 and not settings.recurrent
         self.memory = torch.zeros(self.envs.count, size, device=self.device)
+        self.multipliers = Multipliers(context.limits) if context.limits else None
+        if self.multipliers:
+            self.saved = (*self.saved, "multipliers")
 
     def iterate(self, progress: float, random: np.random.Generator) -> dict[str, Tensor]:
         first_memory = self.memory
-        rollout = self.collect(random)
+        rollout = self.collect(random, progress)
         losses = self.learn(rollout, first_memory, self.minibatches(rollout, random), progress)
         # A sample is enough. It waits until now, so that the update sees what the actor saw.
         self._update_normaliser()
-        return dict(zip(LOSSES, losses, strict=True))
+        weights = self.multipliers.weights if self.multipliers else {}
+        figures = {f"{name}_weight": torch.tensor(each) for name, each in weights.items()}
+        return dict(zip(LOSSES, losses, strict=True)) | figures
 
     @torch.no_grad()
-    def collect(self, random: np.random.Generator) -> Rollout:
+    def collect(self, random: np.random.Generator, progress: float = 0.0) -> Rollout:
         steps, decisions = self.drive(random)
-        acted = self.tensor(steps.acted)
+        acted, rewards = self.tensor(steps.acted), steps.rewards
+        if progress < self.settings.lenient_until:
+            strictness = FIRST_STRICTNESS ** (1 - progress / self.settings.lenient_until)
+            rewards = rewards - (1 - strictness) * steps.penalties
+        if self.multipliers:
+            self.multipliers.adapt(steps, progress, self.team)
+            rewards = rewards - self.multipliers.penalties(steps)
         advantages = advantages_of(
-            self.tensor(steps.rewards),
+            self.tensor(rewards),
             decisions.values,
             decisions.final_values,
             self.tensor(steps.ended),
@@ -111,6 +131,7 @@ class Ppo(Trainer[PpoSettings]):
             normalised,
             advantages + decisions.values[:-1],
             sampling_weights(normalised, acted) if self._draws_steps else acted.float(),
+            self.tensor(steps.masks),
         )
 
     def drive(self, random: np.random.Generator) -> tuple[Step, Decisions]:
@@ -124,8 +145,8 @@ class Ppo(Trainer[PpoSettings]):
             if index == length:
                 break
             self.memory = activations.memory
-            outputs.append(activations.outputs)
-            actions.append(network.sample(activations.outputs))
+            outputs.append(masked(activations.outputs, self.tensor(envs.masks)))
+            actions.append(network.sample(outputs[-1]))
             steps.append(step := self.act(actions[-1].cpu().numpy()))
             if (cut := (step.ended & ~step.terminated).nonzero()[0]).size:
                 last = self._activations(
@@ -179,19 +200,31 @@ class Ppo(Trainer[PpoSettings]):
         network, settings = self.network, self.settings
         activations = network.activations(batch.features, batch.starting, memory)
         rows = Rollout(*(column.flatten(0, 1) for column in batch))
-        logs, entropies = network.assess(activations.outputs, rows.actions)
+        outputs = masked(activations.outputs, rows.masks)
+        logs, entropies = network.assess(outputs, rows.actions)
         ratios = (logs - rows.log_probabilities).exp()
         clipped = ratios.clamp(1 - settings.clip_range, 1 + settings.clip_range)
         policy_losses = -torch.min(ratios * rows.advantages, clipped * rows.advantages)
         value_losses = (network.value(activations) - rows.returns) ** 2
         parts = torch.stack([policy_losses, value_losses, entropies, ratios != clipped])
+        shares = rows.weights / rows.acted.sum().clamp(min=1)
         losses = (parts * rows.weights).sum(-1) / rows.acted.sum().clamp(min=1)
         policy_loss, value_loss, entropy, _ = losses
-        bonus = self.entropy_weight(progress) * entropy
-        return policy_loss + settings.value_weight * value_loss - bonus, losses
+        entropy_weight, revival_weight = self.exploration_weights(progress)
+        loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
+        if revival_weight:  # the entropy has no hold on a choice that has all but died out
+            possible = outputs > IMPOSSIBLE
+            surprises = -(outputs.log_softmax(-1) * possible).sum(-1) / possible.sum(-1)
+            loss = loss + revival_weight * (surprises * shares).sum()
+        if rows.masks.shape[-1]:  # so that the agent hardly ever needs the mask
+            stray = activations.outputs.logsumexp(-1) - outputs.logsumexp(-1)
+            loss = loss + core.STRAY_WEIGHT * (stray * shares).sum()
+        return loss, losses
 
-    def entropy_weight(self, progress: float) -> float:
-        return self.settings.entropy_weight * (1 - progress) * self.network.discrete
+    def exploration_weights(self, progress: float) -> tuple[float, float]:
+        """Those of the entropy and of the revival."""
+        left = (1 - progress) * self.network.discrete
+        return self.settings.entropy_weight * left, self.settings.revival_weight * left
 
     def _activations(
         self, features: np.ndarray, starting: np.ndarray, memory: Tensor

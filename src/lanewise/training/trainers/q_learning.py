@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from lanewise.policies.architecture import Architecture
 from lanewise.training.experience.replay import PrioritizedReplay, Replay, Transitions
 from lanewise.training.experience.sum_tree import Rows
-from lanewise.training.networks.layers import Mlp
+from lanewise.training.networks.layers import Mlp, masked
 from lanewise.training.networks.network import Network
 from lanewise.training.trainers.exploration import epsilons
 from lanewise.training.trainers.off_policy import OffPolicy
@@ -30,11 +30,11 @@ class Returns(NamedTuple):
     masses: Tensor  # (batch or 1, atoms): its probability
     embedding: Tensor  # (batch, size), from which they were computed
 
-    def best_actions(self) -> Tensor:
+    def best_actions(self, masks: Tensor) -> Tensor:
         if self.atoms.shape[1] == 1:
-            return self.atoms[:, 0].max(-1).indices
+            return masked(self.atoms[:, 0], masks).max(-1).indices
         means = (self.masses[..., None] * self.atoms).sum(1)
-        return means.max(-1).indices
+        return masked(means, masks).max(-1).indices
 
     def of(self, actions: Tensor) -> Tensor:
         """(batch, atoms)"""
@@ -106,7 +106,10 @@ class QLearning(OffPolicy[OwnSettings]):
     def explore(self, features: Tensor, progress: float, random: np.random.Generator) -> np.ndarray:
         count, choices = self.envs.count, self.envs.action_space.choices
         at_random = random.random(count) < epsilons(self.settings.exploration, count, progress)
-        best = self.network(features).best_actions().cpu().numpy()
+        masks = self.envs.masks
+        best = self.network(features).best_actions(self.tensor(masks)).cpu().numpy()
+        if masks.size:
+            return np.where(at_random, (random.random(masks.shape) + masks).argmax(axis=1), best)
         return np.where(at_random, random.integers(choices, size=count), best)
 
     @torch.no_grad()
@@ -115,7 +118,7 @@ class QLearning(OffPolicy[OwnSettings]):
         following = self.target(batch.following)
         # Double Q-learning (van Hasselt et al., 2016): one network chooses, the other judges.
         chooser = self.network(batch.following) if self.settings.double else following
-        atoms = following.of(chooser.best_actions())
+        atoms = following.of(chooser.best_actions(batch.following_masks))
         return batch.returns[:, None] + batch.discounts[:, None] * atoms, following.masses
 
     def update(self, rows: Rows, progress: float) -> dict[str, Tensor]:

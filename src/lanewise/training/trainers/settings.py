@@ -91,6 +91,8 @@ class PpoSettings(AlgorithmSettings):
     gae_lambda: Share = 0.9
     clip_range: PositiveFloat = 0.2
     entropy_weight: NonNegativeFloat = 0.02  # falls with the learning rate; discrete actions only
+    revival_weight: NonNegativeFloat = 0.0  # the same, for a loss that keeps every choice alive
+    lenient_until: Share = 0.0  # of the run, over which the penalties grow to their full size
     value_weight: PositiveFloat = 1.0
     initial_deviation: PositiveFloat = 0.4  # of continuous actions
     sample_share: Rate = 1.0  # of the steps, which an epoch draws by the size of their advantages

@@ -32,6 +32,7 @@ class TrainerContext(NamedTuple):
     device: torch.device
     examples: tuple[Features, NDArray[Any]] | None = None  # features and actions to imitate
     threads: int = 1
+    limits: Mapping[str, float] = {}  # on the mean costs of an episode
 
 
 class Trainer(abc.ABC, Generic[OwnSettings]):
@@ -47,7 +48,7 @@ class Trainer(abc.ABC, Generic[OwnSettings]):
         self.envs, self.discount, self.device = context.envs, context.discount, context.device
         self.settings, self._reward_scale = settings, context.reward_scale
         self.team = Team()
-        self.episodes = EpisodeLog(self.envs.count, self.envs.labels)
+        self.episodes = EpisodeLog(self.envs.count, self.envs.labels, self.envs.has_costs)
         self.steps = 0
 
     @abc.abstractmethod

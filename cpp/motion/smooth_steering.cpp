@@ -1,0 +1,59 @@
+#include "motion/smooth_steering.hpp"
+
+#include "motion/lane_tracker.hpp"
+#include "motion/smooth_path.hpp"
+#include "world/corridor.hpp"
+
+namespace lanewise {
+
+namespace {
+
+// A lane change then takes about 4 s, and at walking pace less than two car lengths.
+constexpr Steering kStyle{0.8f, 2.0f, 1.9f};
+
+// What a move across the lane may add to the bend's own turning.
+constexpr float kLateralAcceleration = 2.2f, kYawRate = 0.55f;  // m/s^2, rad/s
+// How fast the wheel is turned: always, and for such a move.
+constexpr float kYawAcceleration = 1.5f, kLateralJerk = 6;  // rad/s^2, m/s^3
+
+bool nears_tight_bend(const World& world, int slot) {
+  constexpr float kSpacing = 4, kLeastLead = 8, kLeadTime = 0.5f;  // m, m, s
+  Place place = world.users.place(slot);
+  for (float left = kLeastLead + kLeadTime * world.users.speed[slot]; left > 0; left -= kSpacing) {
+    place = place_along(world, slot, place, kSpacing);
+    if (world.map->station(place).flags & kTight) return true;
+  }
+  return world.users.station_flags[slot] & kTight;
+}
+
+float curvature_to_target(const RoadUsers& users, int slot, float speed) {
+  const float most = min(kLateralAcceleration / square(speed), kYawRate / speed);
+  const float miss = users.offset[slot] - users.target_offset[slot];
+  const float correction = track_lane(miss, users.sin_error[slot], 0, speed, kStyle);
+  return users.lane_curvature[slot] + clamp(correction, -most, most);
+}
+
+}  // namespace
+
+float steer_smoothly(const World& world, int slot, float guided) {
+  constexpr float kForesight = 12, kForesightTime = 1;  // m, and s more
+  const RoadUsers& users = world.users;
+  // A vehicle that has not steered yet is taken to have followed its lane.
+  const float before =
+      users.curvature[slot] == 0 ? users.lane_curvature[slot] : users.curvature[slot];
+  if (users.speed[slot] == 0) return before;
+
+  const float speed = max(users.speed[slot], 0.1f);
+  float wanted = guided, yaw_acceleration = kYawAcceleration;
+  if (takes_smooth_path(world, slot) && nears_tight_bend(world, slot)) {
+    wanted = smooth_path(world, slot, kForesight + kForesightTime * speed).front().curvature;
+  } else if (guided == kInfinity) {
+    wanted = curvature_to_target(users, slot, speed);
+    if (!(users.station_flags[slot] & kTight)) {
+      yaw_acceleration = min(kYawAcceleration, kLateralJerk / speed);
+    }
+  }
+  return turn_wheel(world, slot, before, wanted, yaw_acceleration);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,12 @@
+// How a vehicle steers under Control::kSmooth. It looks at the road alone, and at nobody on it.
+#pragma once
+
+#include "world/world.hpp"
+
+namespace lanewise {
+
+// The curvature (1/m) for the next sub-step, which goes on from the present one without a jolt.
+// `guided` is that of the guide point in a tight bend, and infinite elsewhere.
+float steer_smoothly(const World& world, int slot, float guided);
+
+}  // namespace lanewise

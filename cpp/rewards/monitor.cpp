@@ -1,0 +1,157 @@
+#include "rewards/monitor.hpp"
+
+#include <algorithm>
+
+#include "math/bounded_list.hpp"
+#include "measuring/encounters.hpp"
+#include "measuring/progress.hpp"
+
+namespace lanewise {
+
+namespace {
+
+// The score's tolerances.
+constexpr float kMostTailgating = 1, kMostStraddling = 8;  // s
+constexpr float kMostForcedBraking = 4;                    // m/s^2
+
+// 0 up to `onset` and 1 at 1, so that a learner feels a bound before it breaks it. Beyond that it
+// grows slowly, so that a lesser breach is still the better one.
+float severity(float share_of_bound, float onset) {
+  constexpr float kFurtherGrowth = 0.25f;
+  return clamp((share_of_bound - onset) / (1 - onset), 0.0f, 1.0f) +
+         kFurtherGrowth * clamp(share_of_bound - 1, 0.0f, 1.0f);
+}
+
+// 0 while half the speed limit would do to arrive in time, and 1 once the full limit would not.
+// An episode that fails ends on 1, and one that succeeds on 0. So the price of a timeout is paid
+// before it, which keeps a learner stable that goes on from the value of the last observation.
+float lateness_of(const World& world, int slot) {
+  const auto& [goal, deadline, outcome, is_through_traffic] = world.users.mission[slot];
+  if (outcome == Outcome::kSuccess) return 0;
+  if (outcome != Outcome::kRunning) return goal || outcome != Outcome::kTimeout;
+  if (!goal || goal->sections().empty()) return 0;
+  const float distance = distance_to_goal(world, slot);
+  if (distance == kInfinity) return 1;
+  const float needed_speed = distance / max(static_cast<float>(deadline - world.time), 0.01f);
+  return square(clamp(2 * needed_speed / world.users.speed_limit[slot] - 1, 0.0f, 1.0f));
+}
+
+// The seconds by which a step falls behind one at the speed limit. A wait at red is free, but only
+// at the line or in its queue, or a learner would stop wherever it first sees the light.
+float time_lost(const Sample& sample, float gap) {
+  constexpr float kWaiting = 0.5f, kClosedUp = 6;  // m/s, m
+  if (sample.speed < kWaiting) {
+    const float to_red = distance_to_red(sample.world, sample.ego);
+    if (to_red < kInfinity && min(to_red, gap) < kClosedUp) return 0;
+  }
+  const float limit = sample.world.users.speed_limit[sample.ego];
+  return sample.elapsed * (1 - clamp(sample.lane_velocity().x / limit, 0.0f, 1.0f));
+}
+
+// From 0 with ample room to 1 in contact: to the leader, and to cyclists and people as it passes.
+float closeness_of(const Sample& sample, float gap) {
+  constexpr float kRoomAtRest = 2, kHeadway = 1;  // m, s
+  constexpr float kBerth = 1.5f, kPassing = 5;    // m, from so many m/s on
+  const RoadUsers& users = sample.world.users;
+  float closeness = 1 - gap / (kRoomAtRest + kHeadway * sample.speed);
+  const float berth = kBerth * min(sample.speed / kPassing, 1.0f);
+  for (int other : sample.nearby) {
+    if (users.kind[other] != Kind::kBicycle && users.kind[other] != Kind::kPedestrian) continue;
+    const float apart = distance_between(users.box(sample.ego), users.box(other));
+    if (apart < berth) closeness = max(closeness, 1 - apart / berth);
+  }
+  return square(clamp(closeness, 0.0f, 1.0f));
+}
+
+}  // namespace
+
+float Monitor::Spell::charge(float severity, float elapsed) {
+  constexpr float kMemory = 10;  // s
+  paid_ *= kMemory / (kMemory + elapsed);
+  const float due = max(severity - paid_, 0.0f);
+  paid_ += due;
+  return due;
+}
+
+Monitor::Monitor(const World& start, int slot)
+    : slot_(slot),
+      time_(start.time),
+      distance_(distance_to_goal(start, slot)),
+      lateness_(lateness_of(start, slot)),
+      strain_(start.users, slot),
+      signals_(start, slot),
+      lanes_(start, slot),
+      margin_(start, slot),
+      courtesy_(start, slot) {}
+
+void Monitor::measure(const World& world, bool wants_faults) {
+  constexpr int kMostNearby = 128;
+  const RoadUsers& users = world.users;
+  const float speed = users.speed[slot_];
+  const auto elapsed = static_cast<float>(world.time - std::exchange(time_, world.time));
+  BoundedList<int, kMostNearby> nearby;
+  if (wants_faults)
+    for_each_nearby(users, slot_, speed, [&](int other) { nearby.push_back(other); });
+  const Sample sample{world, slot_, elapsed, {speed, 0}, speed, nearby};
+
+  signals_.measure(sample);
+  lanes_.measure(sample);
+  margin_.measure(sample, lanes_.is_changing_lanes(world.time));
+  if (wants_faults) courtesy_.measure(sample);
+  const float strain = strain_.measure(users, slot_, elapsed);
+  const Counts added = count_anew();
+
+  const Outcome outcome = users.mission[slot_].outcome;
+  costs_ = {static_cast<float>(outcome == Outcome::kCollision || outcome == Outcome::kOffroad),
+            static_cast<float>(added.red_lights + added.offences), strain > 1 ? elapsed : 0,
+            added.tailgating};
+  if (wants_faults) find_faults(sample, added, strain);
+}
+
+// Returns what has been added. A count may fall again once the branch that was taken is known.
+Monitor::Counts Monitor::count_anew() {
+  const auto grow = [](auto& known, auto now) {
+    const auto added = max(now, known) - known;
+    known += added;
+    return added;
+  };
+  return {grow(counts_.red_lights, signals_.red_lights()),
+          grow(counts_.offences, signals_.missed_stops() + lanes_.solid_lines()),
+          grow(counts_.discourtesies, courtesy_.people_cut_off() + lanes_.weaves()),
+          grow(counts_.tailgating, margin_.tailgating())};
+}
+
+void Monitor::find_faults(const Sample& sample, const Counts& added, float strain) {
+  constexpr float kLeastDetour = 30, kWholeDetour = 100;  // m
+  // What unrest is made of, as m/s^2 of change: a metre sideways, and a second a metre off centre.
+  constexpr float kPerMetre = 4, kPerSecondAside = 2;
+  const World& world = sample.world;
+  const RoadUsers& users = world.users;
+  const float elapsed = sample.elapsed;
+
+  const float distance = distance_to_goal(world, slot_), lateness = lateness_of(world, slot_);
+  const float further = distance - std::exchange(distance_, distance);
+  const bool is_detour = further > kLeastDetour && further < kInfinity;
+
+  tailgating_ = added.tailgating > 0 ? tailgating_ + added.tailgating : 0;
+  const float of_margin = max(static_cast<float>(margin_.has_close_call(world.time)),
+                              severity(tailgating_ / kMostTailgating, 0));
+  const float of_courtesy = std::max({static_cast<float>(added.discourtesies > 0),
+                                      severity(courtesy_.braking() / kMostForcedBraking, 0.8f),
+                                      severity(lanes_.straddling() / kMostStraddling, 0.7f)});
+  const float sideways = kPerMetre * std::abs(sample.lane_velocity().y) +
+                         kPerSecondAside * std::abs(users.offset[slot_]);
+  faults_ = {.pace = time_lost(sample, margin_.gap()),
+             .lateness = lateness - std::exchange(lateness_, lateness),
+             .detour = is_detour ? min(further / kWholeDetour, 1.0f) : 0,
+             .speeding = elapsed * max(sample.speed - users.speed_limit[slot_], 0.0f),
+             .red_light = static_cast<float>(added.red_lights),
+             .offence = static_cast<float>(added.offences),
+             .margin = margin_spell_.charge(of_margin, elapsed),
+             .courtesy = courtesy_spell_.charge(of_courtesy, elapsed),
+             .discomfort = discomfort_spell_.charge(severity(strain, 0.93f), elapsed),
+             .closeness = elapsed * closeness_of(sample, margin_.gap()),
+             .unrest = strain_.change() + elapsed * sideways};
+}
+
+}  // namespace lanewise

@@ -1,0 +1,69 @@
+"""Bounds on the mean costs of an episode, kept by Lagrange multipliers (Ray et al., 2019)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import PositiveFloat, create_model
+
+from lanewise.common.checks import Floats, InputError
+from lanewise.common.config import Config
+from lanewise.fileio.reading import naming
+from lanewise.rewards.reward import COSTS
+from lanewise.training.experience.environments import Step
+from lanewise.training.networks.team import Team
+
+# A weight is what one unit of its cost takes from the reward. It changes by factors, since the
+# right one may be of any size. These are their natural logarithms.
+FIRST_WEIGHT, LEAST_WEIGHT, MOST_WEIGHT = np.log([0.5, 0.01, 200.0])
+RATE = 16.0  # by which one would change over a whole run, at twice its bound or at no cost
+# A beginner breaks every bound, and would learn to stand still if the weights rose at once.
+WARM_UP = 0.1  # of the run
+MEMORY = 0.02  # of the run, over which the costs are averaged, since some are rare
+
+_fields: dict[str, Any] = dict.fromkeys(COSTS, (PositiveFloat | None, None))
+_Limits = create_model("Limits", __base__=Config, **_fields)
+
+
+def checked_limits(limits: object) -> dict[str, float]:
+    """A user's bounds, in the order of COSTS."""
+    if not isinstance(limits, Mapping):
+        raise InputError(f"limits must map costs to their bounds, not {limits!r:.80}")
+    with naming("limits"):
+        given = _Limits(**limits).to_dict()
+    return {name: bound for name, bound in given.items() if bound is not None}
+
+
+class Multipliers:
+    """The weight of each cost that has a bound. It rises while the bound is broken, else falls."""
+
+    saved = ("logarithms", "sums", "progress")
+
+    def __init__(self, limits: Mapping[str, float]) -> None:
+        self._limits = limits
+        self._rows = [COSTS.index(name) for name in limits]
+        self.logarithms: Floats = np.full(len(limits), FIRST_WEIGHT)
+        self.sums: Floats = np.zeros(len(limits) + 1)  # of recent costs, and last of episodes
+        self.progress = 0.0
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return dict(zip(self._limits, np.exp(self.logarithms).tolist(), strict=True))
+
+    def penalties(self, steps: Step) -> NDArray[Any]:
+        """What to take from the rewards (steps, environments)."""
+        return np.asarray(np.exp(self.logarithms) @ steps.costs[:, self._rows])
+
+    def adapt(self, steps: Step, progress: float, team: Team) -> None:
+        """Take in a rollout, whose arrays are stacked."""
+        elapsed, self.progress = max(progress - self.progress, 0.0), progress
+        costs = steps.costs[:, self._rows].sum(axis=(0, 2), dtype=np.float64)
+        own = np.append(costs, np.count_nonzero(steps.ended & steps.acted))
+        self.sums = self.sums * np.exp(-elapsed / MEMORY) + team.total(torch.tensor(own)).numpy()
+        if progress < WARM_UP or not self.sums[-1]:
+            return
+        excess = self.sums[:-1] / self.sums[-1] / [*self._limits.values()] - 1
+        change = RATE * elapsed * np.minimum(excess, 1)
+        self.logarithms = np.clip(self.logarithms + change, LEAST_WEIGHT, MOST_WEIGHT)
