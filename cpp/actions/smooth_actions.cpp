@@ -37,8 +37,9 @@ float approach(const View& view, float wanted, float period) {
   if (before < -kFirmest) return min(before + kEmergencyJerk * period, -kFirmest);
 
   const float jerk = wanted < -kGentleBraking ? kFirmJerk : kJerk;
+  constexpr float kFirstBraking = 3.2f;  // m/s^2
   // An episode gives no acceleration to start from, so one who has to brake is doing so already.
-  const float lowest = view.world.time == 0 ? -kFirmest : before - jerk * period;
+  const float lowest = view.world.time == 0 ? -kFirstBraking : before - jerk * period;
   const float next = clamp(wanted, lowest, before + kJerk * period);
   // Easing off like this ends the braking just as the vehicle stops.
   constexpr float kLastBraking = 0.6f;  // m/s^2

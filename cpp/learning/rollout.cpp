@@ -54,18 +54,17 @@ Rollout::Rollout(Batch& batch, const Network& network, int steps, bool heeds_mas
 // finish together.
 template <class Work>
 void Rollout::for_each_group(Work work) {
-  const int worlds = batch_.size(), size = max(kGroupRows * worlds / batch_.rows(), 1);
-  groups_.resize((worlds + size - 1) / size);
-  for (int group = 0; group < std::ssize(groups_); ++group) groups_[group] = {0, group * size};
-  for (int first_row = 0; first_row < batch_.rows(); first_row += worlds) {
-    for (int world = 0; world < worlds; ++world) {
-      if (batch_.is_playing(first_row + world)) ++groups_[world / size].players;
-    }
+  groups_.assign(1, {});
+  for (int world = 0; world < batch_.size(); ++world) {
+    if (groups_.back().players >= kGroupRows) groups_.push_back({0, world, world});
+    int players = 0;
+    for (int row = world; row < batch_.rows(); row += batch_.size()) players += batch_.is_playing(row);
+    groups_.back().players += max(players, 1);
+    ++groups_.back().end;
   }
   std::ranges::sort(groups_, std::greater(), &Group::players);
   batch_.pool().for_each_task(static_cast<int>(groups_.size()), [&](int task, int thread) {
-    const int first = groups_[task].first_world;
-    work(first, min(first + size, worlds), workspaces_[thread]);
+    work(groups_[task].first, groups_[task].end, workspaces_[thread]);
   });
 }
 

@@ -58,7 +58,8 @@ class Rollout {
   };
 
   struct Group {
-    int players, first_world;
+    int players = 0;
+    int first = 0, end = 0;  // worlds
   };
 
   template <class Work>

@@ -44,7 +44,7 @@ void CourtesyWatch::measure(const Sample& sample) {
   const RoadUsers& users = world.users;
   const int ego = sample.ego;
   const float speed = users.lane_speed[ego];
-  braking_ = 0;
+  forced_ = {};
   for (int other = 0; other < min(world.junctions.slots, users.used); ++other) {
     if (!users.present(other)) continue;
     const float gap = world.junctions.followed_gap[other];
@@ -66,9 +66,10 @@ void CourtesyWatch::note_braking(const Sample& sample, int other, Obstacle ego) 
   const World& world = sample.world;
   const RoadUsers& users = world.users;
   if (users.control[other] == Control::kReplay && !world.scene->has_reactive_recording()) return;
-  float braking = min(-users.acceleration[other], idm_braking({}, users.speed[other], ego));
+  const float demand = idm_braking({}, users.speed[other], ego);
+  float braking = min(-users.acceleration[other], demand);
   if (users.id[other] == first_follower_) braking = min(braking, -users.acceleration[sample.ego]);
-  braking_ = max(braking_, braking);
+  if (braking > forced_.braking) forced_ = {braking, demand};
   if (braking > hardest_braking_.value) {
     hardest_braking_ = {world.time, hardest_braking_.kind, users.id[other], braking};
   }

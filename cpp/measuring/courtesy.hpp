@@ -13,7 +13,12 @@ class CourtesyWatch {
   void measure(const Sample& sample);
   void report(Readings& readings) const;
 
-  float braking() const { return braking_; }  // m/s^2; the hardest forced at the last sample
+  // In m/s^2 at the last sample: the hardest braking that it forced, and what IDM would have asked
+  // of that driver if brakes had no limit.
+  struct Forced {
+    float braking = 0, demand = 0;
+  };
+  Forced forced() const { return forced_; }
   int people_cut_off() const { return static_cast<int>(people_cut_off_.size()); }
 
  private:
@@ -21,7 +26,7 @@ class CourtesyWatch {
   void watch_crosswalks(const Sample& sample);
 
   std::int64_t first_follower_;  // an id
-  float braking_ = 0;
+  Forced forced_;
   Event hardest_braking_{0, "forced_braking"};
   int crosswalk_ = kNone;  // that its front is on
   std::vector<Event> people_cut_off_;

@@ -22,6 +22,13 @@ float severity(float share_of_bound, float onset) {
          kFurtherGrowth * clamp(share_of_bound - 1, 0.0f, 1.0f);
 }
 
+// Drivers brake alike for any close cut-in, so its demand has to tell a slight one from a gross one.
+float severity_of(CourtesyWatch::Forced forced) {
+  constexpr float kOnset = 0.8f, kMostMore = 1;
+  const float grossness = 1 - std::sqrt(kMostForcedBraking / max(forced.demand, kMostForcedBraking));
+  return severity(min(forced.braking / kMostForcedBraking, 1.0f), kOnset) * (1 + kMostMore * grossness);
+}
+
 // 0 while half the speed limit would do to arrive in time, and 1 once the full limit would not.
 // An episode that fails ends on 1, and one that succeeds on 0. So the price of a timeout is paid
 // before it, which keeps a learner stable that goes on from the value of the last observation.
@@ -36,19 +43,57 @@ float lateness_of(const World& world, int slot) {
   return square(clamp(2 * needed_speed / world.users.speed_limit[slot] - 1, 0.0f, 1.0f));
 }
 
-// The seconds by which a step falls behind one at the speed limit. A wait at red is free, but only
-// at the line or in its queue, or a learner would stop wherever it first sees the light.
-float time_lost(const Sample& sample, float gap) {
-  constexpr float kWaiting = 0.5f, kClosedUp = 6;  // m/s, m
-  if (sample.speed < kWaiting) {
-    const float to_red = distance_to_red(sample.world, sample.ego);
-    if (to_red < kInfinity && min(to_red, gap) < kClosedUp) return 0;
+// What keeps a vehicle from driving on, in metres from its front.
+struct WayAhead {
+  float to_queue = kInfinity, to_parked = kInfinity, to_red = kInfinity;
+
+  // The same, less the room that is needed to steer round a parked car.
+  float nearest() const {
+    constexpr float kPullingOut = 4, kAtLine = 0.5f;  // m
+    return std::min({to_queue, to_parked - kPullingOut, to_red + kAtLine});
   }
-  const float limit = sample.world.users.speed_limit[sample.ego];
-  return sample.elapsed * (1 - clamp(sample.lane_velocity().x / limit, 0.0f, 1.0f));
+};
+
+WayAhead way_ahead(const Sample& sample, const MarginWatch& margin) {
+  const RoadUsers& users = sample.world.users;
+  WayAhead way{.to_red = distance_to_red(sample.world, sample.ego)};
+  if (margin.leader() == kNone) return way;
+  const bool is_parked = users.control[users.find(margin.leader())] == Control::kParked;
+  (is_parked ? way.to_parked : way.to_queue) = margin.gap();
+  return way;
 }
 
-// From 0 with ample room to 1 in contact: to the leader, and to cyclists and people as it passes.
+// The seconds by which a step falls behind one at the speed limit.
+//
+// A wait at red is free, but only at the line or in its queue, or a learner would stop wherever it
+// first sees the light. A long wait at the head of a queue counts several times. Otherwise a
+// learner that discounts would rather stand for ever than pay for a detour.
+float time_lost(const Sample& sample, const WayAhead& way) {
+  constexpr float kWaiting = 1, kClosedUp = 6;             // m/s, m
+  constexpr float kPatience = 10, kImpatience = 30;        // s between which it grows
+  constexpr float kMostMore = 3;                           // times the step's own length
+  const RoadUsers& users = sample.world.users;
+  const float limit = users.speed_limit[sample.ego];
+  const float lost = sample.elapsed * (1 - clamp(sample.lane_velocity().x / limit, 0.0f, 1.0f));
+  if (sample.speed >= kWaiting) return lost;
+  if (min(way.to_red, way.to_queue) < kClosedUp) return way.to_red < kInfinity ? 0 : lost;
+  const float waited = users.wait[sample.ego].until(sample.world.time);
+  return lost * (1 + kMostMore * clamp((waited - kPatience) / (kImpatience - kPatience), 0.0f, 1.0f));
+}
+
+// How many lane changes the goal asks for, as far as they are due.
+float changes_due(const World& world, int slot) {
+  constexpr float kDue = 8, kDistant = 14;  // s at the speed limit, for each change
+  const Goal* const goal = world.goal_of(slot);
+  const Place place = world.users.place(slot);
+  const auto changes = static_cast<float>(goal ? std::abs(goal->lane_changes(place.lane)) : 0);
+  if (changes == 0) return 0;
+  const float time = goal->last_chance(place) / (changes * world.users.speed_limit[slot]);
+  return changes * clamp((kDistant - time) / (kDistant - kDue), 0.0f, 1.0f);
+}
+
+// From 0 with ample room to 1 in contact: to what is `gap` metres ahead, and to cyclists and
+// people as it passes.
 float closeness_of(const Sample& sample, float gap) {
   constexpr float kRoomAtRest = 2, kHeadway = 1;  // m, s
   constexpr float kBerth = 1.5f, kPassing = 5;    // m, from so many m/s on
@@ -123,8 +168,8 @@ Monitor::Counts Monitor::count_anew() {
 
 void Monitor::find_faults(const Sample& sample, const Counts& added, float strain) {
   constexpr float kLeastDetour = 30, kWholeDetour = 100;  // m
-  // What unrest is made of, as m/s^2 of change: a metre sideways, and a second a metre off centre.
-  constexpr float kPerMetre = 4, kPerSecondAside = 2;
+  // What unrest is made of, as m/s^2 of change: a metre sideways, and a second beside the centre line.
+  constexpr float kPerMetre = 3, kPerSecondAside = 4;
   const World& world = sample.world;
   const RoadUsers& users = world.users;
   const float elapsed = sample.elapsed;
@@ -137,12 +182,14 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
   const float of_margin = max(static_cast<float>(margin_.has_close_call(world.time)),
                               severity(tailgating_ / kMostTailgating, 0));
   const float of_courtesy = std::max({static_cast<float>(added.discourtesies > 0),
-                                      severity(courtesy_.braking() / kMostForcedBraking, 0.8f),
+                                      severity_of(courtesy_.forced()),
                                       severity(lanes_.straddling() / kMostStraddling, 0.7f)});
+  const WayAhead way = way_ahead(sample, margin_);
   const float sideways = kPerMetre * std::abs(sample.lane_velocity().y) +
-                         kPerSecondAside * std::abs(users.offset[slot_]);
-  faults_ = {.pace = time_lost(sample, margin_.gap()),
+                         kPerSecondAside * static_cast<float>(users.commanded_offset[slot_] != 0);
+  faults_ = {.pace = time_lost(sample, way),
              .lateness = lateness - std::exchange(lateness_, lateness),
+             .wrong_lane = elapsed * changes_due(world, slot_),
              .detour = is_detour ? min(further / kWholeDetour, 1.0f) : 0,
              .speeding = elapsed * max(sample.speed - users.speed_limit[slot_], 0.0f),
              .red_light = static_cast<float>(added.red_lights),
@@ -150,7 +197,7 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
              .margin = margin_spell_.charge(of_margin, elapsed),
              .courtesy = courtesy_spell_.charge(of_courtesy, elapsed),
              .discomfort = discomfort_spell_.charge(severity(strain, 0.93f), elapsed),
-             .closeness = elapsed * closeness_of(sample, margin_.gap()),
+             .closeness = elapsed * closeness_of(sample, way.nearest()),
              .unrest = strain_.change() + elapsed * sideways};
 }
 

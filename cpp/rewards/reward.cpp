@@ -121,6 +121,7 @@ constexpr std::array kTerms{
     Term{"shaping", 0.2, shaping_term},
     term_of<&Faults::pace>("pace"),
     term_of<&Faults::lateness>("lateness"),
+    term_of<&Faults::wrong_lane>("wrong_lane"),
     term_of<&Faults::detour>("detour"),
     term_of<&Faults::speeding>("speeding"),
     term_of<&Faults::red_light>("red_light"),

@@ -7,7 +7,7 @@ import pytest
 from recording_files import TRACK_HEADER, moving_obstacle, recording
 
 import lanewise as lw
-from lanewise.envs.batch import Batch
+from lanewise.envs.batch import Batch, Players
 from lanewise.envs.spec import EnvSpec
 
 pytest.importorskip("pettingzoo")
@@ -136,7 +136,7 @@ def test_every_player_acts_late():
 
 def test_neither_threads_nor_other_worlds_change_a_world_of_a_set():
     spec = EnvSpec.of([[TOWN | IMPERFECT, "onramp"]], "macro", "frenet", None, {})
-    one, many = Batch(spec, 1, 1, self_play=True), Batch(spec, 5, 2, self_play=True)
+    one, many = Batch(spec, 1, 1, Players.ALL), Batch(spec, 5, 2, Players.ALL)
     one.reset(np.ones(1, bool), np.uint64([2]))
     many.reset(np.ones(5, bool), np.arange(5, dtype=np.uint64))
     random, scenes = np.random.default_rng(0), set()

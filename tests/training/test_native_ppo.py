@@ -7,6 +7,7 @@ import pytest
 import torch
 from learners import SHORT, Counter, trainer_for, vectorised
 
+from lanewise.training.networks.layers import masked
 from lanewise.training.run.building import seed_iteration
 from lanewise.training.run.checkpoints import state_of
 from lanewise.training.trainers.native_ppo import NativePpo
@@ -21,11 +22,14 @@ SHAPES = {
     "shared": {"algo": SMALL | {"shared_trunk": True, "hidden_sizes": [256, 21]}},
     "shared, continuous": {"algo": SMALL | {"shared_trunk": True}, "actions": "continuous"},
     "self-play": {"algo": SMALL, "observer": "scene", "self_play": True},
+    "masked": {"algo": SMALL | {"revival_weight": 0.1}, "preset": "clean"},
 }
 RUNS = {
     "one scenario": {},
     "continuous": {"actions": "continuous"},
     "self-play": {"self_play": True},
+    "clean, with limits": {"preset": "clean", "limits": {"collision": 0.1}},
+    "training players": {"scenario": SHORT | {"training_players": 3}, "preset": "clean"},
     "scene set": {"scenario": [[SHORT, {"name": "onramp", "time_limit": 2}]]},
     "learned traffic": {"scenario": SHORT | {"learned_traffic": [{"agent": "pretrained"}]}},
 }
@@ -88,8 +92,11 @@ def test_a_rollout_is_what_stepping_by_its_actions_gives(run):
         for index, actions in enumerate(decisions.actions.numpy()):
             expected = twin.act(actions)
             for name, array in expected._asdict().items():
-                rows = expected.acted if name in ("features", "following") else ...
-                np.testing.assert_array_equal(getattr(steps, name)[index][rows], array[rows], name)
+                rows = (
+                    expected.acted if name.startswith(("features", "following", "masks")) else ...
+                )
+                ours = getattr(steps, name)[index][rows]
+                np.testing.assert_array_equal(ours, array[rows].astype(ours.dtype), name)
         np.testing.assert_equal(state_of(ppo.envs), state_of(twin.envs))
         np.testing.assert_equal(state_of(ppo.episodes), state_of(twin.episodes))
         assert ppo.steps == twin.steps
@@ -99,7 +106,8 @@ def test_a_rollout_is_what_stepping_by_its_actions_gives(run):
 
     acted, cut = steps.acted, steps.ended & ~steps.terminated
     activations = seen(steps.features[acted])
-    logs, _ = ppo.network.assess(activations.outputs, decisions.actions[acted])
+    outputs = masked(activations.outputs, torch.from_numpy(steps.masks[acted]))
+    logs, _ = ppo.network.assess(outputs, decisions.actions[acted])
     close = {"atol": 1e-4, "rtol": 1e-4}
     torch.testing.assert_close(decisions.log_probabilities[acted], logs, **close)
     torch.testing.assert_close(

@@ -72,7 +72,7 @@ def test_targets_by_hand_with_and_without_double_q(double, value):
     always(dqn.target.layers, [10.0, 20.0])
     features = torch.zeros(2, 2)
     targets, _ = dqn.targets_of(
-        Transitions(features, None, tensor([1.0, 1]), tensor([0.5, 0]), features)
+        Transitions(features, None, tensor([1.0, 1]), tensor([0.5, 0]), features, torch.ones(2, 0))
     )
     assert targets.tolist() == [[1 + 0.5 * value], [1]]
 
@@ -82,7 +82,7 @@ def test_a_distributions_target_is_that_of_the_action_with_the_best_mean():
     always(qrdqn.target.layers, [0.0, 4.0, 6.0, 5.0])  # action 0 has the atoms 0 and 6
     features = torch.zeros(1, 2)
     atoms, masses = qrdqn.targets_of(
-        Transitions(features, None, tensor([1.0]), tensor([0.5]), features)
+        Transitions(features, None, tensor([1.0]), tensor([0.5]), features, torch.ones(1, 0))
     )
     assert (atoms.tolist(), masses.tolist()) == ([[3.0, 3.5]], [[0.5, 0.5]])
 

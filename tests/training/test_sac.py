@@ -36,7 +36,7 @@ def test_the_target_by_hand_takes_the_lower_critic_and_adds_the_entropy():
             twin[-1].weight.zero_()
             twin[-1].bias.fill_(value)
     sac.network.sample = lambda features: (torch.zeros(2, 2), torch.full((2,), -2.0))
-    batch = Transitions(None, None, torch.ones(2), torch.tensor([0.5, 0]), torch.zeros(2, 2))
+    batch = Transitions(None, None, torch.ones(2), torch.tensor([0.5, 0]), torch.zeros(2, 2), None)
     assert sac.targets_of(batch).tolist() == pytest.approx([1 + 0.5 * (3 + 0.5 * 2), 1])
 
 

@@ -9,6 +9,7 @@ from learners import SHORT, VARIANTS, train_briefly
 from stored import FORMAT_1
 
 import lanewise as lw
+from lanewise.envs.batch import Players
 from lanewise.envs.spec import EnvSpec
 from lanewise.policies.tensor_file import CHECKPOINT
 from lanewise.training.experience.evaluation import evaluate
@@ -18,7 +19,7 @@ RECURRENT = FORMAT_1 / "runs" / "ppo-recurrent"
 
 
 def worlds_of(scenario, count, threads=1):
-    return Worlds(EnvSpec.of(scenario, "macro", "frenet", None, {}), count, threads, self_play=True)
+    return Worlds(EnvSpec.of(scenario, "macro", "frenet", None, {}), count, threads, Players.ALL)
 
 
 @pytest.mark.parametrize(("count", "threads"), [(1, 1), (40, 2)])

@@ -8,7 +8,7 @@ import shapely
 from scenes import Steady, always, lane, ring_road, straight_road, world_of
 
 import lanewise as lw
-from lanewise.envs.batch import Batch
+from lanewise.envs.batch import Batch, Players
 from lanewise.envs.spec import EnvSpec
 from lanewise.world.outcome import OUTCOMES
 
@@ -69,7 +69,7 @@ class Jumping(lw.BehaviorModel):
 def test_no_player_in_a_town_drives_on_after_touching_anyone():
     """With so many players, the list of near pairs stands in for testing each against all."""
     spec = EnvSpec.of("town", "macro", "scene", None, {"training_networks": 2})
-    batch, random, crashes = Batch(spec, 2, 1, self_play=True), np.random.default_rng(3), 0
+    batch, random, crashes = Batch(spec, 2, 1, Players.ALL), np.random.default_rng(3), 0
     batch.reset(np.ones(2, bool), np.array([1, 2], np.uint64))
     for _ in range(100):
         outcomes = batch.step(random.choice([0, 2, 2, 4, 5, 6], batch.rows)).outcomes

@@ -145,7 +145,7 @@ class SceneObserver(NativeObserver):
     name = "scene"
     blocks: Blocks = (
         *("motion", "road", "route", "signals", "arrival"),
-        *("ahead", "neighbours", "conflicts", "people", "nearby"),
+        *("ahead", "neighbours", "gaps", "conflicts", "people", "nearby"),
     )
 
 

@@ -19,7 +19,7 @@ from lanewise.policies.policy import NetworkPolicy, Weights
 from lanewise.policies.tensor_file import AGENT, take
 
 AGENT_FILE_NAME = "agent.safetensors"
-PRETRAINED = ("pretrained", "pretrained-highway", "pretrained-merging")
+PRETRAINED = ("generalist", "pretrained", "pretrained-highway", "pretrained-merging")
 _PRETRAINED_FOLDER = Path(__file__).parents[1] / "pretrained"
 _LARGEST_WEIGHT, _LARGEST_STATISTIC = 1e6, 1e18
 

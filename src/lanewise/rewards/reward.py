@@ -47,23 +47,24 @@ else:
 # The reward that follows the score, in which a unit stands for about 25 points. What the score
 # takes all points for costs more than any one episode could gain by it.
 _SCORE_TERMS = {
-    "goal": 0.5,
-    "collision": 6.0,
-    "offroad": 6.0,
+    "goal": 1.5,
+    "collision": 10.0,
+    "offroad": 10.0,
     "shaping": 0.3,
     "pace": 0.05,
-    "lateness": 3.0,
+    "lateness": 6.0,
+    "wrong_lane": 0.03,
     "detour": 1.5,
     "speeding": 0.1,
-    "red_light": 5.0,
-    "offence": 2.0,
-    "margin": 1.0,
-    "courtesy": 1.0,
-    "discomfort": 0.6,
+    "red_light": 8.0,
+    "offence": 3.0,
+    "margin": 1.2,
+    "courtesy": 1.1,
+    "discomfort": 0.7,
     "closeness": 0.2,
-    "unrest": 0.004,
+    "unrest": 0.002,
 }
-SCORE_WEIGHTS = Weights(**dict.fromkeys(TERMS, 0.0) | _SCORE_TERMS, discount=0.99)
+SCORE_WEIGHTS = Weights(**dict.fromkeys(TERMS, 0.0) | _SCORE_TERMS, discount=0.995)
 
 
 class Reward:

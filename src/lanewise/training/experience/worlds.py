@@ -78,7 +78,7 @@ class Worlds(Environments):
         before, acted, masks_before = (self.features, self.starting), ~self.resting, self.masks
         self._remember(actions[None], acted[None])
         self._take_seats(features, masks, may_start=self.resting)
-        results = terms.sum(axis=0), *_ends(outcomes), features, outcomes
+        results = terms.sum(axis=0), *self._ends(outcomes), features, outcomes
         return Step(
             *before,
             acted,
@@ -101,7 +101,7 @@ class Worlds(Environments):
         starting = np.concatenate([self.starting[None], acted[1:] & ~acted[:-1]])
         self._remember(self.action_space.scaled(drawn), acted)
         self._take_seats(features[-1], masks[-1], may_start=~acted[-1])
-        results = rewards[:-1], *_ends(outcomes), features[1:], outcomes
+        results = rewards[:-1], *self._ends(outcomes), features[1:], outcomes
         steps = Step(
             features[:-1],
             starting,
@@ -165,8 +165,11 @@ class Worlds(Environments):
             self.masks = masks | ~masks.any(axis=1, keepdims=True)
         self._arrive(features, starting=may_start & playing, resting=~playing)
 
+    def _ends(self, outcomes: NDArray[np.uint8]) -> tuple[Flags, Flags]:
+        """Where an episode has terminated, and where it has ended in any way.
 
-def _ends(outcomes: NDArray[np.uint8]) -> tuple[Flags, Flags]:
-    """Where an episode has terminated, and where it has ended in any way."""
-    ended = outcomes != 0
-    return ended & (outcomes != _TIMEOUT), ended
+        Where being late has a price, the deadline is part of the task. A learner that went on from
+        the last observation would expect to arrive after all.
+        """
+        ended = outcomes != 0
+        return ended if self.spec.reward.weights.lateness else ended & (outcomes != _TIMEOUT), ended

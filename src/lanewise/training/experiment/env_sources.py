@@ -27,7 +27,7 @@ from lanewise.training.experience.gymnasium_envs import (
 from lanewise.training.experience.teaching import Teacher
 from lanewise.training.experience.worlds import Worlds
 from lanewise.training.experiment.episode_length import longest_episode
-from lanewise.training.experiment.ppo_defaults import usual_ppo_settings
+from lanewise.training.experiment.ppo_defaults import settings_for_clean, settings_for_plain_network
 from lanewise.training.experiment.request import TrainingRequest
 from lanewise.training.trainers.constraints import checked_limits
 
@@ -91,7 +91,7 @@ class ScenarioSource(EnvSource):
             {},
             preset=preset,
         )
-        self.self_play = bool(request.self_play)
+        self.self_play, self._is_beginner = bool(request.self_play), request.init is None
         self.limits = {} if request.limits is None else checked_limits(request.limits)
         # Limits are on the ego's episodes, and a teacher advises the ego alone.
         needs_ego = self.limits or request.teacher is not None or request.demonstrations
@@ -130,10 +130,15 @@ class ScenarioSource(EnvSource):
     def algo_options(self, algo: dict[str, Any]) -> dict[str, Any]:
         observer = self.interface.observer.get("name")
         options = {"encoder": "graph" if observer == "graph" else "mlp"} | algo
-        if options["name"] != "ppo" or options["encoder"] != "mlp" or options.get("recurrent"):
+        if options["name"] != "ppo":
             return options
-        preset = self.env_spec.preset
-        usual = usual_ppo_settings(algo.keys(), preset, observer, self._seats, self.is_native)
+        usual: dict[str, Any] = {}
+        if self.env_spec.preset == CLEAN:
+            usual = settings_for_clean(self._seats, self._is_beginner)
+        if options["encoder"] == "mlp" and not options.get("recurrent"):
+            usual |= settings_for_plain_network(
+                algo.keys(), observer, self._seats, self.self_play, self.is_native
+            )
         return usual | options
 
     def open(self, count: int, threads: int, teacher: Any) -> Worlds:

@@ -1,17 +1,33 @@
-"""The settings of PPO with a plain network whose defaults depend on what it trains on."""
+"""The settings of PPO whose defaults depend on what it trains on."""
 
 from collections.abc import Set
 from typing import Any
-
-from lanewise.envs.presets import Preset
 
 # One thread steps a whole world, and in self-play the worlds differ much in their work.
 SELF_PLAY_WORLDS = 32
 FEWEST_SEATS, MOST_SEATS = 512, 8192
 
+# The reward that follows the score has rare, large penalties, and pays late for what is right.
+_CLEAN = {
+    "num_envs": 256,
+    "learning_rate": 2e-3,
+    "gae_lambda": 0.95,
+    "value_weight": 0.5,
+    "entropy_weight": 0.005,
+    "revival_weight": 0.003,
+}
+_CLEAN_WITH_SEVERAL_PLAYERS = {"hidden_sizes": (128, 128), "learning_rate": 1e-3}
+_LENIENT_UNTIL = 0.35
 
-def usual_ppo_settings(
-    given: Set[str], preset: Preset, observer: str | None, seats: int, is_native: bool
+
+def settings_for_clean(seats: int, is_beginner: bool) -> dict[str, Any]:
+    """Those of the preset `clean`, for any network, in worlds of `seats`."""
+    usual: dict[str, Any] = _CLEAN | {"lenient_until": _LENIENT_UNTIL * is_beginner}
+    return usual | _CLEAN_WITH_SEVERAL_PLAYERS if seats > 1 else usual
+
+
+def settings_for_plain_network(
+    given: Set[str], observer: str | None, seats: int, is_self_play: bool, is_native: bool
 ) -> dict[str, Any]:
     """For worlds of `seats`, beside the `given` settings. `is_native` means without Python code."""
     usual: dict[str, Any] = {}
@@ -21,7 +37,7 @@ def usual_ppo_settings(
         usual["shared_trunk"] = True
     if observer == "scene" and seats > 1:
         usual["num_envs"] = min(max(SELF_PLAY_WORLDS * seats, FEWEST_SEATS), MOST_SEATS)
-        updates = {"sample_share": 0.125, "minibatch_size": 2048}
+        updates = {"sample_share": 0.125 if is_self_play else 0.25, "minibatch_size": 2048}
     # Whoever has tuned the updates gets them as they were meant.
     is_tuned = bool({"epochs", "minibatch_size"} & given)
     return usual | updates if is_native and not is_tuned else usual

@@ -21,7 +21,7 @@ from lanewise.training.trainers.trainer import Trainer, TrainerContext
 LOSSES = ("policy_loss", "value_loss", "entropy", "clipped_share")
 # The share of its penalties that a beginner pays. At their full size, it would learn never to try
 # what it cannot yet do, such as changing lanes.
-FIRST_STRICTNESS = float(__import__("os").environ.get("FS", 0.1))
+FIRST_STRICTNESS = 0.03
 
 Indices = NDArray[np.int64]
 
