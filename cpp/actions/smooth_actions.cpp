@@ -24,7 +24,7 @@ enum Choice {
 };
 
 // In m/s^3: as a rule, towards firm braking, and into and out of full braking.
-constexpr float kJerk = 2.5f, kFirmJerk = 3.5f, kEmergencyJerk = 20;
+constexpr float kJerk = 2.25f, kFirmJerk = 3.5f, kEmergencyJerk = 20;
 
 // One step of the acceleration towards `wanted`.
 float approach(const View& view, float wanted, float period) {

@@ -14,7 +14,9 @@ using Drives = std::map<std::int64_t, std::tuple<std::shared_ptr<Goal>, double, 
 Scene for_self_play(Scene scene, bool has_late_players, float farthest_goal, const Drives& drives,
                     std::optional<int> most_players) {
   const Traffic& traffic = *scene.traffic;
-  SelfPlay self_play{has_late_players, {scene.map, traffic.scatter.places, farthest_goal}, {}};
+  const NearbyGoals goals(scene.map, traffic.scatter.places, farthest_goal,
+                          most_players.has_value());
+  SelfPlay self_play{has_late_players, goals, {}};
   for (const Recorded& vehicle : traffic.recording.vehicles) {
     auto& drive = self_play.drives.emplace_back();
     if (const auto found = drives.find(vehicle.id); found != drives.end()) {

@@ -58,7 +58,8 @@ void Rollout::for_each_group(Work work) {
   for (int world = 0; world < batch_.size(); ++world) {
     if (groups_.back().players >= kGroupRows) groups_.push_back({0, world, world});
     int players = 0;
-    for (int row = world; row < batch_.rows(); row += batch_.size()) players += batch_.is_playing(row);
+    for (int row = world; row < batch_.rows(); row += batch_.size())
+      players += batch_.is_playing(row);
     groups_.back().players += max(players, 1);
     ++groups_.back().end;
   }

@@ -12,13 +12,13 @@ constexpr float kShortestWay = 20;   // m
 constexpr float kLongEnough = 0.6f;  // of the longest way that there is
 constexpr float kDetour = 1.5f;      // times the farthest way; a car in the wrong lane is not lost
 
-int stretch_of(Place place) { return static_cast<int>(place.s / kSpacing); }
+constexpr int kMostLanes = 16;
+constexpr float kFirstVaried = 12;  // m into a lane at which the first of its varied goals ends
 
-// The goal spans the road, so that no player has to cross several lanes to hit a short stretch.
-std::vector<Goal::Section> sections_across(const Map& map, Place end) {
-  constexpr int kMostLanes = 16;  // to each side
+// With so many `lanes` to each side.
+std::vector<Goal::Section> sections_across(const Map& map, Place end, int lanes) {
   std::vector<Goal::Section> sections;
-  for (int shift = -kMostLanes; shift <= kMostLanes; ++shift) {
+  for (int shift = -lanes; shift <= lanes; ++shift) {
     if (const Place place = map.shifted(end, shift).place) {
       sections.push_back({place.lane, max(place.s - kGoalLength, 0.0f), place.s});
     }
@@ -29,17 +29,21 @@ std::vector<Goal::Section> sections_across(const Map& map, Place end) {
 }  // namespace
 
 NearbyGoals::NearbyGoals(std::shared_ptr<const Map> map, std::span<const Place> places,
-                         float farthest)
+                         float farthest, bool are_varied)
     : by_lane_(map->lane_count()), farthest_(farthest) {
+  const auto stretch_of = [&](Place place) {
+    return static_cast<int>((place.s + (are_varied ? kSpacing - kFirstVaried : 0)) / kSpacing);
+  };
   for (std::size_t k = 0; k < places.size(); ++k) {
     const Place end = places[k];
     const bool ends_stretch = k + 1 == places.size() || places[k + 1].lane != end.lane ||
                               stretch_of(places[k + 1]) != stretch_of(end);
     if (!ends_stretch || end.s < kGoalLength / 3) continue;
     allow_interruption();
-    const auto& goal = goals_.emplace_back(
-        std::make_shared<Goal>(map, sections_across(*map, end), std::vector<Goal::Arrival>(1),
-                               std::vector<int>(), kDetour * farthest));
+    const bool is_one_lane = are_varied && goals_.size() % 2 == 0;
+    const auto& goal = goals_.emplace_back(std::make_shared<Goal>(
+        map, sections_across(*map, end, is_one_lane ? 0 : kMostLanes),
+        std::vector<Goal::Arrival>(1), std::vector<int>(), kDetour * farthest));
     for (int lane : goal->lanes_within_horizon()) by_lane_[lane].push_back(goal.get());
   }
 }

@@ -19,7 +19,7 @@ class MarginWatch {
 
   float tailgating() const { return tailgating_; }  // s so far
   float gap() const { return gap_; }                // m to its leader at the last sample
-  std::int64_t leader() const { return leader_; }  // its id, or kNone
+  std::int64_t leader() const { return leader_; }   // its id, or kNone
   bool has_close_call(double time) const { return last_close_call_ == time; }
 
  private:

@@ -15,7 +15,7 @@ constexpr float kSmoothing = 3.8f, kLeastSmoothing = 1.3f;
 constexpr float kSmoothingTime = 0.45f;  // s; the same at speed
 
 // The metres by which the axle or the nose may miss the centre line.
-constexpr float kLeastPlay = 0.15f, kNarrowPlay = 0.3f, kPlayInJog = 0.8f;
+constexpr float kLeastPlay = 0.15f, kNarrowPlay = 0.55f, kPlayInJog = 0.8f;
 constexpr float kSideMargin = 0.25f;  // m from the lane's border or the kerb
 
 // A point of the centre line, seen from the axle.

@@ -45,7 +45,8 @@ void write_gaps(const View& view, FeatureWriter& out) {
 
 const Registered<BlockFactory> kGapsBlock("gaps", [](const Options&) {
   Block block{write_gaps};
-  for (const char* side : {"left", "right"}) block.name(side, {"gap_ahead", "gap_behind", "row_behind"});
+  for (const char* side : {"left", "right"})
+    block.name(side, {"gap_ahead", "gap_behind", "row_behind"});
   return block;
 });
 

@@ -22,11 +22,14 @@ float severity(float share_of_bound, float onset) {
          kFurtherGrowth * clamp(share_of_bound - 1, 0.0f, 1.0f);
 }
 
-// Drivers brake alike for any close cut-in, so its demand has to tell a slight one from a gross one.
+// Drivers brake alike for any close cut-in, so its demand has to tell a slight one from a gross
+// one.
 float severity_of(CourtesyWatch::Forced forced) {
   constexpr float kOnset = 0.8f, kMostMore = 1;
-  const float grossness = 1 - std::sqrt(kMostForcedBraking / max(forced.demand, kMostForcedBraking));
-  return severity(min(forced.braking / kMostForcedBraking, 1.0f), kOnset) * (1 + kMostMore * grossness);
+  const float grossness =
+      1 - std::sqrt(kMostForcedBraking / max(forced.demand, kMostForcedBraking));
+  return severity(min(forced.braking / kMostForcedBraking, 1.0f), kOnset) *
+         (1 + kMostMore * grossness);
 }
 
 // 0 while half the speed limit would do to arrive in time, and 1 once the full limit would not.
@@ -69,16 +72,17 @@ WayAhead way_ahead(const Sample& sample, const MarginWatch& margin) {
 // first sees the light. A long wait at the head of a queue counts several times. Otherwise a
 // learner that discounts would rather stand for ever than pay for a detour.
 float time_lost(const Sample& sample, const WayAhead& way) {
-  constexpr float kWaiting = 1, kClosedUp = 6;             // m/s, m
-  constexpr float kPatience = 10, kImpatience = 30;        // s between which it grows
-  constexpr float kMostMore = 3;                           // times the step's own length
+  constexpr float kWaiting = 1, kClosedUp = 6;       // m/s, m
+  constexpr float kPatience = 10, kImpatience = 30;  // s between which it grows
+  constexpr float kMostMore = 3;                     // times the step's own length
   const RoadUsers& users = sample.world.users;
   const float limit = users.speed_limit[sample.ego];
   const float lost = sample.elapsed * (1 - clamp(sample.lane_velocity().x / limit, 0.0f, 1.0f));
   if (sample.speed >= kWaiting) return lost;
   if (min(way.to_red, way.to_queue) < kClosedUp) return way.to_red < kInfinity ? 0 : lost;
   const float waited = users.wait[sample.ego].until(sample.world.time);
-  return lost * (1 + kMostMore * clamp((waited - kPatience) / (kImpatience - kPatience), 0.0f, 1.0f));
+  return lost *
+         (1 + kMostMore * clamp((waited - kPatience) / (kImpatience - kPatience), 0.0f, 1.0f));
 }
 
 // How many lane changes the goal asks for, as far as they are due.
@@ -166,10 +170,22 @@ Monitor::Counts Monitor::count_anew() {
           grow(counts_.tailgating, margin_.tailgating())};
 }
 
+// In m/s^2 by which the acceleration changes. Moving sideways and driving off centre add to that.
+float Monitor::measure_unrest(const Sample& sample) {
+  constexpr float kPerMetre = 2, kPerSecondAside = 1;
+  const World& world = sample.world;
+  // Noise is not the player's doing.
+  const float acceleration = world.acts_imperfectly(slot_) && sample.speed > 0
+                                 ? world.pending[slot_].latest.acceleration
+                                 : strain_.acceleration();
+  const float sideways = kPerMetre * std::abs(sample.lane_velocity().y) +
+                         (world.users.commanded_offset[slot_] != 0 ? kPerSecondAside : 0);
+  return std::abs(acceleration - std::exchange(acceleration_, acceleration)) +
+         sample.elapsed * sideways;
+}
+
 void Monitor::find_faults(const Sample& sample, const Counts& added, float strain) {
   constexpr float kLeastDetour = 30, kWholeDetour = 100;  // m
-  // What unrest is made of, as m/s^2 of change: a metre sideways, and a second beside the centre line.
-  constexpr float kPerMetre = 3, kPerSecondAside = 4;
   const World& world = sample.world;
   const RoadUsers& users = world.users;
   const float elapsed = sample.elapsed;
@@ -181,12 +197,10 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
   tailgating_ = added.tailgating > 0 ? tailgating_ + added.tailgating : 0;
   const float of_margin = max(static_cast<float>(margin_.has_close_call(world.time)),
                               severity(tailgating_ / kMostTailgating, 0));
-  const float of_courtesy = std::max({static_cast<float>(added.discourtesies > 0),
-                                      severity_of(courtesy_.forced()),
-                                      severity(lanes_.straddling() / kMostStraddling, 0.7f)});
+  const float of_courtesy =
+      std::max({static_cast<float>(added.discourtesies > 0), severity_of(courtesy_.forced()),
+                severity(lanes_.straddling() / kMostStraddling, 0.7f)});
   const WayAhead way = way_ahead(sample, margin_);
-  const float sideways = kPerMetre * std::abs(sample.lane_velocity().y) +
-                         kPerSecondAside * static_cast<float>(users.commanded_offset[slot_] != 0);
   faults_ = {.pace = time_lost(sample, way),
              .lateness = lateness - std::exchange(lateness_, lateness),
              .wrong_lane = elapsed * changes_due(world, slot_),
@@ -198,7 +212,7 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
              .courtesy = courtesy_spell_.charge(of_courtesy, elapsed),
              .discomfort = discomfort_spell_.charge(severity(strain, 0.93f), elapsed),
              .closeness = elapsed * closeness_of(sample, way.nearest()),
-             .unrest = strain_.change() + elapsed * sideways};
+             .unrest = measure_unrest(sample)};
 }
 
 }  // namespace lanewise

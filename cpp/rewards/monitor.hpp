@@ -53,12 +53,14 @@ class Monitor {
   };
 
   Counts count_anew();
+  float measure_unrest(const Sample& sample);
   void find_faults(const Sample& sample, const Counts& added, float strain);
 
   int slot_;
   double time_;
   float distance_, lateness_;  // m to the goal, and from 0 to 1
   float tailgating_ = 0;       // s on end
+  float acceleration_ = 0;     // m/s^2
   Counts counts_;
   Spell margin_spell_, courtesy_spell_, discomfort_spell_;
   Costs costs_{};

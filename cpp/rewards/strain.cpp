@@ -19,7 +19,6 @@ float StrainGauge::measure(const RoadUsers& users, int slot, float elapsed) {
     yaw_rate_ = yaw_rate;
   }
   const float yaw_acceleration = (yaw_rate - yaw_rate_) / elapsed;
-  change_ = std::abs(acceleration - acceleration_);
   speed_ = speed, heading_ = heading, acceleration_ = acceleration, yaw_rate_ = yaw_rate;
 
   felt_ = felt_ + elapsed / (kSmoothing + elapsed) * (now - felt_);

@@ -16,15 +16,14 @@ class StrainGauge {
   // The largest of the quantities as a share of its bound, after a step of `elapsed` seconds.
   float measure(const RoadUsers& users, int slot, float elapsed);
 
-  // By how many m/s^2 the last step's acceleration differed from that of the one before.
-  float change() const { return change_; }
+  float acceleration() const { return acceleration_; }  // m/s^2 over the last step
 
  private:
   float speed_, heading_;
   bool has_begun_ = false;
-  float acceleration_ = 0, yaw_rate_ = 0, change_ = 0;  // of the last step
-  Vector felt_;                                         // m/s^2 forward and to the left, smoothed
-  float lagging_forward_ = 0, lagging_total_ = 0;       // m/s^2, smoothed for longer
+  float acceleration_ = 0, yaw_rate_ = 0;          // of the last step
+  Vector felt_;                                    // m/s^2 forward and to the left, smoothed
+  float lagging_forward_ = 0, lagging_total_ = 0;  // m/s^2, smoothed for longer
 };
 
 }  // namespace lanewise

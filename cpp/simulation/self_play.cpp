@@ -28,6 +28,15 @@ float distance_to_exit(const World& world, int slot) {
   return kInfinity;
 }
 
+// Whether a car has missed its goal, or is too near its last chance for the changes that it needs.
+bool is_out_of_reach(const RoadUsers& users, int slot, const Goal& goal) {
+  constexpr float kChangeTime = 10;  // s for each, with the search for a gap
+  const Place place = users.place(slot);
+  const auto changes = static_cast<float>(std::abs(goal.lane_changes(place.lane)));
+  return goal.is_missed(place) ||
+         (changes > 0 && goal.last_chance(place) < changes * kChangeTime * users.speed[slot]);
+}
+
 std::optional<Mission> mission_of_generated(World& world, int slot) {
   RoadUsers& users = world.users;
   const Place place = users.place(slot);
@@ -48,6 +57,8 @@ std::optional<Mission> mission_of_generated(World& world, int slot) {
   mission.deadline = world.time + time_limit;
   // A built-in scenario's time limit is made for the cars that it starts with.
   if (!is_town && world.time == 0) return mission;
+  if (!world.has_classic_rules && mission.goal && is_out_of_reach(users, slot, *mission.goal))
+    return {};
   const float way =
       mission.is_through_traffic ? distance_to_exit(world, slot) : mission.goal->distance(place);
   return way <= reach ? std::optional(mission) : std::nullopt;

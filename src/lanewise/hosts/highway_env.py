@@ -17,7 +17,7 @@ from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import Body
 from lanewise.world.world import Planner
 
-_TASKS = ("highway-v0", "highway-fast-v0", "merge-v0")
+_TASKS = ("highway-v0", "highway-fast-v0", "merge-v0", "roundabout-v0")
 _STEPS_PER_SECOND = 5
 _LONGEST_EPISODE = 60.0  # s, for a task that has no limit of its own
 

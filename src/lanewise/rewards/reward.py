@@ -55,14 +55,14 @@ _SCORE_TERMS = {
     "lateness": 6.0,
     "wrong_lane": 0.03,
     "detour": 1.5,
-    "speeding": 0.1,
+    "speeding": 0.2,
     "red_light": 8.0,
     "offence": 3.0,
     "margin": 1.2,
     "courtesy": 1.1,
-    "discomfort": 0.7,
+    "discomfort": 0.9,
     "closeness": 0.2,
-    "unrest": 0.002,
+    "unrest": 0.008,
 }
 SCORE_WEIGHTS = Weights(**dict.fromkeys(TERMS, 0.0) | _SCORE_TERMS, discount=0.995)
 

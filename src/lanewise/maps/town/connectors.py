@@ -13,6 +13,7 @@ STOP_LINE_GAP = 1.0  # m from a stop line to its crosswalk
 
 _TIGHTEST_RADIUS = 4.6  # m
 _SWING, _MOST_WIDENING = 26.0, 2.2  # m² and m: a curve is wider by the first over its radius
+_CRAMPED_WIDENING = 0.3  # m at most, in a cramped town
 _WIDENING_LENGTH = 3.0  # m
 _APRON_NARROWING = 0.3  # m of width for each metre, at most
 _STRAIGHT_RADIUS = 400.0  # m; a gentler curve needs no widening
@@ -31,7 +32,7 @@ def connect(id: str, movement: Movement) -> DraftLane:
     s, widening = np.array([0, axis.length]), np.zeros(2)
     if radius < _STRAIGHT_RADIUS:
         s = np.linspace(0, axis.length, math.ceil(axis.length / chord_length(radius)) + 1)
-        most = min(_SWING / radius, _MOST_WIDENING)
+        most = min(_SWING / radius, _CRAMPED_WIDENING if source.road.is_cramped else _MOST_WIDENING)
         # A long vehicle is not yet straight when the curve ends.
         last = min(most, _APRON_NARROWING * target.apron)
         widening = last + (most - last) * ease(s, axis.length, axis.length - _WIDENING_LENGTH)

@@ -45,7 +45,7 @@ class Town(NamedTuple):
     crossing_places: Floats
 
 
-def generate_town(seed: int, *, side: Side | None = None) -> Town:
+def generate_town(seed: int, *, side: Side | None = None, cramped: bool = False) -> Town:
     """The town of a seed. With the other `side`, it is the mirror image."""
     whole_number("seed", seed, 0, 2**64)
     draw = Random(int(seed))
@@ -54,14 +54,14 @@ def generate_town(seed: int, *, side: Side | None = None) -> Town:
     check_known("side", side, get_args(Side))
     for _ in range(_MOST_DRAWS):
         try:
-            return _finished(_draft(draw), side)
+            return _finished(_draft(draw, cramped), side)
         except UnfitError:
             continue
     raise RuntimeError(f"none of {_MOST_DRAWS} towns drawn from the seed {seed} fits together")
 
 
-def _draft(draw: Random) -> Draft:
-    streets, junctions = lay_out(draw)
+def _draft(draw: Random, is_cramped: bool) -> Draft:
+    streets, junctions = lay_out(draw, is_cramped)
     design_junctions(draw, streets, junctions)
     designs = [design_street(draw, street) for street in streets]
     draft = Draft()

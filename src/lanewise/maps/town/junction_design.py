@@ -45,6 +45,8 @@ def _control(draw: Random, junction: Junction) -> Control:
         weights = {"lights": mains, "priority": 4, "all-way stop": 1}
     else:
         weights = {"lights": 0.7, "priority": 2, "all-way stop": 2, "unmarked": 3.5}
+    if junction.arms[0].road.is_cramped:  # like the many maps that say nothing of signs
+        weights["unmarked"] = weights.get("unmarked", 0) + (4 if lanes == 1 else 1)
     if lanes == 1 and all(
         angle > math.radians(60) and arm.street.length > _ROOM_FOR_ROUNDABOUT
         for arm, _, angle in junction.corners
@@ -67,7 +69,7 @@ def _shape(draw: Random, junction: Junction) -> None:
             (4.6 if max(arm.road.lanes) == 1 or arm.road.median else 4.0) if is_roomy else 3.3
         )
         arm.flare = max(mouth_width - arm.road.lane_width, 0)
-        arm.apron = 4.5 if is_roomy else 1.5
+        arm.apron = 4.5 if is_roomy else 0.3 if arm.road.is_cramped else 1.5
         if has_crosswalks and draw.random() < 0.8:
             arm.crosswalk_width = crosswalk_width
             arm.apron = crosswalk_width + _CROSSWALK_MARGINS
@@ -76,6 +78,8 @@ def _shape(draw: Random, junction: Junction) -> None:
 def _kerb_radius(draw: Random, a: Arm, b: Arm, angle: float) -> float:
     if angle < math.radians(65):
         return draw.uniform(3.5, 5)
+    if a.road.is_cramped:
+        return draw.uniform(3, 6)
     share = 0.9 if a.road.is_main and b.road.is_main else 0.7
     if a.road.takes_lorries and b.road.takes_lorries and draw.random() < share:
         return draw.uniform(_LORRY_RADIUS + 0.5, 13)

@@ -3,6 +3,7 @@
 import cmath
 import collections
 import dataclasses
+import functools
 import itertools
 import math
 from random import Random
@@ -15,7 +16,9 @@ Node = tuple[int, int]  # a column and a row
 _GRIDS = {(2, 2): 2, (3, 2): 6, (4, 2): 2, (3, 3): 2}  # and how often each is drawn
 _FEWEST_JUNCTIONS, _MOST_JUNCTIONS = 4, 8
 _MOST_ARMS = 5
-_SHORTEST_BLOCK, _LONGEST_BLOCK = 62.0, 210.0  # m from centre to centre
+_BLOCKS = 62.0, 210.0  # m from centre to centre, at least and at most
+_CRAMPED_BLOCKS = 42.0, 150.0  # the same
+_CRAMPED_WIDENING = 0.3  # m, since such lanes get no wider in their junctions
 _SHARPEST_CORNER = math.radians(42)
 _KILOMETRES_AN_HOUR = 1 / 3.6  # m/s
 
@@ -31,8 +34,8 @@ class _Link:
         return _Link(self.nodes[::-1], self.points[::-1], road)
 
 
-def lay_out(draw: Random) -> tuple[list[Street], list[Junction]]:
-    links = _without_through_nodes(_grid(draw))
+def lay_out(draw: Random, is_cramped: bool) -> tuple[list[Street], list[Junction]]:
+    links = _without_through_nodes(_grid(draw, is_cramped))
     streets, arms = [], collections.defaultdict(list)
     for number, link in enumerate(links):
         streets.append(Street(f"street{number}", link.road, *_course(draw, link)))
@@ -53,19 +56,20 @@ def lay_out(draw: Random) -> tuple[list[Street], list[Junction]]:
     return streets, junctions
 
 
-def _road(draw: Random, is_main: bool) -> Road:
+def _road(draw: Random, is_main: bool, is_cramped: bool) -> Road:
     if is_main:
         counts = {(1, 1): 10, (2, 2): 6, (1, 2): 1.5, (3, 3): 1, (0, 2): 1.2, (0, 3): 0.4}
         limits = {30: 0.5, 50: 6, 60: 2, 70: 1.5}
     else:
         counts, limits = {(1, 1): 10, (0, 1): 2, (0, 2): 0.5}, {30: 1, 50: 1}
     lanes = draw.choices([*counts], [*counts.values()])[0][:: draw.choice((1, -1))]
-    takes_lorries = is_main or draw.random() < 0.25
+    takes_lorries = not is_cramped and (is_main or draw.random() < 0.25)
     width = (
         draw.uniform(3.3 if max(lanes) > 1 else 3.15, 3.8)
         if takes_lorries
         else draw.uniform(2.8, 3.5)
     )
+    width += _CRAMPED_WIDENING * is_cramped
     has_median = is_main and min(lanes) > 0 and draw.random() < 0.15 + 0.25 * (max(lanes) - 1)
     return Road(
         (lanes[0], lanes[1]),
@@ -74,10 +78,11 @@ def _road(draw: Random, is_main: bool) -> Road:
         draw.choices([*limits], [*limits.values()])[0] * _KILOMETRES_AN_HOUR,
         is_main,
         takes_lorries,
+        is_cramped,
     )
 
 
-def _grid(draw: Random) -> list[_Link]:
+def _grid(draw: Random, is_cramped: bool) -> list[_Link]:
     """Each row and each column is one road, which may go on out of the town at either end."""
     size = draw.choices([*_GRIDS], [*_GRIDS.values()])[0]
     nodes = [(column, row) for column in range(size[0]) for row in range(size[1])]
@@ -87,10 +92,12 @@ def _grid(draw: Random) -> list[_Link]:
         for index in range(size[axis])
     ]
     surely_main, main_share = draw.choice(lines), draw.uniform(0.1, 0.5)
-    roads = [_road(draw, line is surely_main or draw.random() < main_share) for line in lines]
+    draw_road = functools.partial(_road, draw, is_cramped=is_cramped)
+    roads = [draw_road(line is surely_main or draw.random() < main_share) for line in lines]
     # More lanes make larger junctions, and take longer to cross.
     extra = 22 * (max(max(road.lanes) for road in roads) - 1)
-    places = _places(draw, size, extra)
+    shortest, longest = _CRAMPED_BLOCKS if is_cramped else _BLOCKS
+    places = _places(draw, size, shortest + extra, longest)
     links = []
     for line, road in zip(lines, roads, strict=True):
         for a, b in itertools.pairwise(line):
@@ -102,7 +109,7 @@ def _grid(draw: Random) -> list[_Link]:
             # Two ways out side by side make a junction of five arms, or a fork.
             options = [[0.0], [draw.uniform(-0.45, 0.45)], [-0.5, 0.5]]  # rad
             skews = draw.choices(options, [5, 5, 1])[0]
-            for skew, own in zip(skews, (road, _road(draw, False)), strict=False):
+            for skew, own in zip(skews, (road, draw_road(False)), strict=False):
                 heading = cmath.phase(places[node] - places[inner]) + skew
                 outside = places[node] + cmath.rect(draw.uniform(75 + extra, 150), heading)
                 own = own if end else dataclasses.replace(own, lanes=own.lanes[::-1])
@@ -111,17 +118,15 @@ def _grid(draw: Random) -> list[_Link]:
         column, row = (draw.randrange(count - 1) for count in size)
         rises = draw.randrange(2)
         a, b = (column, row + 1 - rises), (column + 1, row + rises)
-        links.append(_Link([a, b], [places[a], places[b]], _road(draw, False)))
+        links.append(_Link([a, b], [places[a], places[b]], draw_road(False)))
     return links
 
 
-def _places(draw: Random, size: tuple[int, int], extra: float) -> dict[Node, complex]:
-    """From square blocks, as in a planned town, to ones with no two sides alike.
-
-    The shortest blocks are `extra` metres longer than usual.
-    """
-    shortest = _SHORTEST_BLOCK + extra
-    ratio = _LONGEST_BLOCK / shortest
+def _places(
+    draw: Random, size: tuple[int, int], shortest: float, longest: float
+) -> dict[Node, complex]:
+    """From square blocks, as in a planned town, to ones with no two sides alike."""
+    ratio = longest / shortest
     xs, ys = (
         [0, *itertools.accumulate(shortest * ratio ** draw.random() for _ in range(count - 1))]
         for count in size

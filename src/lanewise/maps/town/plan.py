@@ -28,6 +28,7 @@ class Road:
     speed_limit: float  # m/s
     is_main: bool
     takes_lorries: bool
+    is_cramped: bool  # its junctions lie close together, and give a car no more room than it needs
 
 
 @dataclasses.dataclass(eq=False)

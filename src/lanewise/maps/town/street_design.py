@@ -12,7 +12,7 @@ Span = tuple[float, float]  # from one place to another
 FLARE_LENGTH = 15  # m
 BAY_TAPER = 27  # m over which a lane widens for parked cars
 
-_SHORTEST_STREET = 35.0  # m
+_SHORTEST_STREET, _SHORTEST_IF_CRAMPED = 35.0, 18.0  # m
 _LANE_CHANGE = 20.0  # m more for each further lane
 _TIGHTEST_RADIUS = 10.0  # m, of the innermost lane
 _STRAIGHT_END = 6.0  # m before each mouth
@@ -98,7 +98,8 @@ def _axis(street: Street) -> Axis:
         ]
         radius = Axis([inner[0], *points[1:-1], inner[1]], radius).least_radius
     axis = Axis([first, *points[1:-1], last], radius)
-    if min(street.length, axis.length) < _SHORTEST_STREET + _LANE_CHANGE * (max(road.lanes) - 1):
+    shortest = _SHORTEST_IF_CRAMPED if road.is_cramped else _SHORTEST_STREET
+    if min(street.length, axis.length) < shortest + _LANE_CHANGE * (max(road.lanes) - 1):
         raise UnfitError("a street is too short")
     innermost = (road.median + road.lane_width * (sum(road.lanes) - 1)) / 2
     if axis.least_radius - innermost < _TIGHTEST_RADIUS * (1.5 if road.is_main else 1):

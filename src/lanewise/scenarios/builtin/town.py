@@ -35,6 +35,7 @@ class Town(EndlessScenario):
     substeps: int = Field(2, ge=1, le=100)  # which is enough at the speeds of a town
     time_limit: TimeLimit = 300.0
     side: Literal["right", "left"] | None = None  # of the road, for traffic; drawn by default
+    cramped: bool = False  # short streets and tight junctions, into which no lorry fits
     mix: Mix = Mix(lorries=0.05, buses=0.03, cyclists=0.07)
     people: int | None = Field(None, ge=0, le=MOST_PEOPLE)  # by its crosswalks by default
     hard_braking: float = Field(0.0, ge=0, le=100)  # times an hour, for each driver
@@ -50,7 +51,7 @@ class Town(EndlessScenario):
     def _lay_out_network(self, network: int) -> Layout:
         # Every run trains on the same networks, while other seeds would only fill the cache.
         make_town = cached_town if network >= FIRST_TRAINING_SEED else generate_town
-        streets = make_town(network, side=self.side)
+        streets = make_town(network, side=self.side, cramped=self.cramped)
         map, random = streets.map, np.random.default_rng([network, 2])
         places = _clear_of_parking(streets, map.native.free_places())
         trips = trips_between(map, places, *TRIP_LENGTHS, random)
