@@ -36,10 +36,10 @@ bark: .venv-bark/.built
 
 demo: setup
 	rm -rf runs/demo
-	$(BIN)/lanewise train merging --seconds 60 --out runs/demo
+	$(BIN)/lanewise train merging --preset clean --seconds 60 --out runs/demo
 	$(BIN)/lanewise benchmark --scenario merging --episodes 1000 --out runs/demo/benchmark \
-		--behavior runs/demo/agent.safetensors --behavior gap-merge --behavior mobil \
-		--behavior idm --behavior constant --behavior random
+		--behavior runs/demo/agent.safetensors --behavior generalist --behavior careful \
+		--behavior gap-merge --behavior idm --behavior random
 	$(BIN)/lanewise drive merging --behavior runs/demo/agent.safetensors --video runs/demo/merging.gif
 
 test: setup

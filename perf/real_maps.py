@@ -46,7 +46,7 @@ MAPS = {
         "sumo/ingolstadt21/ingolstadt21.net.xml",
     ],
 }
-COLUMNS = ("success_rate", "at_fault", "offroad_rate", "comfortable", "clean_rate")
+COLUMNS = ("success_rate", "at_fault_rate", "offroad_rate", "comfortable_rate", "clean_rate")
 
 
 def main() -> None:

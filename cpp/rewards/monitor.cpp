@@ -5,6 +5,7 @@
 #include "math/bounded_list.hpp"
 #include "measuring/encounters.hpp"
 #include "measuring/progress.hpp"
+#include "rewards/delays.hpp"
 
 namespace lanewise {
 
@@ -30,70 +31,6 @@ float severity_of(CourtesyWatch::Forced forced) {
       1 - std::sqrt(kMostForcedBraking / max(forced.demand, kMostForcedBraking));
   return severity(min(forced.braking / kMostForcedBraking, 1.0f), kOnset) *
          (1 + kMostMore * grossness);
-}
-
-// 0 while half the speed limit would do to arrive in time, and 1 once the full limit would not.
-// An episode that fails ends on 1, and one that succeeds on 0. So the price of a timeout is paid
-// before it, which keeps a learner stable that goes on from the value of the last observation.
-float lateness_of(const World& world, int slot) {
-  const auto& [goal, deadline, outcome, is_through_traffic] = world.users.mission[slot];
-  if (outcome == Outcome::kSuccess) return 0;
-  if (outcome != Outcome::kRunning) return goal || outcome != Outcome::kTimeout;
-  if (!goal || goal->sections().empty()) return 0;
-  const float distance = distance_to_goal(world, slot);
-  if (distance == kInfinity) return 1;
-  const float needed_speed = distance / max(static_cast<float>(deadline - world.time), 0.01f);
-  return square(clamp(2 * needed_speed / world.users.speed_limit[slot] - 1, 0.0f, 1.0f));
-}
-
-// What keeps a vehicle from driving on, in metres from its front.
-struct WayAhead {
-  float to_queue = kInfinity, to_parked = kInfinity, to_red = kInfinity;
-
-  // The same, less the room that is needed to steer round a parked car.
-  float nearest() const {
-    constexpr float kPullingOut = 4, kAtLine = 0.5f;  // m
-    return std::min({to_queue, to_parked - kPullingOut, to_red + kAtLine});
-  }
-};
-
-WayAhead way_ahead(const Sample& sample, const MarginWatch& margin) {
-  const RoadUsers& users = sample.world.users;
-  WayAhead way{.to_red = distance_to_red(sample.world, sample.ego)};
-  if (margin.leader() == kNone) return way;
-  const bool is_parked = users.control[users.find(margin.leader())] == Control::kParked;
-  (is_parked ? way.to_parked : way.to_queue) = margin.gap();
-  return way;
-}
-
-// The seconds by which a step falls behind one at the speed limit.
-//
-// A wait at red is free, but only at the line or in its queue, or a learner would stop wherever it
-// first sees the light. A long wait at the head of a queue counts several times. Otherwise a
-// learner that discounts would rather stand for ever than pay for a detour.
-float time_lost(const Sample& sample, const WayAhead& way) {
-  constexpr float kWaiting = 1, kClosedUp = 6;       // m/s, m
-  constexpr float kPatience = 10, kImpatience = 30;  // s between which it grows
-  constexpr float kMostMore = 3;                     // times the step's own length
-  const RoadUsers& users = sample.world.users;
-  const float limit = users.speed_limit[sample.ego];
-  const float lost = sample.elapsed * (1 - clamp(sample.lane_velocity().x / limit, 0.0f, 1.0f));
-  if (sample.speed >= kWaiting) return lost;
-  if (min(way.to_red, way.to_queue) < kClosedUp) return way.to_red < kInfinity ? 0 : lost;
-  const float waited = users.wait[sample.ego].until(sample.world.time);
-  return lost *
-         (1 + kMostMore * clamp((waited - kPatience) / (kImpatience - kPatience), 0.0f, 1.0f));
-}
-
-// How many lane changes the goal asks for, as far as they are due.
-float changes_due(const World& world, int slot) {
-  constexpr float kDue = 8, kDistant = 14;  // s at the speed limit, for each change
-  const Goal* const goal = world.goal_of(slot);
-  const Place place = world.users.place(slot);
-  const auto changes = static_cast<float>(goal ? std::abs(goal->lane_changes(place.lane)) : 0);
-  if (changes == 0) return 0;
-  const float time = goal->last_chance(place) / (changes * world.users.speed_limit[slot]);
-  return changes * clamp((kDistant - time) / (kDistant - kDue), 0.0f, 1.0f);
 }
 
 // From 0 with ample room to 1 in contact: to what is `gap` metres ahead, and to cyclists and

@@ -13,7 +13,7 @@
 
 namespace lanewise {
 
-// Of one step. docs/rewards.md defines each as the reward term of its name.
+// Of one step. docs/driving-well.md defines each as the reward term of its name.
 struct Faults {
   float pace = 0, lateness = 0, wrong_lane = 0, detour = 0, speeding = 0;
   float red_light = 0, offence = 0;

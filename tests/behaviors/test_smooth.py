@@ -117,7 +117,8 @@ def test_the_mask_rules_out_lines_that_the_road_lacks_and_the_one_that_it_is_on(
 
 def test_an_impossible_choice_changes_nothing():
     np.testing.assert_array_equal(
-        run(alone(script(1, RIGHT, PASS, CENTRE, then=1), 10), 2), run(alone(script(then=1), 10), 2)
+        run(alone(script(1, 1, RIGHT, PASS, CENTRE, then=1), 10), 2),
+        run(alone(script(then=1), 10), 2),
     )
 
 

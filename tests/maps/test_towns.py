@@ -182,7 +182,24 @@ def test_a_bus_fits_through_many_turns_but_not_all(towns):
     assert 0.3 < np.mean(fits) < 0.9
 
 
-def test_a_lone_car_arrives(towns):
+def test_a_cramped_town_has_tighter_junctions_that_lie_closer_together(towns):
+    def sizes(some):
+        turns = [lane.length for road, *_ in some for lane in lanes_in("junction", road)]
+        apart = [
+            a.distance(b)
+            for road, *_ in some
+            for a, b in itertools.combinations(junction_areas(road), 2)
+        ]
+        return np.median(turns), min(apart)
+
+    usual, cramped = sizes(towns[:12]), sizes([town_of(seed, cramped=True) for seed in range(12)])
+    assert cramped[0] < 0.8 * usual[0]
+    assert 15 < cramped[1] < 30 < usual[1]
+
+
+@pytest.mark.parametrize("cramped", [False, True])
+def test_a_lone_car_arrives(towns, cramped):
+    towns = [town_of(seed, cramped=True) for seed in range(12)] if cramped else towns
     outcomes = collections.Counter()
     for seed, town in enumerate(towns):
 

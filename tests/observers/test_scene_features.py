@@ -162,6 +162,25 @@ def test_the_gap_runs_along_a_bend(radius, angle):
     assert scene.real("leader.gap", DISTANCE) == near(radius * angle - 5, 0.2)
 
 
+def test_the_gaps_in_the_next_lane_and_the_end_of_its_row():
+    others = [(x, 3.5, 0, 10) for x in (140, 110, 90, 75, 62, 20)]
+    scene = Scene(straight_road(2), (100, 0, 0, 10), *others)
+    assert [scene.real(f"left.gap_{each}", DISTANCE) for each in ("ahead", "behind")] == near(
+        [25, 10]
+    )
+    assert scene.real("left.row_behind", LONG_DISTANCE) == near(38)
+    alone = Scene(straight_road(2), (100, 0, 0, 10))
+    names = ("gap_ahead", "gap_behind", "row_behind")
+    assert [alone[f"{side}.{name}"] for side in ("left", "right") for name in names] == [
+        1,
+        1,
+        0,
+        0,
+        0,
+        0,
+    ]
+
+
 def test_a_cut_in_is_seen_a_second_early():
     straight, cutting = ((130, 3, heading, 20) for heading in (0, -0.05))
     assert Scene(straight_road(2), (100, 0, 0, 20), straight)["leader.gap"] == 1

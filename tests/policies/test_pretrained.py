@@ -13,9 +13,15 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
     lw.train(config=path.with_suffix(".toml"), out=tmp_path, **brief)
     stored, again = (AgentFile.read(each).description for each in (path, tmp_path))
     assert stored.network == again.network
-    assert stored.driving == again.driving.model_copy(update={"layout": None})  # as in format 1
-    added_since = {"sample_share": 1, "shared_trunk": False}
-    assert stored.training.settings | added_since == again.training.settings
+    layout = stored.driving.layout and again.driving.layout  # format 1 has none
+    assert stored.driving == again.driving.model_copy(update={"layout": layout})
+    added_since = {
+        "sample_share": 1,
+        "shared_trunk": False,
+        "revival_weight": 0,
+        "lenient_until": 0,
+    }
+    assert added_since | stored.training.settings == again.training.settings
     for key in ("algo", "seed"):
         assert getattr(stored.training, key) == getattr(again.training, key)
     for before, now in zip(stored.training.rewards, again.training.rewards, strict=True):
@@ -24,8 +30,18 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
     assert next(scenarios) == next(scenarios)
 
 
-def test_the_generalist_drives_the_built_in_scenarios(tmp_path):
+def test_pretrained_drives_the_built_in_scenarios(tmp_path):
     _, summary = benchmark("standard-v1", ["pretrained"], tmp_path, episodes=30)
     for row in summary["results"]:
         assert row["collision_rate"] + row["offroad_rate"] <= 0.1
         assert row["success_rate"] >= 0.8 or row["scenario"] == "highway"
+
+
+@pytest.mark.slow
+def test_the_generalist_drives_well_in_every_scenario(tmp_path):
+    _, summary = benchmark("standard-v2", ["generalist"], tmp_path, episodes=20)
+    for row in summary["results"]:
+        assert row["collision_rate"] + row["offroad_rate"] <= 0.1, row["scenario"]
+        assert row["success_rate"] >= 0.75 and row["score"] >= 65, row["scenario"]
+    [overall] = summary["overall"]
+    assert overall["score"] >= 82 and overall["comfortable_rate"] >= 0.85

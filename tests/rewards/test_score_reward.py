@@ -31,6 +31,10 @@ def judged(scenario, behavior, seed):
     return total, EpisodeResult.measured(world.outcome, meter).values["score"]
 
 
+def goal_at(start):
+    return {"sections": [{"lane": "there", "start": start, "end": start + 20}]}
+
+
 def street(**fields):
     """One lane each way, with the ego alone at 10 m/s, which is the limit."""
     lanes = [
@@ -42,7 +46,7 @@ def street(**fields):
         "map": lanes,
         "vehicles": 1,
         "ego": {"lane": "there", "s": 10, "speed": 10},
-        "goal": {"sections": {"there": (200, 220)}},
+        "goal": goal_at(200),
     }
     return gym.make("lanewise/Driving-v0", scenario=usual | fields, preset="clean")
 
@@ -110,15 +114,16 @@ def test_standing_still_never_pays(name):
 
 def test_arriving_never_costs_and_sooner_is_better():
     def discounted(waiting):
-        env = street(goal={"sections": {"there": (100, 120)}})
+        env = street(goal=goal_at(100))
         env.reset(seed=0)
         rewards = []
         for action in itertools.chain([HOLD] * 20, [FIRM] * waiting, itertools.repeat(2, 200)):
             _, reward, ended, _, info = env.step(action if waiting else HOLD)
             rewards.append(reward)
             if ended:
-                assert info["is_success"] and reward > 0
-                return np.polyval(rewards[::-1], WEIGHTS["discount"])
+                break
+        assert info["is_success"] and reward > 0
+        return np.polyval(rewards[::-1], WEIGHTS["discount"])
 
     assert discounted(0) > discounted(10) > discounted(20) > discounted(80)
 

@@ -69,7 +69,7 @@ def test_it_steps_as_sb3s_own_vector_of_monitored_environments(scenarios, option
                 np.testing.assert_array_equal(array, expected, strict=True)
             for info, expected in zip(infos, expected_infos, strict=True):
                 expected.pop("action_mask", None)
-                del expected["reward_terms"]
+                del expected["reward_terms"], expected["costs"]
                 if "episode" in expected:
                     assert 0 <= info["episode"].pop("t") < 60
                     del expected["episode"]["t"]

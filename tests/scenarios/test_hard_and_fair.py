@@ -37,7 +37,7 @@ def rule_based_return(scenario, seed):
     batch = core.Batch(core.AgentInterface(None, None, made.dt), 1, core.AtEnd.STOP)
     batch.adopt(0, world.native, Reward(made.weights).native)
     while world.outcome is None:
-        _, _, terms, _ = batch.step(np.zeros(0))
+        _, _, terms, *_ = batch.step(np.zeros(0))
         total += terms.sum()
     return total
 

@@ -155,3 +155,10 @@ def test_random_and_constant_actions_rarely_succeed(name):
                 "driving", policy, count, training, actions=actions, **options
             )
             assert np.mean(outcomes == "success") <= 0.2
+
+
+def test_a_mix_may_have_cars_of_other_sizes():
+    world = lw.make_scenario("town", mix={"small_cars": 0.4, "vans": 0.3}).world(2)
+    cars = [each for each in world.vehicle_ids if world.kind(each) == "car"]
+    lengths = {round(world.observe(each).ego_body.length, 1) for each in cars}
+    assert lengths == {4.0, 5.0, 5.4}

@@ -23,7 +23,7 @@ def test_our_worlds_step_as_our_gymnasium_environment_does():
     for each in (ours, theirs):
         each.reset(5)
     for actions in np.random.default_rng(0).integers(7, size=(50, 8)):
-        for own, other in zip(ours.step(actions)[:-1], theirs.step(actions)[:-1], strict=True):
+        for own, other in zip(ours.step(actions)[:7], theirs.step(actions)[:7], strict=True):
             np.testing.assert_allclose(own, other)
 
 

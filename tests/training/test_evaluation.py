@@ -47,7 +47,8 @@ class Newcomers(Environments):
         self.episode = self.episode + ~is_running
         self._show()
         rewards, outcomes = actions * acted * 1.0, ended.astype(np.uint8)
-        return Step(*before, acted, rewards, ended, ended, self.features, outcomes)
+        unused = self.masks, self.masks, np.zeros((0, self.count)), 0 * rewards
+        return Step(*before, acted, rewards, ended, ended, self.features, outcomes, *unused)
 
     def _show(self):
         self.starting = self._rows(lambda time, first, steps: time == first)
@@ -66,7 +67,7 @@ class Newcomers(Environments):
 class Counting:
     """A recurrent policy whose action is the number of steps that it remembers, this included."""
 
-    def step(self, features, memory):
+    def step(self, features, memory, action_mask):
         memory = (np.zeros((len(features), 1)) if memory is None else memory) + 1
         return memory[:, 0].astype(int), memory
 

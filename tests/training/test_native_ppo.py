@@ -115,7 +115,8 @@ def test_a_rollout_is_what_stepping_by_its_actions_gives(run):
     )
     final_values = ppo.network.value(seen(steps.following[cut]))
     torch.testing.assert_close(decisions.final_values[cut], final_values, **close)
-    assert cut.any() and not decisions.final_values[steps.terminated].any()
+    assert cut.any() != ("preset" in RUNS[run])  # `clean` ends for good at its deadline
+    assert not decisions.final_values[steps.terminated].any()
 
 
 @pytest.mark.parametrize("actions", ["macro", "continuous"])

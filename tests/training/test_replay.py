@@ -17,7 +17,7 @@ def fill(replay, envs, transitions):
 def contents(replay):
     """By (episode, step): the return, the discount, and the (episode, step) it bootstraps from."""
     batch = replay.transitions(replay.draw(2000, np.random.default_rng(0)))
-    columns = (each.tolist() for each in (batch.features, batch.returns, *batch[3:]))
+    columns = (each.tolist() for each in (batch.features, batch.returns, *batch[3:5]))
     return {tuple(seen): (*rest,) for seen, *rest in zip(*columns, strict=True)}
 
 

@@ -39,7 +39,9 @@ def check_an_iteration_equals_that_of_one_process(address, **algo):
         restore(worker.network, state_of(alone.network))
         driven.append(worker.drive(seed_iteration(seed, rank)))
     steps, decisions = (zip(*each, strict=True) for each in zip(*driven, strict=True))
-    both = Step(*map(np.hstack, steps)), Decisions(*(torch.cat(each, 1) for each in decisions))
+    joined = Step(*(np.hstack(each) if each[0].size else each[0] for each in steps))
+    masks = np.hstack([each[0].masks for each in driven])
+    both = joined._replace(masks=masks), Decisions(*(torch.cat(each, 1) for each in decisions))
     alone.drive = lambda random: both
     seen = np.concatenate([each.envs.typical_features() for each in workers])
     alone.envs.typical_features = lambda: seen

@@ -32,6 +32,8 @@ COSTS: tuple[str, ...] = tuple(core.COSTS)
 if TYPE_CHECKING:
 
     class Weights(Discount):
+        lateness: float
+
         def __init__(self, **weights: float) -> None: ...
 
 else:
@@ -44,8 +46,8 @@ else:
     )
 
 
-# The reward that follows the score, in which a unit stands for about 25 points. What the score
-# takes all points for costs more than any one episode could gain by it.
+# The reward that follows the score; docs/driving-well.md explains it. Not arriving costs more than
+# any part of the score, a red light more than that, and a crash more than standing for ever.
 _SCORE_TERMS = {
     "goal": 1.5,
     "collision": 10.0,

@@ -28,7 +28,7 @@ class Sb3Policy(SteppingPolicy):
 
     def heeds_masks(self, actions: ActionSet) -> bool:
         """MaskablePPO does, as in training."""
-        return "action_masks" in inspect.signature(self._policy.predict).parameters
+        return takes_masks(self._policy)
 
     def step(
         self, features: Features, memory: Any = None, action_mask: Masks | None = None
@@ -37,6 +37,10 @@ class Sb3Policy(SteppingPolicy):
         if self._normalize is not None:
             features = self._normalize(features)
         return self._policy.predict(features, memory, deterministic=True, **options)
+
+
+def takes_masks(policy: BasePolicy) -> bool:
+    return "action_masks" in inspect.signature(policy.predict).parameters
 
 
 class _Normalizer:

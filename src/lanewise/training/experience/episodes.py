@@ -42,7 +42,7 @@ class EpisodeLog:
         sums, carried = np.empty_like(steps.rewards), ~steps.starting
         for index, rewards in enumerate(steps.rewards):
             sums[index] = self.running = self.running * carried[index] + rewards
-        self._count_costs(steps.costs.sum(axis=0))
+        self._count_costs(steps.costs.sum(axis=0, dtype=np.float64))
         ended = np.flatnonzero(steps.ended & steps.acted)
         self._count(ended % len(self.running), sums.take(ended), steps.outcomes.take(ended))
 

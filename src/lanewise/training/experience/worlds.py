@@ -75,18 +75,26 @@ class Worlds(Environments):
 
     def step(self, actions: NDArray[Any]) -> Step:
         features, masks, terms, outcomes, costs = self.batch.step(actions)
-        before, acted, masks_before = (self.features, self.starting), ~self.resting, self.masks
+        before, starting, masks_before, acted = (
+            self.features,
+            self.starting,
+            self.masks,
+            ~self.resting,
+        )
         self._remember(actions[None], acted[None])
         self._take_seats(features, masks, may_start=self.resting)
-        results = terms.sum(axis=0), *self._ends(outcomes), features, outcomes
         return Step(
-            *before,
+            before,
+            starting,
             acted,
-            *results,
-            masks_before,
-            self.masks,
-            costs,
-            terms[PENALTY_TERMS].sum(axis=0),
+            terms.sum(axis=0),
+            *self._ends(outcomes),
+            following=features,
+            outcomes=outcomes,
+            masks=masks_before,
+            following_masks=self.masks,
+            costs=costs,
+            penalties=terms[PENALTY_TERMS].sum(axis=0),
         )
 
     def roll_out(self, rollout: core.Rollout, seed: int) -> Experience:
@@ -101,16 +109,18 @@ class Worlds(Environments):
         starting = np.concatenate([self.starting[None], acted[1:] & ~acted[:-1]])
         self._remember(self.action_space.scaled(drawn), acted)
         self._take_seats(features[-1], masks[-1], may_start=~acted[-1])
-        results = rewards[:-1], *self._ends(outcomes), features[1:], outcomes
         steps = Step(
             features[:-1],
             starting,
             acted,
-            *results,
-            masks[:-1],
-            masks[1:],
-            costs[:-1],
-            penalties[:-1],
+            rewards[:-1],
+            *self._ends(outcomes),
+            following=features[1:],
+            outcomes=outcomes,
+            masks=masks[:-1],
+            following_masks=masks[1:],
+            costs=costs[:-1],
+            penalties=penalties[:-1],
         )
         return Experience(steps, drawn, logs[:-1], values)
 

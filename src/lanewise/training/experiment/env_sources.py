@@ -27,9 +27,9 @@ from lanewise.training.experience.gymnasium_envs import (
 from lanewise.training.experience.teaching import Teacher
 from lanewise.training.experience.worlds import Worlds
 from lanewise.training.experiment.episode_length import longest_episode
+from lanewise.training.experiment.limits import checked_limits
 from lanewise.training.experiment.ppo_defaults import settings_for_clean, settings_for_plain_network
 from lanewise.training.experiment.request import TrainingRequest
-from lanewise.training.trainers.constraints import checked_limits
 
 USUAL_SPREAD = 1.5  # of a good driver's returns under the preset `clean`
 

@@ -16,7 +16,12 @@ _CLEAN = {
     "entropy_weight": 0.005,
     "revival_weight": 0.003,
 }
-_CLEAN_WITH_SEVERAL_PLAYERS = {"hidden_sizes": (128, 128), "learning_rate": 1e-3}
+_CLEAN_WITH_SEVERAL_PLAYERS = {
+    "hidden_sizes": (128, 128),
+    "learning_rate": 1e-3,
+    "entropy_weight": 0.002,
+    "revival_weight": 0.001,
+}
 _LENIENT_UNTIL = 0.35
 
 

@@ -6,11 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from pydantic import PositiveFloat, create_model
 
-from lanewise.common.checks import Floats, InputError
-from lanewise.common.config import Config
-from lanewise.fileio.reading import naming
+from lanewise.common.checks import Floats
 from lanewise.rewards.reward import COSTS
 from lanewise.training.experience.environments import Step
 from lanewise.training.networks.team import Team
@@ -22,18 +19,6 @@ RATE = 16.0  # by which one would change over a whole run, at twice its bound or
 # A beginner breaks every bound, and would learn to stand still if the weights rose at once.
 WARM_UP = 0.1  # of the run
 MEMORY = 0.02  # of the run, over which the costs are averaged, since some are rare
-
-_fields: dict[str, Any] = dict.fromkeys(COSTS, (PositiveFloat | None, None))
-_Limits = create_model("Limits", __base__=Config, **_fields)
-
-
-def checked_limits(limits: object) -> dict[str, float]:
-    """A user's bounds, in the order of COSTS."""
-    if not isinstance(limits, Mapping):
-        raise InputError(f"limits must map costs to their bounds, not {limits!r:.80}")
-    with naming("limits"):
-        given = _Limits(**limits).to_dict()
-    return {name: bound for name, bound in given.items() if bound is not None}
 
 
 class Multipliers:

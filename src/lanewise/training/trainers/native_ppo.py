@@ -1,7 +1,6 @@
 """PPO whose rollouts and updates run in the core, on all threads."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import torch
@@ -65,8 +64,10 @@ class NativePpo(Ppo):
         self, rollout: Rollout, memory: Tensor, minibatches: Iterator[Indices], progress: float
     ) -> Tensor:
         settings, optimiser = self.settings, self.optimiser
-        features, _, _, actions, *others = map(Tensor.numpy, rollout)
-        samples: tuple[Any, ...] = (features, actions.astype(np.float32), *others)
+        features, _, _, actions, logs, advantages, returns, weights, masks = map(
+            Tensor.numpy, rollout
+        )
+        samples = features, actions.astype(np.float32), logs, advantages, returns, weights, masks
         terms = settings.clip_range, settings.value_weight, *self.exploration_weights(progress)
         state = optimiser.vector.numpy(), optimiser.mean.numpy(), optimiser.mean_square.numpy()
         self._load_twin()

@@ -207,8 +207,8 @@ class Ppo(Trainer[PpoSettings]):
         policy_losses = -torch.min(ratios * rows.advantages, clipped * rows.advantages)
         value_losses = (network.value(activations) - rows.returns) ** 2
         parts = torch.stack([policy_losses, value_losses, entropies, ratios != clipped])
-        shares = rows.weights / rows.acted.sum().clamp(min=1)
-        losses = (parts * rows.weights).sum(-1) / rows.acted.sum().clamp(min=1)
+        count = rows.acted.sum().clamp(min=1)
+        losses, shares = (parts * rows.weights).sum(-1) / count, rows.weights / count
         policy_loss, value_loss, entropy, _ = losses
         entropy_weight, revival_weight = self.exploration_weights(progress)
         loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy

@@ -109,8 +109,10 @@ class QLearning(OffPolicy[OwnSettings]):
         masks = self.envs.masks
         best = self.network(features).best_actions(self.tensor(masks)).cpu().numpy()
         if masks.size:
-            return np.where(at_random, (random.random(masks.shape) + masks).argmax(axis=1), best)
-        return np.where(at_random, random.integers(choices, size=count), best)
+            drawn = (random.random(masks.shape) + masks).argmax(axis=1)
+        else:
+            drawn = random.integers(choices, size=count)
+        return np.where(at_random, drawn, best)
 
     @torch.no_grad()
     def targets_of(self, batch: Transitions) -> tuple[Tensor, Tensor]:
