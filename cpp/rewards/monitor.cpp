@@ -15,6 +15,13 @@ namespace {
 constexpr float kMostTailgating = 1, kMostStraddling = 8;  // s
 constexpr float kMostForcedBraking = 4;                    // m/s^2
 
+// The most of an episode. The score too can take no more than each part's points.
+constexpr std::pair<float Faults::*, float> kCeilings[] = {{&Faults::speeding, 8},
+                                                           {&Faults::margin, 2},
+                                                           {&Faults::courtesy, 2},
+                                                           {&Faults::discomfort, 2},
+                                                           {&Faults::closeness, 5}};
+
 // 0 up to `onset` and 1 at 1, so that a learner feels a bound before it breaks it. Beyond that it
 // grows slowly, so that a lesser breach is still the better one.
 float severity(float share_of_bound, float onset) {
@@ -23,8 +30,7 @@ float severity(float share_of_bound, float onset) {
          kFurtherGrowth * clamp(share_of_bound - 1, 0.0f, 1.0f);
 }
 
-// Drivers brake alike for any close cut-in, so its demand has to tell a slight one from a gross
-// one.
+// Drivers brake alike for any close cut-in, so only the demand tells a slight from a gross one.
 float severity_of(CourtesyWatch::Forced forced) {
   constexpr float kOnset = 0.8f, kMostMore = 1;
   const float grossness =
@@ -150,6 +156,10 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
              .discomfort = discomfort_spell_.charge(severity(strain, 0.93f), elapsed),
              .closeness = elapsed * closeness_of(sample, way.nearest()),
              .unrest = measure_unrest(sample)};
+  for (const auto& [fault, ceiling] : kCeilings) {
+    faults_.*fault = min(faults_.*fault, max(ceiling - totals_.*fault, 0.0f));
+    totals_.*fault += faults_.*fault;
+  }
 }
 
 }  // namespace lanewise

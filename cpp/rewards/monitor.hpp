@@ -64,7 +64,7 @@ class Monitor {
   Counts counts_;
   Spell margin_spell_, courtesy_spell_, discomfort_spell_;
   Costs costs_{};
-  Faults faults_;
+  Faults faults_, totals_;  // the totals only of those that have a ceiling
 
   StrainGauge strain_;
   SignalWatch signals_;

@@ -87,7 +87,7 @@ DRIVERS = {
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "episodes"),
-    [("merging", 20), ("onramp", 20), ("roundabout", 12), ("motorway", 3), ("town", 5)],
+    [("merging", 20), ("onramp", 20), ("roundabout", 12), ("motorway", 4), ("town", 8)],
 )
 def test_scripted_drivers_have_the_same_order_by_return_as_by_score(name, episodes):
     scenario = lw.make_scenario(name)
@@ -135,10 +135,10 @@ def test_a_faultless_drive_at_the_limit_pays_nothing():
 
 
 def test_the_pace_is_the_time_lost_and_speeding_the_way_gained():
-    for speed, lost, gained in [(5, 19, 0), (12.5, 0, 38)]:
+    for speed, lost, gained in [(5, 19, 0), (10.25, 0, 4.6), (12.5, 0, 8)]:
         _, terms, _ = sums(street(ego={"lane": "there", "s": 10, "speed": speed}), [])
         assert -terms["pace"] / WEIGHTS["pace"] == pytest.approx(lost, abs=0.2)
-        assert -terms["speeding"] / WEIGHTS["speeding"] == pytest.approx(gained, abs=0.6)
+        assert -terms["speeding"] / WEIGHTS["speeding"] == pytest.approx(gained, abs=0.1)
 
 
 def test_a_timeout_is_paid_for_before_it_comes():
@@ -190,7 +190,7 @@ def test_tailgating_is_a_cost_once_the_start_no_longer_excuses_it():
     ahead = {"lane": "there", "s": 19, "speed": 10, "behavior": "constant"}
     _, terms, costs = sums(street(vehicles=2, placed=[ahead]), [])
     assert costs["headway"] == pytest.approx(19 - 3, abs=0.5)
-    assert 1.25 < charged(terms)["margin"] < 3.5
+    assert charged(terms)["margin"] == pytest.approx(2)  # its ceiling
 
 
 def test_a_crash_costs_more_than_never_arriving():

@@ -24,7 +24,9 @@ def test_a_weight_settles_where_the_cost_meets_its_bound(bound):
         collisions = random.binomial(300, 0.02 / multipliers.weights["collision"])
         multipliers.adapt(rollout(collisions, 300), progress, Team())
     assert multipliers.weights["collision"] == pytest.approx(0.02 / bound, rel=0.3)
-    assert multipliers.penalties(rollout(1, 2)).tolist() == [[multipliers.weights["collision"], 0]]
+    [[crashed, arrived]] = multipliers.charged(np.ones((1, 2)), rollout(1, 2))
+    assert crashed / arrived == pytest.approx(1 - multipliers.weights["collision"])
+    assert -8 < crashed < arrived <= 1
 
 
 def test_a_run_reports_its_costs_and_resumes_with_its_weights(tmp_path):

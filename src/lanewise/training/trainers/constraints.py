@@ -1,11 +1,9 @@
 """Bounds on the mean costs of an episode, kept by Lagrange multipliers (Ray et al., 2019)."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from lanewise.common.checks import Floats
 from lanewise.rewards.reward import COSTS
@@ -19,6 +17,7 @@ RATE = 16.0  # by which one would change over a whole run, at twice its bound or
 # A beginner breaks every bound, and would learn to stand still if the weights rose at once.
 WARM_UP = 0.1  # of the run
 MEMORY = 0.02  # of the run, over which the costs are averaged, since some are rare
+LARGEST_UNSCALED = 8.0
 
 
 class Multipliers:
@@ -37,9 +36,14 @@ class Multipliers:
     def weights(self) -> dict[str, float]:
         return dict(zip(self._limits, np.exp(self.logarithms).tolist(), strict=True))
 
-    def penalties(self, steps: Step) -> NDArray[Any]:
-        """What to take from the rewards (steps, environments)."""
-        return np.asarray(np.exp(self.logarithms) @ steps.costs[:, self._rows])
+    def charged(self, rewards: Floats, steps: Step) -> Floats:
+        """The rewards (steps, environments) less the weighted costs.
+
+        Large weights shrink the whole, or the critic's errors would drown the actor's gradient.
+        """
+        weights = np.exp(self.logarithms)
+        net = rewards - weights @ steps.costs[:, self._rows]
+        return np.asarray(net / max(weights.max() / LARGEST_UNSCALED, 1))
 
     def adapt(self, steps: Step, progress: float, team: Team) -> None:
         """Take in a rollout, whose arrays are stacked."""

@@ -111,7 +111,7 @@ class Ppo(Trainer[PpoSettings]):
             rewards = rewards - (1 - strictness) * steps.penalties
         if self.multipliers:
             self.multipliers.adapt(steps, progress, self.team)
-            rewards = rewards - self.multipliers.penalties(steps)
+            rewards = self.multipliers.charged(rewards, steps)
         advantages = advantages_of(
             self.tensor(rewards),
             decisions.values,
