@@ -48,4 +48,11 @@ float changes_due(const World& world, int slot) {
   return changes * clamp((kDistant - time) / (kDistant - kDue), 0.0f, 1.0f);
 }
 
+bool heads_for_parked_car(const Sample& sample, const WayAhead& way) {
+  constexpr float kNear = 15, kNearTime = 3, kClearing = 1.5f;  // m, s more, and m aside
+  const Command command = sample.world.users.command(sample.ego);
+  return way.to_parked < kNear + kNearTime * sample.speed && command.lane_shift == 0 &&
+         std::abs(command.offset) < kClearing;
+}
+
 }  // namespace lanewise

@@ -35,4 +35,7 @@ float time_lost(const Sample& sample, const WayAhead& way);
 // How many lane changes the goal asks for, as far as they are due.
 float changes_due(const World& world, int slot);
 
+// Whether it is about to be held up by a parked car, and has yet to choose a way round.
+bool heads_for_parked_car(const Sample& sample, const WayAhead& way);
+
 }  // namespace lanewise

@@ -129,6 +129,7 @@ float Monitor::measure_unrest(const Sample& sample) {
 
 void Monitor::find_faults(const Sample& sample, const Counts& added, float strain) {
   constexpr float kLeastDetour = 30, kWholeDetour = 100;  // m
+  constexpr float kAsChanges = 3;                         // that a parked car in the way counts for
   const World& world = sample.world;
   const RoadUsers& users = world.users;
   const float elapsed = sample.elapsed;
@@ -146,7 +147,8 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
   const WayAhead way = way_ahead(sample, margin_);
   faults_ = {.pace = time_lost(sample, way),
              .lateness = lateness - std::exchange(lateness_, lateness),
-             .wrong_lane = elapsed * changes_due(world, slot_),
+             .wrong_lane = elapsed * (changes_due(world, slot_) +
+                                      (heads_for_parked_car(sample, way) ? kAsChanges : 0)),
              .detour = is_detour ? min(further / kWholeDetour, 1.0f) : 0,
              .speeding = elapsed * max(sample.speed - users.speed_limit[slot_], 0.0f),
              .red_light = static_cast<float>(added.red_lights),
