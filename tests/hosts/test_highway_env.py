@@ -116,6 +116,12 @@ def test_the_pretrained_agent_overtakes_there(tmp_path):
     assert untimed(again) == untimed(rows)
 
 
+def test_the_roundabout_is_a_task_in_which_the_generalist_gets_round(tmp_path):
+    _, summary = benchmark(["roundabout-v0"], ["generalist"], tmp_path, host="highway-env", episodes=4)
+    [row] = summary["results"]
+    assert row["success_rate"] >= 0.75 and row["mean_speed"] > 3
+
+
 def test_a_vehicle_that_is_given_back_aims_for_its_old_speed():
     env, vehicles = make(vehicles_count=1)
     host, wanted = lw.HighwayEnvHost(env), vehicles[1].target_speed
