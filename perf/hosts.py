@@ -30,4 +30,11 @@ if __name__ == "__main__":
         options = {"host": host, "episodes": arguments.episodes, "workers": arguments.workers}
         for row in lw.run_benchmark(tasks, behaviors, arguments.out / host, **options):
             rates = (f"{row[f'{each}_rate']:.1%}" for each in (*lw.Outcome, "error"))
-            print(host, row["scenario"], row["behavior"], *rates, f"{row['mean_speed']:.1f} m/s", sep=" | ")
+            print(
+                host,
+                row["scenario"],
+                row["behavior"],
+                *rates,
+                f"{row['mean_speed']:.1f} m/s",
+                sep=" | ",
+            )

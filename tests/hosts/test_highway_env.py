@@ -117,7 +117,9 @@ def test_the_pretrained_agent_overtakes_there(tmp_path):
 
 
 def test_the_roundabout_is_a_task_in_which_the_generalist_gets_round(tmp_path):
-    _, summary = benchmark(["roundabout-v0"], ["generalist"], tmp_path, host="highway-env", episodes=4)
+    _, summary = benchmark(
+        ["roundabout-v0"], ["generalist"], tmp_path, host="highway-env", episodes=4
+    )
     [row] = summary["results"]
     assert row["success_rate"] >= 0.75 and row["mean_speed"] > 3
 
