@@ -112,7 +112,7 @@ class QLearning(OffPolicy[OwnSettings]):
             drawn = (random.random(masks.shape) + masks).argmax(axis=1)
         else:
             drawn = random.integers(choices, size=count)
-        return np.where(at_random, drawn, best)
+        return np.asarray(np.where(at_random, drawn, best))
 
     @torch.no_grad()
     def targets_of(self, batch: Transitions) -> tuple[Tensor, Tensor]:
