@@ -31,7 +31,7 @@ float approach(const View& view, float wanted, float period) {
   const float speed = view.world.users.speed[view.slot];
   // Brakes that only hold the vehicle are put on and released at once.
   if (speed == 0 && wanted < 0) return wanted;
-  const float asked = view.command.control == Control::kDriver ? 0 : view.command.acceleration;
+  const float asked = view.command.given_acceleration();
   const float before = speed == 0 ? max(asked, 0.0f) : asked;
   if (wanted < -kFirmest) return max(wanted, before - kEmergencyJerk * period);
   if (before < -kFirmest) return min(before + kEmergencyJerk * period, -kFirmest);
@@ -89,7 +89,7 @@ class SmoothActions final : public ActionSet {
   Command command(const View& view, const double* action, float period) const override {
     const int choice = static_cast<int>(*action);
     // A choice of a line keeps the acceleration, short of full braking.
-    const float kept = view.command.control == Control::kDriver ? 0 : view.command.acceleration;
+    const float kept = view.command.given_acceleration();
     const float wanted = choice < kFullBraking    ? kAccelerations[choice]
                          : choice == kFullBraking ? -kMaxBraking
                                                   : max(kept, -kFirmest);

@@ -132,8 +132,8 @@ class Batch {
   BatchSettings settings_;
   std::vector<Entry> entries_;
   std::vector<Seat> seats_;  // by row
-  std::vector<std::optional<Monitor>>
-      monitors_;  // by row; apart, since seats are read far more often
+  // By row too, but apart, since seats are read far more often.
+  std::vector<std::optional<Monitor>> monitors_;
   ThreadPool pool_;
   int missing_;                      // worlds that have yet to be given
   bool has_traffic_agents_ = false;  // in any world so far

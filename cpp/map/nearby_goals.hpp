@@ -11,8 +11,6 @@ namespace lanewise {
 
 class NearbyGoals {
  public:
-  // Goals span the road, so that nobody has to cross several lanes to hit a short stretch. But like
-  // the ego's on a map, those that `are_varied` may lie in one lane, or just past a junction.
   NearbyGoals() = default;
   // The goals end at some of `places`, which are sorted by lane and s. Each knows the way only
   // from about `farthest` metres around, so time and memory grow no faster than the map.

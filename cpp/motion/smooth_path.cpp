@@ -180,9 +180,19 @@ Path smooth_path_along(const World& world, int slot, Map::Pose start, std::span<
   return path;
 }
 
-float turn_wheel(const World& world, int slot, float before, float wanted, float yaw_acceleration) {
+float smooth_path_curvature(const World& world, int slot) {
+  constexpr float kForesight = 12, kForesightTime = 1;  // m, and s more
+  const float speed = max(world.users.speed[slot], 0.1f);
+  return smooth_path(world, slot, kForesight + kForesightTime * speed).front().curvature;
+}
+
+float steered_curvature(const RoadUsers& users, int slot) {
+  return users.curvature[slot] == 0 ? users.lane_curvature[slot] : users.curvature[slot];
+}
+
+float turn_wheel(const World& world, int slot, float wanted, float yaw_acceleration) {
   const RoadUsers& users = world.users;
-  const float speed = max(users.speed[slot], 0.1f);
+  const float speed = max(users.speed[slot], 0.1f), before = steered_curvature(users, slot);
   // A change of speed changes the yaw rate too.
   const auto duration = static_cast<float>(world.substep);
   const float kept = before * (1 - clamp(users.acceleration[slot] * duration / speed, -0.2f, 0.2f));
@@ -191,23 +201,17 @@ float turn_wheel(const World& world, int slot, float before, float wanted, float
 }
 
 float smoothed_curvature(const World& world, int slot, float tracked) {
-  constexpr float kForesight = 12, kForesightTime = 1;  // m, and s more
-  constexpr float kYawAcceleration = 1.55f;             // rad/s^2
-  constexpr float kWhenChanging = 0.9f, kRolling = 4;   // rad/s^2, m/s
+  constexpr float kYawAcceleration = 1.55f;            // rad/s^2
+  constexpr float kWhenChanging = 0.9f, kRolling = 4;  // rad/s^2, m/s
   const RoadUsers& users = world.users;
-  const float speed = max(users.speed[slot], 0.1f);
   const bool is_smooth = takes_smooth_path(world, slot);
-  const float wanted =
-      is_smooth ? smooth_path(world, slot, kForesight + kForesightTime * speed).front().curvature
-                : tracked;
+  const float wanted = is_smooth ? smooth_path_curvature(world, slot) : tracked;
   // One who has only just taken over has no position of the wheel to go on from.
   if (is_smooth && users.curvature[slot] == 0) return wanted;
-  const float before =
-      users.curvature[slot] == 0 ? users.lane_curvature[slot] : users.curvature[slot];
-  const bool changes_at_ease =
-      users.lane_shift[slot] != 0 && !(users.station_flags[slot] & kTight) && speed > kRolling;
-  return turn_wheel(world, slot, before, wanted,
-                    changes_at_ease ? kWhenChanging : kYawAcceleration);
+  const bool changes_at_ease = users.lane_shift[slot] != 0 &&
+                               !(users.station_flags[slot] & kTight) &&
+                               users.speed[slot] > kRolling;
+  return turn_wheel(world, slot, wanted, changes_at_ease ? kWhenChanging : kYawAcceleration);
 }
 
 }  // namespace lanewise

@@ -32,8 +32,14 @@ Path smooth_path(const World& world, int slot, float length);
 Path smooth_path_along(const World& world, int slot, Map::Pose start, std::span<const Place> way,
                        float length);
 
+// The curvature (1/m) with which its smooth path sets out.
+float smooth_path_curvature(const World& world, int slot);
+
+// The curvature (1/m) that it has steered. One that has not yet is taken to have followed its lane.
+float steered_curvature(const RoadUsers& users, int slot);
+
 // The curvature (1/m) of the next sub-step: as near to `wanted` as that yaw acceleration allows.
-float turn_wheel(const World& world, int slot, float before, float wanted, float yaw_acceleration);
+float turn_wheel(const World& world, int slot, float wanted, float yaw_acceleration);
 
 // What it steers, in 1/m. That is `tracked` if it takes no such path, but never with a jolt.
 float smoothed_curvature(const World& world, int slot, float tracked);

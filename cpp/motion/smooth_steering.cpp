@@ -36,24 +36,20 @@ float curvature_to_target(const RoadUsers& users, int slot, float speed) {
 }  // namespace
 
 float steer_smoothly(const World& world, int slot, float guided) {
-  constexpr float kForesight = 12, kForesightTime = 1;  // m, and s more
   const RoadUsers& users = world.users;
-  // A vehicle that has not steered yet is taken to have followed its lane.
-  const float before =
-      users.curvature[slot] == 0 ? users.lane_curvature[slot] : users.curvature[slot];
-  if (users.speed[slot] == 0) return before;
+  if (users.speed[slot] == 0) return steered_curvature(users, slot);
 
   const float speed = max(users.speed[slot], 0.1f);
   float wanted = guided, yaw_acceleration = kYawAcceleration;
   if (takes_smooth_path(world, slot) && nears_tight_bend(world, slot)) {
-    wanted = smooth_path(world, slot, kForesight + kForesightTime * speed).front().curvature;
+    wanted = smooth_path_curvature(world, slot);
   } else if (guided == kInfinity) {
     wanted = curvature_to_target(users, slot, speed);
     if (!(users.station_flags[slot] & kTight)) {
       yaw_acceleration = min(kYawAcceleration, kLateralJerk / speed);
     }
   }
-  return turn_wheel(world, slot, before, wanted, yaw_acceleration);
+  return turn_wheel(world, slot, wanted, yaw_acceleration);
 }
 
 }  // namespace lanewise

@@ -20,7 +20,7 @@ void write_motion(const View& view, FeatureWriter& out) {
   out.ranged(speed * users.sin_error[slot], kLateralSpeedScale);
   out.ranged(speed < kStanding ? users.wait[slot].until(world.time) : 0, kLongTimeScale);
 
-  out.ranged(command.control == Control::kDriver ? 0 : command.acceleration, kAccelerationScale);
+  out.ranged(command.given_acceleration(), kAccelerationScale);
   out.ranged(command.steering, kAngleScale);
   out.scaled(static_cast<float>(command.lane_shift), 2);
   out.ranged(command.offset, kOffsetScale);

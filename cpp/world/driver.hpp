@@ -29,6 +29,9 @@ struct Command {
   int lane_shift = 0;       // lanes from the vehicle's own to the target, positive to the left
   float offset = 0;         // m to the left of that lane's centre line at which to drive
   bool is_careful = false;  // the lane is tracked as a careful driver does it
+
+  // In m/s^2. A rule-based driver has been given none.
+  float given_acceleration() const { return control == Control::kDriver ? 0 : acceleration; }
 };
 
 // The Intelligent Driver Model's parameters.

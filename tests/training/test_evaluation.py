@@ -61,7 +61,7 @@ class Newcomers(Environments):
                 rows[seat, world] |= holds(self.time[world], first, steps)
         return rows.ravel()
 
-    _reset = for_evaluation = state_dict = load_state_dict = None
+    for_evaluation = state_dict = load_state_dict = None
 
 
 class Counting:

@@ -35,7 +35,7 @@ class Town(EndlessScenario):
     substeps: int = Field(2, ge=1, le=100)  # which is enough at the speeds of a town
     time_limit: TimeLimit = 300.0
     side: Literal["right", "left"] | None = None  # of the road, for traffic; drawn by default
-    cramped: bool = False  # short streets and tight junctions, into which no lorry fits
+    cramped: bool = False  # short streets and tight junctions, few of whose turns fit a lorry
     mix: Mix = Mix(lorries=0.05, buses=0.03, cyclists=0.07)
     people: int | None = Field(None, ge=0, le=MOST_PEOPLE)  # by its crosswalks by default
     hard_braking: float = Field(0.0, ge=0, le=100)  # times an hour, for each driver

@@ -60,9 +60,7 @@ class Environments(abc.ABC):
         self.first_odds: Sequence[float] = ()  # of the choices, for a new policy
         self.labels = labels  # of the scenarios, which the environments take in turn
         self.features: Features = np.zeros((count, feature_count), np.float32)  # to act on next
-        self.masks: Flags = np.zeros(
-            (count, 0), bool
-        )  # of the possible actions, if they are heeded
+        self.masks: Flags = np.zeros((count, 0), bool)  # of the possible actions, if heeded
         self.starting: Flags = np.ones(count, bool)
         self.resting: Flags = np.zeros(count, bool)  # has no player, so its action is ignored
         # Asked after every step and reset, since it may remember what it has seen.

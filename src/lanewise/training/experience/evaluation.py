@@ -32,10 +32,8 @@ def evaluate(
     They do not depend on the number of environments. Taking episodes as they finish instead would
     favour the short ones. In self-play, the figures count each player of each episode.
     """
-    log, total = (
-        EpisodeLog(envs.count, envs.labels, envs.has_costs),
-        episodes * max(len(envs.labels), 1),
-    )
+    log = EpisodeLog(envs.count, envs.labels, envs.has_costs)
+    total = episodes * max(len(envs.labels), 1)
     envs.stop_at_ends(True)
     for done in range(0, total, envs.worlds):
         envs.reset(first_seed + done)

@@ -75,12 +75,8 @@ class Worlds(Environments):
 
     def step(self, actions: NDArray[Any]) -> Step:
         features, masks, terms, outcomes, costs = self.batch.step(actions)
-        before, starting, masks_before, acted = (
-            self.features,
-            self.starting,
-            self.masks,
-            ~self.resting,
-        )
+        before, masks_before = self.features, self.masks
+        starting, acted = self.starting, ~self.resting
         self._remember(actions[None], acted[None])
         self._take_seats(features, masks, may_start=self.resting)
         return Step(
