@@ -43,7 +43,7 @@ float approach(const View& view, float wanted, float period) {
   const float next = clamp(wanted, lowest, before + kJerk * period);
   // Easing off like this ends the braking just as the vehicle stops.
   constexpr float kLastBraking = 0.6f;  // m/s^2
-  const float eased = std::sqrt(2 * jerk * speed) - jerk * period / 2;
+  const float eased = std::sqrt(2 * kJerk * speed) - kJerk * period / 2;
   return max(next, -max(eased, kLastBraking));
 }
 

@@ -2,11 +2,16 @@
 #include "batch/learned_traffic.hpp"
 #include "bindings/bindings.hpp"
 #include "measuring/feasibility.hpp"
+#include "rewards/monitor.hpp"
 #include "simulation/plan_tracking.hpp"
 
 namespace lanewise {
 
 void bind_measuring(py::module_& module) {
+  module.attr("MOST_TAILGATING") = kMostTailgating;
+  module.attr("MOST_STRADDLING") = kMostStraddling;
+  module.attr("MOST_FORCED_BRAKING") = kMostForcedBraking;
+
   py::class_<Rss>(module, "Rss")
       .def(py::init<float, float, float, float, float, float, float, float, float>(),
            "response_time"_a, "others_response_time"_a, "max_acceleration"_a, "min_braking"_a,

@@ -11,10 +11,6 @@ namespace lanewise {
 
 namespace {
 
-// The score's tolerances.
-constexpr float kMostTailgating = 1, kMostStraddling = 8;  // s
-constexpr float kMostForcedBraking = 4;                    // m/s^2
-
 // The most of an episode. The score too can take no more than each part's points.
 constexpr std::pair<float Faults::*, float> kCeilings[] = {{&Faults::speeding, 8},
                                                            {&Faults::margin, 2},
@@ -53,6 +49,13 @@ float closeness_of(const Sample& sample, float gap) {
     if (apart < berth) closeness = max(closeness, 1 - apart / berth);
   }
   return square(clamp(closeness, 0.0f, 1.0f));
+}
+
+// The metres to the left at which the line lies that a vehicle is steering for.
+float aim_of(const RoadUsers& users, int slot) {
+  const Command command = users.command(slot);
+  const float lanes = 2 * users.lane_half_width[slot] * static_cast<float>(command.lane_shift);
+  return lanes + command.offset - users.offset[slot];
 }
 
 }  // namespace
@@ -113,18 +116,23 @@ Monitor::Counts Monitor::count_anew() {
           grow(counts_.tailgating, margin_.tailgating())};
 }
 
-// In m/s^2 by which the acceleration changes. Moving sideways and driving off centre add to that.
+// In m/s^2 by which the acceleration changes. Moving sideways and driving off centre add to that,
+// and so does turning back in a lane change, which is how weaving begins.
 float Monitor::measure_unrest(const Sample& sample) {
-  constexpr float kPerMetre = 2, kPerSecondAside = 1;
+  constexpr float kPerMetre = 2, kPerSecondAside = 1, kPerSpeedTurnedBack = 30;
+  constexpr float kOtherLane = 2;  // m by which the aim jumps
   const World& world = sample.world;
   // Noise is not the player's doing.
   const float acceleration = world.acts_imperfectly(slot_) && sample.speed > 0
                                  ? world.pending[slot_].latest.acceleration
                                  : strain_.acceleration();
-  const float sideways = kPerMetre * std::abs(sample.lane_velocity().y) +
+  const float leftward = sample.lane_velocity().y;
+  const float sideways = kPerMetre * std::abs(leftward) +
                          (world.users.commanded_offset[slot_] != 0 ? kPerSecondAside : 0);
+  const float aim = aim_of(world.users, slot_), jump = aim - std::exchange(aim_, aim);
+  const bool turns_back = std::abs(jump) > kOtherLane && jump * leftward < 0;
   return std::abs(acceleration - std::exchange(acceleration_, acceleration)) +
-         sample.elapsed * sideways;
+         sample.elapsed * sideways + (turns_back ? kPerSpeedTurnedBack * std::abs(leftward) : 0);
 }
 
 void Monitor::find_faults(const Sample& sample, const Counts& added, float strain) {

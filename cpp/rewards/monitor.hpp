@@ -13,6 +13,10 @@
 
 namespace lanewise {
 
+// The score's tolerances, which benchmark/score.py takes from here.
+inline constexpr float kMostTailgating = 1, kMostStraddling = 8;  // s
+inline constexpr float kMostForcedBraking = 4;                    // m/s^2
+
 // Of one step. docs/driving-well.md defines each as the reward term of its name.
 struct Faults {
   float pace = 0, lateness = 0, wrong_lane = 0, detour = 0, speeding = 0;
@@ -61,6 +65,7 @@ class Monitor {
   float distance_, lateness_;  // m to the goal, and from 0 to 1
   float tailgating_ = 0;       // s on end
   float acceleration_ = 0;     // m/s^2
+  float aim_ = 0;              // m to the left
   Counts counts_;
   Spell margin_spell_, courtesy_spell_, discomfort_spell_;
   Costs costs_{};

@@ -5,6 +5,8 @@ The weights and tolerances are frozen, since agents are trained and results comp
 
 from collections.abc import Mapping
 
+from lanewise.common.native import core
+
 # Of the parts that are averaged. `lawful` and `progress` multiply that mean.
 WEIGHTS = {"pace": 0.20, "margin": 0.25, "speed": 0.15, "comfort": 0.15, "courtesy": 0.25}
 PARTS = ("lawful", "progress", *WEIGHTS)
@@ -12,9 +14,9 @@ PARTS = ("lawful", "progress", *WEIGHTS)
 # By part, the most of each metric that keeps its full marks. Beyond that it is 0, but for `speed`.
 TOLERANCES: dict[str, dict[str, float]] = {
     "lawful": {"at_fault": 0, "crash_past_goal": 0, "red_lights": 0, "impossible": 0},
-    "margin": {"close_calls": 0, "tailgating": 1.0},
+    "margin": {"close_calls": 0, "tailgating": core.MOST_TAILGATING},
     "speed": {"speeding": 0.02},
-    "courtesy": {"forced_braking": 4.0, "people_cut_off": 0, "weaves": 0, "straddling": 8.0},
+    "courtesy": {"forced_braking": core.MOST_FORCED_BRAKING, "people_cut_off": 0, "weaves": 0, "straddling": core.MOST_STRADDLING,},
 }
 MOST_SPEEDING = 2.23  # m/s over the limit on average, at which `speed` is 0
 UNFINISHED_SHARE = 0.5  # of its progress that an episode keeps if it does not succeed

@@ -18,7 +18,7 @@ from bark.core.models.behavior import BehaviorModel
 from bark.runtime.commons.parameters import ParameterServer
 
 PROTOCOL = 1
-GOAL_LENGTH = 30.0  # m at the end of a goal's line, for which the behavior heads
+GOAL_LENGTH = 30.0  # m before the middle of a goal's shape, for which the behavior heads
 SPACING = 0.5  # m between the points of a lane
 
 
@@ -105,12 +105,12 @@ class LanewiseBehavior(BehaviorModel):
         return self._connection
 
     def _goal(self, agent: Any) -> dict[str, Any] | None:
-        """The stretch of lane before the end of the goal's line, or the middle of its shape."""
+        """The stretch of lane along the goal's line, or that before the middle of its shape."""
         goal = agent.goal_definition
         if hasattr(goal, "center_line"):
-            point = goal.center_line.ToArray()[-1]
+            point, length = goal.center_line.ToArray()[-1], goal.center_line.Length()
         elif goal is not None and len(goal.goal_shape.ToArray()):
-            point = goal.goal_shape.ToArray()[:-1].mean(axis=0)
+            point, length = goal.goal_shape.ToArray()[:-1].mean(axis=0), GOAL_LENGTH
         else:
             return None
         centers = {id: np.array(lane["center"]) for id, lane in self._lanes.items()}
@@ -120,7 +120,8 @@ class LanewiseBehavior(BehaviorModel):
         if distances[id][nearest] > self._lanes[id]["width"][nearest]:
             return None  # off the road, as the dummy goal of BARK-ML's highway
         end = np.hypot(*np.diff(centers[id][: nearest + 1], axis=0).T).sum()
-        return {"sections": [{"lane": id, "start": max(end - GOAL_LENGTH, 0), "end": end + 1}]}
+        section = {"lane": id, "start": max(end - length, 0), "end": end + 1}
+        return {"sections": [section], "speed": getattr(goal, "velocity_range", None)}
 
 
 def _vehicle(agent: Any) -> dict[str, Any]:
