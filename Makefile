@@ -9,7 +9,7 @@ SOURCES := pyproject.toml CMakeLists.txt $(CPP) $(shell find src -type f ! -name
 PARALLEL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTEST_ADDOPTS='-n auto --maxprocesses 8 --dist worksteal --durations 10'
 STUBS := $(BIN)/pybind11-stubgen lanewise._core --exit-code
 
-.PHONY: setup bark demo test test-slow test-oldest test-native test-vectorised test-clang
+.PHONY: setup bark commonroad demo test test-slow test-oldest test-native test-vectorised test-clang
 .PHONY: test-arm test-sanitized test-thorough lint format stubs docs perf
 
 setup: .venv/.built
@@ -32,6 +32,14 @@ bark: .venv-bark/.built
 .venv-bark/.built: requirements-bark.txt
 	$(BARK_PYTHON) -m venv --clear .venv-bark
 	.venv-bark/bin/python -m pip install --quiet --no-deps --requirement requirements-bark.txt
+	touch $@
+
+# CommonRoad's own checker, as the tests' oracle. It needs an older protobuf than lanewise does.
+commonroad: .venv-commonroad/.built
+
+.venv-commonroad/.built: requirements-commonroad.txt
+	$(PYTHON) -m venv --clear .venv-commonroad
+	.venv-commonroad/bin/python -m pip install --quiet --requirement requirements-commonroad.txt
 	touch $@
 
 demo: setup

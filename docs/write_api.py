@@ -22,7 +22,7 @@ from lanewise.envs.vector import DrivingVectorEnv
 from lanewise.maps.map import Projection
 from lanewise.observers.builtin import OBSERVERS, NativeObserver
 from lanewise.policies.policy import NetworkPolicy
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.builtin.names import SCENARIOS
 from lanewise.scenarios.mapped import MapScenario
 from lanewise.scenarios.recorded import RecordedScenario
 from lanewise.world.reference_path import ReferencePath

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import random
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from scenes import ALL_SCENARIOS
 from stored import FORMAT_1
 
 import lanewise as lw
+from lanewise.benchmark.suites import SUITES
 from lanewise.common.checks import InputError
 from lanewise.hosts import protocol, sumo_task
 from lanewise.policies.tensor_file import AGENT
@@ -142,3 +144,43 @@ def test_the_line_protocol(behavior, generators, capsys):
         assert "trajectories" in json.loads(answers[-1])
         assert not any(b"NaN" in line for line in answers if b"trajectories" in line)
         assert not (trace := capsys.readouterr().err), trace  # that is for a behavior's own errors
+
+
+@pytest.mark.parametrize(
+    ("group", "name"),
+    [
+        ("alks", "*4_4_1*template.xosc"),
+        ("alks", "*4_2_3*variation.xosc"),
+        ("ncap", "NCAP_AEB_VRU_CPTA_2023.xosc"),
+        ("ncap", "CBNA.xosc"),
+        ("esmini", "pedestrian.xosc"),
+    ],
+)
+def test_openscenario_files(group, name, data, generators, tmp_path):
+    folder = shutil.copytree(
+        data / "openscenario" / group, tmp_path / group, copy_function=shutil.copyfile
+    )
+    path = next(folder.rglob(name))
+    drive_damaged(path.read_text(encoding="utf-8-sig"), damaged_xml, generators, path, cases=2)
+
+
+def test_scenario_files_with_scripts_and_parameters(generators, tmp_path):
+    path = tmp_path / "case.json"
+    files = [tomllib.loads(each.read_text()) for each in SUITES["safety-v1"].scenarios.values()]
+    for each in generators:
+        for fields in files:
+            path.write_text(json.dumps(damaged_json(each, fields)))
+            drive(path, cases=2)
+
+
+def test_argoverse_scenes(data, generators, tmp_path):
+    pytest.importorskip("pyarrow")
+    source = sorted((data / "argoverse2").glob("*/*.parquet"))[0]
+    road = next(source.parent.glob("log_map_archive_*.json"))
+    for each in generators:
+        is_map = each.random() < 0.5
+        map = json.loads(road.read_text())
+        (tmp_path / road.name).write_text(json.dumps(damaged_json(each, map) if is_map else map))
+        tracks = source.read_bytes()
+        (tmp_path / source.name).write_bytes(tracks if is_map else damaged_bytes(each, tracks))
+        drive(tmp_path / source.name)

@@ -135,6 +135,7 @@ struct Observed {
 
 void bind_map(py::module_& module);
 void bind_driving(py::module_& module);
+void bind_script(py::module_& module);
 void bind_traffic(py::module_& module);
 void bind_measuring(py::module_& module);
 void bind_world(py::module_& module);

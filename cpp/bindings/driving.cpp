@@ -35,6 +35,7 @@ void bind_driver(py::module_& module) {
            }),
            "acceleration"_a = 0, "lane_shift"_a = 0)
       .def_static("parked", [] { return Command{Control::kParked}; })
+      .def_static("scripted", [] { return Command{Control::kScripted}; })
       .def_static(
           "along",
           [](const Array<double>& trajectory, double duration, double wheelbase,

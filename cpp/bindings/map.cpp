@@ -119,8 +119,11 @@ void bind_map(py::module_& module) {
   py::class_<Goal::Arrival>(module, "Arrival")
       .def(py::init([](const Map& map, std::optional<Pair> time, std::optional<Pair> speed,
                        std::optional<Pair> heading,
-                       std::optional<std::vector<Array<double>>> outline) {
+                       std::optional<std::vector<Array<double>>> outline, bool is_anywhere,
+                       double period) {
              Goal::Arrival arrival;
+             arrival.is_anywhere = is_anywhere;
+             arrival.period = period;
              arrival.time = range(time).value_or(arrival.time);
              arrival.speed = range(speed).value_or(arrival.speed);
              arrival.heading = range(heading);
@@ -128,7 +131,7 @@ void bind_map(py::module_& module) {
              return arrival;
            }),
            "map"_a, "time"_a = py::none(), "speed"_a = py::none(), "heading"_a = py::none(),
-           "outline"_a = py::none());
+           "outline"_a = py::none(), "is_anywhere"_a = false, "period"_a = 0);
 
   py::class_<Goal, std::shared_ptr<Goal>>(module, "Goal")
       .def(py::init(
@@ -140,6 +143,14 @@ void bind_map(py::module_& module) {
                                                horizon);
                }),
            "map"_a, "sections"_a, "arrivals"_a, "via"_a = py::tuple(), "horizon"_a = kInfinity)
+      .def(
+          "is_reached",
+          [](const Goal& goal, double time, double x, double y, float heading, float speed) {
+            // By a body's centre, in a goal that needs no section.
+            const Box body{goal.map().to_local(x, y), direction_of(heading), 0, 0};
+            return goal.is_reached(false, body, speed, time);
+          },
+          "time"_a, "x"_a, "y"_a, "heading"_a, "speed"_a)
       .def("sections",
            [](const Goal& goal) {
              std::vector<std::tuple<int, float, float>> parts;

@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module) {
   // Each comes after those whose types it names, so that the signatures show them.
   lanewise::bind_map(module);
   lanewise::bind_driving(module);
+  lanewise::bind_script(module);
   lanewise::bind_traffic(module);
   lanewise::bind_world(module);
   lanewise::bind_observed(module);

@@ -3,6 +3,7 @@
 #include "simulation/noise.hpp"
 #include "simulation/predicted_states.hpp"
 #include "simulation/prediction.hpp"
+#include "simulation/replay.hpp"
 #include "simulation/sensing.hpp"
 #include "simulation/state_log.hpp"
 #include "world/corridor.hpp"
@@ -56,6 +57,23 @@ py::array_t<double> from_frenet(const Observed& self, const Array<double>& point
 Optional<const Goal> goal_of(const Observed& self) {
   const Goal* const goal = self.world->goal_of(self.slot);
   return goal ? std::optional(goal->shared_from_this()) : std::nullopt;
+}
+
+// Empty unless the vehicle is in the recording. Beyond its end it goes straight on.
+py::array_t<double> recorded_states(const Observed& self, const Array<double>& times) {
+  const World& world = *self.world;
+  std::vector<State> states;
+  if (!world.scene) return to_array(states);
+  const auto& all = world.traffic().recording.vehicles;
+  const auto own = std::ranges::find(all, world.users.id[self.slot], &Recorded::id);
+  for (const double time : own == all.end() ? std::span<const double>() : values_of(times)) {
+    const Frame frame = own->frame_at(&Frame::time, recording_time(world, time));
+    const auto beyond = static_cast<float>(max(recording_time(world, time) - frame.time, 0.0));
+    const auto [x, y, heading, speed] = along_arc(frame.motion, 0.0f, frame.motion.speed * beyond);
+    const MapPoint point = world.map->to_map({x, y});
+    states.push_back({time, point[0], point[1], heading, speed});
+  }
+  return to_array(states);
 }
 
 // `hints` are rows of a lane's index, which is negative for none, and s.
@@ -262,15 +280,22 @@ void bind_observed(py::module_& module) {
                                return static_cast<int>(lasts ? mission.outcome : Outcome::kRunning);
                              })
       .def_property_readonly(
-          "sees_noisily", [](const Observed& self) { return self.world->sees_noisily(self.slot); })
+          "sees_imperfectly",
+          [](const Observed& self) { return self.world->sees_imperfectly(self.slot); })
       .def("noisy_world",
            [](const Observed& self) {
              World copy = *self.world;
-             add_observation_noise(copy, self.slot);
+             blur_and_hide(copy, self.slot);
              return copy;
            })
       .def("body",
            [](const Observed& self) { return to_dimensions(self.world->users.body(self.slot)); })
+      .def_property_readonly("is_in_recording",
+                             [](const Observed& self) {
+                               const World& world = *self.world;
+                               return world.scene && world.traffic().is_all_recorded();
+                             })
+      .def("recorded_states", recorded_states, "times"_a)
       .def("neighbour", neighbour, "shift"_a, "ahead"_a)
       .def("to_frenet", to_frenet, "points"_a)
       .def("from_frenet", from_frenet, "points"_a);

@@ -1,5 +1,6 @@
 // The planners. Each takes a view and what it remembers, and returns a PlannerResult.
 #include "bindings/bindings.hpp"
+#include "planning/foresight.hpp"
 #include "planning/planners.hpp"
 
 namespace lanewise {
@@ -22,6 +23,15 @@ void bind_planning(py::module_& module) {
                                                   duration, options);
       },
       "planner"_a, "view"_a, "last"_a, "duration"_a, "options"_a);
+
+  module.def(
+      "plan_with_foresight",
+      [](const Observed& observed, int beam_width) {
+        if (!observed.world->scene || !observed.world->goal_of(observed.slot))
+          throw py::value_error("it needs a scene and a goal");
+        return to_array(plan_with_foresight(observed.view(), beam_width));
+      },
+      "view"_a, "beam_width"_a);
 }
 
 }  // namespace lanewise

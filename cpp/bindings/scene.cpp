@@ -38,19 +38,20 @@ void bind_scene(py::module_& module) {
            "memory_size"_a);
 
   py::class_<Scene, std::shared_ptr<Scene>>(module, "Scene")
-      .def(py::init([](std::shared_ptr<Map> map, std::shared_ptr<Traffic> traffic, double substep,
-                       float observation_noise, float action_noise, int action_delay,
-                       std::vector<TrafficAgent> agents, std::optional<Pinning> pinning) {
-             const int delay = clamp(action_delay, 0, kLongestDelay);
-             return Scene{map,
-                          traffic,
-                          substep,
-                          {observation_noise, action_noise, delay},
-                          std::move(agents),
-                          std::move(pinning)};
-           }),
-           "map"_a, "traffic"_a, "substep"_a, "observation_noise"_a, "action_noise"_a,
-           "action_delay"_a, "agents"_a, "pinning"_a)
+      .def(
+          py::init([](std::shared_ptr<Map> map, std::shared_ptr<Traffic> traffic, double substep,
+                      float observation_noise, float action_noise, int action_delay, bool occlusion,
+                      std::vector<TrafficAgent> agents, std::optional<Pinning> pinning) {
+            const int delay = clamp(action_delay, 0, kLongestDelay);
+            return Scene{map,
+                         traffic,
+                         substep,
+                         {observation_noise, action_noise, delay, occlusion},
+                         std::move(agents),
+                         std::move(pinning)};
+          }),
+          "map"_a, "traffic"_a, "substep"_a, "observation_noise"_a, "action_noise"_a,
+          "action_delay"_a, "occlusion"_a, "agents"_a, "pinning"_a)
       .def(
           "world",
           [](std::shared_ptr<Scene> scene, std::uint64_t seed) {

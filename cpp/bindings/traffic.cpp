@@ -13,16 +13,9 @@ namespace {
 
 Recorded make_recorded(const Map& map, std::int64_t id, const Dimensions& body,
                        const Array<double>& states, int route, const std::string& kind) {
-  Recorded made{id, to_type(kind, body), {}, route};
-  for (const State& state : rows_of<State>(states)) {
-    Recorded::Frame frame{state.time, checked_motion(map, state, id), 0};
-    if (!made.frames.empty()) {
-      const Recorded::Frame& last = made.frames.back();
-      frame.distance = last.distance +
-                       std::hypot(frame.motion.x - last.motion.x, frame.motion.y - last.motion.y);
-    }
-    made.frames.push_back(frame);
-  }
+  Recorded made{{}, id, to_type(kind, body), route};
+  for (const State& state : rows_of<State>(states))
+    made.extend(state.time, checked_motion(map, state, id));
   if (made.frames.empty()) throw py::value_error("a recorded vehicle needs a state");
   return made;
 }
@@ -157,7 +150,8 @@ void bind_traffic(py::module_& module) {
                        std::vector<Recorded> recorded, bool is_reactive,
                        const std::vector<std::shared_ptr<Goal>>& routes, bool has_classic_rules,
                        std::vector<VehicleClass> classes, std::optional<People> people,
-                       std::optional<Incidents> incidents, float slow_side_bias) {
+                       std::optional<Incidents> incidents, float slow_side_bias,
+                       Optional<script::Script> script) {
              return Traffic{
                  std::move(trips),
                  std::move(platoons),
@@ -174,13 +168,15 @@ void bind_traffic(py::module_& module) {
                  std::move(classes),
                  people.value_or(People()),
                  incidents.value_or(Incidents()),
-                 slow_side_bias};
+                 slow_side_bias,
+                 script.value_or(nullptr)};
            }),
            "trips"_a, "spacing"_a, "speed"_a, "drivers"_a, "platoons"_a = py::tuple(),
            "window"_a = py::none(), "parking"_a = py::tuple(), "scatter"_a = py::none(),
            "placed"_a = py::tuple(), "recorded"_a = py::tuple(), "is_reactive"_a = false,
            "routes"_a = py::tuple(), "has_classic_rules"_a = false, "classes"_a = py::tuple(),
-           "people"_a = py::none(), "incidents"_a = py::none(), "slow_side_bias"_a = 0)
+           "people"_a = py::none(), "incidents"_a = py::none(), "slow_side_bias"_a = 0,
+           "script"_a = py::none())
       .def("pinnable", pinnable)
       .def("generated_cars", generated_cars)
       .def("seats", seats_needed);

@@ -68,15 +68,21 @@ void bind_world(py::module_& module) {
       .def_readonly("trip", &World::trip)
       .def_property_readonly("slots", [](const World& world) { return world.users.slots; })
       .def(
-          "sees_noisily",
+          "sees_imperfectly",
           [](const World& world, std::int64_t id) {
-            return world.sees_noisily(slot_of(world, id));
+            return world.sees_imperfectly(slot_of(world, id));
           },
           "id"_a)
       .def(
           "acts_imperfectly",
           [](const World& world, std::int64_t id) {
             return world.acts_imperfectly(slot_of(world, id));
+          },
+          "id"_a)
+      .def(
+          "follows_script",
+          [](const World& world, std::int64_t id) {
+            return world.users.control[slot_of(world, id)] == Control::kScripted;
           },
           "id"_a)
       .def(
@@ -210,7 +216,8 @@ void bind_world(py::module_& module) {
             const RoadUsers& users = world.users;
             World future = predict(world, slot);
             future.set_driver(slot, users.driver(slot));
-            future.users.set_command(slot, users.command(slot));
+            const bool is_scripted = users.control[slot] == Control::kScripted;
+            future.users.set_command(slot, is_scripted ? Command{} : users.command(slot));
             std::vector trajectory{state_of(future, slot)};
             trace(future, slot, duration, trajectory);
             return to_array(trajectory);

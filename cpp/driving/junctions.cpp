@@ -105,7 +105,7 @@ void find_stops(World& world) {
   update_passing(world);
   for (int slot = 0; slot < world.users.slots; ++slot) {
     const Control control = world.users.control[slot];
-    if (control != Control::kAbsent && control <= Control::kReplay && !world.order.is_aside(slot))
+    if (control != Control::kAbsent && control <= Control::kScripted && !world.order.is_aside(slot))
       find_stop(world, slot, start_of_way(world, slot));
   }
 }

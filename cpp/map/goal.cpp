@@ -40,10 +40,12 @@ Goal::Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections,
     : map_(std::move(map)),
       sections_(sections),
       arrivals_(std::move(arrivals)),
-      needs_section_(!sections.empty()) {
+      needs_section_(!sections.empty()),
+      names_place_(needs_section_) {
   for (const Arrival& arrival : arrivals_) {
     top_speed_ = max(top_speed_, arrival.speed.high);
-    needs_section_ &= !arrival.area;
+    needs_section_ &= !arrival.area && !arrival.is_anywhere;
+    names_place_ &= !arrival.is_anywhere;
   }
   const std::unordered_map<int, Way> found = find_ways(via, horizon);
   if (horizon < kInfinity) {
@@ -62,7 +64,7 @@ Goal::Goal(std::shared_ptr<const Map> map, const std::vector<Section>& sections,
 
 bool Goal::is_reached(bool in_section, const Box& body, float speed, double time) const {
   return std::ranges::any_of(arrivals_, [&](const Arrival& arrival) {
-    return (arrival.area || in_section || sections_.empty()) && within(arrival.time, time) &&
+    return (arrival.area || in_section || !names_place_) && within(arrival.time, time) &&
            within(arrival.speed, speed) &&
            (!arrival.heading || within_angles(*arrival.heading, angle_of(body.direction))) &&
            (!arrival.area || arrival.area->enclose(body.center));

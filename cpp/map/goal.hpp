@@ -24,6 +24,8 @@ class Goal : public std::enable_shared_from_this<Goal> {
     Range time{0, kInfinity}, speed{0, kInfinity};
     std::optional<Range> heading;   // counter-clockwise from the first to the second
     std::optional<RoadEdges> area;  // that holds the body's centre
+    bool is_anywhere = false;       // the sections then only show the way
+    double period = 0;              // s; if it is given, arriving counts only at its multiples
   };
 
   // If `via` lists any lanes, the way leads along those alone. A goal with a finite `horizon`
@@ -44,6 +46,9 @@ class Goal : public std::enable_shared_from_this<Goal> {
   // `in_section` says that the vehicle is in one of the sections and faces along its lane.
   bool is_reached(bool in_section, const Box& body, float speed, double time) const;
   bool needs_section() const { return needs_section_; }
+  // If it does not, all that it asks for is to last until a time.
+  bool names_place() const { return names_place_; }
+  double period() const { return arrivals_.empty() ? 0 : arrivals_.front().period; }
   // The speed above which no arrival counts.
   float top_speed() const { return top_speed_; }
 
@@ -52,7 +57,7 @@ class Goal : public std::enable_shared_from_this<Goal> {
     return place.s > way_from(place.lane).to ? kInfinity
                                              : max(way_from(place.lane).from_start - place.s, 0.0f);
   }
-  bool is_missed(Place place) const { return !sections_.empty() && distance(place) == kInfinity; }
+  bool is_missed(Place place) const { return names_place_ && distance(place) == kInfinity; }
   bool reachable(int lane) const { return way_from(lane).from_start < kInfinity; }
   // How many lane changes in a row the way takes next; negative if to the right.
   int lane_changes(int lane) const { return way_from(lane).changes; }
@@ -88,7 +93,7 @@ class Goal : public std::enable_shared_from_this<Goal> {
       ways_;  // by lane; or if sparse, one for each of `lanes_` and a last for the rest
   bool is_sparse_ = false;
   std::vector<Arrival> arrivals_;
-  bool needs_section_;
+  bool needs_section_, names_place_;
   float top_speed_ = 0;
 };
 

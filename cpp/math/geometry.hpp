@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <initializer_list>
 
 #include "math/scalar.hpp"
 
@@ -87,6 +88,25 @@ inline bool overlap(const Box& box, Segment segment) {
   };
   return !(separates(left_of(box.direction)) || separates(box.direction) ||
            separates(left_of(half)));
+}
+
+inline float distance_to(const Box& box, Vector point) {
+  const Vector local = in_frame(box.direction, point - box.center);
+  return norm({max(std::abs(local.x) - box.half_length, 0.0f),
+               max(std::abs(local.y) - box.half_width, 0.0f)});
+}
+
+// Metres between two bodies; 0 if they overlap.
+inline float distance_between(const Box& a, const Box& b) {
+  if (overlap(a, b)) return 0;
+  float least = kInfinity;
+  for (float forward : {-1.0f, 1.0f}) {
+    for (float left : {-1.0f, 1.0f}) {
+      least = min(least, min(distance_to(a, b.corner(forward, left)),
+                             distance_to(b, a.corner(forward, left))));
+    }
+  }
+  return least;
 }
 
 }  // namespace lanewise

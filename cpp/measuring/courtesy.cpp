@@ -65,6 +65,7 @@ void CourtesyWatch::measure(const Sample& sample) {
 void CourtesyWatch::note_braking(const Sample& sample, int other, Obstacle ego) {
   const World& world = sample.world;
   const RoadUsers& users = world.users;
+  if (users.control[other] == Control::kScripted) return;
   if (users.control[other] == Control::kReplay && !world.scene->has_reactive_recording()) return;
   const float demand = idm_braking({}, users.speed[other], ego);
   float braking = min(-users.acceleration[other], demand);

@@ -9,12 +9,6 @@ namespace {
 constexpr float kStopped = 0.05f;      // m/s
 constexpr float kConeCosine = 0.866f;  // of 30 degrees, ahead and behind
 
-float distance_to(const Box& box, Vector point) {
-  const Vector local = in_frame(box.direction, point - box.center);
-  return norm({max(std::abs(local.x) - box.half_length, 0.0f),
-               max(std::abs(local.y) - box.half_width, 0.0f)});
-}
-
 // The cosine of the angle from the ego's heading to another's centre, seen from the rear axle.
 float bearing_cosine(Vector axle, Vector direction, const Box& other) {
   const Vector apart = other.center - axle;
@@ -33,18 +27,6 @@ bool is_within_lane(const World& world, int ego, const Box& box) {
 }
 
 }  // namespace
-
-float distance_between(const Box& a, const Box& b) {
-  if (overlap(a, b)) return 0;
-  float least = kInfinity;
-  for (float forward : {-1.0f, 1.0f}) {
-    for (float left : {-1.0f, 1.0f}) {
-      least = min(least, min(distance_to(a, b.corner(forward, left)),
-                             distance_to(b, a.corner(forward, left))));
-    }
-  }
-  return least;
-}
 
 // The bodies touch while their shadows overlap on all four of their axes.
 float time_to_contact(const Box& a, const Box& b, Vector velocity) {

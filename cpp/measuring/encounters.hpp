@@ -5,9 +5,6 @@
 
 namespace lanewise {
 
-// Metres between two bodies; 0 if they overlap.
-float distance_between(const Box& a, const Box& b);
-
 // Seconds until two bodies touch if `b` keeps `velocity` relative to `a`; infinite if never.
 float time_to_contact(const Box& a, const Box& b, Vector velocity);
 

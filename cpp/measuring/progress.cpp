@@ -5,7 +5,8 @@
 namespace lanewise {
 
 float distance_to_goal(const World& world, int ego) {
-  return world.goal_of(ego) ? world.goal_of(ego)->distance(world.users.place(ego)) : kInfinity;
+  const Goal* const goal = world.goal_of(ego);
+  return goal && goal->names_place() ? goal->distance(world.users.place(ego)) : kInfinity;
 }
 
 float distance_to_red(const World& world, int ego) {

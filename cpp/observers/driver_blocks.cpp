@@ -55,17 +55,20 @@ float turn_into(Range range, float heading) {
 void write_arrival(const View& view, FeatureWriter& out) {
   const World& world = view.world;
   const RoadUsers& users = world.users;
-  const Mission& mission = users.mission[view.slot];
+  Mission mission = users.mission[view.slot];
   const Goal::Arrival& arrival = arrival_for(mission.goal, world.time);
+  Range window = arrival.time;
+  // For how long it has to last has no bearing on how to drive.
+  if (mission.goal && !mission.goal->names_place()) mission = {}, window = {0, kInfinity};
   const float distance = mission.goal ? mission.goal->distance(users.place(view.slot)) : kInfinity;
   const auto time_left =
-      static_cast<float>(max(min<double>(mission.deadline, arrival.time.high) - world.time, 0.0));
+      static_cast<float>(max(min<double>(mission.deadline, window.high) - world.time, 0.0));
   const float needed_speed = distance < kInfinity ? distance / max(time_left, 0.01f) : 0;
   out.ranged(distance, kLongDistanceScale);
   out.ranged(time_left, kLongTimeScale);
   // Ample time looks like no deadline, which is all that another simulator can tell.
   out.scaled(max(2 * needed_speed / users.speed_limit[view.slot] - 1, 0.0f), 1);
-  out.ranged(static_cast<float>(max(arrival.time.low - world.time, 0.0)), kLongTimeScale);
+  out.ranged(static_cast<float>(max(window.low - world.time, 0.0)), kLongTimeScale);
   out.ranged(arrival.speed.low, kSpeedScale);
   out.ranged(arrival.speed.high, kSpeedScale);
   out.ranged(arrival.heading ? turn_into(*arrival.heading, users.heading[view.slot]) : 0,

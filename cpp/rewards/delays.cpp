@@ -8,7 +8,7 @@ float lateness_of(const World& world, int slot) {
   const auto& [goal, deadline, outcome, is_through_traffic] = world.users.mission[slot];
   if (outcome == Outcome::kSuccess) return 0;
   if (outcome != Outcome::kRunning) return goal || outcome != Outcome::kTimeout;
-  if (!goal || goal->sections().empty()) return 0;
+  if (!goal || !goal->names_place()) return 0;
   const float distance = distance_to_goal(world, slot);
   if (distance == kInfinity) return 1;
   const float needed_speed = distance / max(static_cast<float>(deadline - world.time), 0.01f);

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "driving/perception.hpp"
+#include "scripting/playing.hpp"
 #include "simulation/flow.hpp"
 #include "simulation/handover.hpp"
 #include "simulation/replay.hpp"
@@ -154,6 +155,8 @@ int capacity_of(const Scene& scene) {
   }
   require(traffic.spacing.low > kDefaultCar.length, "vehicles would overlap");
 
+  require(!traffic.script || !platoon_holds_ego, "a script needs the ego in the first slot");
+
   std::int64_t capacity = !platoon_holds_ego + std::ssize(traffic.placed) + traffic.scatter.count;
   for (const Platoon& platoon : traffic.platoons) {
     require(platoon.count > 0 && lies_on(*scene.map, platoon.lane, platoon.from, platoon.to),
@@ -239,8 +242,11 @@ void reset(World& world, std::uint64_t seed) {
     world.order.refresh(users);
     spawn_ego(world, trip);
   }
+  const bool is_ego_scripted = users.control[world.ego] == Control::kScripted;
   users.set_driver(world.ego, {});
+  if (is_ego_scripted) users.set_command(world.ego, {Control::kScripted});
   make_player(world, world.ego, {trip.goal.get(), trip.time_limit});
+  if (traffic.script) script::begin(world);
   start_replay(world);
   world.order.refresh(users);
   scatter(world);

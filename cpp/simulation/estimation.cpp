@@ -35,7 +35,7 @@ Estimate filtered(const Estimate& before, const Estimate& seen, float accelerati
 TrafficEstimate estimate_traffic(World& seen, int viewer, const TrafficEstimate& before) {
   constexpr float kLongestGap = 2.5f;  // s between two snapshots that still belong together
   RoadUsers& users = seen.users;
-  const float noise = seen.sees_noisily(viewer) ? seen.imperfections.observation_noise : 0;
+  const float noise = seen.sees_imperfectly(viewer) ? seen.imperfections.observation_noise : 0;
   TrafficEstimate now{seen.time, {}};
   if (noise == 0 && seen.scene) return now;  // such a snapshot lacks nothing
   const auto elapsed = static_cast<float>(seen.time - before.time);

@@ -10,6 +10,8 @@ namespace {
 
 bool has_arrived(const World& world, int slot, const Goal& goal) {
   const RoadUsers& users = world.users;
+  if (goal.period() > 0 && !period_ends(goal.period(), world.time - world.substep, world.time))
+    return false;
   const bool in_section = goal.contains(users.place(slot)) && users.cos_error[slot] > 0;
   return (in_section || !goal.needs_section()) &&
          goal.is_reached(in_section, users.box(slot), users.speed[slot], world.time);
@@ -46,8 +48,7 @@ Outcome outcome_of(const World& world, int slot) {
     return world.time > deadline + kTimeTolerance ? Outcome::kTimeout : Outcome::kSuccess;
   }
   // There is no way back from beyond the rim, so only a goal that names no place is still open.
-  if (!world.has_classic_rules && goal && !goal->sections().empty() &&
-      is_past_rim(*world.map, place))
+  if (!world.has_classic_rules && goal && goal->names_place() && is_past_rim(*world.map, place))
     return Outcome::kTimeout;
   return world.time > deadline - kTimeTolerance ? Outcome::kTimeout : Outcome::kRunning;
 }

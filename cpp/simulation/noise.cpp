@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "simulation/occlusion.hpp"
 #include "world/localisation.hpp"
 
 namespace lanewise {
@@ -28,7 +29,8 @@ ObservationNoise observation_noise_in(const World& world) {
   return {world.imperfections.observation_noise, key_of_moment(world), world.users.id[world.ego]};
 }
 
-void add_observation_noise(World& copy, int viewer) {
+void blur_and_hide(World& copy, int viewer) {
+  if (copy.imperfections.occlusion) remove_hidden(copy, viewer);
   const ObservationNoise noise = observation_noise_in(copy);
   RoadUsers& users = copy.users;
   for (int slot = 0; slot < users.slots; ++slot) {
@@ -42,19 +44,19 @@ void add_observation_noise(World& copy, int viewer) {
 }
 
 const World& as_perceived(const World& world, int viewer, std::unique_ptr<World>& scratch) {
-  if (!world.sees_noisily(viewer)) return world;
+  if (!world.sees_imperfectly(viewer)) return world;
   if (scratch) {
     *scratch = world;
   } else {
     scratch = std::make_unique<World>(world);
   }
-  add_observation_noise(*scratch, viewer);
+  blur_and_hide(*scratch, viewer);
   return *scratch;
 }
 
 void give_command(World& world, int slot, const Command& command) {
   const RoadUsers& users = world.users;
-  const auto [observation_noise, noise, delay] = world.imperfections;
+  const auto [observation_noise, noise, delay, occlusion] = world.imperfections;
   if (!world.acts_imperfectly(slot)) return world.set_command(slot, command);
 
   auto& [queue, pending_shift, latest] = world.pending[slot];

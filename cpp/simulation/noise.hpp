@@ -20,8 +20,8 @@ struct ObservationNoise {
 
 ObservationNoise observation_noise_in(const World& world);
 
-// Adds a player's observation noise to all other road users, in a copy of the true world.
-void add_observation_noise(World& copy, int viewer);
+// Turns a copy of the true world into what a player sees of it, with noise and occlusion.
+void blur_and_hide(World& copy, int viewer);
 
 // The world as a road user sees it: `world` itself, or `scratch` once that is its noisy copy.
 // `scratch` is empty, or was last used for a world of the same scene.

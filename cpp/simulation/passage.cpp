@@ -51,10 +51,14 @@ Motion<float> Passage::motion(int slot, float moment) const {
     return to_motion(*world_.map, interpolate(plan, time(moment)));
   }
   if (const Recorded* recorded = recording_of(slot)) {
-    return recorded->frame_at(&Recorded::Frame::time, clock(slot, moment)).motion;
+    return recorded->frame_at(&Frame::time, clock(slot, moment)).motion;
+  }
+  const RoadUsers& users = world_.users;
+  if (users.control[slot] == Control::kScripted) {
+    const Frame from{0, world_.script.actors[slot].earlier, 0}, to{0, users.motion(slot), 0};
+    return Course::between(from, to, moment).motion;
   }
   // Back along the arc, under the sub-step's mean acceleration.
-  const RoadUsers& users = world_.users;
   const float driven = users.driven[slot], gained = users.acceleration[slot] * duration_;
   const float rest = (1 - moment) * (driven + 0.5f * gained * duration_ * moment);
   Motion<float> then =
@@ -91,7 +95,7 @@ Box Passage::hull(int slot, float from, float to) const {
                    [&](const State& row) { include(to_motion(*world_.map, row)); });
   if (const Recorded* recorded = recording_of(slot)) {
     for_each_between(std::span(recorded->frames), clock(slot, from), clock(slot, to),
-                     [&](const Recorded::Frame& frame) { include(frame.motion); });
+                     [&](const Frame& frame) { include(frame.motion); });
   }
   include(motion(slot, to));
 

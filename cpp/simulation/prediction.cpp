@@ -83,6 +83,7 @@ World predict(const World& world, int slot) {
   make_ego(copy, slot);
   copy.scene = nullptr;
   copy.playbacks.clear();
+  copy.script = {};
   copy.walks.clear();
   copy.lapses.clear();
   copy.has_incidents = false;

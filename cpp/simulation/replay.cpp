@@ -9,8 +9,6 @@ namespace lanewise {
 
 namespace {
 
-using Frame = Recorded::Frame;
-
 constexpr double kOnSchedule = 1e-3;  // s
 constexpr float kReaction = 0.3f;     // s
 constexpr float kCatchingUp = 2.5f;   // m/s^2 with which a delayed vehicle regains its speed

@@ -5,6 +5,7 @@
 #include "motion/moving.hpp"
 #include "motion/tracking.hpp"
 #include "runtime/interruption.hpp"
+#include "scripting/playing.hpp"
 #include "simulation/disturbing.hpp"
 #include "simulation/flow.hpp"
 #include "simulation/judging.hpp"
@@ -41,12 +42,14 @@ bool substep(World& world, float duration, double end_time, std::span<const Plan
   const bool is_updated = decide(world, duration, end_time);
   if (is_updated && !world.walks.empty()) update_people(world);
   if (world.has_incidents) disturb(world);
+  if (world.has_script()) script::choose_speeds(world, duration);
   track(world);
   move(*world.map, world.users, duration);
   bool needs_sweep = world.has_classic_rules
                          ? duration > kLongestUnsweptAmongCars
                          : duration > kLongestUnswept || has_anyone_leapt(world.users);
   if (!world.playbacks.empty()) needs_sweep |= replay(world, end_time);
+  if (world.has_script()) needs_sweep |= script::move_actors(world, duration);
   needs_sweep |= move_along_plans(world, duration, end_time, plans);
   if (needs_sweep) sweep(world, Passage(world, duration, end_time, plans));
 
@@ -57,6 +60,10 @@ bool substep(World& world, float duration, double end_time, std::span<const Plan
   find_leaders(world);
   if (world.is_network() || is_anyone_crowded(world.users)) detect_collisions(world);
   judge(world);
+  if (world.has_script() && script::run_triggers(world, duration)) {
+    world.order.refresh(world.users);
+    find_leaders(world);
+  }
   return needs_sweep;
 }
 

@@ -51,7 +51,7 @@ Box covered_by(const RoadUsers& users, const Passage& passage, int slot) {
 
 // The broad phase: flags those that may have reached into what the one in `slot` has covered.
 LANEWISE_VECTORISED void flag_crossing(RoadUsers& users, int slot, Box covered) {
-  const bool is_scripted = users.control[slot] >= Control::kReplay;
+  const bool passes_through = users.passes_through_its_like(slot);
   const bool is_on_arc = !users.has_given_motion(slot);
   for_each_slot(users.slots, [&](int other) {
     const Box trail = trail_of(users, other);
@@ -63,7 +63,7 @@ LANEWISE_VECTORISED void flag_crossing(RoadUsers& users, int slot, Box covered) 
     const bool can_wait = is_on_arc & (users.may_collide[other] != 0);
     const bool is_given = users.has_given_motion(other);
     const bool counts = users.present(other) & (other != slot) &
-                        !(is_scripted & (users.control[other] >= Control::kReplay));
+                        !(passes_through & users.passes_through_its_like(other));
     users.scratch[other] = counts & ((is_given & !can_wait) | (!is_given & is_near));
   });
 }
@@ -129,7 +129,7 @@ std::optional<float> first_in_goal(const World& world, const Passage& passage, i
   constexpr float kMostStrides = 1024;
   const RoadUsers& users = world.users;
   const auto& [goal, deadline, outcome, is_through_traffic] = users.mission[slot];
-  if (!goal || is_through_traffic) return {};
+  if (!goal || is_through_traffic || goal->period() > 0) return {};
   const float driven = users.driven[slot];
   Place place = users.place(slot);
   if (goal->needs_section()) {

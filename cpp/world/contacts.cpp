@@ -68,8 +68,7 @@ LANEWISE_VECTORISED void check_near_pairs(World& world) {
 
 void note_contact(World& world, int slot, int other) {
   RoadUsers& users = world.users;
-  // Recorded boxes do overlap now and then, and that is no collision.
-  if (min(users.control[slot], users.control[other]) >= Control::kReplay) return;
+  if (users.passes_through_its_like(slot) && users.passes_through_its_like(other)) return;
   // Beyond the rim, a vehicle only rolls on over whatever lies there.
   const auto has_left = [&](int each) {
     return users.control[each] < Control::kReplay && is_past_rim(*world.map, users.place(each));

@@ -17,6 +17,7 @@ enum class Control : std::int32_t {
   kTrajectory,  // moved along a trajectory from outside
   // The rest may be anywhere, on a lane or not.
   kReplay,    // moved along its recording
+  kScripted,  // moved by the scene's script
   kCoasting,  // straight on
   kParked,
 };

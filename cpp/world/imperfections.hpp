@@ -13,8 +13,9 @@ struct Imperfections {
   float observation_noise = 0;  // m and m/s; the deviation of others' positions and speeds
   float action_noise = 0;       // the deviation of the controls, as a share of their usual range
   int action_delay = 0;         // steps
+  bool occlusion = false;       // what other vehicles hide is not seen
 
-  bool affect_sight() const { return observation_noise > 0; }
+  bool affect_sight() const { return observation_noise > 0 || occlusion; }
   bool affect_actions() const { return action_noise > 0 || action_delay > 0; }
 };
 

@@ -21,7 +21,7 @@ inline float size_of(const RoadUsers& users, int slot) {
 inline void flag_within_reach(RoadUsers& users, int slot, float seconds) {
   const Vector here = users.position(slot), velocity = users.velocity(slot);
   const float reach = 2 * play_within(seconds) + size_of(users, slot);  // m
-  const bool is_scripted = users.control[slot] >= Control::kReplay;
+  const bool passes_through = users.passes_through_its_like(slot);
   for_each_slot(padded(slot), [&](int other) {
     // Halfway through the time, if both drove straight on.
     const Vector drift = 0.5f * seconds * (users.velocity(other) - velocity);
@@ -29,7 +29,7 @@ inline void flag_within_reach(RoadUsers& users, int slot, float seconds) {
     const float within = reach + size_of(users, other) + std::abs(drift.x) + std::abs(drift.y);
     users.scratch[other] = (dot(apart, apart) < square(within)) & (other < slot) &
                            users.present(other) &
-                           !(is_scripted & (users.control[other] >= Control::kReplay));
+                           !(passes_through & users.passes_through_its_like(other));
   });
 }
 

@@ -213,9 +213,15 @@ struct RoadUsers {
     return (control[slot] >= Control::kDriver) & (control[slot] <= Control::kSmooth);
   }
 
-  // Whether it follows a plan or a recording, rather than the arc that its controls make.
+  // Whether it follows a plan, a recording or a script, rather than the arc that its controls make.
   bool has_given_motion(int slot) const {
-    return (control[slot] == Control::kTrajectory) | (control[slot] == Control::kReplay);
+    return (control[slot] == Control::kTrajectory) | (control[slot] == Control::kReplay) |
+           (control[slot] == Control::kScripted);
+  }
+
+  // Recorded boxes overlap now and then, so two who cannot react do not collide with each other.
+  bool passes_through_its_like(int slot) const {
+    return (control[slot] >= Control::kReplay) & (is_judged[slot] == 0);
   }
 
   void set_heading(int slot, float to) {

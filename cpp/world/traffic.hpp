@@ -10,6 +10,7 @@
 #include "world/driver.hpp"
 #include "world/incidents.hpp"
 #include "world/recording.hpp"
+#include "world/script.hpp"
 #include "world/walk.hpp"
 
 namespace lanewise {
@@ -106,7 +107,14 @@ struct Traffic {
   People people = {};
   Incidents incidents = {};
   float slow_side_bias = 0;  // m/s^2 of incentive for drivers to keep to the slow side
+  std::shared_ptr<const script::Script> script = {};  // null if nobody follows one
 
+  // Whether nobody moves but by a recording.
+  bool is_all_recorded() const {
+    const auto stands = [](const Placed& each) { return each.command.control == Control::kParked; };
+    return platoons.empty() && scatter.count == 0 && people.count == 0 &&
+           std::ranges::all_of(placed, stands);
+  }
   Range spacing_in(const Platoon& platoon) const { return platoon.spacing.value_or(spacing); }
   const Goal* route(int index) const { return index == kNone ? nullptr : routes[index].get(); }
 };

@@ -13,6 +13,7 @@
 #include "world/lane_order.hpp"
 #include "world/road_users.hpp"
 #include "world/scene.hpp"
+#include "world/script_state.hpp"
 
 namespace lanewise {
 
@@ -86,9 +87,12 @@ struct World {
   std::vector<Walk> walks;               // by slot
   std::vector<Lapse> lapses;
   AgentState agents;
+  script::State script;
 
   // Whether its drivers look beyond their own lanes, at each update of the right of way.
   bool is_network() const { return junctions.slots > 0; }
+
+  bool has_script() const { return !script.elements.empty(); }
 
   void set_driver(int slot, const Driver& driver, int lane_shift = 0) {
     users.set_driver(slot, driver, lane_shift);
@@ -113,7 +117,7 @@ struct World {
   const Goal* goal_of(int slot) const { return users.mission[slot].goal; }
 
   // Imperfect conditions touch the players alone.
-  bool sees_noisily(int slot) const { return imperfections.affect_sight() && is_player(slot); }
+  bool sees_imperfectly(int slot) const { return imperfections.affect_sight() && is_player(slot); }
   bool acts_imperfectly(int slot) const {
     return imperfections.affect_actions() && is_player(slot);
   }

@@ -6,7 +6,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['ActionSet', 'AgentInterface', 'Arrival', 'AtEnd', 'Batch', 'CAR', 'COSTS', 'Command', 'Driver', 'DriverRanges', 'FROM_FEATURES', 'FROM_NOTHING', 'Goal', 'History', 'InUse', 'Incidents', 'KINDS', 'LARGEST_VEHICLE', 'LaneDescription', 'LanePolicy', 'MOST_PLAYERS_PER_SEAT', 'Map', 'Meter', 'Monitor', 'Network', 'Observed', 'Observer', 'Parking', 'People', 'Perceptron', 'Pinning', 'Placed', 'PlannerResult', 'PlannerState', 'Platoon', 'PpoUpdate', 'Recorded', 'Reward', 'Rollout', 'Rss', 'SPAWN_REACTION', 'STRAY_WEIGHT', 'Scatter', 'Scene', 'SensedTraffic', 'SignalDescription', 'Slowdown', 'StateLog', 'TIME_TOLERANCE', 'TRAITS', 'Traffic', 'TrafficAgent', 'TrafficEstimate', 'TrafficPolicy', 'Trip', 'VehicleClass', 'World', 'headway_of', 'infeasibility_of', 'interpolate', 'kind_of_size', 'leads_to', 'next_episode_seed', 'plan', 'reward_terms', 'single_track', 'track_plan']
+__all__: list[str] = ['ActionSet', 'AgentInterface', 'Arrival', 'AtEnd', 'Axes', 'Batch', 'CAR', 'COSTS', 'Change', 'ChangeSpeed', 'Command', 'Condition', 'Direction', 'Driver', 'DriverRanges', 'Edge', 'Element', 'FROM_FEATURES', 'FROM_NOTHING', 'FollowCourse', 'Goal', 'History', 'InUse', 'Incidents', 'KINDS', 'KeepGap', 'LARGEST_VEHICLE', 'LaneDescription', 'LanePolicy', 'MOST_FORCED_BRAKING', 'MOST_PLAYERS_PER_SEAT', 'MOST_STRADDLING', 'MOST_TAILGATING', 'Map', 'Measure', 'Meter', 'Monitor', 'MoveSideways', 'Network', 'Observed', 'Observer', 'Parking', 'People', 'Perceptron', 'Phase', 'Pinning', 'Placed', 'PlannerResult', 'PlannerState', 'Platoon', 'Position', 'PpoUpdate', 'Priority', 'Quantity', 'Recorded', 'Remove', 'Reward', 'Rollout', 'Rss', 'Rule', 'SPAWN_REACTION', 'STRAY_WEIGHT', 'Scatter', 'Scene', 'Script', 'SensedTraffic', 'SetVariable', 'Shape', 'SignalDescription', 'Slowdown', 'Speed', 'StateLog', 'Synchronise', 'TIME_TOLERANCE', 'TRAITS', 'TakeRoute', 'Teleport', 'Timing', 'Traffic', 'TrafficAgent', 'TrafficEstimate', 'TrafficPolicy', 'Transition', 'Trip', 'VehicleClass', 'World', 'headway_of', 'infeasibility_of', 'interpolate', 'kind_of_size', 'leads_to', 'next_episode_seed', 'plan', 'plan_with_foresight', 'reward_terms', 'single_track', 'track_plan']
 class LaneDescription:
     def __init__(self, center: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], width: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], elevation: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], speed_limit: typing.SupportsFloat | typing.SupportsIndex, successors: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], left: typing.SupportsInt | typing.SupportsIndex, right: typing.SupportsInt | typing.SupportsIndex, priority: typing.SupportsInt | typing.SupportsIndex, separated_from: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], solid_left: collections.abc.Sequence[tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex]], solid_right: collections.abc.Sequence[tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex]]) -> None:
         ...
@@ -25,12 +25,14 @@ class Map:
     def widened_lanes(self) -> list[int]:
         ...
 class Arrival:
-    def __init__(self, map: Map, time: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, speed: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, heading: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, outline: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.float64]] | None = None) -> None:
+    def __init__(self, map: Map, time: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, speed: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, heading: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, outline: collections.abc.Sequence[typing.Annotated[numpy.typing.ArrayLike, numpy.float64]] | None = None, is_anywhere: bool = False, period: typing.SupportsFloat | typing.SupportsIndex = 0) -> None:
         ...
 class Goal:
     def __init__(self, map: Map, sections: collections.abc.Sequence[tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex]], arrivals: collections.abc.Sequence[Arrival], via: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex] = (), horizon: typing.SupportsFloat | typing.SupportsIndex = ...) -> None:
         ...
     def easy_distances(self, places: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> numpy.typing.NDArray[numpy.float64]:
+        ...
+    def is_reached(self, time: typing.SupportsFloat | typing.SupportsIndex, x: typing.SupportsFloat | typing.SupportsIndex, y: typing.SupportsFloat | typing.SupportsIndex, heading: typing.SupportsFloat | typing.SupportsIndex, speed: typing.SupportsFloat | typing.SupportsIndex) -> bool:
         ...
     def sections(self) -> list[tuple[int, float, float]]:
         ...
@@ -92,6 +94,9 @@ class Command:
     @staticmethod
     def parked() -> Command:
         ...
+    @staticmethod
+    def scripted() -> Command:
+        ...
     def __deepcopy__(self, memo: typing.Any) -> Command:
         ...
     def __init__(self, acceleration: typing.SupportsFloat | typing.SupportsIndex = 0, lane_shift: typing.SupportsInt | typing.SupportsIndex = 0) -> None:
@@ -110,6 +115,639 @@ class Command:
         ...
     @property
     def tracks_lane(self) -> bool:
+        ...
+class Axes:
+    """
+    Members:
+    
+      MAP
+    
+      ACTOR
+    
+      ROAD
+    """
+    ACTOR: typing.ClassVar[Axes]
+    MAP: typing.ClassVar[Axes]
+    ROAD: typing.ClassVar[Axes]
+    __members__: typing.ClassVar[dict[str, Axes]]
+    @typing.overload
+    def __eq__(self, other: Axes) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Axes) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Shape:
+    """
+    Members:
+    
+      STEP
+    
+      LINEAR
+    
+      CUBIC
+    
+      SINUSOIDAL
+    """
+    CUBIC: typing.ClassVar[Shape]
+    LINEAR: typing.ClassVar[Shape]
+    SINUSOIDAL: typing.ClassVar[Shape]
+    STEP: typing.ClassVar[Shape]
+    __members__: typing.ClassVar[dict[str, Shape]]
+    @typing.overload
+    def __eq__(self, other: Shape) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Shape) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Measure:
+    """
+    Members:
+    
+      TIME
+    
+      DISTANCE
+    
+      RATE
+    
+      ACCELERATION
+    """
+    ACCELERATION: typing.ClassVar[Measure]
+    DISTANCE: typing.ClassVar[Measure]
+    RATE: typing.ClassVar[Measure]
+    TIME: typing.ClassVar[Measure]
+    __members__: typing.ClassVar[dict[str, Measure]]
+    @typing.overload
+    def __eq__(self, other: Measure) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Measure) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Timing:
+    """
+    Members:
+    
+      NONE
+    
+      ABSOLUTE
+    
+      RELATIVE
+    """
+    ABSOLUTE: typing.ClassVar[Timing]
+    NONE: typing.ClassVar[Timing]
+    RELATIVE: typing.ClassVar[Timing]
+    __members__: typing.ClassVar[dict[str, Timing]]
+    @typing.overload
+    def __eq__(self, other: Timing) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Timing) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Quantity:
+    """
+    Members:
+    
+      TIME
+    
+      VARIABLE
+    
+      PHASE
+    
+      CHANGE
+    
+      DISTANCE
+    
+      LEAD
+    
+      HEADWAY
+    
+      TIME_TO_COLLISION
+    
+      SPEED
+    
+      ACCELERATION
+    
+      HEADING_ERROR
+    
+      TRAVELLED
+    
+      STANDING
+    
+      AT_END_OF_ROAD
+    
+      OFF_ROAD
+    """
+    ACCELERATION: typing.ClassVar[Quantity]
+    AT_END_OF_ROAD: typing.ClassVar[Quantity]
+    CHANGE: typing.ClassVar[Quantity]
+    DISTANCE: typing.ClassVar[Quantity]
+    HEADING_ERROR: typing.ClassVar[Quantity]
+    HEADWAY: typing.ClassVar[Quantity]
+    LEAD: typing.ClassVar[Quantity]
+    OFF_ROAD: typing.ClassVar[Quantity]
+    PHASE: typing.ClassVar[Quantity]
+    SPEED: typing.ClassVar[Quantity]
+    STANDING: typing.ClassVar[Quantity]
+    TIME: typing.ClassVar[Quantity]
+    TIME_TO_COLLISION: typing.ClassVar[Quantity]
+    TRAVELLED: typing.ClassVar[Quantity]
+    VARIABLE: typing.ClassVar[Quantity]
+    __members__: typing.ClassVar[dict[str, Quantity]]
+    @typing.overload
+    def __eq__(self, other: Quantity) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Quantity) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Rule:
+    """
+    Members:
+    
+      LESS
+    
+      AT_MOST
+    
+      EQUAL
+    
+      UNEQUAL
+    
+      AT_LEAST
+    
+      GREATER
+    """
+    AT_LEAST: typing.ClassVar[Rule]
+    AT_MOST: typing.ClassVar[Rule]
+    EQUAL: typing.ClassVar[Rule]
+    GREATER: typing.ClassVar[Rule]
+    LESS: typing.ClassVar[Rule]
+    UNEQUAL: typing.ClassVar[Rule]
+    __members__: typing.ClassVar[dict[str, Rule]]
+    @typing.overload
+    def __eq__(self, other: Rule) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Rule) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Direction:
+    """
+    Members:
+    
+      ALONG
+    
+      ACROSS
+    
+      STRAIGHT
+    """
+    ACROSS: typing.ClassVar[Direction]
+    ALONG: typing.ClassVar[Direction]
+    STRAIGHT: typing.ClassVar[Direction]
+    __members__: typing.ClassVar[dict[str, Direction]]
+    @typing.overload
+    def __eq__(self, other: Direction) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Direction) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Edge:
+    """
+    Members:
+    
+      ANY
+    
+      RISING
+    
+      FALLING
+    
+      EITHER
+    """
+    ANY: typing.ClassVar[Edge]
+    EITHER: typing.ClassVar[Edge]
+    FALLING: typing.ClassVar[Edge]
+    RISING: typing.ClassVar[Edge]
+    __members__: typing.ClassVar[dict[str, Edge]]
+    @typing.overload
+    def __eq__(self, other: Edge) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Edge) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Phase:
+    """
+    Members:
+    
+      STANDBY
+    
+      RUNNING
+    
+      COMPLETE
+    """
+    COMPLETE: typing.ClassVar[Phase]
+    RUNNING: typing.ClassVar[Phase]
+    STANDBY: typing.ClassVar[Phase]
+    __members__: typing.ClassVar[dict[str, Phase]]
+    @typing.overload
+    def __eq__(self, other: Phase) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Phase) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Change:
+    """
+    Members:
+    
+      START
+    
+      END
+    
+      STOP
+    
+      SKIP
+    """
+    END: typing.ClassVar[Change]
+    SKIP: typing.ClassVar[Change]
+    START: typing.ClassVar[Change]
+    STOP: typing.ClassVar[Change]
+    __members__: typing.ClassVar[dict[str, Change]]
+    @typing.overload
+    def __eq__(self, other: Change) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Change) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Priority:
+    """
+    Members:
+    
+      PARALLEL
+    
+      OVERRIDE
+    
+      SKIP
+    """
+    OVERRIDE: typing.ClassVar[Priority]
+    PARALLEL: typing.ClassVar[Priority]
+    SKIP: typing.ClassVar[Priority]
+    __members__: typing.ClassVar[dict[str, Priority]]
+    @typing.overload
+    def __eq__(self, other: Priority) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Priority) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Position:
+    @staticmethod
+    def on_map(map: Map, x: typing.SupportsFloat | typing.SupportsIndex, y: typing.SupportsFloat | typing.SupportsIndex, heading: typing.SupportsFloat | typing.SupportsIndex = 0) -> Position:
+        ...
+    def __init__(self, actor: typing.SupportsInt | typing.SupportsIndex, axes: Axes = ..., x: typing.SupportsFloat | typing.SupportsIndex = 0, y: typing.SupportsFloat | typing.SupportsIndex = 0, lanes: typing.SupportsInt | typing.SupportsIndex | None = None, heading: typing.SupportsFloat | typing.SupportsIndex = 0, heading_axes: Axes = ...) -> None:
+        ...
+class Transition:
+    def __init__(self, shape: Shape, measure: Measure, value: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+class Speed:
+    def __init__(self, value: typing.SupportsFloat | typing.SupportsIndex, actor: typing.SupportsInt | typing.SupportsIndex = -1, factor: typing.SupportsFloat | typing.SupportsIndex = 1) -> None:
+        ...
+class ChangeSpeed:
+    def __init__(self, target: Speed, transition: Transition, is_continuous: bool = False, acceleration: typing.SupportsFloat | typing.SupportsIndex = ..., braking: typing.SupportsFloat | typing.SupportsIndex = ...) -> None:
+        ...
+class MoveSideways:
+    def __init__(self, transition: Transition, lanes: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex] = (), lane_of: typing.SupportsInt | typing.SupportsIndex = -1, shift: typing.SupportsInt | typing.SupportsIndex = 0, offset: typing.SupportsFloat | typing.SupportsIndex = 0, offset_of: typing.SupportsInt | typing.SupportsIndex = -1, is_continuous: bool = False) -> None:
+        ...
+class FollowCourse:
+    def __init__(self, states: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], origin: Position, start: typing.SupportsFloat | typing.SupportsIndex = 0, timing: Timing = ...) -> None:
+        ...
+class Teleport:
+    def __init__(self, to: Position) -> None:
+        ...
+class Remove:
+    def __init__(self) -> None:
+        ...
+class TakeRoute:
+    def __init__(self, goal: Goal) -> None:
+        ...
+class KeepGap:
+    def __init__(self, actor: typing.SupportsInt | typing.SupportsIndex, distance: typing.SupportsFloat | typing.SupportsIndex, headway: typing.SupportsFloat | typing.SupportsIndex, is_between_bodies: bool, side: typing.SupportsInt | typing.SupportsIndex, acceleration: typing.SupportsFloat | typing.SupportsIndex, braking: typing.SupportsFloat | typing.SupportsIndex, top_speed: typing.SupportsFloat | typing.SupportsIndex, is_continuous: bool) -> None:
+        ...
+class Synchronise:
+    def __init__(self, actor: typing.SupportsInt | typing.SupportsIndex, own: Position, other: Position, final_speed: Speed | None, steady_distance: typing.SupportsFloat | typing.SupportsIndex, steady_time: typing.SupportsFloat | typing.SupportsIndex, own_tolerance: typing.SupportsFloat | typing.SupportsIndex, other_tolerance: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+class SetVariable:
+    def __init__(self, variable: typing.SupportsInt | typing.SupportsIndex, value: typing.SupportsFloat | typing.SupportsIndex, factor: typing.SupportsFloat | typing.SupportsIndex = 0) -> None:
+        ...
+class Condition:
+    def __init__(self, quantity: Quantity, rule: Rule, value: typing.SupportsFloat | typing.SupportsIndex, subjects: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex] = [0], needs_all: bool = False, detail: typing.SupportsInt | typing.SupportsIndex = 0, other: typing.SupportsInt | typing.SupportsIndex = -1, position: Position | None = None, is_between_bodies: bool = False, axes: Axes = ..., direction: Direction = ..., edge: Edge = ..., delay: typing.SupportsFloat | typing.SupportsIndex = 0) -> None:
+        ...
+class Element:
+    def __init__(self, parent: typing.SupportsInt | typing.SupportsIndex, end: typing.SupportsInt | typing.SupportsIndex, start: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]], stop: collections.abc.Sequence[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]], most_runs: typing.SupportsInt | typing.SupportsIndex, priority: Priority, actor: typing.SupportsInt | typing.SupportsIndex, action: None | ChangeSpeed | MoveSideways | FollowCourse | Teleport | Remove | TakeRoute | KeepGap | Synchronise | SetVariable) -> None:
+        ...
+class Script:
+    def __init__(self, elements: collections.abc.Sequence[Element], conditions: collections.abc.Sequence[Condition], variables: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], absent: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], reversed_lanes: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], stops_at_end_of_road: bool) -> None:
         ...
 class DriverRanges:
     def __init__(self, desired_speed: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None, limit_share: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], time_headway: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], minimum_gap: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], max_acceleration: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], comfortable_braking: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], politeness: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], threshold: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], safe_braking: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], yielding_share: typing.SupportsFloat | typing.SupportsIndex) -> None:
@@ -147,7 +785,7 @@ class Trip:
     def __init__(self, goal: Goal | None, time_limit: typing.SupportsFloat | typing.SupportsIndex, ego: Placed | None = None, starts: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, recording_start: typing.SupportsFloat | typing.SupportsIndex = 0) -> None:
         ...
 class Traffic:
-    def __init__(self, trips: collections.abc.Sequence[Trip], spacing: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], speed: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], drivers: DriverRanges, platoons: collections.abc.Sequence[Platoon] = (), window: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, parking: collections.abc.Sequence[Parking] = (), scatter: Scatter | None = None, placed: collections.abc.Sequence[Placed] = (), recorded: collections.abc.Sequence[Recorded] = (), is_reactive: bool = False, routes: collections.abc.Sequence[Goal] = (), has_classic_rules: bool = False, classes: collections.abc.Sequence[VehicleClass] = (), people: People | None = None, incidents: Incidents | None = None, slow_side_bias: typing.SupportsFloat | typing.SupportsIndex = 0) -> None:
+    def __init__(self, trips: collections.abc.Sequence[Trip], spacing: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], speed: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex], drivers: DriverRanges, platoons: collections.abc.Sequence[Platoon] = (), window: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, parking: collections.abc.Sequence[Parking] = (), scatter: Scatter | None = None, placed: collections.abc.Sequence[Placed] = (), recorded: collections.abc.Sequence[Recorded] = (), is_reactive: bool = False, routes: collections.abc.Sequence[Goal] = (), has_classic_rules: bool = False, classes: collections.abc.Sequence[VehicleClass] = (), people: People | None = None, incidents: Incidents | None = None, slow_side_bias: typing.SupportsFloat | typing.SupportsIndex = 0, script: Script | None = None) -> None:
         ...
     def generated_cars(self) -> int:
         ...
@@ -187,6 +825,8 @@ class World:
         ...
     def fault_in(self, id: typing.SupportsInt | typing.SupportsIndex, trajectory: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], duration: typing.SupportsFloat | typing.SupportsIndex) -> str:
         ...
+    def follows_script(self, id: typing.SupportsInt | typing.SupportsIndex) -> bool:
+        ...
     def give_command(self, id: typing.SupportsInt | typing.SupportsIndex, command: Command) -> None:
         ...
     def ids(self) -> list[int]:
@@ -207,7 +847,7 @@ class World:
         ...
     def reopen(self) -> None:
         ...
-    def sees_noisily(self, id: typing.SupportsInt | typing.SupportsIndex) -> bool:
+    def sees_imperfectly(self, id: typing.SupportsInt | typing.SupportsIndex) -> bool:
         ...
     def set_command(self, id: typing.SupportsInt | typing.SupportsIndex, command: Command) -> None:
         ...
@@ -295,6 +935,8 @@ class Observed:
         ...
     def predicted_states(self, ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int64], dt: typing.SupportsFloat | typing.SupportsIndex, steps: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
         ...
+    def recorded_states(self, times: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> numpy.typing.NDArray[numpy.float64]:
+        ...
     def reference_path(self, ahead: typing.SupportsFloat | typing.SupportsIndex, behind: typing.SupportsFloat | typing.SupportsIndex) -> tuple[numpy.typing.NDArray[numpy.float64], float]:
         ...
     def room(self, shift: typing.SupportsInt | typing.SupportsIndex) -> float:
@@ -320,10 +962,13 @@ class Observed:
     def goal(self) -> Goal | None:
         ...
     @property
+    def is_in_recording(self) -> bool:
+        ...
+    @property
     def outcome(self) -> int:
         ...
     @property
-    def sees_noisily(self) -> bool:
+    def sees_imperfectly(self) -> bool:
         ...
 class Rss:
     def __init__(self, response_time: typing.SupportsFloat | typing.SupportsIndex, others_response_time: typing.SupportsFloat | typing.SupportsIndex, max_acceleration: typing.SupportsFloat | typing.SupportsIndex, min_braking: typing.SupportsFloat | typing.SupportsIndex, max_braking: typing.SupportsFloat | typing.SupportsIndex, min_correct_braking: typing.SupportsFloat | typing.SupportsIndex, lateral_acceleration: typing.SupportsFloat | typing.SupportsIndex, lateral_braking: typing.SupportsFloat | typing.SupportsIndex, lateral_margin: typing.SupportsFloat | typing.SupportsIndex) -> None:
@@ -387,7 +1032,7 @@ class TrafficAgent:
     def __init__(self, policy: TrafficPolicy, share: typing.SupportsFloat | typing.SupportsIndex, memory_size: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
 class Scene:
-    def __init__(self, map: Map, traffic: Traffic, substep: typing.SupportsFloat | typing.SupportsIndex, observation_noise: typing.SupportsFloat | typing.SupportsIndex, action_noise: typing.SupportsFloat | typing.SupportsIndex, action_delay: typing.SupportsInt | typing.SupportsIndex, agents: collections.abc.Sequence[TrafficAgent], pinning: Pinning | None) -> None:
+    def __init__(self, map: Map, traffic: Traffic, substep: typing.SupportsFloat | typing.SupportsIndex, observation_noise: typing.SupportsFloat | typing.SupportsIndex, action_noise: typing.SupportsFloat | typing.SupportsIndex, action_delay: typing.SupportsInt | typing.SupportsIndex, occlusion: bool, agents: collections.abc.Sequence[TrafficAgent], pinning: Pinning | None) -> None:
         ...
     def for_self_play(self, has_late_players: bool, farthest_goal: typing.SupportsFloat | typing.SupportsIndex, drives: collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex, tuple[Goal, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex]], most_players: typing.SupportsInt | typing.SupportsIndex | None) -> Scene:
         ...
@@ -537,6 +1182,8 @@ def next_episode_seed(seed: typing.Annotated[numpy.typing.ArrayLike, numpy.uint6
     ...
 def plan(planner: str, view: Observed, last: PlannerState | None, duration: typing.SupportsFloat | typing.SupportsIndex, options: collections.abc.Mapping[str, typing.SupportsFloat | typing.SupportsIndex | collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]]) -> PlannerResult:
     ...
+def plan_with_foresight(view: Observed, beam_width: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
+    ...
 def reward_terms() -> list[tuple[str, float]]:
     ...
 def single_track(state: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(5)"], acceleration: typing.SupportsFloat | typing.SupportsIndex, steering: typing.SupportsFloat | typing.SupportsIndex, duration: typing.SupportsFloat | typing.SupportsIndex, wheelbase: typing.SupportsFloat | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
@@ -549,7 +1196,10 @@ FROM_FEATURES: int = -1
 FROM_NOTHING: int = -2
 KINDS: list = ['car', 'lorry', 'bus', 'motorcycle', 'bicycle', 'pedestrian', 'object']
 LARGEST_VEHICLE: list = [12.0, 2.549999952316284, 3.200000047683716, 6.0]
+MOST_FORCED_BRAKING: float = 4.0
 MOST_PLAYERS_PER_SEAT: int = 8
+MOST_STRADDLING: float = 8.0
+MOST_TAILGATING: float = 1.0
 SPAWN_REACTION: float = 0.20000000298023224
 STRAY_WEIGHT: float = 0.009999999776482582
 TIME_TOLERANCE: float = 1e-06

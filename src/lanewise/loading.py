@@ -14,6 +14,7 @@ from lanewise.behaviors.planners import PLANNERS
 from lanewise.behaviors.random import RandomBehavior
 from lanewise.behaviors.rule_based import RULE_BASED
 from lanewise.behaviors.shield import Shield
+from lanewise.behaviors.with_recording import WITH_RECORDING
 from lanewise.common.checks import InputError, check_known
 from lanewise.common.config import make_named
 from lanewise.common.references import (
@@ -29,8 +30,10 @@ from lanewise.observers.observer import Observer
 from lanewise.policies.agent_file import PRETRAINED, load_agent
 from lanewise.world.plans import copy_of
 
-CONFIGURED: dict[str, type[Any]] = {**RULE_BASED, **PLANNERS}
+CONFIGURED: dict[str, type[Any]] = {**RULE_BASED, **PLANNERS, **WITH_RECORDING}
 BEHAVIORS = [*CONFIGURED, "random", "shield"]
+# A user's plug-in of such a name may be older than the built-in behavior, and goes first.
+_LATER = ("careful", *WITH_RECORDING)
 ENTRY_POINTS = "lanewise.behaviors"
 # A name, and then a bracket that is no part of a folder's name, or key=value after some separator
 _WITH_TAIL = re.compile(r"""(.+?)(\([^/]*|\(['"].*|[([{,: ] *\w+ *=.*)""", re.DOTALL)
@@ -47,8 +50,7 @@ def load_behavior(name: PathLike, /, **options: Any) -> BehaviorModel:
     if isinstance(name, str):
         name, written = split_parameters(name)
         options = written | options
-        # A user's plug-in of this name is older than the built-in behavior.
-        if name in CONFIGURED and not (name == "careful" and name in _plug_ins()):
+        if name in CONFIGURED and not (name in _LATER and name in _plug_ins()):
             return make_named("behavior", CONFIGURED, name, options)  # type: ignore[no-any-return]
         if name == "random":
             return _call(name, RandomBehavior, options)

@@ -31,7 +31,7 @@ from observers.scene_maps import (
 from scenes import arc, features, lane, on_ring, ring_road, seen, straight_road
 
 import lanewise as lw
-from lanewise.recordings.recording import Target
+from lanewise.recordings.recording import PlanningProblem, Target
 from lanewise.scenarios.targets import TargetGoal
 
 
@@ -96,9 +96,8 @@ def test_the_lane_to_be_in_and_by_when():
 def test_the_goals_time_speed_and_heading():
     road = straight_road()
     area = shapely.box(400, -2, 420, 2)
-    goal = TargetGoal(
-        road, [Target(area=area, time=(4, 12.5), speed=(3, 9), heading=(0.2, 0.5))], 0
-    )
+    target = Target(area=area, time=(4, 12.5), speed=(3, 9), heading=(0.2, 0.5))
+    goal = TargetGoal(road, PlanningProblem(1, np.zeros(5), (target,)), 0.1)
     scene = Scene(road, (100, 0, 0, 20), goal=goal)
     distance = scene.real("arrival.distance", LONG_DISTANCE)
     assert distance == near(300, 3)

@@ -96,7 +96,7 @@ def test_real_files_match_their_expected_values(data):
         expected = json.loads(path.with_suffix(".expected.json").read_text())
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            _, dt, vehicles, problems = read_commonroad(path)
+            _, dt, vehicles, problems, *_ = read_commonroad(path)
         assert len(caught) == ("<trafficLight " in path.read_text()), path.name
         assert dt == expected["dt"]
         assert sum(each.is_static for each in vehicles) == expected["num_static_obstacles"]

@@ -9,7 +9,7 @@ from lanewise.rendering import colors, frames
 from lanewise.rendering.canvas import Canvas, View
 from lanewise.rendering.figures import Figure, color_of
 from lanewise.rendering.snapshot import Snapshot
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.builtin.names import SCENARIOS
 from lanewise.world.vehicle import Body
 
 

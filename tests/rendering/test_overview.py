@@ -13,7 +13,7 @@ from lanewise.rendering.labels import Labels
 from lanewise.rendering.overview import Overview
 from lanewise.rendering.page import draw_page, panels_of
 from lanewise.rendering.route import route_of
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.builtin.names import SCENARIOS
 
 
 def pixels_at(overview, points, lane_ids=False):

@@ -11,7 +11,7 @@ from typing import Any
 from lanewise.benchmark.job import TIMEOUT, Job
 from lanewise.common.checks import InputError
 from lanewise.fileio.files import PathLike
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.builtin.names import SCENARIOS
 from lanewise.scenarios.making import ScenarioChoice, make_scenario
 from lanewise.scenarios.scenario import Scenario
 

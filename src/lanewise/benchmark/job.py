@@ -14,15 +14,17 @@ from lanewise.benchmark.rss import Rss
 from lanewise.common.checks import duration_in_seconds
 from lanewise.scenarios.builtin.endless import EndlessScenario
 from lanewise.scenarios.pinning import Pinned
+from lanewise.scenarios.recorded import RecordedScenario
 from lanewise.scenarios.scenario import Scenario
 from lanewise.scenarios.scene import Scene
+from lanewise.scenarios.targets import TargetGoal
 from lanewise.world.world import World
 
 TIMEOUT = 10.0  # s for one call of Plan
 TIMED_EPISODES = 5  # of a behavior that is otherwise driven in batches
 _BATCH = 250  # episodes
 
-Start = int | Pinned  # a seed, or an episode that was searched for
+Start = int | Pinned | Scene  # a seed, or an episode that was searched for
 
 
 class EpisodeChunk(NamedTuple):
@@ -76,6 +78,8 @@ class Job:
 
     def scene(self, scenario: str, start: Start) -> Scene:
         """The scene of one episode in our own simulator. A set loads only that one."""
+        if isinstance(start, Scene):
+            return start
         made = self.scenarios[scenario]
         assert isinstance(made, Scenario)
         return made.scene_for(start.seed if isinstance(start, Pinned) else start)
@@ -95,12 +99,23 @@ class Job:
 
     def world(self, scenario: str, start: Start) -> World:
         scene = self.scene(scenario, start)
-        return scene.pinned_world(0, start) if isinstance(start, Pinned) else scene.world(start)
+        if isinstance(start, Pinned):
+            return scene.pinned_world(0, start)
+        return scene.world(0 if isinstance(start, Scene) else start)
+
+    def poses_problem(self, scenario: str, start: Start) -> bool:
+        """Whether an episode is a planning problem of CommonRoad's, whose solution is written."""
+        if self.host or not self.seeds:
+            return False
+        scene = self.scene(scenario, start)
+        return isinstance(scene, RecordedScenario) and isinstance(scene.layout.goals[0], TargetGoal)
 
     def is_batched(self, scenario: str, behavior: str) -> bool:
-        """Users' metrics and trajectories need every step, which a batch does not keep."""
+        """Metrics, trajectories and solutions need every step, which a batch does not keep."""
         made, kept = self.scenarios[scenario], self.behaviors[behavior].behavior
         if self.metrics or self.trajectories or kept is None or isinstance(made, HostSpec):
+            return False
+        if self.poses_problem(scenario, self.seeds.start):
             return False
         return can_be_batched(kept, made.world(self.seeds.start), made.dt)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lanewise.benchmark import trajectories
+from lanewise.benchmark.case_results import case_rows
 from lanewise.benchmark.commands import RepeatCommands
 from lanewise.benchmark.custom_metrics import describe_custom_metric
 from lanewise.benchmark.episode_result import EpisodeResult, time_quantiles
@@ -61,6 +62,7 @@ def write_results(
         with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
             aggregates = _write_episodes(csv.writer(file).writerow, job, journal, metrics)
         summary = _summary(job, metrics, aggregates, commands, suite)
+        summary["cases"] = case_rows(job, journal)
         if recorded.is_file() and has_mark(recorded, trajectories.FORMAT_KEY):
             recorded.unlink()  # an earlier run's would pass for this one's
         write_document(folder / SUMMARY_FILE, FORMAT, stored_summary(summary, job.metrics))

@@ -19,6 +19,7 @@ from lanewise.benchmark.keys import stored_summary
 from lanewise.benchmark.report.page import write_report
 from lanewise.benchmark.results import claiming_results, write_results
 from lanewise.benchmark.rss import Rss
+from lanewise.benchmark.solutions import write_solutions
 from lanewise.benchmark.suites import SUITES, Suite
 from lanewise.benchmark.trajectories import import_parquet
 from lanewise.common.checks import InputError, check_known, episode_seed, whole_number
@@ -28,9 +29,10 @@ from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import naming
 from lanewise.fileio.temporaries import temporaries_going_to, temporary_folder
 from lanewise.hosts.registry import HostChoice
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.builtin.names import SCENARIOS
 from lanewise.scenarios.making import ScenarioChoice, make_scenario
 from lanewise.scenarios.scenario import Scenario
+from lanewise.scenarios.scene_set import SceneSet
 
 EPISODES, MOST_EPISODES = 100, 1_000_000
 
@@ -66,7 +68,8 @@ def run_benchmark(
         host: another simulator to drive in: "sumo", "highway-env", "bark", or a subclass of
             `HostScenario`, which may be named as "module:Class". The scenarios are then names that
             it knows, and the behavior "host" is its own driver.
-        episodes: how many for each scenario and behavior; by default the suite's, or 100.
+        episodes: how many for each scenario and behavior; by default the suite's, or as many as
+            a scenario with parameters has cases, or else 100.
         seed: that of the first episode.
         workers: processes to drive in. With 0 it is this one, and nothing stops a planner's hang.
         ray: the address of a Ray cluster to drive on instead.
@@ -93,14 +96,17 @@ def run_benchmark(
         suite = SUITES[scenarios]
     else:
         suite = Suite(_labelled("scenario", scenarios), EPISODES)
-    count = whole_number(
-        "episodes", suite.episodes if episodes is None else episodes, 1, MOST_EPISODES
-    )
-    seeds = range(episode_seed(seed), episode_seed(int(seed) + count - 1) + 1)
-    is_whole_suite = isinstance(scenarios, str) and seeds == range(suite.episodes)
+    if episodes is not None:
+        whole_number("episodes", episodes, 1, MOST_EPISODES)
+    first = episode_seed(seed)
     with naming("rss"):
         parameters = Rss(**rss or {})
     with ending_cleanly(), _made(suite.scenarios, host) as made:
+        cases = max(
+            (each.case_count for each in made.values() if isinstance(each, SceneSet)), default=0
+        )
+        seeds = range(first, episode_seed(first + int(episodes or cases or suite.episodes) - 1) + 1)
+        is_whole_suite = isinstance(scenarios, str) and seeds == range(suite.episodes)
         specs = {
             label: _behavior_spec(each, host)
             for label, each in _labelled("behavior", behaviors).items()
@@ -117,6 +123,7 @@ def run_benchmark(
             commands = RepeatCommands(job, suite.scenarios, metrics or {}, folder)
             name = str(scenarios) if is_whole_suite else None
             summary = write_results(folder, job, journal, commands, name)
+            write_solutions(folder, job, journal)
             write_report(folder / "report.html", summary, job, journal, pool, commands)
     return stored_summary(summary, job.metrics)["results"]  # type: ignore[no-any-return]
 

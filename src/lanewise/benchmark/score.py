@@ -16,7 +16,12 @@ TOLERANCES: dict[str, dict[str, float]] = {
     "lawful": {"at_fault": 0, "crash_past_goal": 0, "red_lights": 0, "impossible": 0},
     "margin": {"close_calls": 0, "tailgating": core.MOST_TAILGATING},
     "speed": {"speeding": 0.02},
-    "courtesy": {"forced_braking": core.MOST_FORCED_BRAKING, "people_cut_off": 0, "weaves": 0, "straddling": core.MOST_STRADDLING,},
+    "courtesy": {
+        "forced_braking": core.MOST_FORCED_BRAKING,
+        "people_cut_off": 0,
+        "weaves": 0,
+        "straddling": core.MOST_STRADDLING,
+    },
 }
 MOST_SPEEDING = 2.23  # m/s over the limit on average, at which `speed` is 0
 UNFINISHED_SHARE = 0.5  # of its progress that an episode keeps if it does not succeed

@@ -1,6 +1,7 @@
 """Named sets of episodes. A suite never changes: a different one gets the next version."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -12,6 +13,8 @@ class Suite(NamedTuple):
 _SEVEN = ("merging", "highway", "onramp", "intersection", "single_lane", "roundabout", "exit")
 _EIGHT = (*(name for name in _SEVEN if name != "highway"), "motorway", "town")
 _IMPERFECT = {"observation_noise": 0.3, "action_noise": 0.1, "action_delay": 1}
+_SAFETY = ("cut-in", "braking-leader", "crossing-pedestrian", "cut-out", "standing-car")
+_SAFETY_FOLDER = Path(__file__).with_name("safety_v1")  # each file has 120 cases
 
 
 def _imperfect(names: Sequence[str]) -> dict[str, Any]:
@@ -24,4 +27,5 @@ SUITES = {
     "robust-v1": Suite(_imperfect(_SEVEN), 200),
     "standard-v2": Suite({name: name for name in _EIGHT}, 200),
     "robust-v2": Suite(_imperfect(_EIGHT), 200),
+    "safety-v1": Suite({name: _SAFETY_FOLDER / f"{name}.toml" for name in _SAFETY}, 120),
 }

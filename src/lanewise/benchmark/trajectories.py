@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lanewise.common.checks import Floats
 from lanewise.common.extras import import_extra
 from lanewise.common.native import core
 from lanewise.common.version import VERSION
@@ -49,6 +50,12 @@ def record_step(world: core.World) -> bytes:
 
 def pack_steps(steps: Sequence[bytes]) -> bytes:
     return zlib.compress(b"".join(steps), 1)
+
+
+def ego_states(packed: bytes) -> Floats:
+    """(n, 5), at each step."""
+    rows = np.frombuffer(zlib.decompress(packed), _ROW)
+    return np.array(rows["state"][rows["is_ego"]])
 
 
 def write_trajectories(path: Path, episodes: Iterable[EpisodeTrajectories]) -> None:

@@ -44,7 +44,11 @@ def benchmark(
         ),
     ] = None,
     episodes: Annotated[
-        int | None, Option(help="For each scenario and behavior.  [default: the suite's, or 100]")
+        int | None,
+        Option(
+            help="For each scenario and behavior.  [default: the suite's, one for each "
+            "case of a scenario with parameters, or 100]"
+        ),
     ] = None,
     seed: Annotated[int, Option(help="Of the first episode; the others count up from it.")] = 0,
     workers: Workers = 1,

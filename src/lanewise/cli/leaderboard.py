@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from lanewise.benchmark.case_results import passed_of_avoidable
 from lanewise.benchmark.metrics import METRICS, metrics_of
 from lanewise.benchmark.report.estimates import Estimate, MetricFormat
 from lanewise.benchmark.statistics import ranking
@@ -43,7 +44,11 @@ def _print_leaderboard(summary: Summary, scenario: str | None) -> None:
     print_columns("behavior", names, scores.items(), ("points lost", [*map(_losses, rows)]))
     figures = [(heading, cells(key)) for key, heading in _headings(summary, rows).items()]
     print_columns("behavior", names, figures)
-    if sentences := [*_verdicts(summary, scenario, rows), *_warnings(rows)]:
+    if sentences := [
+        *_passes(summary, scenario, rows),
+        *_verdicts(summary, scenario, rows),
+        *_warnings(rows),
+    ]:
         for sentence in sentences:
             print_sentence(sentence, indent=2)
         print()
@@ -63,6 +68,13 @@ def _headings(summary: Summary, rows: Sequence[Row]) -> dict[str, str]:
 
 def _losses(row: Row) -> list[str]:
     return [f"{part} {points:.1f}" for part, points in ranking.main_losses(row)]
+
+
+def _passes(summary: Summary, scenario: str | None, rows: Sequence[Row]) -> Iterator[str]:
+    cases = [each for each in summary.get("cases", ()) if scenario in (None, each["scenario"])]
+    for behavior in (row["behavior"] for row in rows if cases):
+        passed, avoidable = passed_of_avoidable(cases, behavior)
+        yield f"{behavior} passes {passed:,} of the {avoidable:,} avoidable cases."
 
 
 def _verdicts(summary: Summary, scenario: str | None, rows: Sequence[Row]) -> Iterator[str]:

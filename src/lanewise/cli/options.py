@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from lanewise.loading import BEHAVIORS
 from lanewise.policies.agent_file import PRETRAINED
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.builtin.names import SCENARIOS
 
 SCENARIO_HELP = f"{', '.join(SCENARIOS)}, a map, recording or scenario file, or a folder of them."
 BEHAVIOR_HELP = (

@@ -18,7 +18,7 @@ from lanewise.cli.options import (
 from lanewise.cli.rates import print_rates
 from lanewise.policies.agent_file import AGENT_FILE_NAME
 from lanewise.rewards.reward import COSTS
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.builtin.names import SCENARIOS
 from lanewise.training.experiment.request import TrainingRequest, as_options
 from lanewise.training.run.folder import RunFolder
 from lanewise.training.train import run_request

@@ -7,6 +7,10 @@ import pydantic
 
 from lanewise.common.checks import InputError, check_known
 
+# Marks a field that came after the first release, as in `Annotated[bool, LATER]`. Plain data holds
+# it only if it differs from its default, so that stored runs stay as they are.
+LATER = object()
+
 
 class Config(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
@@ -27,6 +31,14 @@ class Config(pydantic.BaseModel):
     def to_dict(self) -> dict[str, Any]:
         """Plain data from which an equal object can be made."""
         return self.model_dump(mode="json", by_alias=True)
+
+    @pydantic.model_serializer(mode="wrap")
+    def _without_later_defaults(self, serialise: pydantic.SerializerFunctionWrapHandler) -> Any:
+        data = serialise(self)
+        for name, field in type(self).model_fields.items():
+            if LATER in field.metadata and getattr(self, name) == field.default:
+                data.pop(name, None)
+        return data
 
     @classmethod
     def option_fields(cls) -> dict[str, Any]:

@@ -15,10 +15,11 @@ from lanewise.benchmark.execution.pools import Pool, open_pool
 from lanewise.benchmark.job import TIMEOUT, EpisodeChunk, Job
 from lanewise.common.checks import Floats, InputError, episode_seed, whole_number
 from lanewise.common.progress import progress_bar
+from lanewise.diagnostics.search_spaces import ParameterSpace, TrafficSpace, space_of
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.outputs import claiming_folder
 from lanewise.scenarios.making import ScenarioChoice, make_scenario
-from lanewise.scenarios.pinning import Pinned, pinnable_count
+from lanewise.scenarios.pinning import Pinned
 from lanewise.scenarios.scene import Scene
 
 _LABEL = "searched"
@@ -49,14 +50,17 @@ class Failure:
 
 
 class _Trial(NamedTuple):
-    pinned: Pinned
+    seed: int
+    failure: Scene | None  # if it failed, and need not have
     episode: EpisodeResult
 
     @property
     def margin(self) -> float:
         """How far it stayed from failing. A time to collision tells nothing once it is capped."""
-        if self.episode.is_own_failure:
+        if self.failure:
             return 0.0
+        if self.episode.is_own_failure:  # so that the search leaves what cannot be avoided
+            return 2 * _FAR
         values = self.episode.values
         gap, time = (values.get(name) for name in ("min_minded_gap", "min_ttc"))
         return min(_FAR if gap is None else gap, _FAR) + (_FAR if time is None else time)
@@ -76,13 +80,13 @@ def falsify(
 ) -> list[Failure]:
     """Find at-fault collisions and departures from the road, and save each in `out` as a scenario.
 
-    It varies the starts and drivers of the traffic within the scenario's own ranges, and returns
-    the failures in the order in which it found them.
+    It varies the starts and drivers of the traffic within the scenario's own ranges, or else the
+    scenario's parameters, and returns the failures in the order in which it found them.
 
     Args:
         behavior: a name or file that `load_behavior` takes, or an object with a method `Plan`.
-        scenario: anything that `make_scenario` takes, other than a scene set. Of `town` and
-            `motorway`, it searches the network of `seed`.
+        scenario: anything that `make_scenario` takes, other than a set of several files.
+            Of `town` and `motorway`, it searches the network of `seed`.
         out: the folder for the scenario files, which must hold no failures yet.
         episodes: the most to drive.
         failures: it stops after finding so many.
@@ -94,17 +98,8 @@ def falsify(
     episodes = whole_number("episodes", episodes, 1, 10**7)
     failures = whole_number("failures", failures, 1, 10**4)
     generator = np.random.default_rng(episode_seed(seed))
-    made, folder = make_scenario(scenario), Path(out)
-    if not isinstance(made, Scene):
-        raise InputError(
-            "falsify searches one scene, not a set: name one of the set's files, such as "
-            f"{made.scene_for(0).scene_label}. A benchmark of the set shows in which scenes a "
-            "behavior fails"
-        )
-    made = made.scene_for(seed)
-    if not pinnable_count(made.layout.traffic):
-        raise InputError("the scenario draws no starts or drivers, so there is nothing to search")
-    job = Job({_LABEL: made}, {_LABEL: BehaviorSpec.of(behavior)}, timeout=timeout)
+    space, folder = space_of(make_scenario(scenario), seed), Path(out)
+    job = Job({_LABEL: space.scenario}, {_LABEL: BehaviorSpec.of(behavior)}, timeout=timeout)
     found: list[Failure] = []
     causes = []
     with (
@@ -114,11 +109,13 @@ def falsify(
     ):
         if any(folder.glob("failure-*.json")):
             raise InputError(f"{folder} holds failures already: choose another folder")
-        for count, (pinned, episode) in enumerate(_Search(job, made, pool, generator).trials(), 1):
-            if episode.is_own_failure:
+        for count, (_, failure, episode) in enumerate(
+            _Search(job, space, pool, generator).trials(), 1
+        ):
+            if failure:
                 file = folder / f"failure-{len(found) + 1:03}.json"
-                made.model_copy(update={"pinned": pinned.to_dict()}).save(file)
-                time = round(episode.steps * made.dt, 9)
+                failure.save(file)
+                time = round(episode.steps * failure.dt, 9)
                 found.append(Failure(file, episode.outcome, time, count))
             causes += [episode.cause] if episode.cause else []
             if len(causes) == count == min(_RANDOM_EPISODES, episodes):
@@ -136,13 +133,19 @@ def falsify(
 class _Search:
     """CMA-ES with restarts. The normal distribution function maps its points into the ranges."""
 
-    def __init__(self, job: Job, scene: Scene, pool: Pool, generator: np.random.Generator) -> None:
+    def __init__(
+        self,
+        job: Job,
+        space: TrafficSpace | ParameterSpace,
+        pool: Pool,
+        generator: np.random.Generator,
+    ) -> None:
         self._pool, self._generator = pool, generator
-        self._traffic = scene.layout.traffic
+        self._space = space
         self._is_batched = job.is_batched(_LABEL, _LABEL)
 
     def trials(self) -> Iterator[_Trial]:
-        size = max(pinnable_count(self._traffic), 2)  # the least that the library takes
+        size = max(self._space.size, 2)  # the least that the library takes
         while True:
             seeds = self._generator.integers(2**63, size=_RANDOM_EPISODES).tolist()
             points = self._generator.normal(0, _RANDOM_SPREAD, (_RANDOM_EPISODES, size))
@@ -159,20 +162,27 @@ class _Search:
         least, idle, failures = start.margin, 0, 0
         while idle < _PATIENCE and failures < _MOST_FROM_ONE_SEARCH:
             points = np.array([strategy.ask() for _ in range(_POPULATION)])
-            trials = self._run_trials([start.pinned.seed] * _POPULATION, points)
+            trials = self._run_trials([start.seed] * _POPULATION, points)
             yield from trials
             margins = [each.margin for each in trials]
             strategy.tell(list(zip(points, margins, strict=True)))
-            failures += sum(each.episode.is_own_failure for each in trials)
+            failures += sum(each.failure is not None for each in trials)
             least, idle = (min(margins), 0) if min(margins) < least else (least, idle + 1)
 
     def _run_trials(self, seeds: list[int], points: Floats) -> list[_Trial]:
         from scipy import special
 
         shares = special.ndtr(points).round(4).tolist()  # as short as they will be in a file
-        starts = [Pinned.of(self._traffic, *each) for each in zip(seeds, shares, strict=True)]
+        starts = [self._start(*each) for each in zip(seeds, shares, strict=True)]
         groups = [tuple(starts)] if self._is_batched else [(each,) for each in starts]
         chunks = [EpisodeChunk(_LABEL, _LABEL, group) for group in groups]
         results = sorted(self._pool.map(run_chunk, chunks), key=lambda each: chunks.index(each[0]))
         episodes = (episode for _, some in results for episode in some)
-        return [_Trial(*each) for each in zip(starts, episodes, strict=True)]
+        return [
+            _Trial(seed, self._space.failure(start) if episode.is_own_failure else None, episode)
+            for seed, start, episode in zip(seeds, starts, episodes, strict=True)
+        ]
+
+    def _start(self, seed: int, shares: list[float]) -> Pinned | Scene:
+        """Where the scenario rules a point out, one of its own cases stands in."""
+        return self._space.start(seed, shares) or self._space.scenario.scene_for(seed)

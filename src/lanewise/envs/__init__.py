@@ -2,7 +2,7 @@
 
 import gymnasium
 
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.builtin.names import SCENARIOS
 
 
 def register_environments() -> None:

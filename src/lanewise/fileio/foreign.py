@@ -34,7 +34,10 @@ _BY_FIRST_BYTES = {
     rb".{8}serialization::archive": ("a binary Boost archive", "Save a Lanelet2 map as .osm"),
     rb"\x89PNG|\xff\xd8\xff|%PDF-": ("a picture or a PDF", _MAPS),
     rb'[^<\w]*\{.*"type"\s*:\s*"Feature(Collection)?"': ("GeoJSON", _MAPS),
-    rb'\s*\{\s*"(pedestrian_crossings|lane_segments|drivable_areas)"': ("an Argoverse map", _MAPS),
+    rb'\s*\{\s*"(pedestrian_crossings|lane_segments|drivable_areas)"': (
+        "an Argoverse map",
+        "Give the scene's .parquet file as a scenario",
+    ),
     rb"(?i:\s*<!doctype html|\s*<html)": ("a web page", _DOWNLOAD),
     rb"version https://git-lfs": ("a Git LFS pointer", _DOWNLOAD),
 }
@@ -48,7 +51,10 @@ _BY_SUFFIX = {  # for those that begin with nothing in particular
 _NETWORK = "Give the network's .net.xml"
 _NETCONVERT = "Build a .net.xml from it with netconvert"
 _BY_ROOT = {
-    "OpenSCENARIO": ("an OpenSCENARIO file", "Give the OpenDRIVE file that it names"),
+    "OpenSCENARIO": (
+        "an OpenSCENARIO file",
+        "Give it as a scenario, or else the OpenDRIVE file that it names",
+    ),
     "CommonRoadSolution": ("a CommonRoad solution", "Give the scenario that it solves"),
     "routes": ("a SUMO route file", _NETWORK),
     "additional": ("a SUMO additional file", _NETWORK),

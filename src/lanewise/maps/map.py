@@ -44,6 +44,7 @@ class MapParts(NamedTuple):
     signals: Signals = Signals()
     may_widen: bool = False  # the road, where a car needs it
     has_heavy_traffic: bool = False  # so that conflicts allow for lorries' and buses' swept paths
+    surface_digest: str = ""  # tells maps of the same lanes apart, if the road is more than those
 
 
 class Map:

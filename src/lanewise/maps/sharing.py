@@ -1,6 +1,7 @@
 """One `Map` object for all scenes with the same lanes, in memory and in the disk cache."""
 
 import dataclasses
+import functools
 import hashlib
 import weakref
 from collections.abc import Iterable
@@ -17,9 +18,18 @@ from lanewise.maps.surface import Area
 _maps: weakref.WeakValueDictionary[str, Map] = weakref.WeakValueDictionary()  # by lanes' digest
 
 
-def shared_map(lanes: Iterable[Lane], signals: Signals = NO_SIGNALS, **options: bool) -> Map:
-    """The map of these parts that is in use already, or else a new one. See `MapParts`."""
-    return _shared(MapParts(tuple(lanes), signals, **options))
+def shared_map(
+    lanes: Iterable[Lane],
+    signals: Signals = NO_SIGNALS,
+    surface: Area | None = None,
+    may_widen: bool = False,
+) -> Map:
+    """The map of these parts that is in use already, or else a new one. See `MapParts`.
+
+    A `surface` takes the place of the lanes' own.
+    """
+    extent = hashlib.sha256(surface.wkb).hexdigest() if surface else ""
+    return _shared(MapParts(tuple(lanes), signals, may_widen, surface_digest=extent), surface)
 
 
 def for_heavy_traffic(map: Map) -> Map:
@@ -39,6 +49,14 @@ def with_signals(map: Map, added: Signals) -> Map:
         [*(light for light in lights if light.id not in replaced), *added.lights],
     )
     return _shared(parts._replace(signals=signals), surface)
+
+
+@functools.lru_cache(maxsize=16)  # the cases of a test share a few speeds
+def with_speed_limit(map: Map, limit: float) -> Map:
+    """The same roads, with one limit in m/s on all lanes."""
+    parts, surface = map.parts()
+    lanes = [dataclasses.replace(lane, speed_limit=limit) for lane in parts.lanes]
+    return _shared(parts._replace(lanes=lanes), surface)
 
 
 def without_signals(map: Map) -> Map:

@@ -21,13 +21,13 @@ _OUTLINE_TOLERANCE = 0.001  # m
 
 
 @np.errstate(divide="ignore", invalid="ignore")  # GEOS copes with slivers, but raises these flags
-def surface_of(lanes: Sequence[Lane]) -> Area:
-    """The lanes' union, its rings directed with the road on their left."""
+def surface_of(lanes: Sequence[Lane], paved: Sequence[BaseGeometry] = ()) -> Area:
+    """The lanes and what else is paved, as rings that have the road on their left."""
     points = [border for lane in lanes for border in (lane.right_border, lane.left_border[::-1])]
     owners = np.repeat(np.arange(len(lanes)), [2 * len(lane.left_border) for lane in lanes])
     outlines = shapely.polygons(shapely.linearrings(np.concatenate(points), indices=owners))
     surfaces = np.append(
-        np.asarray(shapely.make_valid(outlines, method="structure")), _joints(lanes)
+        np.asarray(shapely.make_valid(outlines, method="structure")), [*_joints(lanes), *paved]
     )
     grown = shapely.union_all(shapely.buffer(surfaces, _SEAM, join_style="mitre"))
     parts = shapely.buffer(shapely.get_parts(grown), -_SEAM, join_style="mitre")

@@ -27,18 +27,20 @@ def _decode_with_map(entry: Entry) -> Recording | None:
 
 
 def _encode(recording: Recording, map_digest: str | None) -> Entry:
-    _, dt, vehicles, problems = recording
+    _, dt, vehicles, problems, title, names = recording
     fields = [
         map_digest,
         dt,
         [each._asdict() | {"states": len(each.states)} for each in vehicles],
         [[id, start.tolist(), _encode_targets(targets)] for id, start, targets in problems],
+        title,
+        dict(names),
     ]
     return Entry(fields, np.concatenate([[], *(each.states.ravel() for each in vehicles)]))
 
 
 def _decode(entry: Entry, map: Map) -> Recording:
-    _, dt, vehicles, problems = entry.fields
+    _, dt, vehicles, problems, title, names = entry.fields
     ends = np.cumsum([each["states"] for each in vehicles], dtype=int)
     states = np.split(entry.numbers.reshape(-1, 5), ends)[:-1]
     return Recording(
@@ -52,6 +54,8 @@ def _decode(entry: Entry, map: Map) -> Recording:
             PlanningProblem(id, np.array(start), tuple(_decode_target(each) for each in targets))
             for id, start, targets in problems
         ),
+        title,
+        names,
     )
 
 

@@ -13,7 +13,7 @@ from lanewise.fileio.cached_reading import read_cached
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.foreign import refuse_foreign_root
 from lanewise.fileio.reading import Omissions, reading
-from lanewise.fileio.xml import by_id, child, child_number, integer, number, parse_xml
+from lanewise.fileio.xml import attribute, by_id, child, child_number, integer, number, parse_xml
 from lanewise.maps.commonroad import is_static, read_lanelets
 from lanewise.maps.commonroad_elements import references
 from lanewise.maps.map import Map
@@ -79,7 +79,8 @@ def _read_recording(path: PathLike, omissions: Omissions, signals: bool) -> Reco
         raise InputError("the file has no obstacle to replay")
     if posed and not problems:
         raise InputError("the file has no planning problem to solve")
-    return Recording(map, dt, tuple(vehicles), tuple(problems))
+    title = f"{root.get('benchmarkID', '').strip()}:{attribute(root, 'commonRoadVersion')}"
+    return Recording(map, dt, tuple(vehicles), tuple(problems), title)
 
 
 def _is_replayable(obstacle: Element, omissions: Omissions) -> bool:

@@ -1,5 +1,6 @@
 """What a file of recorded traffic holds, whatever its format."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from shapely.geometry.base import BaseGeometry
@@ -44,3 +45,5 @@ class Recording(NamedTuple):
     dt: float  # s between the file's frames
     vehicles: tuple[RecordedVehicle, ...]
     problems: tuple[PlanningProblem, ...] = ()
+    title: str = ""  # a CommonRoad file's benchmark id and version, as a solution names them
+    names: Mapping[str, int] = {}  # the ids, where the file has other names

@@ -11,12 +11,17 @@ from lanewise.fileio.reading import naming
 from lanewise.fileio.unpacking import plain_suffix
 from lanewise.fileio.xml import peek_root, xml_text
 from lanewise.policies.agent_file import is_pretrained
+from lanewise.recordings import argoverse
 from lanewise.recordings.track_pairs import track_pair
 from lanewise.recordings.tracks import TRACK_SUFFIXES
-from lanewise.scenarios.builtin import FIXED_ROADS, SCENARIOS
+from lanewise.scenarios.builtin import FIXED_ROADS
+from lanewise.scenarios.builtin.names import SCENARIOS
+from lanewise.scenarios.openscenario.document import SUFFIX
+from lanewise.scenarios.openscenario.scene import OpenScenario
 from lanewise.scenarios.scenario import FORMAT
 
 SET = "set"  # the name of a scenario that is a set of scenes
+OPENSCENARIO, OPENSCENARIO_SUFFIX = OpenScenario.name, SUFFIX
 DOCUMENT_SUFFIXES = (".toml", ".json")
 
 # A CommonRoad file without these is a map alone.
@@ -30,14 +35,18 @@ def fields_of_file(path: Path) -> dict[str, Any]:
     if suffix in DOCUMENT_SUFFIXES:
         with naming(path):
             return with_paths_from(path.parent, read_document(path, "a scenario file", FORMAT))
+    if suffix == OPENSCENARIO_SUFFIX:
+        return {"name": OPENSCENARIO, "file": path}
     if suffix == ".sumocfg":
         raise InputError(f"{path} runs in SUMO: benchmark with --host sumo, or give its .net.xml")
     if pair := track_pair(path):
         return {"name": "recording", "file": pair[0], "pedestrians": pair[1]}
-    if suffix in TRACK_SUFFIXES:
+    if suffix in (*TRACK_SUFFIXES, argoverse.SUFFIX):
         return {"name": "recording", "file": path}
     with naming(path):
-        if peek_root(path) == "commonRoad" and _TRAFFIC.search(xml_text(path)):
+        if (root := peek_root(path)) == "OpenSCENARIO":
+            return {"name": OPENSCENARIO, "file": path}
+        if root == "commonRoad" and _TRAFFIC.search(xml_text(path)):
             return {"name": "recording", "file": path}
     return {"name": "map", "map": path}
 
@@ -96,6 +105,8 @@ def paths_in(fields: Mapping[str, Any]) -> list[Path]:
 
 def _named(fields: dict[str, Any]) -> dict[str, Any]:
     """A file may leave out `name`, where another key tells it."""
+    if plain_suffix(str(fields.get("file", ""))) == OPENSCENARIO_SUFFIX:
+        return {"name": OPENSCENARIO} | fields
     for key, name in (("name", None), ("scenes", SET), ("file", "recording"), ("map", "map")):
         if key in fields:
             return {"name": name} | fields

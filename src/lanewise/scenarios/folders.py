@@ -11,8 +11,10 @@ from lanewise.fileio.documents import LARGEST_DOCUMENT, read_document
 from lanewise.fileio.reading import naming
 from lanewise.fileio.unpacking import plain_suffix, read_start, utf8_text
 from lanewise.maps.loading import ROOT_TAGS, root_tag
+from lanewise.recordings import argoverse
 from lanewise.recordings.tracks import TRACK_SUFFIXES, is_track_file
-from lanewise.scenarios.files import DOCUMENT_SUFFIXES
+from lanewise.scenarios.files import DOCUMENT_SUFFIXES, OPENSCENARIO_SUFFIX
+from lanewise.scenarios.openscenario.document import read_root
 from lanewise.scenarios.scenario import FORMAT
 
 _SCENARIO_KEYS = {"name", "file", "map"}  # a scenario file has one of them
@@ -22,12 +24,23 @@ _JSON_FORMAT = re.compile(rb'"format"\s*:\s*\d')
 def scene_files(folder: Path, has_map: bool) -> list[Path]:
     """The scenes' files in the order of their names, without hidden files and subfolders.
 
-    They are the track files if a map is given, and otherwise the maps, CommonRoad files and
-    scenario files. A file that is too damaged to tell counts, so that reading it names the fault.
+    They are the track files if a map is given, and otherwise the maps, CommonRoad files,
+    OpenSCENARIO files, Argoverse scenes and scenario files. A file that is too damaged to tell
+    counts, so that reading it names the fault.
     """
     with naming(folder), os.scandir(folder) as entries:
-        names = sorted(each.name for each in entries if each.name[0] != "." and not each.is_dir())
-    files = [folder / name for name in names]
+        listed = sorted((each.name, each.is_dir()) for each in entries if each.name[0] != ".")
+    # Argoverse 2 has a folder for each scene, under the scene's id.
+    inner = {
+        name: folder / name / f"scenario_{name}{argoverse.SUFFIX}"
+        for name, is_dir in listed
+        if is_dir
+    }
+    files = [
+        inner.get(name, folder / name)
+        for name, is_dir in listed
+        if not is_dir or inner[name].is_file()
+    ]
     tracks = [path for path in files if _is_track_file(path, has_map)]
     if has_map:
         if not tracks:
@@ -61,9 +74,12 @@ def _is_scene_by_itself(path: Path) -> bool:
             return root_tag(path) in ROOT_TAGS
         if suffix in DOCUMENT_SUFFIXES:
             return _is_scenario_file(path)
+        if suffix == OPENSCENARIO_SUFFIX:
+            return read_root(path).find("Catalog") is None
     except (ValueError, OSError, RecursionError):
         return True
-    return suffix in (".xodr", ".osm")
+    is_argoverse = suffix == argoverse.SUFFIX and path.name.startswith("scenario_")
+    return is_argoverse or suffix in (".xodr", ".osm")
 
 
 def _is_scenario_file(path: Path) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from lanewise.common.checks import check_known
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import naming
+from lanewise.scenarios import families
 from lanewise.scenarios.scenario import Scenario
 from lanewise.scenarios.scene_factory import SCENE_TYPES, fields_of, make_scene, merged_fields
 from lanewise.scenarios.scene_set import SceneSet
@@ -21,7 +22,8 @@ def make_scenario(name: ScenarioChoice | Sequence[ScenarioChoice], /, **fields: 
         name: one of the following.
 
             - The name of a built-in scenario, such as "merging".
-            - A file: a map, a CommonRoad scenario, a track file (with `map=`) or a scenario file.
+            - A file: a map, a CommonRoad scenario, a track file (with `map=`), an OpenSCENARIO
+              file or a scenario file. If its parameters take several values, it is a set of cases.
             - A mapping of fields, such as a scenario's `to_dict()`, or a scenario itself.
             - A folder of such files, or a list of any of these. That makes a set of n scenes, in
               which the episode of a seed takes place in scene number `seed % n`. A folder's
@@ -46,10 +48,12 @@ def make_with(
         return choice
     given, file = fields_of(choice)
     if given.get("name") != SceneSet.name:
-        return make_scene(given, file, fields, beside)
+        if not families.is_family(merged_fields(given, fields)):
+            return make_scene(given, file, fields, beside)
+        given, file = {"name": SceneSet.name, "scenes": [file or given]}, None
     del given["name"]
     known = {key: None for each in SCENE_TYPES.values() for key in each.option_fields()}
     with naming(file) if file else contextlib.nullcontext():
         for key in fields:
-            check_known("option", key, [*known, *beside])
+            check_known("option", key, [*known, *families.FIELDS, *beside])
         return SceneSet(**merged_fields(given, fields))

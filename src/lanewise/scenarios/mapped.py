@@ -29,6 +29,8 @@ from lanewise.scenarios.placing import (
 )
 from lanewise.scenarios.road_users import CLASSES, Mix, people_on, usual_people
 from lanewise.scenarios.scene import Layout, PlayerGoals, Scene
+from lanewise.scenarios.script_steps import elements_of
+from lanewise.scenarios.storyboard import EGO, Element, build_script
 from lanewise.scenarios.trips import Trip, entries_of, find_trips, routes_out_of, trip_to
 from lanewise.world.vehicle import CAR, corners
 
@@ -89,10 +91,10 @@ class MapScenario(Scene):
         starts = self._starts(map, places)
         if self.goal_fields is None:
             trips = find_trips(map, places, starts, self.distance)
-        elif ego is None:
-            trips = [trip_to(self.goal_fields.build(map), starts, self.distance)]
+        elif ego is None and self.goal_fields.sections:
+            trips = [trip_to(self.goal_fields.build(map, self.time_limit), starts, self.distance)]
         else:
-            trips = [Trip(self.goal_fields.build(map), starts)]
+            trips = [Trip(self.goal_fields.build(map, self.time_limit), starts)]
         traffic = core.Traffic(
             [
                 core.Trip(goal.native, self.time_limit, ego, None if ego else starts[:, :2])
@@ -112,6 +114,7 @@ class MapScenario(Scene):
             routes=routes_out_of(map),
             classes=[each.native for each in CLASSES],
             people=people_on(map, self._people(map)),
+            script=self._script(map),
         )
         return Layout(map, [trip.goal for trip in trips], traffic)
 
@@ -159,13 +162,20 @@ class MapScenario(Scene):
                 state = start.state_on(map)
             except ValueError as error:
                 raise InputError(f"{_called(id)}: {error}") from None
-            control = start.behavior.control() if isinstance(start, Vehicle) else core.Command()
-            placed[id] = core.Placed(map.native, id, start.body, state.tolist(), control)
+            own = (start.control(), start.kind) if isinstance(start, Vehicle) else (core.Command(),)
+            placed[id] = core.Placed(map.native, id, start.body, state.tolist(), *own)
             footprints.append(shapely.Polygon(corners(state, start.body)))
         _check_apart(list(starts), footprints)
         if 0 in starts and not placed[0].is_on_road(map.native):
             raise InputError("ego: it starts partly or wholly off the road")
         return placed
+
+    def _script(self, map: Map) -> core.Script | None:
+        if all(each.script is None for each in self.placed):
+            return None
+        scripts = enumerate((each.script or () for each in self.placed), start=EGO + 1)
+        steps = [step for actor, script in scripts for step in elements_of(script, map, actor)]
+        return build_script(Element(steps))
 
     def _people(self, map: Map) -> int:
         """By default there are none if the scenario says just who is on the road."""

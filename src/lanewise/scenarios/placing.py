@@ -10,7 +10,7 @@ from pydantic import Field
 
 from lanewise.behaviors.rule_based import RULE_BASED, Idm, NativeBehavior, Speed
 from lanewise.common.checks import Floats, InputError
-from lanewise.common.config import Config, by_name, make_named
+from lanewise.common.config import LATER, Config, by_name, make_named
 from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.lane import Lane
@@ -18,6 +18,9 @@ from lanewise.maps.map import Map
 from lanewise.maps.sharing import with_signals
 from lanewise.maps.signals import Crosswalk, Phase, Point, Signals, StopKind, StopLine, TrafficLight
 from lanewise.scenarios.options import Range, StartSpeed
+from lanewise.scenarios.script_steps import MOST_STEPS, Step
+from lanewise.scenarios.survival import SurvivalGoal
+from lanewise.world.kinds import Kind
 from lanewise.world.vehicle import CAR, Body
 
 Size = Annotated[float, Field(ge=0.2, le=30)]  # m
@@ -99,17 +102,30 @@ class Stretch(Spelled):
 
 
 class GoalFields(Config):
-    sections: tuple[Stretch, ...] = Field(min_length=1)
+    sections: tuple[Stretch, ...] = ()
     speed: Range[StartSpeed] | None = None
+    survive: Annotated[bool, LATER] = False  # until the time limit; sections only show the way
 
-    def build(self, map: Map) -> Goal:
+    def build(self, map: Map, time_limit: float | None = None) -> Goal:
         sections = {
             each.lane: (each.start, map.lane(each.lane).length if each.end is None else each.end)
             for each in self.sections
         }
         if len(sections) < len(self.sections):
             raise InputError("goal: a lane may have only one section")
-        return Goal(map, sections, speed=self.speed)
+        if not self.survive:
+            return Goal(map, sections, speed=self.speed)
+        if time_limit is None:
+            raise InputError("goal: survive needs a scenario with a time limit")
+        return SurvivalGoal(map, time_limit, Goal(map, sections).sections if sections else {})
+
+    @pydantic.model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.sections or self.survive):
+            raise ValueError("give at least one of sections, or survive = true")
+        if self.survive and self.speed:
+            raise ValueError("survive asks for no speed")
+        return self
 
 
 class Start(Spelled):
@@ -121,6 +137,9 @@ class Start(Spelled):
     x: float | None = None
     y: float | None = None
     heading: float | None = None  # the lane's by default
+    turn: Annotated[float, LATER] = Field(
+        default=0.0, ge=-7, le=7
+    )  # rad to the left of that heading
     speed: StartSpeed | None = None  # 0 by default
     length: Size = CAR.length
     width: Size = CAR.width
@@ -145,9 +164,8 @@ class Start(Spelled):
                 )
             x, y, heading = map.native.pose(map.index_of(self.lane), self.s)
             x, y = x - self.offset * math.sin(heading), y + self.offset * math.cos(heading)
-        return np.array(
-            [0, x, y, heading if self.heading is None else self.heading, self.speed or 0]
-        )
+        heading = (heading if self.heading is None else self.heading) + self.turn
+        return np.array([0, x, y, heading, self.speed or 0])
 
     @pydantic.model_validator(mode="after")
     def _check_position(self) -> Self:
@@ -186,9 +204,16 @@ class Vehicle(Start):
         pydantic.PlainValidator(_behavior),
         pydantic.PlainSerializer(lambda behavior: behavior.to_dict()),
     ] = Idm()
+    kind: Annotated[Kind | None, LATER] = None  # by its size by default
+    script: Annotated[tuple[Step, ...] | None, LATER] = Field(None, max_length=MOST_STEPS)
+
+    def control(self) -> core.Command | core.Driver:
+        return self.behavior.control() if self.script is None else core.Command.scripted()
 
     @pydantic.model_validator(mode="after")
-    def _check_parked(self) -> Self:
+    def _check_behavior(self) -> Self:
         if isinstance(self.behavior, Parked) and self.speed:
             raise ValueError("a parked vehicle has no speed")
+        if self.script is not None and self.behavior != Idm():
+            raise ValueError("give either a behavior or a script")
         return self

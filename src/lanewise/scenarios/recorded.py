@@ -4,13 +4,14 @@ import functools
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import shapely
 from pydantic import Field
 
-from lanewise.common.checks import Floats, InputError, duration_in_seconds
+from lanewise.common.checks import Floats, InputError, check_known, duration_in_seconds
+from lanewise.common.config import LATER
 from lanewise.common.native import core
 from lanewise.fileio.reading import reading
 from lanewise.fileio.unpacking import plain_suffix
@@ -19,6 +20,7 @@ from lanewise.maps.lane import distances_along
 from lanewise.maps.loading import read_map
 from lanewise.maps.map import Map
 from lanewise.maps.signals import SignalChoice
+from lanewise.recordings import argoverse
 from lanewise.recordings.commonroad import read_commonroad
 from lanewise.recordings.lights import lights_beside, with_lights
 from lanewise.recordings.recording import PlanningProblem, RecordedVehicle, Recording
@@ -50,19 +52,23 @@ class Drive(NamedTuple):
 
 
 class RecordedScenario(Scene):
-    """A CommonRoad file, or a track file and its map. The time step is the file's by default."""
+    """A CommonRoad file, an Argoverse scene, or a track file and its map, at the file's own dt."""
 
     name = "recording"
 
     file: MapFile
     road: MapFile | None = Field(None, alias="map")  # of a track file
-    pedestrians: MapFile | None = None  # a second track file, of the same recording
-    lights: MapFile | None = None  # a track file's light states; by default those beside it
-    signals: bool = True  # whether the map's lights, signs and markings count
+    pedestrians: Annotated[MapFile | None, LATER] = (
+        None  # a second track file, of the same recording
+    )
+    lights: Annotated[MapFile | None, LATER] = None  # a track file's; by default those beside it
+    signals: Annotated[bool, LATER] = True  # whether the map's lights, signs and markings count
     header_offset: bool = False
     origin: tuple[float, float] | None = None
     case: int | None = None  # of a track file that holds several
-    ego: int | None = None  # the id of a planning problem or of a vehicle to take over
+    ego: int | str | None = Field(
+        None, union_mode="left_to_right"
+    )  # a problem, or a vehicle to take over
     reactive: bool = False
     time_limit: TimeLimit = 3600.0  # cuts the file's own short
 
@@ -77,27 +83,35 @@ class RecordedScenario(Scene):
         super().__init__(**timing | options)
         self.__dict__["recording"] = recording
 
-    def to_dict(self) -> dict[str, Any]:
-        fields = super().to_dict()
-        for name in ("pedestrians", "lights", "signals"):  # so that stored runs stay as they are
-            if fields[name] == type(self).model_fields[name].default:
-                del fields[name]
-        return fields
-
     @functools.cached_property
     def recording(self) -> Recording:
         """Internal: what its file holds."""
+        if plain_suffix(self.file) == argoverse.SUFFIX:
+            self._refuse_options_of_tracks()
+            return argoverse.read_argoverse(self.file, self._argoverse_map(), self.signals)
         if self.road is not None:
             return self._read_tracks(self.road)
         if plain_suffix(self.file) in TRACK_SUFFIXES:
             raise InputError(f"{self.file}: a track file needs its map: give map=FILE")
+        self._refuse_options_of_tracks()
+        return read_commonroad(self.file, signals=self.signals)
+
+    def files(self) -> list[Path]:
+        is_argoverse = plain_suffix(self.file) == argoverse.SUFFIX
+        return [
+            *dict.fromkeys([*super().files(), *([self._argoverse_map()] if is_argoverse else [])])
+        ]
+
+    def _argoverse_map(self) -> Path:
+        return self.road or argoverse.map_beside(self.file)
+
+    def _refuse_options_of_tracks(self) -> None:
         options = self.header_offset, self.origin, self.pedestrians, self.lights
         if any(options) or self.case is not None:
             raise InputError(
                 "lights, pedestrians, header_offset, origin and case are for track files and their "
                 "maps"
             )
-        return read_commonroad(self.file, signals=self.signals)
 
     def _read_tracks(self, road: Path) -> Recording:
         states = self.lights or lights_beside(self.file, self.pedestrians)
@@ -110,7 +124,7 @@ class RecordedScenario(Scene):
         return with_lights(recording, states, is_required=self.lights is not None)
 
     def _lay_out(self) -> Layout:
-        map, _, vehicles, _ = self.recording
+        map, _, vehicles, *_ = self.recording
         drives = self._not_lost(self._ego_drives())
         trips = [
             core.Trip(
@@ -145,10 +159,10 @@ class RecordedScenario(Scene):
             is_reactive=self.reactive,
             routes=[map.route_to(lane.id) for lane in destinations],
         )
-        return Layout(map, [drive.goal for drive in drives], traffic)
+        return Layout(map, [drive.goal for drive in drives], traffic, self.recording.names)
 
     def _player_goals(self) -> PlayerGoals:
-        map, _, vehicles, _ = self.recording
+        map, _, vehicles, *_ = self.recording
         drives = {}
         for drive in _drives(map, [each for each in vehicles if each.is_motor_vehicle]):
             start, end = drive.start[0], drive.start[0] + drive.duration / SPARE_TIME
@@ -164,21 +178,20 @@ class RecordedScenario(Scene):
 
     def _ego_drives(self) -> Sequence[Drive]:
         """What a seed draws among: the chosen one, the file's problems, or its cars' drives."""
-        map, _, vehicles, problems = self.recording
+        map, dt, vehicles, problems, _, names = self.recording
+        if isinstance(self.ego, str):
+            check_known("ego", self.ego, names)
+        ego = names[self.ego] if isinstance(self.ego, str) else self.ego
         taken = {each.id for each in vehicles}
-        if chosen := [each for each in problems if self.ego in (None, each.id)]:
+        if chosen := [each for each in problems if ego in (None, each.id)]:
             if len(chosen) > MOST_DRAWN:
                 raise InputError(f"{self.file} has over {MOST_DRAWN:,} problems: choose one as ego")
-            return [_drive_of_problem(map, each, taken) for each in chosen]
-        if self.ego is not None and self.ego not in taken:
+            return [_drive_of_problem(map, dt, each, taken) for each in chosen]
+        if ego is not None and ego not in taken:
             ids = ", ".join(str(id) for id in sorted(taken | {each.id for each in problems})[:10])
-            raise InputError(
-                f"ego: {self.file} has no vehicle {self.ego}. Its ids begin with {ids}"
-            )
+            raise InputError(f"ego: {self.file} has no vehicle {ego}. Its ids begin with {ids}")
         cars = [
-            each
-            for each in vehicles
-            if self.ego == each.id or (self.ego is None and each.is_motor_vehicle)
+            each for each in vehicles if ego == each.id or (ego is None and each.is_motor_vehicle)
         ]
         if self.road is not None and not cars:
             raise InputError(
@@ -187,12 +200,16 @@ class RecordedScenario(Scene):
             )
         drives = list(_drives(map, cars[:: math.ceil(len(cars) / MOST_DRAWN) or 1]))
         if not drives:
-            who = "no car is" if self.ego is None else f"vehicle {self.ego} is not"
+            who = "no car is" if ego is None else f"vehicle {ego} is not"
             raise InputError(
                 f"{self.file}: {who} ever moving wholly on the road. Is this the right map, and "
                 "are its coordinates the recording's?"
             )
-        return [each for each in drives if each.distance >= SHORTEST_DRIVE] or drives
+        long_enough = [each for each in drives if each.distance >= SHORTEST_DRIVE]
+        recording_car = [
+            each for each in long_enough if each.id == names.get(argoverse.RECORDING_CAR)
+        ]
+        return recording_car or long_enough or drives
 
 
 def _fault_at_start(recording: Recording, drive: Drive) -> str | None:
@@ -237,11 +254,11 @@ def _parked(map: Map, obstacle: RecordedVehicle) -> core.Placed:
     return core.Placed(map.native, obstacle.id, body, state, core.Command.parked(), obstacle.kind)
 
 
-def _drive_of_problem(map: Map, problem: PlanningProblem, taken: set[int]) -> Drive:
+def _drive_of_problem(map: Map, dt: float, problem: PlanningProblem, taken: set[int]) -> Drive:
     start = _shifted(problem.start[None], PROBLEM_CAR)[0]
     id = max(taken) + 1 if problem.id in taken else problem.id
     duration = max(target.time[1] for target in problem.targets) - start[0]
-    return Drive(id, PROBLEM_CAR, start, TargetGoal(map, problem.targets, start[0]), duration)
+    return Drive(id, PROBLEM_CAR, start, TargetGoal(map, problem, dt), duration)
 
 
 def _drives(map: Map, vehicles: Sequence[RecordedVehicle]) -> Iterator[Drive]:

@@ -3,13 +3,13 @@
 import abc
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final, Self
+from typing import TYPE_CHECKING, Annotated, Any, Final, Self
 
 import pydantic
 from pydantic import Field
 
 from lanewise.common.checks import InputError, episode_seed
-from lanewise.common.config import BuildingConfig
+from lanewise.common.config import LATER, BuildingConfig
 from lanewise.fileio.documents import read_document, write_document
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.outputs import check_replaceable
@@ -28,8 +28,6 @@ SHORTEST_SUBSTEP = 0.001  # s; below it, float32 would lose a slow vehicle's mot
 LONGEST_SUBSTEP = 0.25  # s; beyond it, lane tracking swings and cars could pass through each other
 FORMAT: Final = 1  # of scenario files
 FIRST_TRAINING_SEED = 2**63
-# Those for which each kind of scene has its own default. Files hold them only if they were given.
-OPTIONAL_FIELDS = ("late_players", "plan_tracking", "training_players")
 
 
 class Scenario(BuildingConfig):
@@ -43,6 +41,7 @@ class Scenario(BuildingConfig):
         observation_noise: the noise on what players see of others, in metres and m/s.
         action_noise: the noise on players' controls, as a share of 4 m/s² and of 0.2 rad.
         action_delay: the steps after which a player's action takes effect.
+        occlusion: whether players do not see what other vehicles hide.
         learned_traffic: the agent files that drive shares of the generated cars.
         pinned: if it is set, as `falsify` does, every seed gives this one episode.
         late_players: whether cars that appear during an episode become players in self-play. By
@@ -63,9 +62,10 @@ class Scenario(BuildingConfig):
     action_delay: int = Field(0, ge=0, le=10)
     learned_traffic: LearnedTraffic = ()
     pinned: Pinned | None = None
-    late_players: bool | None = None
-    plan_tracking: bool | None = None
-    training_players: int | None = Field(None, ge=1, le=256)
+    occlusion: Annotated[bool, LATER] = False
+    late_players: Annotated[bool | None, LATER] = None
+    plan_tracking: Annotated[bool | None, LATER] = None
+    training_players: Annotated[int | None, LATER] = Field(None, ge=1, le=256)
 
     @property
     @abc.abstractmethod
@@ -117,11 +117,7 @@ class Scenario(BuildingConfig):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data from which `make_scenario` makes an equal scenario."""
-        fields = super().to_dict()
-        for key in OPTIONAL_FIELDS:
-            if fields[key] is None:
-                del fields[key]
-        return fields
+        return super().to_dict()
 
     def save(self, path: PathLike) -> None:
         """Write a .json scenario file. It names other files by their path from its own folder.

@@ -22,6 +22,7 @@ class Layout(NamedTuple):
     map: Map
     goals: Sequence[Goal | None]  # of the traffic's trips, in their order
     traffic: core.Traffic
+    names: Mapping[str, int] = {}  # the ids of the road users that its file names
 
 
 class PlayerGoals(NamedTuple):
@@ -84,9 +85,14 @@ class Scene(Scenario):
 
     def wrap(self, native: core.World) -> World:
         """Internal: one of this scene's worlds in the core, as a `World`."""
-        map, goals, _ = self.layout
+        map, goals, _, names = self.layout
         return World(
-            native, map, goals[native.trip], self.scene_label, tracks_plans=self.tracks_plans
+            native,
+            map,
+            goals[native.trip],
+            self.scene_label,
+            tracks_plans=self.tracks_plans,
+            names=names,
         )
 
     @functools.cached_property
@@ -158,8 +164,8 @@ class Scene(Scenario):
         return PlayerGoals()
 
     def _native_with(self, pinned: Pinned | None) -> core.Scene:
-        map, _, traffic = self.layout
-        imperfections = self.observation_noise, self.action_noise, self.action_delay
+        map, _, traffic, _ = self.layout
+        imperfections = self.observation_noise, self.action_noise, self.action_delay, self.occlusion
         agents = [
             core.TrafficAgent(driver.native(), each.share, driver.memory_size)
             for each, driver in zip(self.learned_traffic, self.traffic_drivers, strict=True)

@@ -9,14 +9,20 @@ from typing import Any
 from lanewise.common.checks import InputError, check_known
 from lanewise.common.config import by_name
 from lanewise.fileio.reading import naming
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios import families
+from lanewise.scenarios.builtin.names import SCENARIOS
+from lanewise.scenarios.cases import axes_of, with_parameters
 from lanewise.scenarios.files import SET, fields_of_file
 from lanewise.scenarios.mapped import MapScenario
+from lanewise.scenarios.openscenario.scene import OpenScenario
 from lanewise.scenarios.recorded import RecordedScenario
 from lanewise.scenarios.scenario import Scenario
 from lanewise.scenarios.scene import Scene
 
-SCENE_TYPES: Mapping[str, type[Scene]] = {**SCENARIOS, **by_name(MapScenario, RecordedScenario)}
+SCENE_TYPES: Mapping[str, type[Scene]] = {
+    **SCENARIOS,
+    **by_name(MapScenario, RecordedScenario, OpenScenario),
+}
 
 
 def fields_of(choice: object) -> tuple[dict[str, Any], Path | None]:
@@ -57,10 +63,10 @@ def make_scene(
     with naming(file) if file else contextlib.nullcontext():
         check_known("scenario", name, SCENE_TYPES)
     try:
-        known = [*SCENE_TYPES[name].option_fields(), *beside]
+        known = [*SCENE_TYPES[name].option_fields(), *families.FIELDS, *beside]
         for key in changes:
             check_known("option", key, known)
-        scene = SCENE_TYPES[name](**merged_fields(given, changes))
+        scene = SCENE_TYPES[name](**_for_one_case(name, merged_fields(given, changes)))
         if file:
             scene.set_scene_label(file.name)
         scene.world()  # now, so that whatever is wrong with it shows here
@@ -72,9 +78,48 @@ def make_scene(
     return scene
 
 
+def _for_one_case(name: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """An OpenSCENARIO file fills its parameters in by itself."""
+    fields.pop("cases", None)
+    if "parameters" not in fields or name == OpenScenario.name:
+        return fields
+    case = {
+        key: value for axis in axes_of(fields.pop("parameters")) for key, value in axis[0].items()
+    }
+    return with_parameters(fields, case)
+
+
 def merged_fields(given: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A change to one of the drivers' ranges keeps the others."""
+    """A change replaces a field, unless it names only a part of it.
+
+    Such parts are one of the drivers' ranges, one parameter, the ego's speed or size, and whatever
+    is reached through a list's index, as in {"placed": {"0": {"speed": 5}}}.
+    """
     merged = {**given, **changes}
-    if all(isinstance(each.get("drivers"), Mapping) for each in (given, changes)):
-        merged["drivers"] = {**given["drivers"], **changes["drivers"]}
+    for key in given.keys() & changes.keys():
+        if not isinstance(change := changes[key], Mapping):
+            continue
+        is_part = key in ("drivers", "parameters") or (
+            key == "ego" and not {"lane", "x"} & {*change}
+        )
+        if is_part and isinstance(given[key], Mapping):
+            merged[key] = {**given[key], **change}
+        elif _has_index(change):
+            merged[key] = _with_parts(given[key], change, key)
     return merged
+
+
+def _has_index(change: object) -> bool:
+    items = change.items() if isinstance(change, Mapping) else ()
+    return any(str(key).isdecimal() or _has_index(each) for key, each in items)
+
+
+def _with_parts(given: Any, change: Any, place: str) -> Any:
+    if not isinstance(change, Mapping) or not isinstance(given, Mapping | list | tuple):
+        return change
+    parts = dict(given) if isinstance(given, Mapping) else {str(k): v for k, v in enumerate(given)}
+    for key, each in change.items():
+        if not isinstance(given, Mapping) and str(key) not in parts:
+            raise InputError(f"{place} has {len(given)} entries, counted from 0, and so no {key}")
+        parts[str(key)] = _with_parts(parts.get(str(key)), each, f"{place}.{key}")
+    return parts if isinstance(given, Mapping) else list(parts.values())

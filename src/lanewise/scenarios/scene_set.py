@@ -15,9 +15,12 @@ from lanewise.fileio.documents import write_document
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import collecting_omissions
 from lanewise.maps.map import Map
+from lanewise.scenarios import families
+from lanewise.scenarios.cases import Cases
 from lanewise.scenarios.files import SET, with_paths
-from lanewise.scenarios.scenario import FIRST_TRAINING_SEED, FORMAT, OPTIONAL_FIELDS, Scenario
+from lanewise.scenarios.scenario import FIRST_TRAINING_SEED, FORMAT, Scenario
 from lanewise.scenarios.scene import Scene
+from lanewise.scenarios.scene_factory import fields_of, merged_fields
 from lanewise.scenarios.scene_memory import LoadedScenes
 from lanewise.scenarios.scene_sources import (
     SceneSource,
@@ -31,6 +34,7 @@ from lanewise.scenarios.scene_summaries import summarise
 _MOST_NAMED = 3  # members in the label of a list
 _MOST_SUBSTEPS = 100
 _LARGEST_OF_SCENES = ("time_limit", "observation_noise", "action_noise", "action_delay")
+_GIVEN_TO_ALL = Scenario.model_fields.keys() - {"dt", "substeps", *_LARGEST_OF_SCENES}
 
 
 class _Totals(NamedTuple):
@@ -64,11 +68,7 @@ class SceneSet(Scenario):
             loaded = LoadedScenes()
         values: dict[str, Any] = {
             **{key: max(getattr(each, key) for each in summaries) for key in _LARGEST_OF_SCENES},
-            **{
-                key: changes[key]
-                for key in ("learned_traffic", "pinned", *OPTIONAL_FIELDS)
-                if key in changes
-            },
+            **{key: changes[key] for key in _GIVEN_TO_ALL if key in changes},
             "scenes": members,
             "changes": changes,
             "dt": slowest.dt,
@@ -129,6 +129,22 @@ class SceneSet(Scenario):
         # Its own turns count on, so that a member with many networks meets them all.
         own_seed = seed if seed < FIRST_TRAINING_SEED else FIRST_TRAINING_SEED | turn
         return (self._load(number) if scene is None else scene).scene_for(own_seed)
+
+    @property
+    def case_count(self) -> int:
+        """Internal: its number of scenes if any has parameters, and else 0."""
+        has_cases = any("parameters" in source.changes for source in self._sources)
+        return len(self._sources) * has_cases
+
+    def case_for(self, seed: int) -> dict[str, Any]:
+        """Internal: the parameters that an episode's scene has been given."""
+        return dict(self._sources[seed % self._totals.scenes].changes.get("parameters", {}))
+
+    def grid(self) -> tuple[dict[str, Any], Cases] | None:
+        """Internal: if it is the cases of one scenario, their shared fields and their axes."""
+        fields = merged_fields(fields_of(self.scenes[0])[0], self.changes)
+        is_one = len(self.scenes) == 1 and fields["name"] != SET
+        return families.grid_of(fields) if is_one and families.is_family(fields) else None
 
     def files(self) -> list[Path]:
         return list(dict.fromkeys(file for source in self._sources for file in source.files()))

@@ -15,9 +15,19 @@ from lanewise.fileio.reading import naming
 from lanewise.fileio.unpacking import plain_suffix
 from lanewise.policies.agent_file import agent_path
 from lanewise.recordings.track_pairs import track_pair
-from lanewise.scenarios.builtin import SCENARIOS
-from lanewise.scenarios.files import DOCUMENT_SUFFIXES, SET, fields_of_file, paths_in, with_paths
+from lanewise.scenarios import families
+from lanewise.scenarios.builtin.names import SCENARIOS
+from lanewise.scenarios.files import (
+    DOCUMENT_SUFFIXES,
+    OPENSCENARIO,
+    OPENSCENARIO_SUFFIX,
+    SET,
+    fields_of_file,
+    paths_in,
+    with_paths,
+)
 from lanewise.scenarios.folders import scene_files
+from lanewise.scenarios.openscenario.scene import OpenScenario
 from lanewise.scenarios.scene import Scene
 from lanewise.scenarios.scene_factory import fields_of, make_scene, merged_fields
 
@@ -48,7 +58,12 @@ class SceneSource(NamedTuple):
     def files(self) -> list[Path]:
         """All that making the scene reads, with its own file first."""
         # Of the paths among the fields, only an agent's can be a folder.
-        named = [*map(agent_path, paths_in(merged_fields(self.fields or {}, self.changes)))]
+        fields = merged_fields(self.fields or {}, self.changes)
+        named = [*map(agent_path, paths_in(fields))]
+        if fields.get("name") == OPENSCENARIO:  # whose file names further ones
+            named = OpenScenario(
+                **{k: v for k, v in fields.items() if k not in ("name", "cases")}
+            ).files()
         return [self.file, *named] if self.file else named
 
 
@@ -123,7 +138,7 @@ def _expanded(members: Sequence[Member], changes: Fields, depth: int) -> Iterato
             continue
         path = Path(member)
         for file in scene_files(path, "map" in changes) if path.is_dir() else [path]:
-            if plain_suffix(file) in DOCUMENT_SUFFIXES or track_pair(file):
+            if plain_suffix(file) in (*DOCUMENT_SUFFIXES, OPENSCENARIO_SUFFIX) or track_pair(file):
                 fields = fields_of_file(file)
                 with naming(file):
                     fields = plain_fields(fields)
@@ -139,6 +154,10 @@ def _of_fields(
         own = {key: value for key, value in fields.items() if key not in ("name", "scenes")}
         members = plain_members(fields.get("scenes"))
         yield from _expanded(members, merged_fields(own, changes), depth + 1)
+    elif families.is_family(merged := merged_fields(fields, changes)):
+        shared, cases = families.cases_of(label, merged)
+        for own_label, case in cases.items():
+            yield SceneSource(own_label, file, shared, {"parameters": case})
     else:
         yield SceneSource(label, file, fields, changes)
 

@@ -293,7 +293,7 @@ class View:
 
     def as_perceived(self) -> Self:
         """Internal: this true view, with the observation noise that the vehicle suffers."""
-        if not self.native.sees_noisily:
+        if not self.native.sees_imperfectly:
             return self
         noisy, log = self.native.noisy_world(), self.log.seen_by(self._ego_id)
         return self._with(noisy, core.Observed(noisy, self._ego_id), self._memory, log)

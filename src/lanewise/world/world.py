@@ -1,6 +1,6 @@
 """A world, and the view of it on which a behavior plans. Each can make the other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, Self, TypeVar
 
 import shapely
@@ -83,7 +83,8 @@ class Planner(Protocol):
 class World:
     """Vehicles on a map, from `Scenario.world` or `ObservedWorld.predict`.
 
-    The ego drives by `idm` until it is given a behavior. Other vehicles leave where the map ends,
+    Until it is given a behavior, the ego drives by `idm`, or as its OpenSCENARIO file says.
+    Other vehicles leave where the map ends,
     and a scenario may bring in new ones under new ids.
     """
 
@@ -95,6 +96,7 @@ class World:
         scene: str | None = None,
         log: core.StateLog = NO_HISTORY,
         tracks_plans: bool = False,
+        names: Mapping[str, int] | None = None,
     ) -> None:
         self.native = native
         self._map = map
@@ -102,6 +104,7 @@ class World:
         self._scene = scene
         self._log = log
         self._tracks_plans = tracks_plans
+        self._names = names or {}
         # All by vehicle id. Behaviors that the core runs by itself are not among them.
         self._planners: dict[int, Planner] = {}
         self._memories: dict[int, dict[Any, Any]] = {}
@@ -114,6 +117,14 @@ class World:
         It is None in a predicted world.
         """
         return self._scene
+
+    @property
+    def names(self) -> dict[str, int]:
+        """The ids of the road users by their names in an OpenSCENARIO or Argoverse file.
+
+        It is empty in any other scenario. It also holds those who have yet to come, or have left.
+        """
+        return dict(self._names)
 
     @property
     def map(self) -> Map:
@@ -208,7 +219,7 @@ class World:
     def allows_native_driver(self, vehicle_id: int) -> bool:
         """Internal: false where a driver in the core would be spared the imperfect conditions."""
         native = self.native
-        return not (native.sees_noisily(vehicle_id) or native.acts_imperfectly(vehicle_id))
+        return not (native.sees_imperfectly(vehicle_id) or native.acts_imperfectly(vehicle_id))
 
     def set_planner(self, vehicle_id: int, behavior: Planner) -> None:
         """Internal: drive a vehicle through Plan, even if the core could run the behavior."""

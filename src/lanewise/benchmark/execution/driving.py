@@ -67,7 +67,9 @@ def _run_batch(job: Job, chunk: EpisodeChunk) -> list[EpisodeResult] | None:
     for start in chunk.starts:
         set_deadline("making a world")
         worlds.append(job.world(chunk.scenario, start))
-        if not can_be_batched(spec.behavior, worlds[-1], dt):
+        if job.poses_problem(chunk.scenario, start) or not can_be_batched(
+            spec.behavior, worlds[-1], dt
+        ):
             return None
         origins.append(
             _place(job, chunk.scenario, start) | {"start": start_digest(worlds[-1].native)}
@@ -90,7 +92,8 @@ def run_episode(
     """Drive one episode step by step. A `trace` is filled for a replay, which needs no timing."""
     is_timed = trace is None
     trace = trace or (EpisodeTrace([], []) if job.metrics else None)
-    run, source = _EpisodeRun(job, job.behaviors[behavior], trace), job.scenarios[scenario]
+    log = EpisodeLog(job.trajectories or job.poses_problem(scenario, start))
+    run, source = _EpisodeRun(job, job.behaviors[behavior], trace, log), job.scenarios[scenario]
     place, where = _place(job, scenario, start), f"in {scenario} with seed {start}"
     try:
         if isinstance(source, HostSpec):
@@ -110,11 +113,13 @@ def run_episode(
 class _EpisodeRun:
     """Drives one episode. Its counts can still be read if the episode breaks off."""
 
-    def __init__(self, job: Job, spec: BehaviorSpec, trace: EpisodeTrace | None) -> None:
+    def __init__(
+        self, job: Job, spec: BehaviorSpec, trace: EpisodeTrace | None, log: EpisodeLog
+    ) -> None:
         self._job, self._spec, self._trace = job, spec, trace
         self.steps, self._infeasible = 0, 0
         self.plan_times: list[float] = []
-        self.log = EpisodeLog(job.trajectories)
+        self.log = log
 
     def in_world(self, world: World, dt: float, is_timed: bool) -> EpisodeResult:
         ego, trace = world.ego_id, self._trace

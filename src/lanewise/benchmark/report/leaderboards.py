@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 from lanewise.benchmark.metrics import METRICS
+from lanewise.benchmark.report.case_grids import CaseGrids
 from lanewise.benchmark.report.display_names import DisplayName, display_names
 from lanewise.benchmark.report.estimates import Axis, Estimate, MetricFormat, Row, percentage
 from lanewise.benchmark.score import PARTS
@@ -106,6 +107,11 @@ class ReportData:
         self.planners = display_names([row["behavior"] for row in ranked])
         labels = [None, *self.scenarios] if summary["overall"] else [*self.scenarios]
         self.boards = [self._leaderboard(label) for label in labels]
+
+    def case_grids(self, board: Leaderboard) -> CaseGrids | None:
+        label = board.scenario and board.scenario.label
+        rows = [row for row in self._summary.get("cases", ()) if label in (None, row["scenario"])]
+        return CaseGrids(rows) if rows else None
 
     @property
     def episode_metrics(self) -> dict[str, MetricFormat]:

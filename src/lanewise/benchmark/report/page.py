@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from lanewise.benchmark import reference_driver
 from lanewise.benchmark.commands import RepeatCommands
 from lanewise.benchmark.execution.pools import Pool
 from lanewise.benchmark.job import Job
@@ -82,6 +83,7 @@ def _render(**variables: Any) -> str:
         UNFINISHED_SHARE=UNFINISHED_SHARE,
         WEIGHTS=WEIGHTS,
         cases=cases,
+        reference=reference_driver,
         colors=colors,
         ranking=ranking,
         rss_unit=_rss_unit,

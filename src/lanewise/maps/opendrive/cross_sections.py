@@ -89,3 +89,13 @@ def _border_sign(lane: LaneRecord, side: int) -> int:
     """Borders are t coordinates, but some exporters give those on the right as distances."""
     is_distance = lane.has_border and side < 0 and all(a >= 0 for _, a, *_ in lane.outline)
     return -1 if is_distance else 1
+
+
+def lane_centre(road: Road, section: Section, lane: int, s: float) -> float:
+    """The metres left of the reference line of any one lane's middle, drivable or not."""
+    sign = 1 if lane > 0 else -1
+    ids = sorted((id for id in section.lanes if 0 < id * sign <= abs(lane)), key=abs)
+    first, at = np.zeros(1, np.intp), np.array([s])
+    centre = Cubics([road.offsets])(first, at, at[:, None])
+    side = _Side([[section.lanes[id] for id in ids]], sign)
+    return float(np.mean([centre, centre, *side(first, at, at[:, None], centre)][-2:]))

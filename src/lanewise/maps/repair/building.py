@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from shapely.geometry.base import BaseGeometry
+
 from lanewise.common.checks import InputError
 from lanewise.fileio.reading import Omissions
 from lanewise.maps.lane import SHORTEST_LANE, WIDEST_LANE, Lane
@@ -18,6 +20,7 @@ from lanewise.maps.repair.stop_lines import SignalKeeper
 from lanewise.maps.repair.turnarounds import without_turnarounds
 from lanewise.maps.sharing import shared_map
 from lanewise.maps.signals import NO_SIGNALS, Signals
+from lanewise.maps.surface import surface_of
 
 _NARROWEST_LANE = 0.01  # m at its widest
 
@@ -29,12 +32,13 @@ def build_map(
     *,
     is_surveyed: bool = False,
     has_one_green: bool = False,
+    paved: Sequence[BaseGeometry] = (),
 ) -> Map:
     """The map of what can be driven of these lanes, which it changes on the way.
 
     A stop line's `s` counts along its raw lane, and is cut to that lane's length. Surveyed borders
     are real kerbs and markings, so they are not smoothed. If a format has only one green, the
-    lanes decide which lights must give way.
+    lanes decide which lights must give way. What is `paved` is road too, beside the lanes.
     """
     check_lane_count(len(raw_lanes))
     keeper = SignalKeeper(signals, raw_lanes)
@@ -49,7 +53,8 @@ def build_map(
     finished, signals = {lane.id: lane for lane in _finished(lanes)}, keeper.on(lanes, omissions)
     if has_one_green:
         signals = with_yielding(signals, finished)
-    map = shared_map(finished.values(), signals, may_widen=True)
+    surface = surface_of([*finished.values()], paved) if paved else None
+    map = shared_map(finished.values(), signals, surface, may_widen=True)
     for lane in map.widened_lanes():
         omissions.add("kerbs that a car cannot clear, now moved back", lane.id)
     return map

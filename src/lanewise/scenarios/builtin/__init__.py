@@ -5,11 +5,8 @@ from lanewise.scenarios.builtin.exit import Exit
 from lanewise.scenarios.builtin.highway import Highway
 from lanewise.scenarios.builtin.intersection import Intersection
 from lanewise.scenarios.builtin.merging import Merging
-from lanewise.scenarios.builtin.motorway import Motorway
 from lanewise.scenarios.builtin.onramp import Onramp
 from lanewise.scenarios.builtin.roundabout import Roundabout
 from lanewise.scenarios.builtin.single_lane import SingleLane
-from lanewise.scenarios.builtin.town import Town
 
 FIXED_ROADS = by_name(Merging, Highway, Onramp, Intersection, SingleLane, Roundabout, Exit)
-SCENARIOS = {**FIXED_ROADS, **by_name(Motorway, Town)}

@@ -1,8 +1,11 @@
 """A dense merge, with the dimensions of BARK-ML's."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from lanewise.behaviors.rule_based import Speed
+from lanewise.common.config import LATER
 from lanewise.common.native import core
 from lanewise.maps.goal import Goal
 from lanewise.maps.paths import LANE_WIDTH
@@ -10,6 +13,7 @@ from lanewise.maps.roads import merging_road
 from lanewise.scenarios.builtin.generated import FIRST_AXLE, GeneratedScenario, Spacings
 from lanewise.scenarios.options import Density, Drivers, LaneWidth, Range, StartSpeed, TimeLimit
 from lanewise.scenarios.scene import Layout
+from lanewise.world.vehicle import CAR
 
 # Metres from the start of the road.
 THROUGH_LENGTH, ENDING_LENGTH = 125.0, 74.0
@@ -30,6 +34,9 @@ class Merging(GeneratedScenario):
     drivers: Drivers = Drivers(desired_speed=(9.0, 11.0), time_headway=(0.6, 1.5))
     lane_width: LaneWidth = LANE_WIDTH
     taper: float = Field(10.0, ge=2, le=40)  # m over which the ending lane narrows away
+    # As in BARK-ML, the goal is then to be anywhere in the through lane at such a speed,
+    goal_speed: Annotated[Range[StartSpeed] | None, LATER] = None
+    dead_end: Annotated[bool, LATER] = False  # and the traffic queues up at the end of the road
 
     def _reward_weights(self) -> dict[str, float]:
         # A large prize, discounted, makes taking a gap worth more than waiting for the last car.
@@ -49,4 +56,8 @@ class Merging(GeneratedScenario):
             )
             for lane, end in TRAFFIC_ENDS.items()
         ]
-        return self._layout_of(road, [Goal(road, {"through": GOAL})], platoons=platoons)
+        stretch = (0, THROUGH_LENGTH) if self.goal_speed else GOAL
+        goal = Goal(road, {"through": stretch}, speed=self.goal_speed)
+        last = [0, THROUGH_LENGTH - 15, 0, 0, 0]
+        stopped = core.Placed(road.native, 1, CAR, last, core.Command(-1))
+        return self._layout_of(road, [goal], platoons=platoons, placed=[stopped] * self.dead_end)

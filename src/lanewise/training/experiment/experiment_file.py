@@ -12,7 +12,7 @@ from lanewise.fileio.reading import check_file, naming
 from lanewise.fileio.unpacking import plain_suffix
 from lanewise.loading import BEHAVIORS, CONFIGURED, has_miswritten_parameters
 from lanewise.policies.agent_file import PRETRAINED
-from lanewise.scenarios.builtin import SCENARIOS
+from lanewise.scenarios.builtin.names import SCENARIOS
 from lanewise.scenarios.files import with_paths_from
 from lanewise.training.experiment.request import TrainingRequest
 
