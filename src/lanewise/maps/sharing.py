@@ -22,14 +22,16 @@ def shared_map(
     lanes: Iterable[Lane],
     signals: Signals = NO_SIGNALS,
     surface: Area | None = None,
+    *,
     may_widen: bool = False,
+    has_heavy_traffic: bool = False,
 ) -> Map:
     """The map of these parts that is in use already, or else a new one. See `MapParts`.
 
     A `surface` takes the place of the lanes' own.
     """
     extent = hashlib.sha256(surface.wkb).hexdigest() if surface else ""
-    return _shared(MapParts(tuple(lanes), signals, may_widen, surface_digest=extent), surface)
+    return _shared(MapParts(tuple(lanes), signals, may_widen, has_heavy_traffic, extent), surface)
 
 
 def for_heavy_traffic(map: Map) -> Map:

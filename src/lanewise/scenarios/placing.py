@@ -137,9 +137,7 @@ class Start(Spelled):
     x: float | None = None
     y: float | None = None
     heading: float | None = None  # the lane's by default
-    turn: Annotated[float, LATER] = Field(
-        default=0.0, ge=-7, le=7
-    )  # rad to the left of that heading
+    turn: Annotated[float, LATER] = Field(default=0.0, ge=-7, le=7)  # rad to the left of that
     speed: StartSpeed | None = None  # 0 by default
     length: Size = CAR.length
     width: Size = CAR.width

@@ -75,8 +75,12 @@ def build_script(
     elements = []
     for each in numbers:
         start, stop = ([[*map(listed, group)] for group in t] for t in (each.start, each.stop))
-        when = start, stop, each.most_runs, each.priority
-        elements.append(core.Element(*links[each], *when, each.actor, each.action))
+        parent, end = links[each]
+        elements.append(
+            core.Element(
+                parent, end, start, stop, each.most_runs, each.priority, each.actor, each.action
+            )
+        )
     return core.Script(
         elements, conditions, variables, absent, sorted(reversed_lanes), stops_at_end_of_road
     )
