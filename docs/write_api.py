@@ -13,6 +13,7 @@ from lanewise.behaviors.actions import ACTION_SETS, ActionSet
 from lanewise.behaviors.counterfactual import Risk
 from lanewise.behaviors.planners import PLANNERS
 from lanewise.behaviors.rule_based import RULE_BASED
+from lanewise.behaviors.with_recording import WITH_RECORDING
 from lanewise.common.config import Config
 from lanewise.diagnostics.check import Finding
 from lanewise.diagnostics.falsify import Failure
@@ -24,6 +25,7 @@ from lanewise.observers.builtin import OBSERVERS, NativeObserver
 from lanewise.policies.policy import NetworkPolicy
 from lanewise.scenarios.builtin.names import SCENARIOS
 from lanewise.scenarios.mapped import MapScenario
+from lanewise.scenarios.openscenario.scene import OpenScenario
 from lanewise.scenarios.recorded import RecordedScenario
 from lanewise.world.reference_path import ReferencePath
 from lanewise.world.vehicle import Body
@@ -47,10 +49,19 @@ RETURNED = (
 # Users get these from functions. Their constructors are not public.
 NOT_CONSTRUCTED = (*RETURNED, lw.ObservedWorld, lw.Outcome, lw.Scenario, lw.World)
 NAMED = {
-    "Scenarios, for `make_scenario`": [*SCENARIOS.values(), MapScenario, RecordedScenario],
+    "Scenarios, for `make_scenario`": [
+        *SCENARIOS.values(),
+        MapScenario,
+        RecordedScenario,
+        OpenScenario,
+    ],
     "Observers, for `make_observer`": OBSERVERS.values(),
     "Action sets, for `make_actions`": ACTION_SETS.values(),
-    "Behaviors, for `load_behavior`": [*RULE_BASED.values(), *PLANNERS.values()],
+    "Behaviors, for `load_behavior`": [
+        *RULE_BASED.values(),
+        *PLANNERS.values(),
+        *WITH_RECORDING.values(),
+    ],
 }
 NAMED_INTRODUCTION = """\
 ## Parts that are chosen by name
