@@ -73,7 +73,7 @@ void bind_actions(py::module_& module) {
       .def(py::init([](const Array<double>& states, Position origin, float start,
                        FollowCourse::Timing timing) {
              auto course = std::make_shared<Course>();
-             for (const auto [time, x, y, heading, speed] : rows_of<lanewise::State>(states)) {
+             for (const auto [time, x, y, heading, speed] : rows_of<State>(states)) {
                const auto single = [](double value) { return static_cast<float>(value); };
                course->extend(time, {single(x), single(y), single(heading), single(speed)});
              }

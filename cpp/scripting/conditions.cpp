@@ -97,7 +97,7 @@ double of_actor(const World& world, const Condition& condition, int index) {
 }
 
 double measure(const World& world, const Condition& condition, ConditionState& state, int subject) {
-  const State& script = world.script;
+  const ScriptState& script = world.script;
   switch (condition.quantity) {
     case Quantity::kTime:
       return world.time;

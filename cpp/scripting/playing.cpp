@@ -165,7 +165,7 @@ class Storyboard {
   }
 
   World& world_;
-  State& state_;
+  ScriptState& state_;
   const std::vector<Element>& elements_;
   bool has_placed_anyone_ = false;
 };
@@ -188,7 +188,7 @@ void keep_count(World& world, int index, float elapsed) {
 void begin(World& world) {
   const Script& script = script_of(world);
   RoadUsers& users = world.users;
-  State& state = world.script;
+  ScriptState& state = world.script;
   state.round = 0;
   state.elements.assign(script.elements.size(), {});
   state.conditions.assign(script.conditions.size(), {});

@@ -48,7 +48,7 @@ struct ConditionState {
   std::vector<double> flips;            // s; when `result` is due to change
 };
 
-struct State {
+struct ScriptState {
   std::int64_t round = 0;  // how often the triggers have been tested
   std::vector<Actor> actors;
   std::vector<ElementState> elements;

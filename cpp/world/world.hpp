@@ -87,7 +87,7 @@ struct World {
   std::vector<Walk> walks;               // by slot
   std::vector<Lapse> lapses;
   AgentState agents;
-  script::State script;
+  script::ScriptState script;
 
   // Whether its drivers look beyond their own lanes, at each update of the right of way.
   bool is_network() const { return junctions.slots > 0; }

@@ -12,7 +12,10 @@ def verdicts(behavior, scenarios=("merging",), workers=0):
     return {each.check: each for each in findings if each.verdict != "passed"}
 
 
-@pytest.mark.parametrize("name", [*sorted({*BEHAVIORS} - {"shield"}), "shield(behavior=constant)"])
+FOR_ANY_WORLD = sorted({*BEHAVIORS} - {"shield", "foresight", "recorded"})
+
+
+@pytest.mark.parametrize("name", [*FOR_ANY_WORLD, "shield(behavior=constant)"])
 def test_built_in_behaviors_pass(name):
     assert verdicts(name) == {}
 

@@ -188,8 +188,6 @@ def test_a_format_that_is_not_read_is_named(write, save, name, content, words):
 @pytest.mark.parametrize(
     ("pattern", "words"),
     [
-        ("openscenario/**/*.xosc", "an OpenSCENARIO file"),
-        ("argoverse2/*/*.parquet", "a Parquet file"),
         ("argoverse2/*/log_map*.json", "an Argoverse map"),
         ("commonroad-set/solutions/*.xml", "a CommonRoad solution"),
         ("sumo/*/*.rou.xml", "a SUMO route file"),

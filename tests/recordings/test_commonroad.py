@@ -116,7 +116,7 @@ def test_real_files_match_their_expected_values(data):
 
 
 def test_a_file_of_lanelets_alone(read):
-    map, dt, vehicles, problems = read()
+    map, dt, vehicles, problems, *_ = read()
     assert (len(map.lanes), dt, vehicles, problems) == (1, 0.5, (), ())
 
 
@@ -253,7 +253,7 @@ ODD = {
 @pytest.mark.parametrize("words", ODD)
 def test_an_odd_element_is_named_and_the_rest_is_read(read, words):
     with pytest.warns(UserWarning, match=re.escape(words)):
-        _, _, [vehicle], [found] = read(*ODD[words])
+        _, _, [vehicle], [found], *_ = read(*ODD[words])
     assert vehicle.states.tolist() == [[0, 0, 0, 0, 10], [0.5, 5, 0, 0, 10], [1, 10, 0, 0, 10]]
     assert (found.id, found.targets[0].lanes) == (6, ("1",))
 

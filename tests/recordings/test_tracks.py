@@ -66,7 +66,7 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_a_file_however_it_is_saved(read, spelling):
-    map, dt, (car, truck), problems = read(SPELLINGS[spelling])
+    map, dt, (car, truck), problems, *_ = read(SPELLINGS[spelling])
     assert (map, dt, problems) == (MAP, 0.1, ())
     assert (car[:3], truck[:3], truck.is_motor_vehicle) == ((7, 4.5, 1.8), (9, 12, 2.5), True)
     assert car.states.tolist() == [[0.5, 1.5, 0.25, 0.1, 5], [0.7, 2.5, 0.25, 0.2, 6]]
@@ -149,7 +149,7 @@ def test_cells_are_counted_whatever_separates_them(read, monkeypatch, separator)
 
 
 def test_unix_times_count_from_the_first(read):
-    _, dt, (car, truck), _ = read(re.sub(r",(\d00),", r",1113433136\1,", PLAIN))
+    _, dt, (car, truck), *_ = read(re.sub(r",(\d00),", r",1113433136\1,", PLAIN))
     assert (dt, car.states[:, 0].tolist(), truck.states[0, 0]) == (0.1, [0, 0.2], 0.4)
 
 

@@ -63,7 +63,7 @@ def test_arrows_point_the_way_of_the_traffic(heading):
     assert (tip - tails) * np.cos(heading) > 10
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", sorted({*SCENARIOS} - {"hazards"}))  # whose goal is no place
 def test_the_route_leads_along_the_road_from_the_ego_to_its_goal(name):
     world = lw.make_scenario(name).world(1)
     route = route_of(world)

@@ -83,7 +83,7 @@ ANY_TIME = between("time", 0, 50)
         ([ANY_TIME + box_at(45.1) + between("orientation", 0.5, 1)], "timeout", 5),
         ([ANY_TIME + box_at(45.1) + between("orientation", 6, 6.5)], "success", 2.1),
         ([ANY_TIME + box_at(200), ANY_TIME + box_at(55.1)], "success", 3.1),
-        ([ANY_TIME], "success", 5),
+        ([between("time", 30, 50)], "success", 3),
     ],
 )
 def test_a_goal_needs_all_conditions_of_one_state(problem, goals, outcome, time):
@@ -104,7 +104,7 @@ def test_a_goal_needs_all_conditions_of_one_state(problem, goals, outcome, time)
             (1, 4),
             None,
         ),
-        ([ANY_TIME], (5, 5), None),
+        ([ANY_TIME], (0, 5), None),
     ],
 )
 def test_a_view_tells_the_goals_time_and_heading(problem, goals, time, heading):
