@@ -15,7 +15,7 @@ from lanewise.benchmark.rss import Rss
 from lanewise.common.native import core
 from lanewise.rewards.reward import SCORE_WEIGHTS, Reward
 
-HOLD, FIRM, FULL, LEFT, EDGE_LEFT = 0, 7, 8, 9, 12
+HOLD, FIRM, FULL, LEFT, RIGHT, EDGE_LEFT = 0, 7, 8, 9, 10, 12
 WEIGHTS = SCORE_WEIGHTS.to_dict()
 
 
@@ -184,6 +184,20 @@ def test_a_jolt_is_charged_once_and_its_seconds_are_a_cost():
     _, terms, costs = sums(street(), [HOLD] * 10 + [FULL] * 4)
     assert 1 < charged(terms)["discomfort"] < 1.3
     assert 0.6 <= costs["discomfort"] <= 1.4
+
+
+def test_turning_back_is_more_unrest_than_two_whole_lane_changes():
+    lanes = [
+        {"id": "there", "center": [(0, 0), (400, 0)], "speed_limit": 10, "left": "beside"},
+        {"id": "beside", "center": [(0, 3.5), (400, 3.5)], "speed_limit": 10, "right": "there"},
+    ]
+
+    def unrest(steps_between):
+        actions = [LEFT, *[HOLD] * steps_between, RIGHT]
+        return -sums(street(map=lanes), actions)[1]["unrest"] / WEIGHTS["unrest"]
+
+    assert unrest(40) == pytest.approx(2 * 2 * 3.5, rel=0.1)  # 2 for each metre sideways
+    assert unrest(8) > 2 * unrest(40)
 
 
 def test_tailgating_is_a_cost_once_the_start_no_longer_excuses_it():

@@ -73,3 +73,21 @@ def test_parked_cars_narrow_the_street_but_leave_its_middle_free():
         world.step(5)
         assert footprints(world)[1:] == before
         assert world.observe(0).leader() is None
+
+
+@pytest.mark.parametrize(("speeds", "outcome"), [((5, 15), "success"), ((20, 25), "timeout")])
+def test_a_merge_with_a_goal_speed_ends_anywhere_in_the_through_lane(speeds, outcome):
+    world = finish(lw.make_scenario("merging", goal_speed=speeds, time_limit=10), BASELINE, seed=1)
+    assert world.outcome == outcome
+    if outcome == "success":
+        assert world.time < finish(lw.make_scenario("merging"), BASELINE, seed=1).time - 1
+
+
+def test_traffic_queues_up_at_a_merges_dead_end():
+    world = lw.make_scenario("merging", dead_end=True, time_limit=60).world(0)
+    world.set_behavior(0, BASELINE)
+    ids = set(world.vehicle_ids)
+    for _ in range(300):
+        world.step(0.2)
+    assert set(world.vehicle_ids) == ids
+    assert max(world.state(each)[4] for each in ids) < 0.1
