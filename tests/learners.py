@@ -1,7 +1,10 @@
 """Small trainers and runs, and environments whose right answers are known."""
 
+import csv
+
 import gymnasium as gym
 import numpy as np
+import safetensors.numpy
 
 import lanewise as lw
 from lanewise.policies.policy import NetworkPolicy
@@ -43,6 +46,30 @@ VARIANTS = {
 def train_briefly(out, variant="ppo", scenario=SHORT, **options):
     usual = VARIANTS[variant] | {"steps": 160, "evaluation_episodes": 2, "progress": False}
     return lw.train(scenario, out, **usual | options)
+
+
+class PowerCutError(Exception):
+    pass
+
+
+def after(steps, action):
+    """A callback that acts once the run has come this far."""
+    return lambda report: action() if report["steps"] >= steps else None
+
+
+def cut_power():
+    raise PowerCutError
+
+
+def ending_of(folder):
+    """All that a run leaves but for the times."""
+    state = safetensors.numpy.load_file(max((folder / "checkpoints").iterdir()))
+    rows = list(csv.DictReader((folder / "progress.csv").read_text().splitlines()))
+    return (
+        state,
+        (folder / "agent.safetensors").read_bytes(),
+        [row | {"seconds": 0} for row in rows],
+    )
 
 
 def trainer_for(scenario=SHORT, iterations=0, **options):

@@ -39,6 +39,13 @@ class ActionSet {
   int choices_, width_;
 };
 
+// The lane shift once the target has moved by `change` lanes. It stays if there is no lane there.
+inline int shift_after(const View& view, int change) {
+  const int shift = view.command.lane_shift + change;
+  const bool exists = bool(view.world.map->shifted(view.world.users.place(view.slot), shift).place);
+  return exists ? shift : view.command.lane_shift;
+}
+
 // Makes an action set from its options. Register it under the set's name.
 using ActionSetFactory = std::shared_ptr<ActionSet>(const Options& options);
 

@@ -6,10 +6,6 @@ namespace lanewise {
 
 namespace {
 
-bool lane_exists(const View& view, int shift) {
-  return static_cast<bool>(view.world.map->shifted(view.world.users.place(view.slot), shift).place);
-}
-
 class CommandList final : public ActionSet {
  public:
   // A command's lane shift is relative to the present target lane.
@@ -18,17 +14,15 @@ class CommandList final : public ActionSet {
 
   Command command(const View& view, const double* action, float /*period*/) const override {
     Command chosen = commands_[static_cast<int>(*action)];
-    if (chosen.control == Control::kTracking) {
-      chosen.lane_shift += view.command.lane_shift;
-      if (!lane_exists(view, chosen.lane_shift)) chosen.lane_shift = view.command.lane_shift;
-    }
+    if (chosen.control == Control::kTracking)
+      chosen.lane_shift = shift_after(view, chosen.lane_shift);
     return chosen;
   }
 
   void mask(const View& view, bool* possible) const override {
     for (const Command& choice : commands_) {
       *possible++ =
-          choice.lane_shift == 0 || lane_exists(view, view.command.lane_shift + choice.lane_shift);
+          choice.lane_shift == 0 || shift_after(view, choice.lane_shift) != view.command.lane_shift;
     }
   }
 

@@ -52,6 +52,7 @@ void bind_actions(py::module_& module) {
 void bind_observers(py::module_& module) {
   py::class_<Observer, std::shared_ptr<Observer>>(module, "Observer")
       .def(py::init<std::vector<std::string>, Options::Values>(), "blocks"_a, "options"_a)
+      .def(py::init<std::vector<Observer>>(), "parts"_a)
       .def_static("known_blocks", Registered<BlockFactory>::names)
       .def("names_by_block",
            [](const Observer& observer) {

@@ -83,6 +83,13 @@ class Map {
 
   const Station& station(int index) const { return stations_[index]; }
 
+  // Calls visit(place, station) for the stations in an area, and for some around it.
+  template <class Visit>
+  void for_each_station_near(Bounds area, Visit visit) const {
+    station_grid_.near(
+        area, [&](int at) { visit(Place{lane_of_station_[at], stations_[at].s}, stations_[at]); });
+  }
+
   // The station nearest to `place`.
   const Station& station(Place place) const { return stations_[number_of(place)]; }
 

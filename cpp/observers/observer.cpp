@@ -14,6 +14,13 @@ Observer::Observer(const std::vector<std::string>& blocks, const Options& option
   }
 }
 
+Observer::Observer(const std::vector<Observer>& parts) {
+  for (const Observer& part : parts) {
+    blocks_.insert(blocks_.end(), part.blocks_.begin(), part.blocks_.end());
+    size_ += part.size_;
+  }
+}
+
 void Observer::observe(const View& view, float* features) const {
   FeatureWriter out(features);
   const RouteView shared(view);

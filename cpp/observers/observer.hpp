@@ -4,6 +4,7 @@
 // by constants. Agent files depend on their meaning, so a changed block needs a new name.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <initializer_list>
 #include <optional>
@@ -32,8 +33,11 @@ class FeatureWriter {
     const float size = min(std::abs(value), range);
     *next_++ = std::copysign(min(size * (range + knee) / ((size + knee) * range), 1.0f), value);
   }
-  void zeros(int count) {
-    for (; count > 0; --count) *next_++ = 0;
+  void zeros(int count) { next_ = std::fill_n(next_, count, 0.0f); }
+  // Zeros into which a block may go on to draw in any order.
+  float* blank(int count) {
+    zeros(count);
+    return next_ - count;
   }
 
  private:
@@ -68,6 +72,8 @@ class Observer {
  public:
   // Throws if a block is unknown, or lacks an option.
   Observer(const std::vector<std::string>& blocks, const Options& options);
+  // The blocks of several observers, one after another.
+  explicit Observer(const std::vector<Observer>& parts);
 
   const std::vector<Block>& blocks() const { return blocks_; }
   int size() const { return size_; }

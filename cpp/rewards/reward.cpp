@@ -124,6 +124,7 @@ constexpr std::array kTerms{
     term_of<&Faults::wrong_lane>("wrong_lane"),
     term_of<&Faults::detour>("detour"),
     term_of<&Faults::speeding>("speeding"),
+    term_of<&Faults::cornering>("cornering"),
     term_of<&Faults::red_light>("red_light"),
     term_of<&Faults::offence>("offence"),
     term_of<&Faults::margin>("margin"),

@@ -1,4 +1,3 @@
-import csv
 import json
 import os
 import resource
@@ -11,35 +10,10 @@ import time
 import gymnasium as gym
 import numpy as np
 import pytest
-import safetensors.numpy
-from learners import SHORT, VARIANTS, train_briefly
+from learners import SHORT, VARIANTS, PowerCutError, after, cut_power, ending_of, train_briefly
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import lanewise as lw
-
-
-class PowerCutError(Exception):
-    pass
-
-
-def after(steps, action):
-    """A callback that acts once the run has come this far."""
-    return lambda report: action() if report["steps"] >= steps else None
-
-
-def cut_power():
-    raise PowerCutError
-
-
-def ending_of(folder):
-    """All that a run leaves but for the times."""
-    state = safetensors.numpy.load_file(max((folder / "checkpoints").iterdir()))
-    rows = list(csv.DictReader((folder / "progress.csv").read_text().splitlines()))
-    return (
-        state,
-        (folder / "agent.safetensors").read_bytes(),
-        [row | {"seconds": 0} for row in rows],
-    )
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

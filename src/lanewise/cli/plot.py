@@ -15,7 +15,7 @@ def plot(
     x: Annotated[str, Option(help="steps or seconds.")] = "steps",
     phase: Annotated[
         str | None,
-        Option(help="training, which explores, or evaluation.  [default: training]"),
+        Option(help="training, which explores, evaluation or held_out.  [default: training]"),
     ] = None,
 ) -> None:
     """Draw learning curves. Runs that differ only in their seed share one."""

@@ -65,6 +65,10 @@ def train(
             help=f"For ppo, a bound on an episode's mean cost: {', '.join(COSTS)}.",
         ),
     ] = None,
+    evaluate_on: Annotated[
+        list[str] | None,
+        Option(metavar="SCENARIO", help="Also evaluate on this held-out one. May be repeated."),
+    ] = None,
     self_play: Annotated[
         bool, Option("--self-play", help="One policy drives all the cars, and learns from each.")
     ] = False,
@@ -109,6 +113,7 @@ def train(
         observer=observer and parsing.observer(observer),
         reward=parsing.reward(reward) or None,
         limits=parsing.assignments(limit) or None,
+        evaluate_on=evaluate_on or None,
         self_play=self_play or None,
         init=init,
         teacher=teacher,
@@ -130,6 +135,8 @@ def train(
     print(f"Trained for {result['steps']:,} steps in {result['seconds']:.0f} s.")
     counted = "cars in unseen" if experiment.env_source.self_play else "unseen"
     print_rates(f"On {result['episodes']:,} {counted} episodes", result)
+    if held_out := result.get("held_out"):
+        print_rates(f"On {held_out['episodes']:,} held-out episodes", held_out)
     for name, bound in experiment.env_source.limits.items():
         print(f"The mean cost `{name}` is {result[f'{name}_cost']:.3g}, and its limit {bound:g}.")
     print(f"Wrote {folder.agent}")

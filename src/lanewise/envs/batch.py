@@ -52,7 +52,7 @@ class Report(NamedTuple):
 
 
 class Batch:
-    """Worlds that take the scenarios in turn, and start their next episode when one has ended.
+    """Worlds that at first take the scenarios in turn, and start their next episode by themselves.
 
     Arrays have a row for each seat of each world: `seat * size + world`. The ego has the first
     seat, and the others are for further players.
@@ -82,10 +82,8 @@ class Batch:
         self._scenes = np.empty(self.size, object)  # of the running episodes
         self._drawn: dict[int, tuple[int, Scene]] = {}  # each world's latest, with its seed
         self._has_sets, self._restarts = False, True
-        for first, scenario in enumerate(spec.scenarios):
-            scene = scenario.scene_for(0)
-            self._set_scene(slice(first, None, len(spec.scenarios)), scene)
-            self._has_sets |= scene is not scenario
+        self.scenario_of = np.arange(self.size) % len(spec.scenarios)  # by world
+        self._set_first_scenes(np.ones(self.size, bool))
         # Each row's latest true view, kept only if Python code needs it.
         self._views: dict[int, ObservedWorld] = {}
         self._has_begun = False
@@ -143,6 +141,15 @@ class Batch:
                 with self._preparing_scenes():
                     is_done = rollout.advance(pause_at_ends=self._has_sets)
 
+    def rearrange(self, spec: EnvSpec, scenario_of: NDArray[np.intp]) -> Flags:
+        """Take other rewards, and other scenarios for the worlds. Returns those that need a reset."""
+        changed = scenario_of != self.scenario_of
+        if spec.reward.terms != self._spec.reward.terms:
+            self._rewards, changed = {}, np.ones(self.size, bool)
+        self._spec, self.scenario_of, self._drawn = spec, scenario_of, {}
+        self._set_first_scenes(changed)
+        return np.asarray(changed)
+
     def stop_at_ends(self, stops: bool) -> None:
         """Whether a world whose episode has ended waits for a reset."""
         self.native.set_at_end(core.AtEnd.STOP if stops else core.AtEnd.RESTART)
@@ -193,8 +200,8 @@ class Batch:
 
     def _scene_of(self, index: int, seed: int) -> Scene:
         if not self._has_drawn(index, seed):
-            scenarios = self._spec.scenarios
-            self._drawn[index] = seed, scenarios[index % len(scenarios)].scene_for(seed)
+            scenario = self._spec.scenarios[self.scenario_of[index]]
+            self._drawn[index] = seed, scenario.scene_for(seed)
         return self._drawn[index][1]
 
     def _has_drawn(self, index: int, seed: int) -> bool:
@@ -213,13 +220,20 @@ class Batch:
         for index in np.flatnonzero(chosen).tolist():
             scene = self._scene_of(index, seeds.item(index))
             if scene is not self._scenes[index]:
-                self._set_scene(slice(index, index + 1), scene)
+                self._set_scene([index], scene)
 
-    def _set_scene(self, worlds: slice, scene: Scene) -> None:
+    def _set_first_scenes(self, chosen: Flags) -> None:
+        for number, scenario in enumerate(self._spec.scenarios):
+            scene = scenario.scene_for(0)
+            self._set_scene(np.flatnonzero(chosen & (self.scenario_of == number)).tolist(), scene)
+            self._has_sets |= scene is not scenario
+
+    def _set_scene(self, worlds: list[int], scene: Scene) -> None:
         if (reward := self._rewards.get(scene.weights)) is None:
             reward = self._rewards[scene.weights] = self._spec.reward_in(scene).native
-        self.native.set_scene(range(self.size)[worlds], self._native_of(scene), reward)
-        self._scenes[worlds].fill(scene)
+        self.native.set_scene(worlds, self._native_of(scene), reward)
+        for index in worlds:
+            self._scenes[index] = scene
 
     def _step_with_python(self, actions: NDArray[Any], values: Floats) -> Report:
         reward, acting, before = self._spec.reward, self.playing(), self._views.copy()

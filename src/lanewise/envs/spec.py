@@ -103,6 +103,10 @@ class EnvSpec(NamedTuple):
         shared = {"discount": self.reward.weights.discount}
         return Reward(self.preset.weights_in(scene).model_copy(update=shared), self.reward.terms)
 
+    def with_reward_weights(self, changes: Mapping[str, float]) -> Self:
+        rewards = [Reward(each.weights, {**each.terms, **changes}) for each in self.rewards]
+        return self._replace(rewards=rewards)
+
     def labels(self) -> list[str]:
         """For reports: each scenario's name or file name, numbered where two would be alike."""
         names = [*map(valid_text, self.names)]

@@ -58,6 +58,7 @@ _SCORE_TERMS = {
     "wrong_lane": 0.03,
     "detour": 1.5,
     "speeding": 0.2,
+    "cornering": 0.2,
     "red_light": 8.0,
     "offence": 3.0,
     "margin": 1.2,

@@ -16,6 +16,7 @@ from lanewise.training.experience.gymnasium_envs import VectorEnv
 from lanewise.training.experiment.experiment import Experiment
 from lanewise.training.experiment.experiment_file import read_experiment_file
 from lanewise.training.experiment.request import TrainingRequest
+from lanewise.training.experiment.schedule import Schedule
 from lanewise.training.run.folder import RunFolder
 from lanewise.training.run.resuming import resumed_experiment
 
@@ -38,6 +39,8 @@ def train(
     observer: ObserverChoice | None = None,
     reward: RewardChoice = None,
     limits: Mapping[str, float] | None = None,
+    schedule: Schedule | None = None,
+    evaluate_on: ScenarioChoices | None = None,
     self_play: bool | None = None,
     init: PathLike | None = None,
     teacher: Any = None,
@@ -83,6 +86,11 @@ def train(
             reward. For a Gymnasium environment, it is a mapping of `discount` and `scale`.
         limits: For "ppo", bounds on the mean of an episode's costs, such as {"collision": 0.001}.
             The costs are "collision", "rules", "discomfort" and "headway".
+        schedule: A curriculum, as a list of mappings. Each has the share of the run at which it
+            will `start`, and new `weights` for the scenarios, new weights for terms of the
+            `reward`, or both.
+        evaluate_on: Held-out scenarios, on which each evaluation is made too. They play no part in
+            training, or in choosing the agent.
         self_play: Let the one policy drive all the cars, and learn from each of them. Steps,
             returns, rates and the reported `episodes` then count cars.
         init: An agent file, a run's folder or a pretrained agent whose weights to start from.
@@ -103,14 +111,16 @@ def train(
         ray: The address of a Ray cluster on which to train with "ppo". Each of its workers has
             `threads` threads, `num_envs` worlds, and `minibatch_size` steps of each minibatch.
         callbacks: Functions that are given every progress report, as a dict. One that returns True
-            ends the run, after an evaluation and a checkpoint.
+            ends the run, after an evaluation and a checkpoint. One that returns a mapping of
+            `weights` or `reward` changes those, as an entry of the `schedule` does.
         progress: Whether to draw a progress bar on standard error.
 
     Returns:
         A dict of the saved agent's figures on episodes that played no part in training or choosing
         it: their number as `episodes`, the `mean_return`, and a rate for each outcome, such as
         `success_rate`. `scenarios` holds the same figures for each scenario, by its name or that
-        of its file or folder. `steps` and `seconds` say how long the run was.
+        of its file or folder. `steps` and `seconds` say how long the run was. With `evaluate_on`,
+        `held_out` holds the figures there.
 
     Raises:
         ValueError: If an argument or a file is wrong, or if training diverges.
@@ -124,6 +134,8 @@ def train(
         observer=observer,
         reward=reward,
         limits=limits,
+        schedule=schedule,
+        evaluate_on=evaluate_on,
         self_play=self_play,
         init=init,
         teacher=teacher,

@@ -14,6 +14,7 @@ from lanewise.common.checks import InputError
 from lanewise.common.ray_connection import connected_ray
 from lanewise.policies.tensor_file import Tensors
 from lanewise.training.cluster.worker import SHARED, Iteration, LostWorkerError, Worker
+from lanewise.training.experience.worlds import Worlds
 from lanewise.training.experiment.env_sources import ScenarioSource
 from lanewise.training.experiment.experiment import Experiment
 from lanewise.training.run.checkpoints import restore, state_of
@@ -132,9 +133,9 @@ class Coordinator:
             try:
                 if not self._have_joined:
                     self._join(trainer, seed)
-                return self._get(
-                    [each.actor.iterate.remote(progress, seed) for each in self._members]
-                )
+                assert isinstance(trainer.envs, Worlds)
+                order = progress, seed, trainer.envs.stage
+                return self._get([each.actor.iterate.remote(*order) for each in self._members])
             except LostWorkerError as error:
                 cause = str(error).strip().partition("\n")[0]
             if attempt < ATTEMPTS:

@@ -14,6 +14,8 @@ from torch.distributed import TCPStore  # type: ignore[attr-defined]
 
 from lanewise.common.checks import Floats
 from lanewise.policies.tensor_file import Tensors
+from lanewise.training.experience.stages import Stage
+from lanewise.training.experience.worlds import Worlds
 from lanewise.training.networks.team import Team
 from lanewise.training.run.building import build_trainer, seed_iteration, torch_threads
 from lanewise.training.run.checkpoints import restore, state_of
@@ -82,8 +84,10 @@ class Worker:
         trainer.team = GlooTeam()
         return [str(each.message) for each in caught]
 
-    def iterate(self, progress: float, seed: int) -> Iteration:
+    def iterate(self, progress: float, seed: int, stage: Stage) -> Iteration:
         trainer, before = self.trainer, self.trainer.steps
+        assert isinstance(trainer.envs, Worlds)
+        trainer.envs.enter(stage)
         results = trainer.iterate(progress, seed_iteration(seed, self._rank))
         losses = {name: each.item() for name, each in results.items()}
         names = [name for name in SHARED if name in trainer.saved and self._rank == 0]

@@ -58,7 +58,8 @@ class Environments(abc.ABC):
         self.evaluation_seats = 1  # the same in those of `for_evaluation`
         self.has_costs = False
         self.first_odds: Sequence[float] = ()  # of the choices, for a new policy
-        self.labels = labels  # of the scenarios, which the environments take in turn
+        self.labels = labels  # of the scenarios
+        self.scenario_of = np.arange(count) % max(len(labels), 1)  # changed only in place
         self.features: Features = np.zeros((count, feature_count), np.float32)  # to act on next
         self.masks: Flags = np.zeros((count, 0), bool)  # of the possible actions, if heeded
         self.starting: Flags = np.ones(count, bool)

@@ -23,7 +23,7 @@ class EpisodeLog:
         self.saved = ("running", "returns", "outcomes", *["costs"] * has_costs)
         self._labels = labels
         scenarios = max(len(labels), 1)
-        self._scenario_of = np.arange(count) % scenarios
+        self.scenario_of = np.arange(count) % scenarios
         self.running = np.zeros(count)
         self.returns: Floats = np.zeros(scenarios)
         self.outcomes: Floats = np.zeros((scenarios, len(OUTCOMES)))
@@ -66,10 +66,10 @@ class EpisodeLog:
 
     def _count_costs(self, costs: NDArray[Any]) -> None:
         if self.costs.size:
-            np.add.at(self.costs, self._scenario_of, costs.T)
+            np.add.at(self.costs, self.scenario_of, costs.T)
 
     def _count(self, rows: NDArray[np.intp], returns: Floats, outcomes: NDArray[np.uint8]) -> None:
-        scenarios = self._scenario_of[rows]
+        scenarios = self.scenario_of[rows]
         np.add.at(self.returns, scenarios, returns)
         np.add.at(self.outcomes, (scenarios, outcomes), 1)
 

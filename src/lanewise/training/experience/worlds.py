@@ -1,6 +1,7 @@
 """Our own worlds as the trainers' environments, which a checkpoint can bring back exactly."""
 
 import collections
+import json
 import math
 import warnings
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from lanewise.policies.architecture import ActionSpace
 from lanewise.policies.tensor_file import Tensors
 from lanewise.rewards.reward import PENALTY_TERMS
 from lanewise.training.experience.environments import Environments, Seeds, Step
+from lanewise.training.experience.stages import Stage
 from lanewise.world.outcome import OUTCOMES, Outcome
 
 _TIMEOUT = OUTCOMES.index(Outcome.TIMEOUT)
@@ -60,6 +62,7 @@ class Worlds(Environments):
         self.evaluation_seats = seats_of(spec, self._evaluated)
         self._ages = np.zeros(size, np.int64)  # steps since each world's episode began
         self._actions: collections.deque[NDArray[Any]] = collections.deque()  # since the oldest did
+        self.stage = Stage()
 
     def typical_features(self) -> Features:
         if self.seats == 1:
@@ -120,6 +123,16 @@ class Worlds(Environments):
         )
         return Experience(steps, drawn, logs[:-1], values)
 
+    def enter(self, stage: Stage) -> None:
+        """Worlds for which it changes the scenario or the reward start their next episode now."""
+        if stage == self.stage:
+            return
+        seeds = self.batch.next_seeds()
+        changed = self._rearrange(stage, stage.share_out(self.batch.scenario_of))
+        if changed.any():
+            self._ages = self._ages * ~changed
+            self._restart(changed, seeds, self.features, self.masks, self.starting)
+
     def stop_at_ends(self, stops: bool) -> None:
         self.batch.stop_at_ends(stops)
 
@@ -129,7 +142,11 @@ class Worlds(Environments):
 
     def state_dict(self) -> Tensors:
         choices = self.action_space.choices  # self-play's long episodes make many actions
-        return {
+        staged = {
+            "stage": np.frombuffer(self.stage.model_dump_json().encode(), np.uint8),
+            "scenario_of": self.batch.scenario_of.astype(np.int64),
+        }
+        return (staged if self.stage != Stage() else {}) | {
             "seeds": self.batch.seeds(),
             "ages": self._ages,
             "actions": np.array(self._actions, np.min_scalar_type(choices) if choices else None),
@@ -137,17 +154,17 @@ class Worlds(Environments):
         }
 
     def load_state_dict(self, state: Tensors) -> None:
+        if "stage" in state:
+            self._rearrange(Stage(**json.loads(state["stage"].tobytes())), state["scenario_of"])
+            self.reset(self.seeds.training[0])
         history = state["actions"].astype(self.action_space.zeros(0).dtype)
         for index in range(len(history) + 1):
             # Each episode starts just in time. Until then, its world drives on to no purpose.
             due = state["ages"] == len(history) - index
-            report = self.batch.step(history[index - 1]) if index else None
-            features, masks, *_ = self.batch.reset(due, state["seeds"])
-            restarted = np.tile(due, self.seats)
-            if report:
-                features = np.where(restarted[:, None], features, report.features)
-                masks = np.where(restarted[:, None], masks, report.action_mask)
-            self._take_seats(features, masks, may_start=restarted | self.resting)
+            features, masks = self.features, self.masks
+            if index:
+                features, masks, *_ = self.batch.step(history[index - 1])
+            self._restart(due, state["seeds"], features, masks, self.resting)
         self._ages, self._actions = state["ages"], collections.deque(history)
         if not np.array_equal(self.features, state["features"]):
             warnings.warn(
@@ -155,6 +172,20 @@ class Worlds(Environments):
                 "end exactly as an uninterrupted one",
                 stacklevel=1,
             )
+
+    def _rearrange(self, stage: Stage, scenario_of: NDArray[np.intp]) -> Flags:
+        self.stage, self.scenario_of[:] = stage, np.tile(scenario_of, self.seats)
+        return self.batch.rearrange(self.spec.with_reward_weights(stage.reward), scenario_of)
+
+    def _restart(
+        self, chosen: Flags, seeds: Any, features: Features, masks: Flags, may_start: Flags
+    ) -> None:
+        """Start these episodes in the chosen worlds. The others have the given features."""
+        fresh, restarted = self.batch.reset(chosen, seeds), np.tile(chosen, self.seats)
+        features = np.where(restarted[:, None], fresh.features, features)
+        if self.masks.size:
+            masks = np.where(restarted[:, None], fresh.action_mask, masks)
+        self._take_seats(features, masks, may_start=restarted | may_start)
 
     def _remember(self, actions: NDArray[Any], acted: Flags) -> None:
         """Note some steps (steps, rows), and forget those before the oldest running episode."""

@@ -30,6 +30,7 @@ from lanewise.training.experiment.episode_length import longest_episode
 from lanewise.training.experiment.limits import checked_limits
 from lanewise.training.experiment.ppo_defaults import settings_for_clean, settings_for_plain_network
 from lanewise.training.experiment.request import TrainingRequest
+from lanewise.training.experiment.schedule import Schedule, checked_schedule
 
 USUAL_SPREAD = 1.5  # of a good driver's returns under the preset `clean`
 
@@ -39,6 +40,8 @@ class EnvSource(abc.ABC):
 
     self_play = False
     limits: Mapping[str, float] = {}
+    schedule: Schedule = ()
+    held_out: EnvSpec | None = None  # scenarios that are evaluated on, and decide nothing
     usual_evaluation_episodes: int
     discount: float
     reward_scale = 1.0
@@ -56,6 +59,9 @@ class EnvSource(abc.ABC):
     @abc.abstractmethod
     def open(self, count: int, threads: int, teacher: Any) -> Environments:
         """About `count` environments, which `teacher` advises unless it is None."""
+
+    def open_held_out(self, threads: int) -> Environments | None:
+        return None
 
     @abc.abstractmethod
     def to_dict(self) -> dict[str, Any]:
@@ -107,6 +113,11 @@ class ScenarioSource(EnvSource):
                     raise InputError(f"{path}: it has {field} {has}, but this run has {wanted}")
         self.discount = spec.reward.weights.discount
         self.rewards = [each.describe() for each in spec.rewards]
+        if request.schedule is not None:
+            self.schedule = checked_schedule(request.schedule, spec.labels())
+        if request.evaluate_on is not None:
+            with naming("evaluate_on"):
+                self.held_out = self._same_task_in(request.evaluate_on)
 
     @property
     def is_native(self) -> bool:
@@ -147,6 +158,10 @@ class ScenarioSource(EnvSource):
             worlds.teacher = Teacher(teacher, worlds)
         return worlds
 
+    def open_held_out(self, threads: int) -> Worlds | None:
+        players = Players.ALL if self.self_play else Players.EGO
+        return self.held_out and Worlds(self.held_out, 1, threads, players, bool(self.limits))
+
     def to_dict(self) -> dict[str, Any]:
         reward, preset = self.env_spec.reward, self.env_spec.preset
         names_preset = CLEAN in (preset, preset_for(self.env_spec.scenarios, None))
@@ -154,6 +169,8 @@ class ScenarioSource(EnvSource):
             "preset": names_preset and preset.name,
             "limits": self.limits,
             "self_play": self.self_play,
+            "schedule": self.schedule,
+            "evaluate_on": self.held_out and [each.to_dict() for each in self.held_out.scenarios],
         }
         return {
             "scenario": [each.to_dict() for each in self.env_spec.scenarios],
@@ -163,6 +180,15 @@ class ScenarioSource(EnvSource):
                 name: value for name, value in reward.describe().items() if name in reward.terms
             },
         } | {key: value for key, value in optional.items() if value}
+
+    def _same_task_in(self, scenario: ScenarioChoices) -> EnvSpec:
+        own = self.env_spec
+        spec = EnvSpec.of(
+            scenario, own.actions, own.observer, own.reward.terms, {}, preset=own.preset.name
+        )
+        if spec.dt != own.dt:
+            raise InputError(f"its dt is {spec.dt:g} s, but the agent's is {own.dt:g} s")
+        return spec
 
 
 class GymnasiumReward(Discount):
@@ -178,6 +204,9 @@ class GymnasiumSource(EnvSource):
         self._envs = envs
         if request.limits:
             raise InputError("limits are for scenarios, not for another vector environment")
+        for key in ("schedule", "evaluate_on"):
+            if key in request.given():
+                raise InputError(f"{key} is for scenarios, not for another vector environment")
         for key in ("preset", "actions", "observer"):
             if key in request.given():
                 raise InputError(f"{key} is for scenarios: a vector environment has its own")

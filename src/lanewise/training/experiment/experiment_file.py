@@ -39,6 +39,7 @@ def read_experiment_file(path: Path) -> TrainingRequest:
             demonstrations=_checked_path(folder, "demonstrations", request.demonstrations),
             teacher=_teacher_from(folder, request.teacher),
             scenario=_scenarios_from(folder, request.scenario),
+            evaluate_on=_scenarios_from(folder, request.evaluate_on),
         )
 
 

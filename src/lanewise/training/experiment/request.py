@@ -12,6 +12,7 @@ from lanewise.observers.builtin import ObserverChoice
 from lanewise.rewards.reward import RewardChoice
 from lanewise.scenarios.making import make_scenario
 from lanewise.training.experience.gymnasium_envs import VectorEnv
+from lanewise.training.experiment.schedule import Schedule
 
 DEFAULT_ALGORITHM = "ppo"
 
@@ -31,6 +32,8 @@ class TrainingRequest:
     observer: ObserverChoice | None = None
     reward: RewardChoice = None
     limits: Mapping[str, float] | None = None
+    schedule: Schedule | None = None
+    evaluate_on: ScenarioChoices | None = None
     self_play: bool | None = None
     algo: str | Mapping[str, Any] | None = None
     init: PathLike | None = None

@@ -19,7 +19,7 @@ from lanewise.training.plots.curves import RunCurves, band_of, find_runs, group_
 from lanewise.training.run.progress import FIGURES, LOSSES, POOLED
 
 SUFFIXES = (".png", ".svg", ".pdf")
-PHASES = ("training", "evaluation")
+PHASES = ("training", "evaluation", "held_out")
 USUAL_METRICS = ("success_rate", "mean_return")
 MOST_COLUMNS = 3
 _MARK = "Drawn by lanewise plot"

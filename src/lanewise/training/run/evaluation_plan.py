@@ -59,12 +59,13 @@ def plan_evaluations(
     # The saved agent is evaluated at the end, and an agent that the run starts from at the start.
     others = 1 + (experiment.input_names.init is not None)
     count, length = len(MOMENTS) + others, source.longest_episode(envs.seeds.choosing)
+    drives = count * (2 if source.held_out else 1)
     if settings.seconds:
-        seconds = max(settings.seconds * EVALUATION_SHARE / count, LEAST_SECONDS)
+        seconds = max(settings.seconds * EVALUATION_SHARE / drives, LEAST_SECONDS)
         most = math.ceil((asked or usual) / scenarios)
         fitting = _episodes_in_seconds(seconds, length, most, envs, policy)
     else:
-        steps = _steps_for_one_evaluation(experiment, source, count)
+        steps = _steps_for_one_evaluation(experiment, source, drives)
         fitting = _episodes_in_steps(steps, length, source, envs)
 
     episodes = asked or min(max(int(fitting), 1) * scenarios, usual)

@@ -7,7 +7,7 @@ import math
 import signal
 import time
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +16,17 @@ import numpy as np
 from lanewise.common.checks import InputError
 from lanewise.common.progress import progress_bar
 from lanewise.common.version import VERSION
+from lanewise.fileio.reading import naming
 from lanewise.policies.agent_file import AgentFile, Description, Training
 from lanewise.policies.policy import NetworkPolicy
 from lanewise.training.cluster.coordinator import Coordinator, open_cluster
+from lanewise.training.experience.environments import Environments
 from lanewise.training.experience.evaluation import evaluate, evaluation_envs
+from lanewise.training.experience.stages import Stage
 from lanewise.training.experiment.experiment import Experiment
 from lanewise.training.run.building import build_trainer, seed_iteration, torch_threads
 from lanewise.training.run.checkpoints import load_checkpoint, save_checkpoint, state_of
+from lanewise.training.run.curriculum import Curriculum
 from lanewise.training.run.evaluation_plan import plan_evaluations
 from lanewise.training.run.folder import RunFolder
 from lanewise.training.run.process_state import deferring_signals, isolated_torch_state
@@ -85,8 +89,10 @@ class TrainingRun:
             update={"evaluation_episodes": self._plan.episodes}
         )
         self._experiment = dataclasses.replace(experiment, run=self._settings)
-        self._episodes = math.ceil(self._plan.episodes / max(len(envs.labels), 1))  # by scenario
-        self._evaluation_envs = evaluation_envs(envs, self._episodes)
+        self._evaluation_envs = evaluation_envs(envs, self._episodes_each(envs))
+        held_out = experiment.env_source.open_held_out(self._settings.threads)
+        self._held_out = held_out and evaluation_envs(held_out, self._episodes_each(held_out))
+        self._curriculum = Curriculum(experiment.env_source.schedule, envs)
         self._checkpoint: Path | None = None
         self._best, self._status, self._is_stopped = -math.inf, "", False
 
@@ -102,6 +108,7 @@ class TrainingRun:
         if resume and folder.checkpoints():
             self._checkpoint, notes = load_checkpoint(folder, self)
             self._started, reports = time.monotonic() - notes["seconds"], notes["reports"]
+            self._curriculum.begun = notes.get("stages", 0)
         # The agent file may be newer than the checkpoint, so it keeps its own score.
         if folder.agent.exists() and (past := AgentFile.read(folder.agent).description.training):
             self._best = past.evaluation.get("mean_return", -math.inf)
@@ -116,6 +123,7 @@ class TrainingRun:
             self._evaluate_and_keep_best()
         done = settings.share_spent(trainer.steps, self.seconds) if self.iteration else 0.0
         while done < 1 and not self._is_stopped:
+            self._curriculum.follow_schedule(done)
             losses = self._iterate(done)
             weights = (each.detach().sum().item() for each in trainer.network.parameters())
             self._check_finite([*losses.values(), *weights])
@@ -142,7 +150,10 @@ class TrainingRun:
         if not self._folder.agent.exists():
             self._evaluate_and_keep_best()
         policy = AgentFile.read(self._folder.agent).policy()
-        result = self._evaluate(policy, self._evaluation_envs.seeds.reporting)
+        seed = self._evaluation_envs.seeds.reporting
+        result = self._evaluate(policy, self._evaluation_envs, seed)
+        if self._held_out:
+            result["held_out"] = self._evaluate(policy, self._held_out, seed)
         result |= {"steps": self.trainer.steps, "seconds": self.seconds}
         self._folder.finish(result)
         return result
@@ -165,7 +176,8 @@ class TrainingRun:
         network = self.trainer.network
         weights = network.export()
         policy = NetworkPolicy(network.architecture, weights)
-        result = self._evaluate(policy, self._evaluation_envs.seeds.choosing)
+        seed = self._evaluation_envs.seeds.choosing
+        result = self._evaluate(policy, self._evaluation_envs, seed)
         self._status = f", return {result['mean_return']:.3g}"
         if "success_rate" in result:
             self._status = f", {result['success_rate']:.1%} success"
@@ -173,6 +185,8 @@ class TrainingRun:
             self._best = result["mean_return"]
             AgentFile(self._description(result), weights).write(self._folder.agent)
         self._report("evaluation", result)
+        if self._held_out:
+            self._report("held_out", self._evaluate(policy, self._held_out, seed))
 
     def _description(self, result: dict[str, Any]) -> Description:
         env_source, algo = self._experiment.env_source, self._experiment.algo
@@ -189,9 +203,12 @@ class TrainingRun:
         network = self.trainer.network.architecture
         return Description(network=network, driving=env_source.interface, training=training)
 
-    def _evaluate(self, policy: NetworkPolicy, first_seed: int) -> dict[str, Any]:
-        envs = self._evaluation_envs
-        result = evaluate(policy, envs, first_seed, self._episodes)
+    def _episodes_each(self, envs: Environments) -> int:
+        """Of each scenario, in one evaluation."""
+        return math.ceil(self._plan.episodes / max(len(envs.labels), 1))
+
+    def _evaluate(self, policy: NetworkPolicy, envs: Environments, seed: int) -> dict[str, Any]:
+        result = evaluate(policy, envs, seed, self._episodes_each(envs))
         if envs is self.trainer.envs:
             envs.reset_for_training(np.random.default_rng([self._settings.seed, self.iteration, 1]))
         return result
@@ -202,11 +219,16 @@ class TrainingRun:
         for callback in self._callbacks:
             answer = callback(copy.deepcopy(report))
             self._is_stopped |= isinstance(answer, bool | np.bool_) and bool(answer)
+            if isinstance(answer, Mapping) and answer.keys() & Stage.model_fields:
+                with naming("what a callback returned"):
+                    self._curriculum.change(answer)
 
     def _save(self) -> None:
         state = state_of(self)
         self._check_finite(state.values())
         notes = {"seconds": self.seconds, "reports": self._progress.reports}
+        if self._curriculum.begun:
+            notes["stages"] = self._curriculum.begun
         steps, keep = self.trainer.steps, self._settings.checkpoints
         self._checkpoint = save_checkpoint(self._folder, steps, notes, state, keep)
         self._last_saved = time.monotonic()

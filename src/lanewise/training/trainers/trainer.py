@@ -49,6 +49,7 @@ class Trainer(abc.ABC, Generic[OwnSettings]):
         self.settings, self._reward_scale = settings, context.reward_scale
         self.team = Team()
         self.episodes = EpisodeLog(self.envs.count, self.envs.labels, self.envs.has_costs)
+        self.episodes.scenario_of = self.envs.scenario_of  # which a curriculum changes
         self.steps = 0
 
     @abc.abstractmethod
