@@ -21,7 +21,7 @@ from lanewise.envs.pettingzoo_parallel import DrivingParallelEnv
 from lanewise.envs.single import DrivingEnv
 from lanewise.envs.vector import DrivingVectorEnv
 from lanewise.maps.map import Projection
-from lanewise.observers.builtin import OBSERVERS, NativeObserver
+from lanewise.observers.builtin import OBSERVERS, BlockObserver, NativeObserver
 from lanewise.policies.policy import NetworkPolicy
 from lanewise.scenarios.builtin.names import SCENARIOS
 from lanewise.scenarios.mapped import MapScenario
@@ -44,7 +44,16 @@ member that is not listed here.
 """
 RETURNED = (
     *(ActionSet, Body, DrivingEnv, DrivingParallelEnv, DrivingVectorEnv, Failure, Finding),
-    *(LineAhead, NativeObserver, Neighbour, NetworkPolicy, Projection, ReferencePath, Risk),
+    *(
+        BlockObserver,
+        LineAhead,
+        NativeObserver,
+        Neighbour,
+        NetworkPolicy,
+        Projection,
+        ReferencePath,
+        Risk,
+    ),
 )
 # Users get these from functions. Their constructors are not public.
 NOT_CONSTRUCTED = (*RETURNED, lw.ObservedWorld, lw.Outcome, lw.Scenario, lw.World)

@@ -7,8 +7,8 @@ import lanewise as lw
 from lanewise.behaviors import actions
 from lanewise.observers import builtin as observers
 
-OBSERVERS = [*observers.OBSERVERS]
-ACTION_SETS = [*actions.ACTION_SETS]
+OBSERVERS = [name for name in observers.OBSERVERS if name not in ("grid", "dict")]  # the flat ones
+ACTION_SETS = [name for name, kind in actions.ACTION_SETS.items() if kind.is_native]
 SCENARIOS = ["merging", "highway"]
 ALL_SCENARIOS = [*SCENARIOS, "onramp", "intersection", "single_lane", "roundabout", "exit"]
 KEEP, BRAKE, LEFT, RIGHT = 0, 4, 5, 6

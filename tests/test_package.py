@@ -10,7 +10,7 @@ import lanewise as lw
 
 SOURCE = Path(__file__).parents[1] / "src" / "lanewise"
 LAYERS = """common fileio maps world recordings observers behaviors policies rewards scenarios
-    rendering envs sb3 loading hosts training benchmark diagnostics cli"""
+    rendering envs sb3 loading hosts training benchmark sweep diagnostics cli"""
 CORE_LAYERS = """runtime math map world motion driving scripting simulation measuring observers
 actions rewards batch learning planning bindings tests"""
 

@@ -7,6 +7,7 @@ from lanewise.behaviors.actions import make_actions
 from lanewise.behaviors.counterfactual import counterfactual_risk
 from lanewise.behaviors.learned import LearnedBehavior
 from lanewise.behaviors.model import BehaviorModel
+from lanewise.behaviors.own_actions import Actions, Command
 from lanewise.behaviors.shield import Shield
 from lanewise.benchmark.comparison.compare import compare_benchmarks
 from lanewise.benchmark.runner import run_benchmark
@@ -35,6 +36,7 @@ from lanewise.sb3.behavior import behavior_from_sb3
 from lanewise.scenarios.making import make_scenario
 from lanewise.scenarios.scenario import Scenario
 from lanewise.training.record import record_demonstrations
+from lanewise.training.save_agent import save_agent
 from lanewise.training.train import train
 from lanewise.world.outcome import Outcome
 from lanewise.world.vehicle import single_track
@@ -42,7 +44,9 @@ from lanewise.world.world import ObservedWorld, World
 
 __version__ = _VERSION
 __all__ = [
+    "Actions",
     "BehaviorModel",
+    "Command",
     "Crosswalk",
     "Goal",
     "HighwayEnvHost",
@@ -77,6 +81,7 @@ __all__ = [
     "record_demonstrations",
     "record_video",
     "run_benchmark",
+    "save_agent",
     "single_track",
     "train",
 ]

@@ -9,7 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
 from lanewise.behaviors.model import BehaviorModel
+from lanewise.behaviors.own_actions import Actions
 from lanewise.behaviors.planners import PLANNERS
 from lanewise.behaviors.random import RandomBehavior
 from lanewise.behaviors.rule_based import RULE_BASED
@@ -43,9 +45,8 @@ def load_behavior(name: PathLike, /, **options: Any) -> BehaviorModel:
     """A built-in or plug-in behavior, an agent file or its folder, or a class as "module:Class".
 
     Keywords are the behavior's parameters, which may also follow its name: "idm(minimum_gap=3)".
-    An agent file takes two: `observer`, which it needs if it was trained with one written in
-    Python, and `cvar`, which makes a distributional agent count only that share of its returns,
-    the worst.
+    An agent file takes `observer` and `actions`, which it needs if its own are written in Python,
+    and `cvar`, which makes a distributional agent count only that share of its returns, the worst.
     """
     if isinstance(name, str):
         name, written = split_parameters(name)
@@ -69,6 +70,8 @@ def load_behavior(name: PathLike, /, **options: Any) -> BehaviorModel:
         check_known("behavior", str(name), [*BEHAVIORS, *PRETRAINED, *_plug_ins()])
     if isinstance(options.get("observer"), str):
         options["observer"] = load_observer(options["observer"])
+    if isinstance(options.get("actions"), str):
+        options["actions"] = load_actions(options["actions"])
     return _call(str(name), functools.partial(load_agent, path), options)
 
 
@@ -92,21 +95,33 @@ def has_miswritten_parameters(name: str) -> bool:
 
 
 def load_observer(choice: ObserverChoice) -> Observer:
-    """As `make_observer`, but also from "module:Class"."""
+    """As `make_observer`, but also from "module:Class", and from several with commas between."""
+    if isinstance(choice, str) and "," in choice:
+        return make_observer([load_observer(each.strip()) for each in choice.split(",")])
+    return make_observer(_own_object(choice, Observer))
+
+
+def load_actions(choice: ActionsChoice) -> ActionSet:
+    """As `make_actions`, but also from "module:Class"."""
+    return make_actions(_own_object(choice, Actions))
+
+
+def _own_object(choice: Any, base: type) -> Any:
+    """An object of what a reference names. Any other choice is returned as it is."""
     if not (isinstance(choice, str) and is_reference(choice)):
-        return make_observer(choice)
+        return choice
     found = import_object(choice)
-    if isinstance(found, type) and issubclass(found, Observer):
+    if isinstance(found, type) and issubclass(found, base):
         if inspect.isabstract(found):
-            missing = " and ".join(sorted(found.__abstractmethods__))
+            missing = " and ".join(sorted(getattr(found, "__abstractmethods__", ())))
             raise InputError(f"{choice} has to define {missing}")
         try:
             inspect.signature(found).bind()
         except TypeError as error:
             raise InputError(f"{choice}: {error}. Name an object of the class instead") from None
         found = found()
-    if not isinstance(found, Observer):
-        raise InputError(f"{choice} is no subclass of lanewise.Observer")
+    if not isinstance(found, base):
+        raise InputError(f"{choice} is no subclass of lanewise.{base.__name__}")
     return found
 
 

@@ -113,5 +113,5 @@ def test_held_out_scenarios_are_reported_and_decide_nothing(tmp_path):
 
 
 def test_held_out_scenarios_need_the_agents_step(tmp_path):
-    with pytest.raises(ValueError, match="evaluate_on: its dt is 0.1 s"):
+    with pytest.raises(ValueError, match=r"evaluate_on: its dt is 0\.1 s"):
         train_briefly(tmp_path, "ppo", evaluate_on={"name": "exit", "dt": 0.1})

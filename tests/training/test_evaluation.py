@@ -1,12 +1,13 @@
 import json
 import time
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from learners import SHORT, VARIANTS, policy_of, train_briefly, trainer_for
 
 import lanewise as lw
-from lanewise.policies.architecture import ActionSpace
+from lanewise.behaviors.action_space import ActionSpace
 from lanewise.training.experience.environments import Environments, Seeds, Step
 from lanewise.training.experience.episodes import EpisodeLog
 from lanewise.training.experience.evaluation import evaluate, evaluation_envs
@@ -31,7 +32,7 @@ class Newcomers(Environments):
     seeds = Seeds(range(1000), 0, 0)
 
     def __init__(self, worlds):
-        super().__init__(2 * worlds, 1, ActionSpace(choices=9), ["cast"])
+        super().__init__(2 * worlds, gym.spaces.Box(0, 99, (1,)), ActionSpace(choices=9), ["cast"])
         self.seats = 2
 
     def reset(self, first_seed):

@@ -18,7 +18,8 @@ def can_be_batched(behavior: Planner, world: World, dt: float) -> bool:
     if world.has_planners:
         return False
     if type(behavior) is LearnedBehavior:  # a subclass may decide otherwise
-        return isinstance(behavior.observer, NativeObserver) and behavior.dt == dt
+        is_native = isinstance(behavior.observer, NativeObserver)
+        return is_native and not behavior.actions.needs_view and behavior.dt == dt
     return isinstance(behavior, RunsInCore) and world.allows_native_driver(world.ego_id)
 
 

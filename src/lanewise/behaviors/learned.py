@@ -15,10 +15,11 @@ from lanewise.common.checks import InputError
 from lanewise.common.native import core
 from lanewise.observers.builtin import NativeObserver, ObserverChoice, features_of, make_observer
 from lanewise.observers.observer import Features, Observer
+from lanewise.observers.shapes import structured
 from lanewise.world.view import View
 from lanewise.world.world import ObservedWorld
 
-Policy = Callable[[Features], ArrayLike]
+Policy = Callable[[Any], Any]
 Masks = NDArray[np.bool_]  # (batch, choices)
 
 # Built-in observers see 200 m at most. The rest is for those to whom the vehicles there react.
@@ -50,8 +51,8 @@ class LearnedBehavior(PeriodicBehavior):
     """Drives by a policy.
 
     Args:
-        policy: any callable from features (batch, size) to actions (batch, ...). Copies of a
-            world share it, so it should keep no state.
+        policy: any callable from a batch of observations to a batch of actions, as a vector
+            environment has them. Copies of a world share it, so it should keep no state.
         observer, actions: those that the policy was trained with, or their names.
         dt: seconds between its decisions, whatever `dt` it is asked to plan for.
     """
@@ -121,13 +122,14 @@ class LearnedBehavior(PeriodicBehavior):
     def act_on_batch(
         self, features: Features, masks: Masks | None, memory: Any
     ) -> tuple[NDArray[Any], Any]:
-        """Internal: the policy's actions for features (batch, size), and its next memory."""
+        """Internal: the policy's actions as rows, for features (batch, size), and its memory."""
+        observations = structured(self._observer.space, features)
         if isinstance(self._policy, SteppingPolicy):
             options = {"action_mask": masks} if self._heeds_masks else {}
-            chosen, memory = self._policy.step(features, memory, **options)
+            chosen, memory = self._policy.step(observations, memory, **options)
         else:
-            chosen = self._policy(features)
-        actions = np.asarray(chosen)
+            chosen = self._policy(observations)
+        actions = np.asarray(self._actions.rows(chosen, features.shape[:1]))
         if actions.shape[:1] != features.shape[:1]:
             raise InputError(
                 f"the policy of {type(self).__name__} must return a batch of one action for each "

@@ -20,5 +20,8 @@ class RandomBehavior(PeriodicBehavior):
     def _decide(self, world: ObservedWorld, memory: Any) -> tuple[Any, None]:
         # Seeded by the vehicle's state, which differs at every step, so nothing need be kept.
         generator = np.random.default_rng([self._seed, *world.ego_state.view(np.uint64).tolist()])
-        choices = self._actions.native.choices
-        return generator.integers(choices) if choices else generator.uniform(-1, 1, 2), None
+        space = self._actions.layout
+        if space.is_discrete:
+            return space.first + generator.integers(space.choices), None
+        choice = [generator.integers(space.choices)] if space.choices else []
+        return np.array([*choice, *generator.uniform(space.low, space.high)]), None

@@ -16,6 +16,8 @@ from lanewise.cli.plot import plot
 from lanewise.cli.record import record
 from lanewise.cli.serve import serve
 from lanewise.cli.show import show
+from lanewise.cli.sweep import SETTINGS as SWEEP_SETTINGS
+from lanewise.cli.sweep import sweep
 from lanewise.cli.train import train
 from lanewise.common.version import VERSION
 
@@ -44,9 +46,9 @@ def _options(
 
 
 for command in (
-    *(train, record, plot, inspect),
+    *(train, sweep, record, plot, inspect),
     *(drive, show),
     *(benchmark, compare, check, counterfactual, falsify),
     *(serve, export),
 ):
-    app.command()(command)
+    app.command(context_settings=SWEEP_SETTINGS if command is sweep else None)(command)

@@ -93,7 +93,10 @@ def _facts(file: AgentFile) -> Iterator[tuple[str, str]]:
 def _parts(network: Architecture) -> Iterator[str]:
     if network.graph_width:
         yield f"a graph of width {network.graph_width} with {network.graph_rounds} rounds"
-    yield f"layers {' > '.join(map(str, network.sizes))}"
+    if network.encoder:
+        yield f"{network.encoder} as an ONNX graph"
+    if network.layers:
+        yield f"layers {' > '.join(map(str, network.sizes))}"
     if network.memory_size:
         yield f"a memory of {network.memory_size}"
     if network.head in _HEADS:

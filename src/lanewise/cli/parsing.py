@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from lanewise.behaviors.actions import ActionSet
 from lanewise.common.checks import InputError
 from lanewise.common.references import import_object, is_reference, with_parameters
-from lanewise.loading import is_agent_file, load_observer
+from lanewise.loading import is_agent_file, load_actions, load_observer
 from lanewise.observers.observer import Observer
 
 _NAMING_KEYS = {"agent", "file", "map", "lane"}  # a name such as 1.10 only looks like a number
@@ -50,6 +51,10 @@ def choice(text: str) -> str | dict[str, Any]:
 
 def observer(text: str) -> Observer:
     return load_observer(choice(text))
+
+
+def actions(text: str) -> ActionSet:
+    return load_actions(choice(text))
 
 
 def reward(words: Iterable[str] | None) -> dict[str, Any]:

@@ -32,6 +32,10 @@ def record(
         str | None, Option(help=f"{OBSERVER_HELP}  [default: the preset's]")
     ] = None,
     seed: Annotated[int, Option(help="Chooses the episodes.")] = 0,
+    minari: Annotated[
+        str | None,
+        Option(metavar="ID", help="Also write this Minari data set, such as lanewise/merging-v0."),
+    ] = None,
     fields: Fields = None,
 ) -> None:
     """Record a behavior's demonstrations, for --algo bc or dagger."""
@@ -44,6 +48,10 @@ def record(
         actions=parsing.choice(actions) if actions else None,
         observer=parsing.observer(observer) if observer else None,
         seed=seed,
+        minari=minari,
     )
     print_rates(f"In {result['episodes']:,} episodes", result)
-    print(f"Wrote {result['steps']:,} steps to {out}")
+    print(
+        f"Wrote {result['steps']:,} steps to {out}"
+        + (f", and to Minari's {minari}" if minari else "")
+    )

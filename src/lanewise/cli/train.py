@@ -109,7 +109,7 @@ def train(
         out=out,
         algo=settings or None,
         preset=preset,
-        actions=actions and parsing.choice(actions),
+        actions=actions and parsing.actions(actions),
         observer=observer and parsing.observer(observer),
         reward=parsing.reward(reward) or None,
         limits=parsing.assignments(limit) or None,
@@ -135,6 +135,8 @@ def train(
     print(f"Trained for {result['steps']:,} steps in {result['seconds']:.0f} s.")
     counted = "cars in unseen" if experiment.env_source.self_play else "unseen"
     print_rates(f"On {result['episodes']:,} {counted} episodes", result)
+    for number, figures in enumerate(result.get("by_episode", ()), start=1):
+        print(f"Episode {number} of a trial has a mean return of {figures['mean_return']:.3g}.")
     if held_out := result.get("held_out"):
         print_rates(f"On {held_out['episodes']:,} held-out episodes", held_out)
     for name, bound in experiment.env_source.limits.items():

@@ -77,7 +77,7 @@ class Batch:
             spec.native, self.size, core.AtEnd.RESTART, self.seats, threads, has_costs
         )
         self._spec, self._players = spec, players
-        self.needs_python = spec.has_python_observer or bool(spec.reward.functions)
+        self.needs_python = spec.needs_views
         self._rewards: dict[Weights, core.Reward] = {}
         self._scenes = np.empty(self.size, object)  # of the running episodes
         self._drawn: dict[int, tuple[int, Scene]] = {}  # each world's latest, with its seed
@@ -122,10 +122,14 @@ class Batch:
         return report
 
     def step(self, actions: Any) -> Report:
-        """Step every world; one whose episode has ended starts its next instead."""
+        """Step every world by actions as rows. One that has ended starts its next episode."""
         if self._is_torn:
             raise gymnasium.error.ResetNeeded("the last call did not finish: call reset()")
-        values = self._spec.actions.checked(actions, (self.rows,))
+        views = []
+        if self._spec.actions.needs_view:
+            playing = enumerate(self.playing().tolist())
+            views = [self._views[row].as_perceived() if plays else None for row, plays in playing]
+        values = self._spec.actions.checked(actions, (self.rows,), views)
         with self._moving():
             self._draw_next_scenes()
             if self.needs_python:
@@ -142,7 +146,7 @@ class Batch:
                     is_done = rollout.advance(pause_at_ends=self._has_sets)
 
     def rearrange(self, spec: EnvSpec, scenario_of: NDArray[np.intp]) -> Flags:
-        """Take other rewards, and other scenarios for the worlds. Returns those that need a reset."""
+        """Take other rewards, and other scenarios. Returns the worlds that need a reset."""
         changed = scenario_of != self.scenario_of
         if spec.reward.terms != self._spec.reward.terms:
             self._rewards, changed = {}, np.ones(self.size, bool)
@@ -243,7 +247,8 @@ class Batch:
             return report
         users = np.zeros((len(reward.functions), self.rows))
         for row in np.flatnonzero(acting).tolist():
-            users[:, row] = reward.users_terms(before[row], actions[row], self._views[row])
+            action = self._spec.actions.layout.structured(actions[row])
+            users[:, row] = reward.users_terms(before[row], action, self._views[row])
         return report._replace(terms=np.concatenate([report.terms, users]))
 
     def _observed_in_python(self, report: Report, chosen: Flags, acted: Flags) -> Report:

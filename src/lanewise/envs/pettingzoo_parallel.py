@@ -14,13 +14,12 @@ from lanewise.common.native import core
 from lanewise.envs.batch import Batch, Players, Report
 from lanewise.envs.spec import EnvSpec, check_reset_options, drawn_seeds, may_render
 from lanewise.fileio.reading import naming
-from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
 from lanewise.rewards.reward import COSTS
 from lanewise.scenarios.scene import Scene
 from lanewise.world.outcome import OUTCOMES, Outcome
 
-Observations = dict[str, Features]
+Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]
 
 
@@ -43,7 +42,7 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
         self.agents: list[str] = []
         # Each its own, since a space holds a generator.
         self.observation_spaces = {
-            each: copy.deepcopy(spec.observer.space) for each in self.possible_agents
+            each: spec.make_observation_space() for each in self.possible_agents
         }
         self.action_spaces = {
             each: copy.deepcopy(spec.actions.space) for each in self.possible_agents
@@ -123,20 +122,21 @@ class DrivingParallelEnv(ParallelEnv):  # type: ignore[misc]
             raise InputError(f"actions must map each agent to its action, not {actions!r:.80}")
         if unknown := [agent for agent in actions if agent not in self.action_spaces]:
             raise InputError(f"there is no agent {unknown[0]!r}")
-        space = self.action_spaces["car_0"]
-        rows = np.zeros((self._batch.seats, *(space.shape or (1,))))
+        known = self.env_spec.actions
+        rows = known.layout.zeros(self._batch.seats).astype(np.float64)
         for agent in self.agents:
             if agent not in actions:
                 raise InputError(f"{agent} is still driving, and needs an action")
             with naming(agent):
-                rows[self._seats[agent]] = self.env_spec.actions.numbers(actions[agent])
-        return rows[:, 0].astype(np.int64) if self.env_spec.actions.choices else rows
+                check = known.checked if known.is_native else known.rows
+                rows[self._seats[agent]] = check(actions[agent])
+        return rows.astype(np.int64) if known.layout.is_discrete else rows
 
     def _seen(self, report: Report) -> tuple[Observations, Infos]:
         ids, observations, infos = self._batch.player_ids(), {}, dict[str, dict[str, Any]]()
         for agent in self.agents:
             seat = self._seats[agent]
-            observations[agent] = report.features[seat].copy()
+            observations[agent] = self.env_spec.observation(report.features[seat].copy())
             infos[agent] = {"vehicle_id": int(ids[seat])}
             if report.action_mask.size:  # as the type that `Discrete.sample` takes
                 infos[agent]["action_mask"] = report.action_mask[seat].astype(np.int8)

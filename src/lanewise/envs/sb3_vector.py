@@ -15,7 +15,6 @@ from lanewise.envs.batch import TRAINING_SEEDS, Batch, Flags, Report
 from lanewise.envs.sb3_monitor import BatchMonitor
 from lanewise.envs.spec import EnvSpec, check_reset_options
 from lanewise.fileio.files import PathLike
-from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
 from lanewise.world.outcome import OUTCOMES, Outcome
 
@@ -36,7 +35,7 @@ class DrivingVecEnv(VecEnv):
         size = self._batch.size
         self.env_spec = spec
         self.render_mode = render_mode  # the base class asks `get_attr` for it
-        super().__init__(size, spec.observer.space, spec.make_action_space())
+        super().__init__(size, spec.make_observation_space(), spec.make_action_space())
         self.metadata = spec.metadata(render_mode)
         self.seed(seed)
         self._masks: Flags | None = None  # None until the first reset
@@ -52,7 +51,7 @@ class DrivingVecEnv(VecEnv):
         generator = np.random.default_rng(None if seed is None else episode_seed(seed))
         return list(super().seed(TRAINING_SEEDS[int(generator.integers(2**62))]))
 
-    def reset(self) -> Features:
+    def reset(self) -> Any:
         batch = self._open_batch()
         for options in self._options:
             check_reset_options(options)
@@ -62,7 +61,7 @@ class DrivingVecEnv(VecEnv):
         self._reset_options()
         self._monitor.reset()
         self._masks = report.action_mask
-        return report.features
+        return self.env_spec.observation(report.features)
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
@@ -71,7 +70,7 @@ class DrivingVecEnv(VecEnv):
         batch = self._open_batch()
         if self._masks is None:
             raise gymnasium.error.ResetNeeded("call reset() first")
-        report = batch.step(self._actions)
+        report = batch.step(self.env_spec.actions.rows(self._actions, (self.num_envs,)))
         rewards = functools.reduce(np.add, report.terms)
         self._monitor.add(rewards)
         infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
@@ -83,7 +82,7 @@ class DrivingVecEnv(VecEnv):
             report.features[ended] = fresh.features[ended]
             report.action_mask[ended] = fresh.action_mask[ended]
         self._masks = report.action_mask
-        return report.features, rewards.astype(np.float32), ended, infos
+        return self.env_spec.observation(report.features), rewards.astype(np.float32), ended, infos
 
     def get_images(self) -> Sequence[NDArray[np.uint8]]:
         return [render(self._open_batch().world(index)) for index in range(self.num_envs)]
@@ -134,7 +133,7 @@ class DrivingVecEnv(VecEnv):
         assert outcome is not None
         return {
             "TimeLimit.truncated": outcome == Outcome.TIMEOUT,
-            "terminal_observation": report.features[index].copy(),
+            "terminal_observation": self.env_spec.observation(report.features[index].copy()),
             "episode": self._monitor.finish(index, outcome),
             "outcome": outcome,
             "is_success": outcome == Outcome.SUCCESS,

@@ -26,7 +26,7 @@ from lanewise.world.world import World
 StepResult = tuple[Features, NDArray[np.bool_], list[float], int, list[float]]
 
 
-class DrivingEnv(gymnasium.Env[Features, Any]):
+class DrivingEnv(gymnasium.Env[Any, Any]):
     """The `gymnasium.Env` that `gymnasium.make("lanewise/...")` makes.
 
     It takes `scenario`, `preset`, `actions`, `observer`, `reward` and `render_mode`, and other
@@ -50,9 +50,9 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         self.env_spec = EnvSpec.of(scenario, actions, observer, reward, fields, 1, preset)
         self.metadata = self.env_spec.metadata(render_mode)
         self.render_mode = render_mode
-        self._needs_python = self.env_spec.has_python_observer or self.env_spec.reward.functions
+        self._needs_python = self.env_spec.needs_views
         self.action_space = self.env_spec.make_action_space()
-        self.observation_space = self.env_spec.observer.space
+        self.observation_space = self.env_spec.make_observation_space()
         self._world: World | None = None
         self._seed = 0  # of the running episode
 
@@ -70,7 +70,7 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Features, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Start `scenario.world(seed)`. Without a seed, the last episode's decides the next."""
         check_reset_options(options)
         if seed is not None:
@@ -85,18 +85,20 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         features, action_mask, *_ = self._batch.observe_one()
         if self.env_spec.has_python_observer:
             features = features_of(self.env_spec.observer, self._world.observe(self._world.ego_id))
-        return features, _info(action_mask)
+        return self.env_spec.observation(features), _info(action_mask)
 
-    def step(self, action: Any) -> tuple[Features, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Drive the ego by an action for one `dt`. A timeout truncates the episode."""
         world, spec = self.world, self.env_spec
-        has_ended, numbers = world.native.outcome, spec.actions.numbers(action)
+        view = world.observe(world.ego_id) if spec.actions.needs_view else None
+        has_ended = world.native.outcome
+        numbers = spec.actions.numbers(spec.actions.rows(action), view)
         if self._needs_python or world.has_planners:
             features, action_mask, terms, code, costs = self._step_with_python(action, numbers)
         else:
             world.log_states()
             features, action_mask, terms, code, costs = self._batch.step_one(numbers, ())
-        info = _info(action_mask)
+        observation, info = spec.observation(features), _info(action_mask)
         if has_ended:
             gymnasium.logger.warn("step() after the episode's end earns nothing: call reset()")
             terms, costs = [0.0] * len(terms), [0.0] * len(costs)
@@ -104,9 +106,9 @@ class DrivingEnv(gymnasium.Env[Features, Any]):
         info["costs"] = dict(zip(COSTS, costs, strict=True))
         total = functools.reduce(operator.add, terms)  # rounds as the vector environment's sum does
         if (outcome := OUTCOMES[code]) is None:
-            return features, total, False, False, info
+            return observation, total, False, False, info
         info.update(outcome=outcome, is_success=outcome == Outcome.SUCCESS)
-        return features, total, outcome != Outcome.TIMEOUT, outcome == Outcome.TIMEOUT, info
+        return observation, total, outcome != Outcome.TIMEOUT, outcome == Outcome.TIMEOUT, info
 
     def render(self) -> NDArray[np.uint8] | None:
         """The world from above, as (height, width, 3), if `render_mode` is "rgb_array"."""

@@ -1,6 +1,7 @@
 """What all environments are made from: scenarios, an action set, an observer and a reward."""
 
 import collections
+import copy
 import os
 import warnings
 from collections.abc import Collection, Mapping, Sequence
@@ -18,7 +19,8 @@ from lanewise.envs.presets import CLASSIC, Preset, preset_for
 from lanewise.envs.spaces import taking_boolean_masks
 from lanewise.fileio.files import valid_text
 from lanewise.observers.builtin import NativeObserver, ObserverChoice, make_observer
-from lanewise.observers.observer import Observer
+from lanewise.observers.observer import Features, Observer
+from lanewise.observers.shapes import structured
 from lanewise.rewards.reward import Reward, RewardChoice
 from lanewise.scenarios.making import ScenarioChoice, make_with
 from lanewise.scenarios.scenario import Scenario
@@ -88,6 +90,24 @@ class EnvSpec(NamedTuple):
     def make_action_space(self) -> gymnasium.Space[Any]:
         """Of one environment."""
         return taking_boolean_masks(self.actions.space)
+
+    def make_observation_space(self) -> gymnasium.Space[Any]:
+        """Of one environment."""
+        return copy.deepcopy(self.observer.space)
+
+    def observation(self, features: Features) -> Any:
+        """Flat features (..., size) as the observer's space has them."""
+        return structured(self.observer.space, features)
+
+    @property
+    def needs_views(self) -> bool:
+        """Whether the user's Python code is shown the world at each step."""
+        return self.has_python_observer or self.actions.needs_view or bool(self.reward.functions)
+
+    @property
+    def is_native(self) -> bool:
+        """Whether the core acts, observes and rewards by itself."""
+        return self.actions.is_native and not self.needs_views
 
     @property
     def has_python_observer(self) -> bool:

@@ -22,7 +22,6 @@ from lanewise.envs.spec import (
     may_render,
 )
 from lanewise.observers.builtin import ObserverChoice, features_of
-from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
 from lanewise.rewards.reward import COSTS, RewardChoice
 from lanewise.scenarios.scenario import Scenario
@@ -32,7 +31,7 @@ _OUTCOMES = np.array(OUTCOMES, dtype=object)
 _SUCCESS, _TIMEOUT = OUTCOMES.index(Outcome.SUCCESS), OUTCOMES.index(Outcome.TIMEOUT)
 
 
-class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
+class DrivingVectorEnv(gymnasium.vector.VectorEnv[Any, Any, NDArray[Any]]):
     """The `VectorEnv` that `gymnasium.make_vec("lanewise/...")` makes.
 
     It gives what a `SyncVectorEnv` of `DrivingEnv`s would, and also takes `threads` and
@@ -69,7 +68,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         self.metadata = {**spec.metadata(render_mode), "autoreset_mode": self._mode}
         self.render_mode = render_mode
         self.single_action_space = spec.make_action_space()
-        self.single_observation_space = spec.observer.space
+        self.single_observation_space = spec.make_observation_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._ended: Flags | None = None  # None until the first reset
@@ -84,7 +83,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
-    ) -> tuple[Features, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """An integer seeds environment `i` with `seed + i`. `options` may hold a `reset_mask`."""
         batch = self._open_batch()
         check_reset_options(options, ["reset_mask"])
@@ -101,14 +100,15 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
                 )
         if isinstance(seed, int):
             super().reset(seed=seed)
-        return report.features, self._info(_only(report, chosen), chosen, np.zeros_like(chosen))
+        info = self._info(_only(report, chosen), chosen, np.zeros_like(chosen))
+        return self.env_spec.observation(report.features), info
 
-    def step(self, actions: Any) -> tuple[Features, Floats, Flags, Flags, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Any, Floats, Flags, Flags, dict[str, Any]]:
         """Drive each ego by its action for one `dt`. No result depends on the `threads`."""
         batch = self._open_batch()
         if self._ended is None or (self._mode == AutoresetMode.DISABLED and self._ended.any()):
             raise gymnasium.error.ResetNeeded("call reset() first, and again when an episode ends")
-        report = batch.step(actions)
+        report = batch.step(self.env_spec.actions.rows(actions, (self.num_envs,)))
         stepped, ended = ~self._ended, report.outcomes != 0
         truncated = report.outcomes == _TIMEOUT
         rewards = functools.reduce(np.add, report.terms)
@@ -119,7 +119,8 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
             final = self._restart(report, ended)
             stepped = ~ended
         info = self._info(report, np.ones(self.num_envs, bool), stepped) | final
-        return report.features, rewards, ended & ~truncated, truncated, info
+        observations = self.env_spec.observation(report.features)
+        return observations, rewards, ended & ~truncated, truncated, info
 
     def render(self) -> tuple[NDArray[np.uint8], ...] | None:
         """A picture of each world, if `render_mode` is "rgb_array"."""
@@ -167,7 +168,7 @@ class DrivingVectorEnv(gymnasium.vector.VectorEnv[Features, Any, NDArray[Any]]):
         """Put new episodes' first rows into `report`, and return the info on the ended ones."""
         final_features = np.full(self.num_envs, None, dtype=object)
         for index, features in zip(np.flatnonzero(ended), report.features[ended], strict=True):
-            final_features[index] = features
+            final_features[index] = self.env_spec.observation(features)
         final_info = self._info(_only(report, ended), ended, ended)
         batch = self._open_batch()
         fresh = batch.reset(ended, batch.next_seeds())

@@ -6,14 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from lanewise.behaviors.actions import make_actions
+from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
 from lanewise.behaviors.learned import LearnedBehavior
 from lanewise.common.checks import InputError, MissingFile
 from lanewise.common.config import Config
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import naming
 from lanewise.observers.builtin import ObserverChoice
-from lanewise.policies.architecture import ActionSpace, Architecture
+from lanewise.policies.architecture import ENCODER, Architecture
 from lanewise.policies.interface import Interface
 from lanewise.policies.policy import NetworkPolicy, Weights
 from lanewise.policies.tensor_file import AGENT, take
@@ -60,7 +60,10 @@ class AgentFile:
             shapes = description.network.shapes()
             weights = {name: take(tensors, name, shapes[name], np.float32) for name in shapes}
             _check_sizes(weights)
-            if spare := tensors.keys() - shapes:
+            if description.network.encoder:
+                length = np.size(tensors.get(ENCODER, ()))
+                weights[ENCODER] = take(tensors, ENCODER, (length,), np.uint8)
+            if spare := tensors.keys() - weights.keys():
                 raise InputError(f"tensor {min(spare)!r} is no part of the network described")
             if description.driving:
                 _check_fit(description.network, description.driving)
@@ -87,7 +90,10 @@ def is_pretrained(name: PathLike) -> bool:
 
 
 def load_agent(
-    path: Path, observer: ObserverChoice | None = None, cvar: float = 1.0
+    path: Path,
+    observer: ObserverChoice | None = None,
+    cvar: float = 1.0,
+    actions: ActionsChoice | None = None,
 ) -> LearnedBehavior:
     file = AgentFile.read(path)
     driving, is_graph = file.description.driving, bool(file.description.network.graph_width)
@@ -97,7 +103,9 @@ def load_agent(
                 "it was not trained on a scenario, so it cannot drive: use load_policy"
             )
         observer = driving.make_observer(observer, any_graph=is_graph)
-        return LearnedBehavior(file.policy(cvar), observer, driving.actions, driving.dt)
+        acting = driving.make_actions(actions)
+        _check_outputs(file.description.network, acting)
+        return LearnedBehavior(file.policy(cvar), observer, acting, driving.dt)
 
 
 def load_policy(path: PathLike, *, cvar: float = 1.0) -> NetworkPolicy:
@@ -106,12 +114,14 @@ def load_policy(path: PathLike, *, cvar: float = 1.0) -> NetworkPolicy:
     Call it with a batch of observations to get their actions. For a recurrent one, call
     `actions, memory = policy.step(observations, memory)`, with None at first.
     """
-    return AgentFile.read(path).policy(cvar)
+    file = AgentFile.read(path)
+    with naming(agent_path(path)):
+        return file.policy(cvar)
 
 
 def _check_sizes(weights: dict[str, Weights]) -> None:
     """Of the numbers, which could otherwise overflow into actions that mean nothing."""
-    if (weights["scale"] < 1 / _LARGEST_STATISTIC).any():
+    if "scale" in weights and (weights["scale"] < 1 / _LARGEST_STATISTIC).any():
         raise InputError("tensor 'scale' is not positive")
     for name, tensor in weights.items():
         largest = _LARGEST_STATISTIC if name in ("mean", "scale") else _LARGEST_WEIGHT
@@ -123,5 +133,10 @@ def _check_fit(network: Architecture, driving: Interface) -> None:
     size = len(driving.feature_names)
     if not network.takes(size):
         raise InputError(f"the network does not take the observer's {size} features")
-    if ActionSpace.of(make_actions(driving.actions).space) != network.action_space:
+    if "python" not in driving.actions:
+        _check_outputs(network, make_actions(driving.actions))
+
+
+def _check_outputs(network: Architecture, actions: ActionSet) -> None:
+    if actions.layout != network.action_space:
         raise InputError("the network's outputs are not those of its action set")

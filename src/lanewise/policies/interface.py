@@ -2,10 +2,10 @@
 
 from typing import Any, Self
 
-from lanewise.behaviors.actions import ActionSet
+from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
 from lanewise.common.checks import InputError
 from lanewise.common.config import Config, python_marker
-from lanewise.observers.builtin import NativeObserver, ObserverChoice, make_observer
+from lanewise.observers.builtin import BlockObserver, NativeObserver, ObserverChoice, make_observer
 from lanewise.observers.observer import Observer
 
 
@@ -23,11 +23,23 @@ class Interface(Config):
         native = observer if isinstance(observer, NativeObserver) else None
         return cls(
             observer=python_marker(observer) if native is None else native.to_dict(),
-            layout=None if native is None else native.layout,
+            layout=native.layout if isinstance(native, BlockObserver) else None,
             feature_names=list(observer.feature_names),
             actions=actions.to_dict(),
             dt=dt,
         )
+
+    def make_actions(self, given: ActionsChoice | None) -> ActionSet:
+        """The recorded action set. One that is written in Python has to be given."""
+        if given is None and "python" in self.actions:
+            raise InputError(
+                f"it needs the action set {self.actions['python']}, and files never run code: "
+                "pass it as actions=..., or write FILE(actions='module:Class')"
+            )
+        actions = make_actions(self.actions if given is None else given)
+        if actions.to_dict() != self.actions:
+            raise InputError(f"it has actions {self.actions}, not {actions.to_dict()}")
+        return actions
 
     def make_observer(self, given: ObserverChoice | None, any_graph: bool = False) -> Observer:
         """The recorded observer, or one given in its place, which needs the same features.

@@ -13,7 +13,8 @@ from lanewise.fileio.files import PathLike, replacing
 from lanewise.fileio.outputs import claim_file
 from lanewise.observers.graph import EDGE_SIZE, EGO_SIZE, NODE_SIZE, node_count
 from lanewise.policies.agent_file import AgentFile
-from lanewise.policies.architecture import ABSENT, FEATURE_CLIP, GRAPH_GAIN
+from lanewise.policies.architecture import ABSENT, ENCODER, FEATURE_CLIP, GRAPH_GAIN
+from lanewise.policies.onnx_graph import INPUT, OUTPUT, parse
 from lanewise.policies.policy import tail_masses
 
 OPSET, IR_VERSION = 17, 8  # old enough for the last runtimes of Python 3.7 and 3.9
@@ -36,10 +37,11 @@ def export_onnx(agent: PathLike, path: PathLike, *, cvar: float = 1.0) -> None:
     claim_file(Path(path), "a model that lanewise exported", _MARK)
     size = len(driving.feature_names) if driving else network.features
     graph = _Graph(onnx, file, cvar, size)
+    encoder = graph.encoder
     model = onnx.helper.make_model(
         graph.build(),
-        opset_imports=[onnx.helper.make_opsetid("", OPSET)],
-        ir_version=IR_VERSION,
+        opset_imports=encoder.opset_import if encoder else [onnx.helper.make_opsetid("", OPSET)],
+        ir_version=encoder.ir_version if encoder else IR_VERSION,
         producer_name="lanewise",
         producer_version=VERSION,
     )
@@ -60,13 +62,12 @@ class _Graph:
         self._layers = self._network.layers
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
+        self.encoder = parse(self._weights[ENCODER].tobytes()) if self._network.encoder else None
 
     def build(self) -> Any:
-        network, weights, op = self._network, self._weights, self._op
+        network, op = self._network, self._op
         inputs, outputs = [self._declared("features", self._size)], []
-        values = self._columns("features", 0, network.features)
-        values = op("Div", op("Sub", values, weights["mean"]), weights["scale"])
-        values = op("Clip", values, -FEATURE_CLIP, FEATURE_CLIP)
+        values = self._encoded()
         if network.graph_width:
             values = self._pass_messages(values)
         for layer in self._layers[:-2]:
@@ -83,14 +84,45 @@ class _Graph:
         ]
         return self._onnx.helper.make_graph(self._nodes, "agent", inputs, outputs, self._constants)
 
-    def _actions(self, scores: Value) -> list[Any]:
+    def _encoded(self) -> Value:
+        op, weights = self._op, self._weights
+        if not self.encoder:
+            values = self._columns("features", 0, self._network.features)
+            values = op("Div", op("Sub", values, weights["mean"]), weights["scale"])
+            return op("Clip", values, -FEATURE_CLIP, FEATURE_CLIP)
+        graph = self._onnx.compose.add_prefix_graph(self.encoder.graph, "encoder.")
+        self._nodes.append(self._onnx.helper.make_node("Identity", [INPUT], [f"encoder.{INPUT}"]))
+        self._nodes += graph.node
+        self._constants += graph.initializer
+        return f"encoder.{OUTPUT}"
+
+    def _actions(self, outputs: Value) -> list[Any]:
+        """The output "actions", or one such as "actions.lane" for each part, and the scores."""
         space, op = self._network.action_space, self._op
-        if space.choices:
-            chosen = op("Add", op("ArgMax", scores, axis=1, keepdims=0), space.first)
-            return [self._output("actions", chosen), self._output("scores", scores, space.choices)]
-        low, high = np.array(space.low), np.array(space.high)
-        scaled = op("Add", op("Mul", scores, (high - low) / 2), (low + high) / 2)
-        return [self._output("actions", op("Min", op("Max", scaled, low), high), space.size)]
+        scores = self._columns(outputs, 0, space.choices) if space.is_mixed else outputs
+        chosen = op("ArgMax", scores, axis=1, keepdims=0) if space.choices else ""
+        results, stride, start = [], space.choices, 0
+        for part in space.members:
+            name = f"actions.{part.key}" if space.container else "actions"
+            if part.size:
+                low, high = (
+                    np.array(each[start:][: part.size]) for each in (space.low, space.high)
+                )
+                box = self._columns(
+                    outputs, space.choices + start, space.choices + start + part.size
+                )
+                box = op("Add", op("Mul", box, (high - low) / 2), (low + high) / 2)
+                results.append(self._output(name, op("Min", op("Max", box, low), high), part.size))
+                start += part.size
+            else:
+                stride //= part.choices
+                own = (
+                    op("Mod", op("Div", chosen, stride), part.choices)
+                    if space.container
+                    else chosen
+                )
+                results.append(self._output(name, op("Add", own, part.first)))
+        return results + ([self._output("scores", scores, space.choices)] if space.choices else [])
 
     def _pass_messages(self, ego: Value) -> Value:
         op, linear, count = self._op, self._linear, node_count(self._size) or 0
@@ -141,6 +173,8 @@ class _Graph:
         return op("ReduceSum", op("Mul", op("Unsqueeze", masses, [2]), returns), [1], keepdims=0)
 
     def _finish(self, embedding: Value) -> Value:
+        if not self._layers:
+            return embedding
         hidden = self._op("Relu", self._linear(self._layers[-2], embedding))
         return self._linear(self._layers[-1], hidden)
 

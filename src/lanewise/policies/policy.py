@@ -12,9 +12,11 @@ from lanewise.behaviors.learned import SteppingPolicy
 from lanewise.common.checks import InputError, float_array
 from lanewise.common.native import core
 from lanewise.observers.graph import graph_parts
-from lanewise.policies.architecture import ABSENT, FEATURE_CLIP, GRAPH_GAIN, Architecture
+from lanewise.observers.shapes import flattened
+from lanewise.policies.architecture import ABSENT, ENCODER, FEATURE_CLIP, GRAPH_GAIN, Architecture
+from lanewise.policies.onnx_graph import OnnxGraph
 
-Weights = NDArray[np.float32]
+Weights = NDArray[Any]  # of float32, but for the bytes of an encoder's graph
 
 
 class NetworkPolicy(SteppingPolicy):
@@ -33,8 +35,10 @@ class NetworkPolicy(SteppingPolicy):
             raise InputError("cvar needs an agent that was trained by qrdqn, iqn or fqf")
         self._architecture, self._weights, self._cvar = architecture, weights, cvar
         self._layers = architecture.layers
-        self._perceptron = None
-        if not (architecture.graph_width or architecture.memory_size or architecture.quantiles):
+        self._perceptron = self._encoder = None
+        if width := architecture.encoder_width:
+            self._encoder = OnnxGraph(weights[ENCODER].tobytes(), architecture.features, width)
+        elif not (architecture.graph_width or architecture.memory_size or architecture.quantiles):
             self._perceptron = core.Perceptron(
                 weights["mean"].tolist(), weights["scale"].tolist(), FEATURE_CLIP
             )
@@ -48,16 +52,23 @@ class NetworkPolicy(SteppingPolicy):
         return actions.is_masked
 
     def step(
-        self, features: ArrayLike, memory: Any = None, action_mask: ArrayLike | None = None
-    ) -> tuple[NDArray[Any], Weights | None]:
+        self, features: Any, memory: Any = None, action_mask: ArrayLike | None = None
+    ) -> tuple[Any, Weights | None]:
         """With an `action_mask` (batch, choices), it chooses among the possible actions alone."""
+        rows, memory = self.step_in_rows(features, memory, action_mask)
+        return self._architecture.action_space.structured(rows), memory
+
+    def step_in_rows(
+        self, features: Any, memory: Any = None, action_mask: ArrayLike | None = None
+    ) -> tuple[NDArray[Any], Weights | None]:
+        """Internal: the same, with each action as a row."""
         outputs, memory = self._outputs(self._checked(features), memory)
         if action_mask is not None:
             if (shape := np.shape(action_mask)) != outputs.shape:
                 raise InputError(f"action_mask must have shape {outputs.shape}, not {shape}")
             outputs = np.where(action_mask, outputs, -np.inf)
         space = self._architecture.action_space
-        return space.scaled(outputs.argmax(axis=-1) if space.choices else outputs), memory
+        return space.scaled(space.best(outputs)), memory
 
     def _outputs(self, features: Weights, memory: Weights | None) -> tuple[Weights, Weights | None]:
         """Each action's score, or the continuous actions before they are clipped."""
@@ -65,8 +76,13 @@ class NetworkPolicy(SteppingPolicy):
         if self._perceptron:
             outputs = self._perceptron.apply(features)
             return np.tanh(outputs) if architecture.head == "tanh" else outputs, memory
-        values = (features[:, : architecture.features] - weights["mean"]) / weights["scale"]
-        values = np.clip(values, -FEATURE_CLIP, FEATURE_CLIP)
+        if self._encoder:
+            values = self._encoder(features)
+        else:
+            values = (features[:, : architecture.features] - weights["mean"]) / weights["scale"]
+            values = np.clip(values, -FEATURE_CLIP, FEATURE_CLIP)
+        if not self._layers:
+            return values, memory
         if architecture.graph_width:
             values = self._pass_messages(values, features)
         for layer in self._layers[:-2]:
@@ -79,7 +95,9 @@ class NetworkPolicy(SteppingPolicy):
         outputs = self._finish(values)
         return np.tanh(outputs) if architecture.head == "tanh" else outputs, memory
 
-    def _checked(self, features: ArrayLike) -> Weights:
+    def _checked(self, features: Any) -> Weights:
+        if isinstance(features, Mapping) or np.ndim(features) > 2:
+            features = flattened(features)
         array, architecture = np.asarray(features, np.float32), self._architecture
         if array.ndim != 2 or not architecture.takes(array.shape[1]):
             wanted = "a graph's size" if architecture.graph_width else architecture.features

@@ -20,11 +20,12 @@ class TrafficDriver:
         with naming(path):
             if driving is None:
                 raise InputError("it was not trained on a scenario, so it cannot drive")
-            if "python" in driving.observer:
-                raise InputError(
-                    f"it needs the observer {driving.observer['python']}, and files never run "
-                    "code: traffic takes only agents with a built-in observer"
-                )
+            for kind, part in (("observer", driving.observer), ("action set", driving.actions)):
+                if "python" in part:
+                    raise InputError(
+                        f"it needs the {kind} {part['python']}, and files never run code: "
+                        f"traffic takes only agents with a built-in {kind}"
+                    )
             self._behavior = LearnedBehavior(
                 file.policy(), driving.make_observer(None), driving.actions, driving.dt
             )
@@ -45,4 +46,5 @@ class TrafficDriver:
         actions, remembered = self._behavior.act_on_batch(
             features, masks, memories if self.memory_size else None
         )
-        return actions, memories if remembered is None else remembered
+        numbers = self._behavior.actions.shaped(actions, features.shape[:1])
+        return numbers, memories if remembered is None else remembered

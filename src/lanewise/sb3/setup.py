@@ -77,10 +77,10 @@ def _agreed(name: str, given: Any, make: Callable[[Any], Any], found: list[Any])
 
 
 def _identity(value: object) -> object:
-    """Users' observers need not define equality."""
+    """Users' observers and action sets need not define equality."""
     if isinstance(value, Observer) and not isinstance(value, NativeObserver):
         return type(value), list(value.feature_names)
-    return value
+    return value.to_dict() if isinstance(value, ActionSet) else value
 
 
 def _normalization(

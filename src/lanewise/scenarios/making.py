@@ -8,6 +8,7 @@ from lanewise.common.checks import check_known
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import naming
 from lanewise.scenarios import families
+from lanewise.scenarios.ranges import ranges_in
 from lanewise.scenarios.scenario import Scenario
 from lanewise.scenarios.scene_factory import SCENE_TYPES, fields_of, make_scene, merged_fields
 from lanewise.scenarios.scene_set import SceneSet
@@ -29,7 +30,8 @@ def make_scenario(name: ScenarioChoice | Sequence[ScenarioChoice], /, **fields: 
               which the episode of a seed takes place in scene number `seed % n`. A folder's
               files count in the order of their names.
         fields: values that override the scenario's own, such as `time_limit=20`. In a set they
-            apply to every scene.
+            apply to every scene. A range in place of a number, such as `lane_width=(3, 4)`,
+            makes a set of 16 scenes, or of as many as the field `cases` says.
 
     Raises:
         ValueError: a file cannot be read, or a field is unknown or has an impossible value. The
@@ -48,7 +50,8 @@ def make_with(
         return choice
     given, file = fields_of(choice)
     if given.get("name") != SceneSet.name:
-        if not families.is_family(merged_fields(given, fields)):
+        merged = merged_fields(given, fields)
+        if not (families.is_family(merged) or ranges_in(merged)):
             return make_scene(given, file, fields, beside)
         given, file = {"name": SceneSet.name, "scenes": [file or given]}, None
     del given["name"]

@@ -28,6 +28,7 @@ from lanewise.scenarios.files import (
 )
 from lanewise.scenarios.folders import scene_files
 from lanewise.scenarios.openscenario.scene import OpenScenario
+from lanewise.scenarios.ranges import drawn_fields, ranges_in
 from lanewise.scenarios.scene import Scene
 from lanewise.scenarios.scene_factory import fields_of, make_scene, merged_fields
 
@@ -138,7 +139,8 @@ def _expanded(members: Sequence[Member], changes: Fields, depth: int) -> Iterato
             continue
         path = Path(member)
         for file in scene_files(path, "map" in changes) if path.is_dir() else [path]:
-            if plain_suffix(file) in (*DOCUMENT_SUFFIXES, OPENSCENARIO_SUFFIX) or track_pair(file):
+            is_document = plain_suffix(file) in (*DOCUMENT_SUFFIXES, OPENSCENARIO_SUFFIX)
+            if is_document or track_pair(file) or ranges_in({**changes, "name": "map"}):
                 fields = fields_of_file(file)
                 with naming(file):
                     fields = plain_fields(fields)
@@ -154,7 +156,13 @@ def _of_fields(
         own = {key: value for key, value in fields.items() if key not in ("name", "scenes")}
         members = plain_members(fields.get("scenes"))
         yield from _expanded(members, merged_fields(own, changes), depth + 1)
-    elif families.is_family(merged := merged_fields(fields, changes)):
+    elif ranges_in(merged := merged_fields(fields, changes)):
+        with naming(label):
+            variants = drawn_fields(merged)
+        for drawn in variants:
+            values = ", ".join(f"{key}={value:g}" for key, value in drawn.items())
+            yield from _of_fields(f"{label} [{values}]", file, merged | drawn, {}, depth)
+    elif families.is_family(merged):
         shared, cases = families.cases_of(label, merged)
         for own_label, case in cases.items():
             yield SceneSource(own_label, file, shared, {"parameters": case})

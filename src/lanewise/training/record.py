@@ -20,6 +20,7 @@ from lanewise.training.experience.episodes import EpisodeLog
 from lanewise.training.experience.teaching import Teacher
 from lanewise.training.experience.worlds import Worlds
 from lanewise.training.experiment.teachers import actions_of, describe_teacher, load_teacher
+from lanewise.training.minari_export import Episode, free_dataset_path, write_dataset
 from lanewise.training.trainers.settings import LARGEST_STORE
 
 MOST_EPISODES = 100_000
@@ -36,6 +37,7 @@ def record_demonstrations(
     actions: ActionsChoice | None = None,
     observer: ObserverChoice | None = None,
     seed: int = 0,
+    minari: str | None = None,
     progress: bool = True,
 ) -> dict[str, Any]:
     """Write what a behavior sees and does into a new file, for "bc" or "dagger" to learn from.
@@ -56,6 +58,8 @@ def record_demonstrations(
         observer: What the student will see, as `make_observer` takes it, or an `Observer` of your
             own. The default is the preset's.
         seed: Chooses the episodes.
+        minari: The id of a Minari data set to write too, such as "lanewise/merging-v0". It also has
+            the rewards and the final observations. It needs the extra `minari`.
         progress: Whether to draw a progress bar on standard error.
 
     Returns:
@@ -71,16 +75,16 @@ def record_demonstrations(
     teacher, path = load_teacher(behavior), Path(out)
     spec = EnvSpec.of(scenario, actions or actions_of(teacher), observer, None, {}, preset=preset)
     _check_free(path)
+    if minari is not None:
+        free_dataset_path(minari)
     worlds = Worlds(spec, min(episodes, WORLDS), threads=1)
     worlds.teacher = Teacher(teacher, worlds)
     remove_leftovers(path.parent)
 
     with replacing(path) as temporary:  # from now on, so that a bad folder costs no time
         log = EpisodeLog(worlds.count, worlds.labels)
-        features, taken, outcomes = zip(
-            *_drive_all(worlds, episodes, random, log, progress), strict=True
-        )
-        lengths = np.array([len(each) for each in taken], np.int64)
+        recorded = _drive_all(worlds, episodes, random, log, progress)
+        lengths = np.array([len(each.actions) for each in recorded], np.int64)
         result = log.drain() | {"steps": int(lengths.sum())}
         recording = {
             "lanewise": VERSION,
@@ -92,12 +96,14 @@ def record_demonstrations(
         interface = Interface.of(spec.observer, spec.actions, spec.dt)
         Demonstrations(
             DemonstrationsDescription(driving=interface, recording=recording),
-            np.concatenate(features),
-            np.concatenate(taken),
+            np.concatenate([each.features[:-1] for each in recorded]),
+            np.concatenate([each.actions for each in recorded]),
             lengths,
-            np.array(outcomes, np.uint8),
+            np.array([each.outcome for each in recorded], np.uint8),
         ).write(temporary)
         _check_free(path)  # another recording may have finished meanwhile
+        if minari is not None:
+            write_dataset(minari, spec, recorded, recording | interface.to_dict())
     return result
 
 
@@ -110,36 +116,36 @@ def _check_free(path: Path) -> None:
 
 def _drive_all(
     worlds: Worlds, episodes: int, random: np.random.Generator, log: EpisodeLog, progress: bool
-) -> list[tuple[Any, Any, int]]:
-    """So many episodes, as `_drive` gives them."""
-    recorded: list[tuple[Any, Any, int]] = []
+) -> list[Episode]:
+    recorded: list[Episode] = []
     with progress_bar("Recording", progress) as show:
         for _ in range(math.ceil(episodes / worlds.count)):
             worlds.reset_for_training(random)
             recorded += _drive(worlds, min(worlds.count, episodes - len(recorded)), log)
-            if (size := sum(each[0].size for each in recorded)) * episodes > LARGEST_STORE * len(
-                recorded
-            ):
+            size = sum(each.features.size for each in recorded)
+            if size * episodes > LARGEST_STORE * len(recorded):
                 most = LARGEST_STORE * len(recorded) // size
                 raise InputError(f"a file has room for about {most:,} of these episodes")
             show(len(recorded) / episodes, f"{len(recorded):,} episodes")
     return recorded
 
 
-def _drive(worlds: Worlds, count: int, log: EpisodeLog) -> list[tuple[Any, Any, int]]:
-    """The features, actions and outcome of the episode that each of the first worlds has begun."""
-    running = np.arange(worlds.count) < count
-    features, actions = [], []
+def _drive(worlds: Worlds, count: int, log: EpisodeLog) -> list[Episode]:
+    """The episode that each of the first worlds has begun."""
+    running, seeds = np.arange(worlds.count) < count, worlds.batch.seeds().tolist()
+    features, actions, rewards = [worlds.features], [], []
     lengths, outcomes = np.zeros(worlds.count, int), np.zeros(worlds.count, int)
     while running.any():
-        features.append(worlds.features)
         actions.append(worlds.advice)
         step = worlds.step(worlds.advice)
+        features.append(step.following)
+        rewards.append(step.rewards)
         log.record(step, counted=running)
         lengths += running
         outcomes += step.outcomes * running
         running &= ~step.ended
-    seen, taken = np.stack(features, 1), np.stack(actions, 1)
+    seen, taken, earned = (np.stack(each, 1) for each in (features, actions, rewards))
     return [
-        (seen[k, : lengths[k]].copy(), taken[k, : lengths[k]], outcomes[k]) for k in range(count)
+        Episode(seeds[k], seen[k, : n + 1].copy(), taken[k, :n], earned[k, :n], outcomes[k])
+        for k, n in enumerate(lengths[:count])
     ]

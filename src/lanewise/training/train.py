@@ -66,7 +66,7 @@ def train(
     Args:
         scenario: What to train on: anything that `make_scenario` takes, such as a name, a file or
             a folder of scenes; a list of these, which are mixed in equal parts; or any Gymnasium
-            vector environment with flat observations.
+            vector environment whose observations are a `Box` or a `Dict` of boxes.
         out: The run's folder. It must not hold a run yet, unless that run is to be resumed.
         config: A TOML or JSON experiment file, whose keys are these keywords, except for `config`,
             `resume`, `ray`, `callbacks` and `progress`. Arguments override it.
@@ -120,7 +120,8 @@ def train(
         it: their number as `episodes`, the `mean_return`, and a rate for each outcome, such as
         `success_rate`. `scenarios` holds the same figures for each scenario, by its name or that
         of its file or folder. `steps` and `seconds` say how long the run was. With `evaluate_on`,
-        `held_out` holds the figures there.
+        `held_out` holds the figures there. With trials, `by_episode` holds those of their first
+        episodes, their second, and so on.
 
     Raises:
         ValueError: If an argument or a file is wrong, or if training diverges.

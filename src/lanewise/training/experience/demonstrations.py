@@ -12,7 +12,6 @@ from lanewise.common.checks import InputError, MissingFile
 from lanewise.common.config import Config
 from lanewise.fileio.reading import naming
 from lanewise.observers.observer import Features
-from lanewise.policies.architecture import ActionSpace
 from lanewise.policies.interface import Interface
 from lanewise.policies.tensor_file import DEMONSTRATIONS, take
 from lanewise.world.outcome import OUTCOMES, Outcome
@@ -42,7 +41,7 @@ class Demonstrations:
         with naming(path):
             fields, tensors = DEMONSTRATIONS.read(path)
             description = DemonstrationsDescription(**fields)
-            space = ActionSpace.of(make_actions(description.driving.actions).space)
+            space = make_actions(description.driving.actions).layout
             lengths = take(tensors, "lengths", (np.size(tensors.get("lengths", ())),), np.int64)
             outcomes = take(tensors, "outcomes", lengths.shape, np.uint8)
             steps, size = sum(lengths.tolist()), len(description.driving.feature_names)

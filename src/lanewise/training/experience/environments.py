@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium import Space
 from numpy.typing import NDArray
 
+from lanewise.behaviors.action_space import ActionSpace
 from lanewise.common.checks import Floats
 from lanewise.envs.batch import Flags
 from lanewise.observers.observer import Features
-from lanewise.policies.architecture import ActionSpace
+from lanewise.observers.shapes import size_of
 from lanewise.policies.tensor_file import Tensors
 
 
@@ -51,9 +53,14 @@ class Environments(abc.ABC):
     seeds: Seeds
 
     def __init__(
-        self, count: int, feature_count: int, action_space: ActionSpace, labels: Sequence[str] = ()
+        self,
+        count: int,
+        observation_space: Space[Any],
+        action_space: ActionSpace,
+        labels: Sequence[str] = (),
     ) -> None:
         self.count, self.action_space = count, action_space
+        self.observation_space, feature_count = observation_space, size_of(observation_space)
         self.seats = 1  # environments in a world: `seat * worlds + world` is the index of each
         self.evaluation_seats = 1  # the same in those of `for_evaluation`
         self.has_costs = False
@@ -90,7 +97,7 @@ class Environments(abc.ABC):
 
     @abc.abstractmethod
     def step(self, actions: NDArray[Any]) -> Step:
-        """`actions` are in the environments' own units."""
+        """`actions` are rows, in the environments' own units."""
 
     def stop_at_ends(self, stops: bool) -> None:  # noqa: B027
         """Say that a world may rest after its episode, since nobody needs the next one."""

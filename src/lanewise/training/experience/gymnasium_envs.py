@@ -1,4 +1,4 @@
-"""Any Gymnasium vector environment with flat observations, in any of its autoreset modes."""
+"""Any Gymnasium vector environment whose observations are boxes, in any of its autoreset modes."""
 
 from typing import Any, Self
 
@@ -7,8 +7,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
+from lanewise.behaviors.action_space import ActionSpace
 from lanewise.common.checks import InputError
-from lanewise.policies.architecture import ActionSpace
+from lanewise.observers.shapes import flattened
 from lanewise.policies.tensor_file import Tensors
 from lanewise.training.experience.environments import Environments, Seeds, Step
 
@@ -18,45 +19,38 @@ USUAL_RETURN = 4.0  # about the largest in our own scenarios
 TRIAL_STEPS = 50
 
 
-def feature_count(envs: VectorEnv) -> int:
-    space = envs.single_observation_space
-    if not isinstance(space, gymnasium.spaces.Box) or len(space.shape) != 1:
-        raise InputError(
-            f"observations must be a flat Box, not {space}: try Gymnasium's FlattenObservation"
-        )
-    return space.shape[0]
-
-
 class GymnasiumEnvironments(Environments):
     seeds = Seeds(range(2**30, 2**31), 2**28, 2**29)  # many simulators take no more than 31 bits
 
     def __init__(self, envs: VectorEnv) -> None:
         super().__init__(
-            envs.num_envs, feature_count(envs), ActionSpace.of(envs.single_action_space)
+            envs.num_envs, envs.single_observation_space, ActionSpace.of(envs.single_action_space)
         )
         self._envs = envs
         self._mode = AutoresetMode(envs.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
 
     def reset(self, first_seed: int) -> None:
-        features = _finite("an observation", self._envs.reset(seed=first_seed)[0], np.float32)
+        features = _features(self._envs.reset(seed=first_seed)[0])
         everywhere = np.ones(self.count, bool)
         self._arrive(features, starting=everywhere, resting=~everywhere)
 
     def step(self, actions: NDArray[Any]) -> Step:
+        dtype = self._envs.single_action_space.dtype  # None for a Dict or a Tuple
+        given = self.action_space.structured(actions)
         observations, rewards, terminated, truncated, info = self._envs.step(
-            actions.astype(self._envs.single_action_space.dtype)
+            given if dtype is None else given.astype(dtype)
         )
         terminated = np.array(terminated, bool)
         ended = terminated | np.asarray(truncated, bool)
-        following = upcoming = _finite("an observation", observations, np.float32)
+        following = upcoming = _features(observations)
         if ended.any() and self._mode == AutoresetMode.SAME_STEP:
             if "final_obs" not in info:
                 raise InputError("the environment resets in the same step, but hides its final_obs")
             following = upcoming.copy()
-            following[ended] = np.stack(info["final_obs"][ended])
+            following[ended] = [flattened(each, 0) for each in info["final_obs"][ended]]
         elif ended.any() and self._mode == AutoresetMode.DISABLED:
             observations, _ = self._envs.reset(options={"reset_mask": ended.copy()})
-            upcoming = _finite("an observation", observations, np.float32)
+            upcoming = _features(observations)
         step = Step(
             self.features,
             self.starting,
@@ -94,10 +88,14 @@ def fitting_reward_scale(envs: VectorEnv, discount: float) -> float:
     space, sizes = trial.action_space, []
     for _ in range(TRIAL_STEPS):
         actions = random.uniform(-1, 1, (trial.count, space.size))
-        step = trial.step(space.scaled(actions.argmax(axis=1) if space.choices else actions))
+        step = trial.step(space.scaled(space.best(actions)))
         sizes += np.abs(step.rewards[step.acted]).tolist()
     largest_return = float(np.mean(sizes)) / max(1 - discount, 0.001)
     return float(f"{USUAL_RETURN / max(largest_return, USUAL_RETURN):.2g}")
+
+
+def _features(observations: Any) -> NDArray[np.float32]:
+    return _finite("an observation", flattened(observations), np.float32)
 
 
 def _finite(what: str, values: Any, dtype: Any) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from lanewise.training.experience.environments import Environments, Step
 from lanewise.training.experience.sum_tree import Rows, SumTree
 
 SMALLEST_ERROR = 1e-3  # so that every transition can be drawn again
-_NONE = -1
+NONE = -1
 
 
 class Transitions(NamedTuple):
@@ -49,18 +49,18 @@ class Replay:
         self.actions = envs.action_space.zeros(capacity)
         self.returns = np.zeros(capacity, np.float32)
         self.discounts = np.zeros(capacity, np.float32)
-        self.successors = np.full(capacity, _NONE)
+        self.successors = np.full(capacity, NONE)
         self.written = 0  # rows, in all
         self.latest = np.zeros(envs.count, np.int64)  # the row that each environment acts on next
         # The rows whose returns still lack steps, the youngest first.
-        self.growing = np.full((n_step, envs.count), _NONE)
+        self.growing = np.full((n_step, envs.count), NONE)
 
     def add(self, actions: NDArray[Any], step: Step) -> None:
         self.latest[step.starting] = self._store(
             step.features[step.starting], step.masks[step.starting]
         )
-        self.growing[1:] = np.where(step.starting | ~step.acted, _NONE, self.growing[:-1])
-        self.growing[0] = np.where(step.acted, self.latest, _NONE)
+        self.growing[1:] = np.where(step.starting | ~step.acted, NONE, self.growing[:-1])
+        self.growing[0] = np.where(step.acted, self.latest, NONE)
 
         new = self.latest[step.acted]
         self.actions[new], self.returns[new], self.discounts[new] = actions[step.acted], 0, 1
@@ -69,7 +69,7 @@ class Replay:
         )
         self._admit(new)
 
-        ages, envs = (self.growing != _NONE).nonzero()
+        ages, envs = (self.growing != NONE).nonzero()
         rows = self.growing[ages, envs]
         self.returns[rows] += self.discounts[rows] * step.rewards[envs]
         self.discounts[rows] *= self._discount * ~step.terminated[envs]
@@ -78,7 +78,7 @@ class Replay:
     def draw(self, count: int, random: np.random.Generator) -> Rows:
         filled = min(self.written, self._capacity)
         rows = random.integers(filled, size=count)
-        while (unfit := self.successors[rows] == _NONE).any():
+        while (unfit := self.successors[rows] == NONE).any():
             rows[unfit] = random.integers(filled, size=unfit.sum())
         return rows
 
@@ -95,7 +95,7 @@ class Replay:
     def _store(self, features: NDArray[np.float32], masks: Flags) -> Rows:
         rows = np.arange(self.written, self.written + len(features)) % self._capacity
         self.written += len(features)
-        self.features[rows], self.masks[rows], self.successors[rows] = features, masks, _NONE
+        self.features[rows], self.masks[rows], self.successors[rows] = features, masks, NONE
         return rows
 
     def _admit(self, rows: Rows) -> None:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lanewise.behaviors.memory import overrule
 from lanewise.behaviors.model import BehaviorModel
-from lanewise.common.checks import Floats
+from lanewise.common.checks import Floats, InputError
 from lanewise.common.native import core
 from lanewise.training.experience.worlds import Worlds
 from lanewise.world.plans import PLAN_HORIZON, BuiltIn, intent_of, own_copy, timed_plan
@@ -19,6 +19,8 @@ class Teacher:
     """Plans for each world's ego, whoever drives it. Each episode has its own copy and memory."""
 
     def __init__(self, behavior: BehaviorModel, worlds: Worlds) -> None:
+        if not worlds.spec.actions.is_native:
+            raise InputError("a plan cannot be put into mixed actions, or into actions of your own")
         self._behavior, self._worlds = behavior, worlds
         self._copies: dict[int, BehaviorModel] = {}
         self._views: dict[int, ObservedWorld] = {}  # the latest, which hold memory and history

@@ -13,7 +13,6 @@ from lanewise.common.native import core
 from lanewise.envs.batch import TRAINING_SEEDS, Batch, Flags, Players, seats_of
 from lanewise.envs.spec import EnvSpec
 from lanewise.observers.observer import Features
-from lanewise.policies.architecture import ActionSpace
 from lanewise.policies.tensor_file import Tensors
 from lanewise.rewards.reward import PENALTY_TERMS
 from lanewise.training.experience.environments import Environments, Seeds, Step
@@ -53,8 +52,8 @@ class Worlds(Environments):
         scenarios, seats = len(spec.scenarios), seats_of(spec, players)
         size = math.ceil(count / (scenarios * seats)) * scenarios
         self.batch = Batch(spec, size, threads, players, has_costs)
-        space = ActionSpace.of(spec.actions.space)
-        super().__init__(self.batch.rows, len(spec.observer.feature_names), space, spec.labels())
+        space = spec.actions.layout
+        super().__init__(self.batch.rows, spec.observer.space, space, spec.labels())
         self.spec, self.seats = spec, self.batch.seats
         self.masks = np.ones((self.count, space.choices * spec.actions.is_masked), bool)
         self.has_costs, self.first_odds, self._threads = has_costs, spec.actions.first_odds, threads
@@ -141,8 +140,8 @@ class Worlds(Environments):
         return Worlds(self.spec, count, self._threads, self._evaluated, self.has_costs)
 
     def state_dict(self) -> Tensors:
-        choices = self.action_space.choices  # self-play's long episodes make many actions
-        staged = {
+        choices = self.spec.actions.choices  # self-play's long episodes make many actions
+        staged: Tensors = {
             "stage": np.frombuffer(self.stage.model_dump_json().encode(), np.uint8),
             "scenario_of": self.batch.scenario_of.astype(np.int64),
         }

@@ -16,6 +16,7 @@ from lanewise.envs.batch import Players, seats_of
 from lanewise.envs.presets import CLEAN, preset_for
 from lanewise.envs.spec import EnvSpec, ScenarioChoices
 from lanewise.fileio.reading import naming
+from lanewise.observers.shapes import structured
 from lanewise.policies.interface import Interface
 from lanewise.rewards.reward import Discount
 from lanewise.training.experience.environments import Environments
@@ -31,6 +32,7 @@ from lanewise.training.experiment.limits import checked_limits
 from lanewise.training.experiment.ppo_defaults import settings_for_clean, settings_for_plain_network
 from lanewise.training.experiment.request import TrainingRequest
 from lanewise.training.experiment.schedule import Schedule, checked_schedule
+from lanewise.training.trainers.encoders import usual_encoder
 
 USUAL_SPREAD = 1.5  # of a good driver's returns under the preset `clean`
 
@@ -86,6 +88,8 @@ class ScenarioSource(EnvSource):
         for path, interface in interfaces.items():
             with naming(path):
                 observer = interface.make_observer(observer, any_graph=True)
+                if "python" in interface.actions:
+                    actions = interface.make_actions(actions)
             actions = actions or interface.actions
             if preset is None and interface.actions.get("name") == CLEAN.actions:
                 preset = CLEAN.name
@@ -101,6 +105,10 @@ class ScenarioSource(EnvSource):
         self.limits = {} if request.limits is None else checked_limits(request.limits)
         # Limits are on the ego's episodes, and a teacher advises the ego alone.
         needs_ego = self.limits or request.teacher is not None or request.demonstrations
+        if request.algo_options.get("trial_episodes", 1) != 1:
+            if self.self_play or self.limits:
+                raise InputError("trial_episodes goes with neither self_play nor limits")
+            needs_ego = True
         self._players = (
             Players.ALL if self.self_play else Players.EGO if needs_ego else Players.TRAINING
         )
@@ -119,11 +127,6 @@ class ScenarioSource(EnvSource):
             with naming("evaluate_on"):
                 self.held_out = self._same_task_in(request.evaluate_on)
 
-    @property
-    def is_native(self) -> bool:
-        """Whether the core observes and rewards by itself, without the user's Python code."""
-        return "python" not in self.interface.observer and not self.env_spec.reward.functions
-
     def longest_episode(self, first_seed: int) -> int:
         """The most steps that a world's episode can have, in any of the scenarios."""
         spec = self.env_spec
@@ -140,15 +143,17 @@ class ScenarioSource(EnvSource):
 
     def algo_options(self, algo: dict[str, Any]) -> dict[str, Any]:
         observer = self.interface.observer.get("name")
-        options = {"encoder": "graph" if observer == "graph" else "mlp"} | algo
+        options = {"encoder": "graph"} if observer == "graph" else {}
+        options = usual_encoder(self.env_spec.observer.space) | options | algo
         if options["name"] != "ppo":
             return options
         usual: dict[str, Any] = {}
         if self.env_spec.preset == CLEAN:
             usual = settings_for_clean(self._seats, self._is_beginner)
-        if options["encoder"] == "mlp" and not options.get("recurrent"):
+        is_recurrent = options.get("recurrent") or options.get("trial_episodes", 1) != 1
+        if options["encoder"] == "mlp" and not is_recurrent:
             usual |= settings_for_plain_network(
-                algo.keys(), observer, self._seats, self.self_play, self.is_native
+                algo.keys(), observer, self._seats, self.self_play, self.env_spec.is_native
             )
         return usual | options
 
@@ -223,14 +228,15 @@ class GymnasiumSource(EnvSource):
         count = self._envs.num_envs
         if algo.get("num_envs", count) != count:
             raise InputError(f"num_envs is {algo['num_envs']}, but the environment has {count}")
-        return algo | {"num_envs": count}
+        return usual_encoder(self._envs.single_observation_space) | algo | {"num_envs": count}
 
     def open(self, count: int, threads: int, teacher: Any) -> GymnasiumEnvironments:
         envs = GymnasiumEnvironments(self._envs)
 
         def advise() -> NDArray[Any]:
+            observations = structured(envs.observation_space, envs.features)
             actions = finite_array(
-                "the teacher's actions", teacher(envs.features), envs.advice.shape
+                "the teacher's actions", teacher(observations), envs.advice.shape
             )
             space = envs.action_space
             if space.choices and not np.isin(actions - space.first, range(space.choices)).all():

@@ -12,12 +12,13 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from lanewise.common.checks import InputError
 from lanewise.common.config import Config, make_named
 from lanewise.envs.batch import MOST_THREADS
+from lanewise.fileio.reading import naming
 from lanewise.policies.agent_file import AgentFile, agent_path
 from lanewise.training.experience.demonstrations import Demonstrations
 from lanewise.training.experiment.env_sources import EnvSource, GymnasiumSource, ScenarioSource
 from lanewise.training.experiment.request import DEFAULT_ALGORITHM, TrainingRequest
 from lanewise.training.experiment.teachers import actions_of, describe_teacher, load_teacher
-from lanewise.training.trainers.settings import ALGORITHMS, AlgorithmSettings
+from lanewise.training.trainers.settings import ALGORITHMS, AlgorithmSettings, PpoSettings
 
 DEFAULT_SECONDS = 60.0
 USUAL_THREADS = 8  # the usual minibatch has no work for more
@@ -108,12 +109,17 @@ class Experiment:
         else:
             actions = "continuous" if algo_name == "sac" else actions_of(teacher)
             env_source = ScenarioSource(request.scenario, request, interfaces, actions)
-        inherited = _sizes_of(init, algo_name) if init else {}
+        with naming(init_name or "init"):
+            inherited = _sizes_of(init, algo) if init else {}
         options = env_source.algo_options(inherited | algo)
         settings = make_named("algorithm", ALGORITHMS, options, {})
         names = InputNames(init_name, teacher_name, demonstrations_name)
         run = RunSettings.of(request)
         return cls(env_source, settings, run, init, teacher, demonstrations, names)
+
+    @property
+    def trial_episodes(self) -> int:
+        return self.algo.trial_episodes if isinstance(self.algo, PpoSettings) else 1
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of an experiment file."""
@@ -142,12 +148,18 @@ def _check_imitation(algo: str, request: TrainingRequest) -> None:
         raise InputError(f"demonstrations is for bc and dagger, not for {algo}")
 
 
-def _sizes_of(init: AgentFile, algo: str) -> dict[str, Any]:
+def _sizes_of(init: AgentFile, options: dict[str, Any]) -> dict[str, Any]:
     """The settings under which an algorithm's network can take these weights."""
-    network = init.description.network
+    network, algo = init.description.network, options["name"]
+    if not network.layers:
+        raise InputError(
+            "it was made by save_agent, so it can teach by dagger, but not be trained on"
+        )
+    if network.encoder not in (None, "conv") and "encoder" not in options:
+        raise InputError(f"it has the encoder {network.encoder}, and files never run code: pass it")
     is_same = init.description.training and init.description.training.algo == algo
     sizes = network.to_dict() | {
-        "encoder": "graph" if network.graph_width else "mlp",
+        "encoder": network.encoder or ("graph" if network.graph_width else "mlp"),
         "recurrent": bool(network.memory_size),
         "quantiles": network.quantiles if is_same else None,
     }

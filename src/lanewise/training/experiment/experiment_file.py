@@ -31,6 +31,8 @@ def read_experiment_file(path: Path) -> TrainingRequest:
         for key in fields:
             check_known("key", key, TrainingRequest.all_keys())
         request, folder = TrainingRequest(**fields), path.parent
+        if isinstance(encoder := request.algo_options.get("encoder"), str) and ":" in encoder:
+            raise InputError(f"algo: files never run code, so pass --hyper encoder={encoder}")
         is_pretrained = isinstance(request.init, str) and request.init in PRETRAINED
         return dataclasses.replace(
             request,

@@ -105,6 +105,7 @@ class TrainingRequest:
     def check_no_python_markers(self) -> None:
         """A run's config only names the Python objects that it was given, so they must be given."""
         values: list[tuple[str, Any]] = [("observer", self.observer), ("teacher", self.teacher)]
+        values += [("actions", self.actions), ("encoder", self.algo_options.get("encoder"))]
         if isinstance(self.scenario, list):
             values += [("scenario", each) for each in self.scenario]
         if isinstance(self.reward, Mapping):

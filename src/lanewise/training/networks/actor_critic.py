@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -16,13 +16,13 @@ from lanewise.training.networks.network import Memory, Network
 class Activations(NamedTuple):
     """What the actor and the critic make of features (steps, environments, size)."""
 
-    outputs: Tensor  # the logits, or the means of continuous actions
+    outputs: Tensor  # the logits of the choices, and then the means of continuous actions
     critics_inputs: Tensor
     memory: Tensor  # after the last step
 
 
 class ActorCritic(Network):
-    """The two share the graph and the memory, and with `shared_trunk` all hidden layers too.
+    """The two share the encoder and the memory, and with `shared_trunk` all hidden layers too.
 
     Continuous actions are Gaussian, with a learned deviation.
     """
@@ -36,9 +36,10 @@ class ActorCritic(Network):
         self.shared_trunk = shared_trunk
         own = [hidden_sizes[-1]] if shared_trunk else [architecture.sizes[0] + size, *hidden_sizes]
         self.critic = Mlp([*own, 1], 0.1)
-        self.discrete = bool(architecture.action_space.choices)
+        space = architecture.action_space
+        self.choices, self.discrete = space.choices, space.is_discrete
         if not self.discrete:
-            start = torch.full((architecture.action_space.size,), math.log(initial_deviation))
+            start = torch.full((len(space.low),), math.log(initial_deviation))
             self.log_deviation = nn.Parameter(start)
 
     def start_with(self, odds: Sequence[float]) -> None:
@@ -62,18 +63,27 @@ class ActorCritic(Network):
         return critic(activations.critics_inputs)[:, 0]
 
     def sample(self, outputs: Tensor) -> Tensor:
-        if self.discrete:  # the Gumbel-max trick
-            return (outputs - torch.rand_like(outputs).log_().neg_().log_()).max(-1).indices
-        return outputs + self.log_deviation.exp() * torch.randn_like(outputs)
+        logits, means = outputs[:, : self.choices], outputs[:, self.choices :]
+        if self.choices:  # the Gumbel-max trick
+            chosen = (logits - torch.rand_like(logits).log_().neg_().log_()).max(-1).indices
+        if self.discrete:
+            return chosen
+        drawn = means + self.log_deviation.exp() * torch.randn_like(means)
+        return torch.cat([chosen[:, None], drawn], -1) if self.choices else drawn
 
     def assess(self, outputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """The actions' log probabilities and the policy's entropies, each (n,)."""
+        """The actions' log probabilities and the entropies. Those are the choice's, if any."""
         if self.discrete:
-            # torch's softmax is several times faster with the few actions on the first axis.
-            logs = outputs.T.contiguous().log_softmax(0)
-            return logs.gather(0, actions[None])[0], -(logs.exp() * logs).sum(0)
-        normal = torch.distributions.Normal(outputs, self.log_deviation.exp(), validate_args=False)
-        return normal.log_prob(actions).sum(-1), normal.entropy().sum(-1)  # type: ignore[no-untyped-call]
+            return _assess_choices(outputs, actions)
+        means = outputs[:, self.choices :]
+        normal: Any = torch.distributions.Normal(
+            means, self.log_deviation.exp(), validate_args=False
+        )
+        logs = normal.log_prob(actions[:, -means.shape[1] :]).sum(-1)
+        if not self.choices:
+            return logs, normal.entropy().sum(-1)
+        of_choices, entropies = _assess_choices(outputs[:, : self.choices], actions[:, 0].long())
+        return logs + of_choices, entropies
 
     def native_twin(self) -> core.Network:
         """The same layers in the core, still to be loaded. It knows no graph and no memory."""
@@ -95,3 +105,9 @@ class ActorCritic(Network):
         log_deviation = -1 if self.discrete else value + 1
         features = self.architecture.features
         return core.Network(features, FEATURE_CLIP, layers, policy, value, log_deviation)
+
+
+def _assess_choices(logits: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
+    # torch's softmax is several times faster with the few actions on the first axis.
+    logs = logits.T.contiguous().log_softmax(0)
+    return logs.gather(0, chosen[None])[0], -(logs.exp() * logs).sum(0)

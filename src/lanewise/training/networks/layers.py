@@ -40,8 +40,9 @@ class Normaliser(nn.Module):
 
     def update(self, features: Tensor) -> None:
         """Take in a batch (n, features)."""
-        variance, mean = torch.var_mean(features[:, : self.size], dim=0, correction=0)
-        self.take_in(len(features), mean, variance)
+        if self.size:
+            variance, mean = torch.var_mean(features[:, : self.size], dim=0, correction=0)
+            self.take_in(len(features), mean, variance)
 
     def take_in(self, count: int, mean: Tensor, variance: Tensor) -> None:
         """Take in the statistics of a batch of `count`."""

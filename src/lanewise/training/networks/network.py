@@ -1,14 +1,23 @@
 """The policy network in torch. Its parameters have the names that they have in the agent file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
+import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
-from lanewise.policies.architecture import Architecture
+from lanewise.policies.architecture import ENCODER, Architecture
 from lanewise.policies.policy import Weights
 from lanewise.training.networks.graph import GraphEncoder
 from lanewise.training.networks.layers import Mlp, Normaliser
+from lanewise.training.networks.onnx_module import OnnxModule
+
+
+class WithEncoder(Architecture):
+    """An architecture whose encoder is a torch module. Each network makes its own."""
+
+    make_encoder: Callable[[], OnnxModule] = Field(exclude=True)
 
 
 class Encoder(nn.Module):
@@ -16,11 +25,17 @@ class Encoder(nn.Module):
 
     def __init__(self, architecture: Architecture, normaliser: Normaliser | None = None) -> None:
         super().__init__()
-        self.normaliser = normaliser or Normaliser(architecture.features)
+        self.encoder = (
+            architecture.make_encoder() if isinstance(architecture, WithEncoder) else None
+        )
+        # Such a module gets the features as they are.
+        self.normaliser = normaliser or Normaliser(0 if self.encoder else architecture.features)
         width, rounds = architecture.graph_width, architecture.graph_rounds
         self.graph = GraphEncoder(width, rounds) if width and rounds else None
 
     def encode(self, features: Tensor) -> Tensor:
+        if self.encoder:
+            return self.encoder.forward(features)
         normalised = self.normaliser.forward(features)
         return self.graph(normalised, features) if self.graph else normalised
 
@@ -39,11 +54,17 @@ class Network(Encoder):
     def export(self) -> dict[str, Weights]:
         """A copy of the policy's tensors, which further training leaves as it is."""
         state = self.state_dict() | {"mean": self.normaliser.mean, "scale": self.normaliser.scale}
-        return {name: state[name].cpu().numpy().copy() for name in self.architecture.shapes()}
+        weights = {name: state[name].cpu().numpy().copy() for name in self.architecture.shapes()}
+        if self.encoder:
+            weights[ENCODER] = np.frombuffer(self.encoder.graph(), np.uint8)
+        return weights
 
     def adopt(self, weights: Mapping[str, Weights]) -> None:
         tensors = {name: torch.tensor(each) for name, each in weights.items()}
-        self.normaliser.fix(tensors.pop("mean"), tensors.pop("scale"))
+        if self.encoder:
+            self.encoder.adopt(weights[ENCODER].tobytes())
+        else:
+            self.normaliser.fix(tensors.pop("mean"), tensors.pop("scale"))
         self.load_state_dict(tensors, strict=False)
 
 

@@ -20,7 +20,8 @@ class Optimiser:
     saved = ("count", "mean", "mean_square")
 
     def __init__(self, parameters: Iterable[Tensor], rate: float, max_norm: float) -> None:
-        self._parameters, self._rate, self.max_norm = list(parameters), rate, max_norm
+        self._parameters = [each for each in parameters if each.requires_grad]
+        self._rate, self.max_norm = rate, max_norm
         self.vector = nn.utils.parameters_to_vector(self._parameters).detach()
         nn.utils.vector_to_parameters(self.vector, self._parameters)  # which become its views
         self.count = 0
@@ -30,7 +31,7 @@ class Optimiser:
         self.descend_along(self.gradient(loss), progress)
 
     def gradient(self, loss: Tensor) -> Tensor:
-        parts = torch.autograd.grad(loss, self._parameters)
+        parts = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
         return torch.cat([each.reshape(-1) for each in parts])
 
     def descend_along(self, gradient: Tensor, progress: float) -> None:

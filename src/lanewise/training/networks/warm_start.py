@@ -3,10 +3,17 @@
 import numpy as np
 
 from lanewise.common.checks import InputError
-from lanewise.policies.architecture import Architecture
+from lanewise.policies.architecture import ENCODER, Architecture
 from lanewise.policies.policy import Weights
 
-_SHARED = ("features", "action_space", "hidden_sizes", "graph_width", "graph_rounds")
+_SHARED = (
+    "features",
+    "action_space",
+    "hidden_sizes",
+    "graph_width",
+    "graph_rounds",
+    "encoder_width",
+)
 
 
 # The logits of good and bad actions lie about this many times as far apart as their returns.
@@ -48,4 +55,8 @@ def adapt_weights(
         gates = np.maximum(waves @ weights["cosines.weight"].T + weights["cosines.bias"], 0)
         name = f"{last_hidden}.weight"
         weights[name] = weights[name] * gates.mean(axis=0).astype(np.float32)
-    return {name: each for name, each in weights.items() if shapes.get(name) == each.shape}
+    return {
+        name: each
+        for name, each in weights.items()
+        if name == ENCODER or shapes.get(name) == each.shape
+    }

@@ -59,7 +59,7 @@ def plan_evaluations(
     # The saved agent is evaluated at the end, and an agent that the run starts from at the start.
     others = 1 + (experiment.input_names.init is not None)
     count, length = len(MOMENTS) + others, source.longest_episode(envs.seeds.choosing)
-    drives = count * (2 if source.held_out else 1)
+    drives = count * experiment.trial_episodes * (2 if source.held_out else 1)
     if settings.seconds:
         seconds = max(settings.seconds * EVALUATION_SHARE / drives, LEAST_SECONDS)
         most = math.ceil((asked or usual) / scenarios)
@@ -91,7 +91,7 @@ def _episodes_in_steps(
     A step of training is a step of evaluation and some learning, so it never costs less.
     """
     seats = envs.evaluation_seats
-    is_shared = seats > 1 and source.is_native
+    is_shared = seats > 1 and source.env_spec.is_native
     # A world costs about as much to step for the ego alone as for all its players in training.
     cost = len(envs.labels) * (max(seats * SEAT_STEP_COST, 1) if is_shared else envs.seats)
     share_of_one = steps / length / (BATCH_STEP_COST + cost)
@@ -126,7 +126,9 @@ def _time_episode(envs: Environments, policy: NetworkPolicy, length: int, second
     while steps == 0 or (steps < length and time.perf_counter() - stepping < seconds):
         actions = envs.action_space.scaled(envs.action_space.zeros(envs.count))
         if (playing := np.flatnonzero(~envs.resting)).size:
-            actions[playing] = policy.step(envs.features[playing], None, envs.masks_of(playing))[0]
+            actions[playing] = policy.step_in_rows(
+                envs.features[playing], None, envs.masks_of(playing)
+            )[0]
         envs.step(actions)
         steps += 1
     return stepping - started + (time.perf_counter() - stepping) * length / steps

@@ -208,7 +208,9 @@ class TrainingRun:
         return math.ceil(self._plan.episodes / max(len(envs.labels), 1))
 
     def _evaluate(self, policy: NetworkPolicy, envs: Environments, seed: int) -> dict[str, Any]:
-        result = evaluate(policy, envs, seed, self._episodes_each(envs))
+        result = evaluate(
+            policy, envs, seed, self._episodes_each(envs), self._experiment.trial_episodes
+        )
         if envs is self.trainer.envs:
             envs.reset_for_training(np.random.default_rng([self._settings.seed, self.iteration, 1]))
         return result

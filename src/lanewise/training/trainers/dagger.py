@@ -32,7 +32,7 @@ class Dagger(Imitation[DaggerSettings]):
             self._keep(envs.features[~envs.resting], envs.advice[~envs.resting])
             with torch.no_grad():
                 outputs = masked(self.outputs(envs.features), self.tensor(envs.masks)).cpu().numpy()
-            actions = outputs.argmax(-1) if envs.action_space.choices else outputs
+            actions = envs.action_space.best(outputs)
             led = random.random(envs.count) * settings.teacher_until > progress
             actions[led] = envs.advice[led]
             self.act(actions)

@@ -34,8 +34,7 @@ class ProposingNetwork(ImplicitNetwork):
         logits: Tensor = self.fractions(embedding.detach())
         return logits.T.contiguous().log_softmax(0).T  # faster with the short axis first
 
-    def forward(self, features: Tensor) -> Returns:
-        embedding = self.embed(features)
+    def returns(self, embedding: Tensor) -> Returns:
         with torch.no_grad():
             masses = self.log_masses(embedding).exp().contiguous()
             middles = masses.cumsum(1) - masses / 2

@@ -28,10 +28,9 @@ class ImplicitNetwork(QNetwork):
 
 
 class SamplingNetwork(ImplicitNetwork):
-    def forward(self, features: Tensor) -> Returns:
+    def returns(self, embedding: Tensor) -> Returns:
         """One fraction from each of several equal parts, which is less noisy than free draws."""
-        embedding = self.embed(features)
-        draws = torch.rand(len(features), self.masses.shape[1], device=features.device)
+        draws = torch.rand(len(embedding), self.masses.shape[1], device=embedding.device)
         fractions = self.middles + self.masses * (draws - 0.5)
         return Returns(self.quantiles(embedding, fractions), fractions, self.masses, embedding)
 

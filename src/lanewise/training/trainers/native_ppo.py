@@ -22,11 +22,13 @@ def trains_in_core(settings: AlgorithmSettings, device: str) -> bool:
     """Whether this is PPO with a plain network on the CPU."""
     if not isinstance(settings, PpoSettings) or settings.encoder != "mlp" or settings.recurrent:
         return False
-    return max(settings.hidden_sizes) <= WIDEST and device == "cpu"
+    return max(settings.hidden_sizes) <= WIDEST and device == "cpu" and settings.trial_episodes == 1
 
 
 def make_ppo(context: TrainerContext, settings: PpoSettings) -> Ppo:
-    return (NativePpo if trains_in_core(settings, str(context.device)) else Ppo)(context, settings)
+    is_native = trains_in_core(settings, str(context.device))
+    is_mixed = context.architecture.action_space.is_mixed
+    return (NativePpo if is_native and not is_mixed else Ppo)(context, settings)
 
 
 class NativePpo(Ppo):
@@ -40,7 +42,7 @@ class NativePpo(Ppo):
         self._twin = self.network.native_twin()
         self._update = core.PpoUpdate(self._twin, context.threads)
         self._rollout = None
-        if isinstance(self.envs, Worlds) and not self.envs.batch.needs_python:
+        if isinstance(self.envs, Worlds) and self.envs.spec.is_native:
             batch, is_masked = self.envs.batch.native, self.envs.spec.actions.is_masked
             self._rollout = core.Rollout(
                 batch, self._twin, settings.rollout_steps, is_masked, PENALTY_TERMS

@@ -1,7 +1,7 @@
 """The loop that SAC and the Q-learners share: act, remember, and learn from replay."""
 
 import abc
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -42,4 +42,9 @@ class OffPolicy(Trainer[OwnSettings]):
         return losses
 
     def transitions(self, rows: Rows) -> Transitions:
-        return Transitions(*map(self.tensor, self.replay.transitions(rows)))
+        def converted(part: Any) -> Any:
+            return (
+                type(part)(*map(converted, part)) if isinstance(part, tuple) else self.tensor(part)
+            )
+
+        return converted(self.replay.transitions(rows))  # type: ignore[no-any-return]

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from lanewise.common.native import core
 from lanewise.training.experience.environments import Step
+from lanewise.training.experience.trials import Trials
 from lanewise.training.networks.actor_critic import Activations, ActorCritic
 from lanewise.training.networks.layers import IMPOSSIBLE, masked
 from lanewise.training.trainers.constraints import Multipliers
@@ -71,7 +72,7 @@ def advantages_of(
 
 
 class Ppo(Trainer[PpoSettings]):
-    """For discrete and continuous actions. In a team, each member brings a part of a minibatch."""
+    """For actions of any kind. In a team, each member brings a part of a minibatch."""
 
     saved: tuple[str, ...] = (*Trainer.saved, "memory")
     network: ActorCritic
@@ -91,6 +92,9 @@ class Ppo(Trainer[PpoSettings]):
         self.multipliers = Multipliers(context.limits) if context.limits else None
         if self.multipliers:
             self.saved = (*self.saved, "multipliers")
+        self.trials = Trials(self.envs.count, settings.trial_episodes)
+        if settings.trial_episodes > 1:
+            self.saved = (*self.saved, "trials")
 
     def iterate(self, progress: float, random: np.random.Generator) -> dict[str, Tensor]:
         first_memory = self.memory
@@ -140,14 +144,15 @@ class Ppo(Trainer[PpoSettings]):
         steps, outputs, actions, values = [], [], [], []
         final_values = torch.zeros(length, envs.count, device=self.device)
         for index in range(length + 1):
-            activations = self._activations(envs.features, envs.starting, self.memory)
+            starting = self.trials.starting(envs.starting)
+            activations = self._activations(envs.features, starting, self.memory)
             values.append(network.value(activations))
             if index == length:
                 break
             self.memory = activations.memory
             outputs.append(masked(activations.outputs, self.tensor(envs.masks)))
             actions.append(network.sample(outputs[-1]))
-            steps.append(step := self.act(actions[-1].cpu().numpy()))
+            steps.append(step := self.trials.joined(self.act(actions[-1].cpu().numpy())))
             if (cut := (step.ended & ~step.terminated).nonzero()[0]).size:
                 last = self._activations(
                     step.following[cut], np.zeros(len(cut), bool), self.memory[cut]
@@ -213,8 +218,9 @@ class Ppo(Trainer[PpoSettings]):
         entropy_weight, revival_weight = self.exploration_weights(progress)
         loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
         if revival_weight:  # the entropy has no hold on a choice that has all but died out
-            possible = outputs > IMPOSSIBLE
-            surprises = -(outputs.log_softmax(-1) * possible).sum(-1) / possible.sum(-1)
+            logits = outputs[:, : network.choices]
+            possible = logits > IMPOSSIBLE
+            surprises = -(logits.log_softmax(-1) * possible).sum(-1) / possible.sum(-1)
             loss = loss + revival_weight * (surprises * shares).sum()
         if rows.masks.shape[-1]:  # so that the agent hardly ever needs the mask
             stray = activations.outputs.logsumexp(-1) - outputs.logsumexp(-1)
@@ -223,7 +229,7 @@ class Ppo(Trainer[PpoSettings]):
 
     def exploration_weights(self, progress: float) -> tuple[float, float]:
         """Those of the entropy and of the revival."""
-        left = (1 - progress) * self.network.discrete
+        left = (1 - progress) * bool(self.network.choices)
         return self.settings.entropy_weight * left, self.settings.revival_weight * left
 
     def _activations(
@@ -235,5 +241,7 @@ class Ppo(Trainer[PpoSettings]):
 
     def _update_normaliser(self) -> None:
         normaliser = self.network.normaliser
+        if not normaliser.size:
+            return
         features = self.tensor(self.envs.typical_features())[:, : normaliser.size]
         normaliser.take_in(self.team.count(len(features)), *self.team.moments(features))

@@ -11,9 +11,10 @@ from torch import Tensor, nn
 
 from lanewise.policies.architecture import Architecture
 from lanewise.training.experience.replay import PrioritizedReplay, Replay, Transitions
+from lanewise.training.experience.sequence_replay import SequenceReplay, Sequences
 from lanewise.training.experience.sum_tree import Rows
 from lanewise.training.networks.layers import Mlp, masked
-from lanewise.training.networks.network import Network
+from lanewise.training.networks.network import Memory, Network
 from lanewise.training.trainers.exploration import epsilons
 from lanewise.training.trainers.off_policy import OffPolicy
 from lanewise.training.trainers.settings import QSettings
@@ -59,6 +60,8 @@ class QNetwork(Network):
         *sizes, outputs = architecture.sizes[-3:]
         sizes.append(outputs // architecture.action_space.choices)
         self.value = Mlp(sizes, 0.1, settings.noisy) if settings.dueling else None
+        size = architecture.memory_size
+        self.memory = Memory(architecture.embedding_size, size) if size else None
         masses = torch.full((1, atoms), 1 / atoms)
         self.register_buffer("masses", masses, persistent=False)
         self.register_buffer("middles", masses.cumsum(1) - masses / 2, persistent=False)
@@ -72,10 +75,23 @@ class QNetwork(Network):
         values = self.value.finish(embedding).reshape(batch, -1, 1)
         return atoms + (values - atoms.mean(-1, keepdim=True))
 
-    def forward(self, features: Tensor) -> Returns:
+    def returns(self, embedding: Tensor) -> Returns:
         """Atoms of equal mass, at fixed fractions."""
-        embedding = self.embed(features)
         return Returns(self.atoms(embedding), self.middles, self.masses, embedding)
+
+    def recall(self, features: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """The embeddings of sequences (steps, batch, size), and the memory after them."""
+        assert self.memory is not None
+        embeddings = self.embed(features)
+        starting = torch.zeros(features.shape[:2], dtype=torch.bool, device=features.device)
+        states = self.memory(embeddings, starting, memory)
+        return embeddings + self.memory.output(states), states[-1]
+
+    def forward(self, features: Tensor | Sequences) -> Returns:
+        if not isinstance(features, Sequences):
+            return self.returns(self.embed(features))
+        embeddings, _ = self.recall(features.features, features.memory)
+        return self.returns(embeddings[features.steps, features.sequences])
 
 
 class QLearning(OffPolicy[OwnSettings]):
@@ -89,7 +105,11 @@ class QLearning(OffPolicy[OwnSettings]):
         self.optimiser = self.optimiser_of(self.learned_parameters())
         self.updates = 0
         buffer = (self.envs, settings.capacity, self.discount, settings.n_step)
-        if settings.prioritized:
+        if size := context.architecture.memory_size:
+            self.replay = SequenceReplay(*buffer, settings.sequence_length, size)
+            self.memory = torch.zeros(self.envs.count, size, device=self.device)
+            self.saved = (*self.saved, "memory")
+        elif settings.prioritized:
             self.replay = PrioritizedReplay(*buffer, settings.priority_exponent)
         else:
             self.replay = Replay(*buffer)
@@ -107,7 +127,7 @@ class QLearning(OffPolicy[OwnSettings]):
         count, choices = self.envs.count, self.envs.action_space.choices
         at_random = random.random(count) < epsilons(self.settings.exploration, count, progress)
         masks = self.envs.masks
-        best = self.network(features).best_actions(self.tensor(masks)).cpu().numpy()
+        best = self._returns_now(features).best_actions(self.tensor(masks)).cpu().numpy()
         if masks.size:
             drawn = (random.random(masks.shape) + masks).argmax(axis=1)
         else:
@@ -146,3 +166,12 @@ class QLearning(OffPolicy[OwnSettings]):
     ) -> Mapping[str, Tensor]:
         """Whatever else an algorithm learns from a batch, with its losses."""
         return {}
+
+    def _returns_now(self, features: Tensor) -> Returns:
+        """Of the environments' present features. It moves the memory on, if there is one."""
+        if not isinstance(self.replay, SequenceReplay):
+            return self.network.forward(features)
+        before = self.memory * self.tensor(~self.envs.starting)[:, None]
+        self.replay.acting_memory = before.cpu().numpy()
+        embeddings, self.memory = self.network.recall(features[None], before)
+        return self.network.returns(embeddings[0])

@@ -6,17 +6,18 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import pydantic
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
+from lanewise.behaviors.action_space import ActionSpace
 from lanewise.common.checks import InputError
 from lanewise.common.config import NamedConfig, by_name
 from lanewise.observers.graph import EGO_SIZE, node_count
 from lanewise.policies.architecture import (
-    ActionSpace,
     Architecture,
     Count,
     HiddenSizes,
     Rounds,
     Width,
 )
+from lanewise.training.trainers.encoders import EncoderChoice
 from lanewise.training.trainers.exploration import Exploration, LinearSchedule
 
 LARGEST_ROLLOUT = 2**21  # steps
@@ -39,13 +40,13 @@ class AlgorithmSettings(NamedConfig):
     minibatch_size: BatchSize
     learning_rate: Rate  # falls linearly to 0 over the run
     max_gradient_norm: PositiveFloat = 10.0
-    encoder: Literal["mlp", "graph"] = "mlp"
+    encoder: EncoderChoice = "mlp"
     hidden_sizes: HiddenSizes = (64, 64)
     graph_width: Width = 32
     graph_rounds: Rounds = 2
 
     def architecture(self, features: int, actions: ActionSpace) -> Architecture:
-        kind = "discrete" if actions.choices else "continuous"
+        kind = "mixed" if actions.is_mixed else "discrete" if actions.choices else "continuous"
         if self.needs_actions not in (None, kind):
             raise InputError(
                 f"{self.name} needs {self.needs_actions} actions, not {kind} ones: set actions"
@@ -99,17 +100,26 @@ class PpoSettings(AlgorithmSettings):
     shared_trunk: bool = False  # the critic reads the actor's last hidden layer
     recurrent: bool = False
     memory_size: Width = 32
+    trial_episodes: int = Field(1, ge=1, le=100)  # over which the memory and the return last
 
     def _parts(self) -> dict[str, Any]:
         return {"memory_size": self.memory_size} if self.recurrent else {}
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _update_a_graph_sooner(cls, options: Any) -> Any:
-        """Its steps cost several times as much, so more has to be learned from each."""
-        if not (isinstance(options, Mapping) and options.get("encoder") == "graph"):
+    def _suit_the_network(cls, options: Any) -> Any:
+        if not isinstance(options, Mapping):
             return options
-        return {"num_envs": 256, "rollout_steps": 16, "minibatch_size": 512, **options}
+        usual: dict[str, Any] = {}
+        encoder = options.get("encoder", "mlp")
+        if encoder != "mlp":  # its steps cost several times as much, so each has to teach more
+            usual |= {"num_envs": 256, "rollout_steps": 16, "minibatch_size": 512}
+        if encoder not in ("mlp", "graph"):
+            usual |= {"learning_rate": 1e-3}
+        if options.get("trial_episodes", 1) != 1:  # a gradient has to reach into earlier episodes
+            usual |= {"num_envs": 256, "rollout_steps": 64, "minibatch_size": 4096}
+            usual |= {"recurrent": True, "gae_lambda": 0.95}
+        return usual | dict(options)
 
 
 class OffPolicySettings(AlgorithmSettings):
@@ -152,6 +162,12 @@ class QSettings(OffPolicySettings):
     priority_exponent: Share = 0.6
     priority_correction: Share = 0.4  # rises to 1 over the run
     exploration: Exploration = (LinearSchedule(),)
+    recurrent: bool = False
+    memory_size: Width = 32
+    sequence_length: int = Field(16, ge=1, le=1024)  # steps that are replayed in one piece
+
+    def _parts(self) -> dict[str, Any]:
+        return {"memory_size": self.memory_size} if self.recurrent else {}
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -161,6 +177,8 @@ class QSettings(OffPolicySettings):
 
     @pydantic.model_validator(mode="after")
     def _check_minibatch(self) -> Self:
+        if self.recurrent and self.prioritized:
+            raise ValueError("prioritized draws single steps, so it is not for a recurrent network")
         atoms = getattr(self, "samples", getattr(self, "quantiles", 1))
         if self.minibatch_size * atoms * max(atoms, *self.hidden_sizes) > LARGEST_TENSOR:
             raise ValueError(
@@ -180,7 +198,7 @@ class QrdqnSettings(QSettings):
     quantiles: Count = 16
 
     def _parts(self) -> dict[str, Any]:
-        return {"head": "quantiles", "quantiles": self.quantiles}
+        return super()._parts() | {"head": "quantiles", "quantiles": self.quantiles}
 
 
 class IqnSettings(QSettings):
@@ -192,7 +210,11 @@ class IqnSettings(QSettings):
     cosines: Count = 16
 
     def _parts(self) -> dict[str, Any]:
-        return {"head": "implicit", "quantiles": self.quantiles, "cosines": self.cosines}
+        return super()._parts() | {
+            "head": "implicit",
+            "quantiles": self.quantiles,
+            "cosines": self.cosines,
+        }
 
 
 class FqfSettings(QSettings):
@@ -205,7 +227,11 @@ class FqfSettings(QSettings):
     fraction_entropy_weight: NonNegativeFloat = 1e-3
 
     def _parts(self) -> dict[str, Any]:
-        return {"head": "fractions", "quantiles": self.quantiles, "cosines": self.cosines}
+        return super()._parts() | {
+            "head": "fractions",
+            "quantiles": self.quantiles,
+            "cosines": self.cosines,
+        }
 
 
 class BcSettings(AlgorithmSettings):
@@ -218,6 +244,11 @@ class BcSettings(AlgorithmSettings):
     hidden_sizes: HiddenSizes = (128, 128)
     updates: int = Field(32, ge=1, le=65536)
     learn_crashes: bool = False  # also from demonstrations that collide or leave the road
+
+    def architecture(self, features: int, actions: ActionSpace) -> Architecture:
+        if actions.container:
+            raise InputError(f"{self.name} cannot learn actions that have several parts")
+        return super().architecture(features, actions)
 
 
 class DaggerSettings(BcSettings):

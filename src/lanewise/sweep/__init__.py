@@ -1,0 +1,1 @@
+"""Many training runs, over settings and seeds, and their summary."""
