@@ -52,7 +52,7 @@ def test_the_route_is_the_lane_that_needs_no_change():
 
 @pytest.mark.parametrize(("kind", "drawn"), [("stop", 3.5), ("yield", 0)])
 def test_a_line_to_stop_at_is_drawn(kind, drawn):
-    lanes = [{"id": "a", "center": [(0, 0), (200, 0)], "width": 3.5}]
+    lanes = [{"id": "a", "center": [(0, 0), (200, 0)], "width": 3.5, "speed_limit": 10}]
     fields = {"name": "map", "map": lanes, "vehicles": 1, "ego": {"lane": "a", "s": 10, "speed": 0}}
     world = lw.make_scenario(fields, stop_lines=[{"lane": "a", "s": 32.5, "kind": kind}]).world()
     lines = GRID.observe(world.observe(world.ego_id))[STOP]
