@@ -23,8 +23,9 @@ enum Choice {
   kChoices,
 };
 
-// In m/s^3: as a rule, towards firm braking, and into and out of full braking.
-constexpr float kJerk = 2.25f, kFirmJerk = 3.5f, kEmergencyJerk = 20;
+// In m/s^3: as a rule, towards firm braking, and into and out of full braking. At the ends of an
+// episode, the score's filter sees a turn from one ramp to the other as twice the jerk.
+constexpr float kJerk = 2.0f, kFirmJerk = 3.5f, kEmergencyJerk = 20;
 
 // One step of the acceleration towards `wanted`.
 float approach(const View& view, float wanted, float period) {

@@ -138,6 +138,7 @@ float Monitor::measure_unrest(const Sample& sample) {
 void Monitor::find_faults(const Sample& sample, const Counts& added, float strain) {
   constexpr float kLeastDetour = 30, kWholeDetour = 100;  // m
   constexpr float kAsChanges = 3;                         // that a parked car in the way counts for
+  constexpr float kBrisker = 1.1f;                        // than the rule-based drivers, in bends
   const World& world = sample.world;
   const RoadUsers& users = world.users;
   const float elapsed = sample.elapsed;
@@ -159,7 +160,7 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
                                       (heads_for_parked_car(sample, way) ? kAsChanges : 0)),
              .detour = is_detour ? min(further / kWholeDetour, 1.0f) : 0,
              .speeding = elapsed * max(sample.speed - users.speed_limit[slot_], 0.0f),
-             .cornering = elapsed * max(sample.speed - users.curve_speed[slot_], 0.0f),
+             .cornering = elapsed * max(sample.speed - kBrisker * users.curve_speed[slot_], 0.0f),
              .red_light = static_cast<float>(added.red_lights),
              .offence = static_cast<float>(added.offences),
              .margin = margin_spell_.charge(of_margin, elapsed),

@@ -46,7 +46,7 @@ def accelerations(states, speed):
 def test_each_acceleration_is_reached_within_its_jerk(action, wanted):
     felt = accelerations(run(alone(script(HOLD, then=action), 25), 2.4), 25)
     assert felt[-1] == pytest.approx(wanted, abs=1e-3)
-    most_jerk = {FULL: 20, FIRM: 3.5}.get(action, 2.25)
+    most_jerk = {FULL: 20, FIRM: 3.5}.get(action, 2)
     assert np.abs(np.diff(felt)).max() <= most_jerk * 0.2 + 1e-3
 
 

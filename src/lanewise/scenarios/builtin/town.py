@@ -46,7 +46,9 @@ class Town(EndlessScenario):
         return 1 + MOST_VEHICLES
 
     def _player_goals(self) -> PlayerGoals:
-        return PlayerGoals(distance=TRIP_LENGTHS[0])
+        # Short trips teach the most, but a learner also has to know a goal that is far off.
+        shortest, longest = TRIP_LENGTHS
+        return PlayerGoals(distance=shortest if (self.network or 0) % 3 else longest)
 
     def _lay_out_network(self, network: int) -> Layout:
         # Every run trains on the same networks, while other seeds would only fill the cache.
