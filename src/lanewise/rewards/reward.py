@@ -50,22 +50,22 @@ else:
 # any part of the score, a red light more than that, and a crash more than standing for ever.
 _SCORE_TERMS = {
     "goal": 1.5,
-    "collision": 10.0,
-    "offroad": 10.0,
+    "collision": 14.0,
+    "offroad": 14.0,
     "shaping": 0.3,
     "pace": 0.05,
-    "lateness": 6.0,
+    "lateness": 10.0,
     "wrong_lane": 0.03,
     "detour": 1.5,
     "speeding": 0.2,
     "cornering": 0.2,
-    "red_light": 8.0,
-    "offence": 3.0,
-    "margin": 1.2,
-    "courtesy": 1.1,
-    "discomfort": 0.9,
-    "closeness": 0.2,
-    "unrest": 0.008,
+    "red_light": 12.0,
+    "offence": 5.0,
+    "margin": 0.8,
+    "courtesy": 1.4,
+    "discomfort": 1.2,
+    "closeness": 0.05,
+    "unrest": 0.003,
 }
 SCORE_WEIGHTS = Weights(**dict.fromkeys(TERMS, 0.0) | _SCORE_TERMS, discount=0.995)
 

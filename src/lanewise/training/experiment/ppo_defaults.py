@@ -11,7 +11,7 @@ FEWEST_SEATS, MOST_SEATS = 512, 8192
 _CLEAN = {
     "num_envs": 256,
     "learning_rate": 2e-3,
-    "gae_lambda": 0.95,
+    "gae_lambda": 0.98,
     "value_weight": 0.5,
     "entropy_weight": 0.005,
     "revival_weight": 0.003,
@@ -19,10 +19,11 @@ _CLEAN = {
 _CLEAN_WITH_SEVERAL_PLAYERS = {
     "hidden_sizes": (128, 128),
     "learning_rate": 1e-3,
+    "gae_lambda": 0.95,
     "entropy_weight": 0.002,
     "revival_weight": 0.001,
 }
-_LENIENT_UNTIL = 0.35
+_LENIENT_UNTIL = 0.5
 
 
 def settings_for_clean(seats: int, is_beginner: bool) -> dict[str, Any]:
