@@ -67,12 +67,17 @@ def test_the_tutorial_leads_to_a_report_and_a_failure(tmp_path):
 
 
 SHOWN = {
+    "attention_ppo.py": r"[5-9]\d\.\d% success on unseen",
+    "curriculum.py": r"[5-9]\d% success on the road that was held out",
+    "memory.py": r"With a memory: a trial's episodes earn -?\d",
+    "own_network_and_actions.py": r"\d+% success on unseen",
     "frenet_planner.py": r"(\w+: 100% success, 0% crashes\n){3}",
     "in_sumo.py": r"6 successes in 6 merges",
     "own_observer_and_reward.py": r"\d\d% success on unseen",
     "own_planner.py": r"patient: [5-9]\d% success, 0% crashes",
     "stable_baselines.py": r"trpo: \d\d+% success on unseen",
 }
+BRIEFLY = {"attention_ppo.py": ["--steps", "500000"], "memory.py": ["--share", "0.03"]}
 
 
 @pytest.mark.slow
@@ -80,7 +85,8 @@ SHOWN = {
     "example", sorted((ROOT / "examples").glob("*.py")), ids=lambda each: each.name
 )
 def test_an_example_does_what_it_says(example, tmp_path):
-    printed = subprocess.check_output([sys.executable, example], cwd=tmp_path, text=True)
+    command = [sys.executable, example, *BRIEFLY.get(example.name, ())]
+    printed = subprocess.check_output(command, cwd=tmp_path, text=True)
     assert re.search(SHOWN[example.name], printed)
 
 

@@ -155,7 +155,7 @@ def test_lidar_reports_closing_speed():
 @pytest.mark.parametrize(
     ("result", "message"),
     [
-        ([2.0], "2.0 for 'speed', outside its bounds"),
+        ([2.0], "2 for 'speed', outside its bounds"),
         ([np.nan], "nan for 'speed'"),
         ([0, 0], r"shape \(1,\)"),
     ],

@@ -20,6 +20,7 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
         "shared_trunk": False,
         "revival_weight": 0,
         "lenient_until": 0,
+        "trial_episodes": 1,
     }
     assert added_since | stored.training.settings == again.training.settings
     for key in ("algo", "seed"):
@@ -44,4 +45,4 @@ def test_the_generalist_drives_well_in_every_scenario(tmp_path):
         assert row["collision_rate"] + row["offroad_rate"] <= 0.1, row["scenario"]
         assert row["success_rate"] >= 0.75 and row["score"] >= 65, row["scenario"]
     [overall] = summary["overall"]
-    assert overall["score"] >= 82 and overall["comfortable_rate"] >= 0.85
+    assert overall["score"] >= 84 and overall["comfortable_rate"] >= 0.85

@@ -96,7 +96,7 @@ class Broken(Counter):
 @pytest.mark.parametrize(
     ("make", "options", "message"),
     [
-        (lambda: gym.make("FrozenLake-v1"), {}, "observations must be a flat Box"),
+        (lambda: gym.make("FrozenLake-v1"), {}, "observations must be a Box or a Dict"),
         (lambda: Counter(gym.spaces.MultiBinary(2)), {}, "actions must be Discrete, or a flat"),
         (lambda: Counter(gym.spaces.Box(0, np.inf, (1,))), {}, "bounded Box"),
         (Counter, {"algo": "sac"}, "sac needs continuous actions"),

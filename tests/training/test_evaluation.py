@@ -68,7 +68,7 @@ class Newcomers(Environments):
 class Counting:
     """A recurrent policy whose action is the number of steps that it remembers, this included."""
 
-    def step(self, features, memory, action_mask):
+    def step_in_rows(self, features, memory, action_mask=None):
         memory = (np.zeros((len(features), 1)) if memory is None else memory) + 1
         return memory[:, 0].astype(int), memory
 

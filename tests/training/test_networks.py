@@ -52,7 +52,8 @@ def test_the_numpy_policy_computes_what_the_torch_network_does(variant):
         fractions = (torch.arange(32)[None] + 0.5) / 32
         expected = network.quantiles(network.embed(features), fractions).mean(1)
     elif name in ("dqn", "qrdqn", "fqf"):
-        returns = network(features)
+        recalled = network.memory and network.recall(steps, torch.zeros(32, 32))[0][-1]
+        returns = network(features) if recalled is None else network.returns(recalled)
         expected = (returns.masses[..., None] * returns.atoms).sum(1)
     else:
         expected = network.layers(network.encode(features))

@@ -94,7 +94,7 @@ def test_a_users_observer_and_reward_train_an_agent(tmp_path):
         ),
         ({"algo": "dqn", "actions": "continuous"}, "dqn needs discrete actions"),
         ({"algo": "sac", "actions": "macro"}, "sac needs continuous actions"),
-        ({"algo": {"name": "dqn", "recurrent": True}}, "unknown option 'recurrent'"),
+        ({"algo": {"name": "sac", "recurrent": True}}, "unknown option 'recurrent'"),
         ({"algo": "bc"}, "bc needs demonstrations"),
         ({"algo": "dagger"}, "dagger needs a teacher"),
         ({"algo": "dagger", "teacher": "gapmerge"}, "did you mean 'gap-merge'"),

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from learners import SHORT, train_briefly
+from learners import SHORT, ending_of, train_briefly
 from ray_cluster import two_nodes
 
 import lanewise as lw
@@ -59,7 +59,9 @@ def check_an_iteration_equals_that_of_one_process(address, **algo):
 
 def check_a_resumed_run_ends_as_one_left_alone(address):
     options = {"ray": address, "steps": 600, "checkpoint_seconds": 0, "checkpoints": 100}
+    options["schedule"] = [{"start": 0.2, "reward": {"time": 50}}]
     train_briefly("resumed", **options)
+    assert min(float(row["mean_return"] or 0) for row in ending_of(Path("resumed"))[2]) < -50
     folder = RunFolder(Path("resumed"))
     last, *later, _, _, _ = folder.checkpoints()
     expected = CHECKPOINT.read(last)[1]
@@ -68,6 +70,13 @@ def check_a_resumed_run_ends_as_one_left_alone(address):
     train_briefly("resumed", resume=True, **options)
     np.testing.assert_equal(CHECKPOINT.read(last)[1], expected)
     assert lw.train(out="resumed", resume=True, steps=700, progress=False)["steps"] >= 700
+
+
+def check_a_sweep_brings_its_runs_back(address):
+    words = "sweep merging --steps 64 --evaluation-episodes 4 --seeds 2 --out swept --ray"
+    subprocess.run([sys.executable, "-m", "lanewise", *words.split(), address], check=True)
+    assert lw.load_behavior("swept/default/seed-1")
+    assert Path("swept/summary.csv").read_text().splitlines()[1].startswith("default,2,")
 
 
 def check_a_users_error_ends_the_run(address):
@@ -96,5 +105,6 @@ with two_nodes() as (address, kill_node):
     check_an_iteration_equals_that_of_one_process(address)
     check_an_iteration_equals_that_of_one_process(address, hidden_sizes=[300])  # in torch
     check_a_resumed_run_ends_as_one_left_alone(address)
+    check_a_sweep_brings_its_runs_back(address)
     check_a_users_error_ends_the_run(address)
     check_the_command_learns_though_a_node_is_killed(address, kill_node)
