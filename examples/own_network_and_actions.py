@@ -44,7 +44,7 @@ if __name__ == "__main__":
             observer=[{"name": "grid", "rows": 8, "columns": 8}, "frenet"],
             actions=LaneAndSpeed(),
             algo={"encoder": Strips, "num_envs": 64, "minibatch_size": 256},
-            steps=100_000,
+            steps=40_000,
             evaluation_episodes=50,
         )
         # The file holds the network as a graph. Only the actions are code, and are handed back.

@@ -56,7 +56,7 @@ def test_a_scene_there_has_the_features_of_that_scene_here(python, data):
     )
     states = loop(python, 0.2, "idm")[0]["start"]
     last = road.lane("1/0/-2")
-    goal = lw.Goal(road, {last.id: (last.length - 30, last.length)})
+    goal = lw.Goal(road, {last.id: (0, last.length)})  # BARK's goal is that whole lane
     here = features(lw.ObservedWorld.from_states(road, states, goal=goal, memory={}))
     for name, value in features(there).items():
         # BARK simplifies its lines by up to 10 cm, and keeps no speed limits.

@@ -47,25 +47,24 @@ else:
 
 
 # The reward that follows the score; docs/driving-well.md explains it. Not arriving costs more than
-# any part of the score, a red light more than that, and a crash more than standing for ever.
+# any part of the score, a red light no less, and a crash more than standing for ever.
 _SCORE_TERMS = {
     "goal": 1.5,
     "collision": 14.0,
-    "offroad": 14.0,
+    "offroad": 10.0,
     "shaping": 0.3,
     "pace": 0.05,
     "lateness": 10.0,
     "wrong_lane": 0.03,
     "detour": 1.5,
     "speeding": 0.2,
-    "cornering": 0.2,
-    "red_light": 12.0,
+    "red_light": 10.0,
     "offence": 5.0,
     "margin": 0.8,
     "courtesy": 1.4,
-    "discomfort": 1.2,
-    "closeness": 0.05,
-    "unrest": 0.003,
+    "discomfort": 1.7,
+    "closeness": 0.08,
+    "unrest": 0.004,
 }
 SCORE_WEIGHTS = Weights(**dict.fromkeys(TERMS, 0.0) | _SCORE_TERMS, discount=0.995)
 
