@@ -51,6 +51,19 @@ float closeness_of(const Sample& sample, float gap) {
   return square(clamp(closeness, 0.0f, 1.0f));
 }
 
+// Without a place to reach, nothing else would make driving better than standing still. So the
+// time lost with a clear way ahead adds up as lateness, from 0 to 1.
+float dawdling_after(float before, const Sample& sample, float gap) {
+  constexpr float kAllLost = 15;                // s
+  constexpr float kClear = 12, kClearTime = 3;  // m, and s more
+  const RoadUsers& users = sample.world.users;
+  const Goal* const goal = users.mission[sample.ego].goal;
+  if (goal && goal->names_place()) return 0;
+  if (gap < kClear + kClearTime * sample.speed) return before;
+  const float fit = min(users.speed_limit[sample.ego], users.curve_speed[sample.ego]);
+  return min(before + sample.elapsed * max(1 - sample.speed / fit, 0.0f) / kAllLost, 1.0f);
+}
+
 // The metres to the left at which the line lies that a vehicle is steering for.
 float aim_of(const RoadUsers& users, int slot) {
   const Command command = users.command(slot);
@@ -143,7 +156,10 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
   const RoadUsers& users = world.users;
   const float elapsed = sample.elapsed;
 
-  const float distance = distance_to_goal(world, slot_), lateness = lateness_of(world, slot_);
+  const WayAhead way = way_ahead(sample, margin_);
+  const float distance = distance_to_goal(world, slot_);
+  const float lateness =
+      max(lateness_of(world, slot_), dawdling_after(lateness_, sample, way.nearest()));
   const float further = distance - std::exchange(distance_, distance);
   const bool is_detour = further > kLeastDetour && further < kInfinity;
 
@@ -153,7 +169,6 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
   const float of_courtesy =
       std::max({static_cast<float>(added.discourtesies > 0), severity_of(courtesy_.forced()),
                 severity(lanes_.straddling() / kMostStraddling, 0.7f)});
-  const WayAhead way = way_ahead(sample, margin_);
   faults_ = {.pace = time_lost(sample, way),
              .lateness = lateness - std::exchange(lateness_, lateness),
              .wrong_lane = elapsed * (changes_due(world, slot_) +

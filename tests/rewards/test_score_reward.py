@@ -141,6 +141,18 @@ def test_the_pace_is_the_time_lost_and_speeding_the_way_gained():
         assert -terms["speeding"] / WEIGHTS["speeding"] == pytest.approx(gained, abs=0.1)
 
 
+def test_without_a_place_to_reach_dawdling_is_lateness():
+    fields = {"goal": {"survive": True}, "time_limit": 10}
+    standing = {"ego": {"lane": "there", "s": 10, "speed": 0}}
+    obstacle = {"vehicles": 2, "placed": [{"lane": "there", "s": 20, "script": []}]}
+
+    def lateness(**more):
+        return -sums(street(**fields, **more), [])[1]["lateness"] / WEIGHTS["lateness"]
+
+    assert lateness(**standing) == pytest.approx(10 / 15, abs=0.02)
+    assert lateness() == lateness(**standing, **obstacle) == 0
+
+
 def test_a_timeout_is_paid_for_before_it_comes():
     env = street(time_limit=40)
     outcome, terms, _ = sums(env, [HOLD], then=FIRM)
