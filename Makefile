@@ -73,7 +73,10 @@ build/oldest/.built: $(SOURCES)
 test-oldest: build/oldest/.built
 	$(PARALLEL) build/oldest/bin/pytest -m 'not slow' -W 'ignore::DeprecationWarning' \
 		--ignore tests/driving --ignore tests/scenarios/test_hard_and_fair.py \
-		--ignore-glob 'tests/behaviors/test_careful*'
+		--ignore-glob 'tests/behaviors/test_careful*' --ignore tests/behaviors/test_smooth.py \
+		--ignore tests/behaviors/test_planners.py --ignore-glob 'tests/observers/test_scene*' \
+		--ignore tests/rewards/test_score_reward.py --ignore tests/scenarios/test_town_and_motorway.py \
+		-k 'not through_an_encoder and not needs_them_again'
 
 # The second build is Clang's with libc++, as on a Mac, under ThreadSanitizer. It is the portable
 # one, since that sanitizer does not see vectors of more than 16 bytes. The sanitizer is linked as

@@ -55,7 +55,7 @@ void bind_values(py::module_& module) {
       .def(py::init<float, int, float>(), "value"_a, "actor"_a = kNone, "factor"_a = 1);
 }
 
-void bind_actions(py::module_& module) {
+void bind_script_actions(py::module_& module) {
   py::class_<ChangeSpeed>(module, "ChangeSpeed")
       .def(py::init<Speed, Transition, bool, float, float>(), "target"_a, "transition"_a,
            "is_continuous"_a = false, "acceleration"_a = kInfinity, "braking"_a = kInfinity);
@@ -106,7 +106,7 @@ void bind_actions(py::module_& module) {
 void bind_script(py::module_& module) {
   bind_enums(module);
   bind_values(module);
-  bind_actions(module);
+  bind_script_actions(module);
 
   py::class_<Condition>(module, "Condition")
       .def(py::init([](Quantity quantity, Rule rule, double value, std::vector<int> subjects,

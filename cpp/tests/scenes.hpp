@@ -64,8 +64,9 @@ inline Scene crossing() {
   traffic.trips = {
       {std::make_shared<Goal>(map, finish, std::vector<Goal::Arrival>(1)), 20, {}, {{0, 40}}}};
   traffic.scatter = {6, free_places(*map), {{0, 2}, {1, 2}}};
-  traffic.recording = {{{1000, {}, {{1, {-95, 0, 0, 9}, 0}, {21, {85, 0, 0, 9}, 180}}, kNone}},
-                       true};
+  Course course;
+  course.frames = {{1, {-95, 0, 0, 9}, 0}, {21, {85, 0, 0, 9}, 180}};
+  traffic.recording = {{{course, 1000, {}, kNone}}, true};
   return {map, std::make_shared<Traffic>(traffic), 0.2, {0.2f, 0.1f, 2}};
 }
 
