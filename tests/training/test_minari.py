@@ -1,12 +1,13 @@
 """Recording into a Minari data set, which Minari itself reads back."""
 
 import gymnasium as gym
-import minari
 import numpy as np
 import pytest
 from own_parts import SMALL_GRID
 
 import lanewise as lw
+
+minari = pytest.importorskip("minari", "0.6")
 
 
 @pytest.fixture(autouse=True)
