@@ -22,7 +22,9 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
         "lenient_until": 0,
         "trial_episodes": 1,
     }
-    assert added_since | stored.training.settings == again.training.settings
+    # The generalist's run was extended, and its file holds the learning rate of that last part.
+    extended = {"learning_rate": 0.001} if stored.training.steps > 380_000_000 else {}
+    assert added_since | stored.training.settings | extended == again.training.settings
     for key in ("algo", "seed"):
         assert getattr(stored.training, key) == getattr(again.training, key)
     for before, now in zip(stored.training.rewards, again.training.rewards, strict=True):
