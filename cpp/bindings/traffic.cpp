@@ -62,8 +62,8 @@ void bind_vehicles(py::module_& module) {
            "map"_a, "point"_a, "radius"_a, "speed"_a, "until"_a);
 
   py::class_<Incidents>(module, "Incidents")
-      .def(py::init<float, float, std::vector<Slowdown>>(), "hard_braking"_a, "inattention"_a,
-           "slowdowns"_a);
+      .def(py::init<float, float, float, std::vector<Slowdown>>(), "hard_braking"_a,
+           "inattention"_a, "hesitation"_a = 0, "slowdowns"_a = std::vector<Slowdown>());
 
   py::class_<Platoon>(module, "Platoon")
       .def(py::init([](int lane, float from, float to, int count, bool may_hold_ego,

@@ -17,18 +17,22 @@ struct Slowdown {
 
 struct Incidents {
   // How often each driver does so, for each hour.
-  float hard_braking = 0, inattention = 0;
+  float hard_braking = 0, inattention = 0, hesitation = 0;
   std::vector<Slowdown> slowdowns = {};
 
-  bool any() const { return hard_braking > 0 || inattention > 0 || !slowdowns.empty(); }
+  float lapse_rate() const { return hard_braking + inattention + hesitation; }
+  bool any() const { return lapse_rate() > 0 || !slowdowns.empty(); }
 };
 
 // A spell in which one driver does not drive by its rules.
 struct Lapse {
+  enum class Kind { kHardBraking, kInattention, kHesitation };
+
+  Kind kind;
   int slot;
   std::int64_t id;
-  double until;   // s
-  float braking;  // m/s^2; 0 for a driver who is not looking, and neither brakes nor keeps its line
+  double until;       // s
+  float braking = 0;  // m/s^2 of hard braking
 };
 
 }  // namespace lanewise

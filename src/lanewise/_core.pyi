@@ -762,7 +762,7 @@ class Slowdown:
     def __init__(self, map: Map, point: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(2)"], radius: typing.SupportsFloat | typing.SupportsIndex, speed: typing.SupportsFloat | typing.SupportsIndex, until: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
 class Incidents:
-    def __init__(self, hard_braking: typing.SupportsFloat | typing.SupportsIndex, inattention: typing.SupportsFloat | typing.SupportsIndex, slowdowns: collections.abc.Sequence[Slowdown]) -> None:
+    def __init__(self, hard_braking: typing.SupportsFloat | typing.SupportsIndex, inattention: typing.SupportsFloat | typing.SupportsIndex, hesitation: typing.SupportsFloat | typing.SupportsIndex = 0, slowdowns: collections.abc.Sequence[Slowdown] = []) -> None:
         ...
 class Platoon:
     def __init__(self, lane: typing.SupportsInt | typing.SupportsIndex, start: typing.SupportsFloat | typing.SupportsIndex, end: typing.SupportsFloat | typing.SupportsIndex, count: typing.SupportsInt | typing.SupportsIndex, may_hold_ego: bool = False, ego_s: typing.SupportsFloat | typing.SupportsIndex | None = None, speed: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, has_inflow: bool = False, routes: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex] = [], spacing: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsFloat | typing.SupportsIndex] | None = None, mix: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex] = (), ego_leader: typing.SupportsInt | typing.SupportsIndex = -1) -> None:

@@ -162,3 +162,30 @@ def test_a_mix_may_have_cars_of_other_sizes():
     cars = [each for each in world.vehicle_ids if world.kind(each) == "car"]
     lengths = {round(world.observe(each).ego_body.length, 1) for each in cars}
     assert lengths == {4.0, 5.0, 5.4}
+
+
+def seconds_waited_for_a_standing_ego(seed, hesitation):
+    """By vehicles that are past their stop line, and face an ego which has stopped for good."""
+    world = lw.make_scenario("town", hesitation=hesitation, people=0).world(seed)
+    world.set_behavior(0, lw.load_behavior("careful"))
+    while world.state(0)[4] > 0 and world.time < 60:
+        world.step(0.2)
+    world.set_behavior(0, lw.load_behavior("constant", acceleration=-5))
+    waited = 0
+    for _ in range(180):
+        world.step(1)
+        _, x, y, heading, _ = world.state(0)
+        _, xs, ys, headings, speeds = world.observe(0).other_states.T
+        to_ego = ((x - xs) + 1j * (y - ys)) / np.exp(1j * headings)
+        faces_it = (to_ego.real > 0) & (abs(to_ego) < 25) & (np.cos(headings - heading) < 0.7)
+        for id in world.observe(0).other_ids[faces_it & (speeds == 0)]:
+            ahead = world.observe(id).next_stop_line()
+            waited += not ahead or ahead.distance > 25
+    return waited
+
+
+def test_hesitant_drivers_wait_for_an_ego_that_does_not_move():
+    usual, hesitant = (
+        sum(seconds_waited_for_a_standing_ego(seed, rate) for seed in range(8)) for rate in (0, 100)
+    )
+    assert hesitant > 1.5 * usual

@@ -80,7 +80,7 @@ class Motorway(EndlessScenario):
             incidents=core.Incidents(
                 self.hard_braking,
                 self.inattention,
-                [_draw_wave(road, random)] * (random.random() < self.waves),
+                slowdowns=[_draw_wave(road, random)] * (random.random() < self.waves),
             ),
             slow_side_bias=SLOW_SIDE_BIAS,
         )

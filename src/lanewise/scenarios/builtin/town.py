@@ -40,6 +40,7 @@ class Town(EndlessScenario):
     people: int | None = Field(None, ge=0, le=MOST_PEOPLE)  # by its crosswalks by default
     hard_braking: float = Field(0.0, ge=0, le=100)  # times an hour, for each driver
     inattention: float = Field(0.0, ge=0, le=100)  # the same
+    hesitation: float = Field(0.0, ge=0, le=100)  # the same
     drivers: Drivers = Drivers()
 
     def _most_seats(self) -> int:
@@ -75,7 +76,7 @@ class Town(EndlessScenario):
             routes=routes_out_of(map),
             classes=[each.native for each in CLASSES],
             people=people_on(map, people * has_crossings, streets.crossing_places),
-            incidents=core.Incidents(self.hard_braking, self.inattention, []),
+            incidents=core.Incidents(self.hard_braking, self.inattention, self.hesitation),
         )
         return Layout(map, [trip.goal for trip in trips], traffic)
 
