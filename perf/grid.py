@@ -23,7 +23,7 @@ CENTERS = np.add.outer(
 
 
 class PythonGrid(lw.Observer):
-    """In NumPy and shapely, without a loop over cells or cars. It knows only the road of merging."""
+    """In NumPy and shapely, without a loop over cells or cars. It knows only merging's road."""
 
     space = NATIVE.space
 

@@ -23,7 +23,8 @@ def test_the_public_names_are_these():
         behavior_from_sb3 check_behavior compare_benchmarks
         counterfactual_risk export_onnx falsify load_behavior
         load_map load_policy make_actions make_observer make_parallel_env make_sb3_env
-        make_scenario record_demonstrations record_video run_benchmark save_agent single_track train"""
+        make_scenario record_demonstrations record_video run_benchmark save_agent
+        single_track train"""
     assert lw.__all__ == names.split()
     assert all(callable(getattr(lw, name)) for name in lw.__all__)
 

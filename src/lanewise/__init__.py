@@ -27,7 +27,7 @@ from lanewise.maps.lane import Lane
 from lanewise.maps.loading import load_map
 from lanewise.maps.map import Map
 from lanewise.maps.signals import Crosswalk, StopLine, TrafficLight
-from lanewise.observers.builtin import make_observer
+from lanewise.observers.making import make_observer
 from lanewise.observers.observer import Observer
 from lanewise.policies.agent_file import load_policy
 from lanewise.policies.onnx_export import export_onnx

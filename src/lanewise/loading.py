@@ -27,7 +27,7 @@ from lanewise.common.references import (
 )
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import naming
-from lanewise.observers.builtin import ObserverChoice, make_observer
+from lanewise.observers.making import ObserverChoice, make_observer
 from lanewise.observers.observer import Observer
 from lanewise.policies.agent_file import PRETRAINED, load_agent
 from lanewise.world.plans import copy_of

@@ -13,7 +13,8 @@ from lanewise.behaviors.memory import recall
 from lanewise.behaviors.periodic import PeriodicBehavior
 from lanewise.common.checks import InputError
 from lanewise.common.native import core
-from lanewise.observers.builtin import NativeObserver, ObserverChoice, features_of, make_observer
+from lanewise.observers.builtin import NativeObserver
+from lanewise.observers.making import ObserverChoice, features_of, make_observer
 from lanewise.observers.observer import Features, Observer
 from lanewise.observers.shapes import structured
 from lanewise.world.view import View

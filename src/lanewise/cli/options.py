@@ -39,6 +39,6 @@ PresetName = Annotated[
     str | None,
     Option(
         help="The observer, actions and reward together: clean or classic.  [default: clean for "
-        "town and motorway, and else classic]"
+        "town, motorway and hazards, and else classic]"
     ),
 ]

@@ -17,7 +17,7 @@ from lanewise.cli.options import (
 )
 from lanewise.cli.rates import print_rates
 from lanewise.policies.agent_file import AGENT_FILE_NAME
-from lanewise.rewards.reward import COSTS
+from lanewise.rewards.reward import COSTS, MEAN_COSTS
 from lanewise.scenarios.builtin.names import SCENARIOS
 from lanewise.training.experiment.request import TrainingRequest, as_options
 from lanewise.training.run.folder import RunFolder
@@ -140,7 +140,7 @@ def train(
     if held_out := result.get("held_out"):
         print_rates(f"On {held_out['episodes']:,} held-out episodes", held_out)
     for name, bound in experiment.env_source.limits.items():
-        print(f"The mean cost `{name}` is {result[f'{name}_cost']:.3g}, and its limit {bound:g}.")
+        print(f"The mean cost `{name}` is {result[MEAN_COSTS[name]]:.3g}, and its limit {bound:g}.")
     print(f"Wrote {folder.agent}")
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lanewise.common.checks import Floats, InputError, whole_number
 from lanewise.common.native import core
 from lanewise.envs.spec import EnvSpec
-from lanewise.observers.builtin import features_of
+from lanewise.observers.making import features_of
 from lanewise.observers.observer import Features
 from lanewise.rewards.reward import Weights
 from lanewise.scenarios.scenario import FIRST_TRAINING_SEED

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from lanewise.behaviors.actions import ActionsChoice
 from lanewise.common.extras import import_extra
 from lanewise.envs.spec import EnvSpec
-from lanewise.observers.builtin import ObserverChoice
+from lanewise.observers.making import ObserverChoice
 from lanewise.rewards.reward import RewardChoice
 from lanewise.scenarios.making import ScenarioChoice
 

@@ -6,7 +6,7 @@ from lanewise.behaviors.actions import ActionsChoice
 from lanewise.common.extras import import_extra
 from lanewise.envs.spec import EnvSpec, ScenarioChoices
 from lanewise.fileio.files import PathLike
-from lanewise.observers.builtin import ObserverChoice
+from lanewise.observers.making import ObserverChoice
 from lanewise.rewards.reward import RewardChoice
 
 if TYPE_CHECKING:

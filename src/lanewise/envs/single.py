@@ -13,7 +13,7 @@ from lanewise.common.checks import episode_seed
 from lanewise.common.native import core
 from lanewise.envs.spaces import taking_boolean_masks
 from lanewise.envs.spec import RENDER_MODES, EnvSpec, check_reset_options, drawn_seeds, may_render
-from lanewise.observers.builtin import ObserverChoice, features_of
+from lanewise.observers.making import ObserverChoice, features_of
 from lanewise.observers.observer import Features
 from lanewise.rendering.frames import render
 from lanewise.rewards.reward import COSTS, RewardChoice

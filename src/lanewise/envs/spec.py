@@ -18,7 +18,8 @@ from lanewise.common.native import core
 from lanewise.envs.presets import CLASSIC, Preset, preset_for
 from lanewise.envs.spaces import taking_boolean_masks
 from lanewise.fileio.files import valid_text
-from lanewise.observers.builtin import NativeObserver, ObserverChoice, make_observer
+from lanewise.observers.builtin import NativeObserver
+from lanewise.observers.making import ObserverChoice, make_observer
 from lanewise.observers.observer import Features, Observer
 from lanewise.observers.shapes import structured
 from lanewise.rewards.reward import Reward, RewardChoice

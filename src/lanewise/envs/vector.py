@@ -21,7 +21,7 @@ from lanewise.envs.spec import (
     drawn_seeds,
     may_render,
 )
-from lanewise.observers.builtin import ObserverChoice, features_of
+from lanewise.observers.making import ObserverChoice, features_of
 from lanewise.rendering.frames import render
 from lanewise.rewards.reward import COSTS, RewardChoice
 from lanewise.scenarios.scenario import Scenario

@@ -2,7 +2,6 @@
 
 import abc
 import functools
-from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
 import gymnasium
@@ -11,17 +10,16 @@ import pydantic
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
-from lanewise.common.checks import InputError, check_known
-from lanewise.common.config import BuildingConfig, NamedConfig, Registry, make_named
+from lanewise.common.checks import check_known
+from lanewise.common.config import BuildingConfig, Registry
 from lanewise.common.native import core
 from lanewise.observers.graph import graph_parts
-from lanewise.observers.observer import Features, Observer, checked_features
+from lanewise.observers.observer import Observer
 from lanewise.observers.shapes import structured
 from lanewise.world.world import ObservedWorld
 
 Metres = Annotated[float, Field(gt=0, le=200)]
 Blocks = Annotated[tuple[str, ...], Field(min_length=1)]
-ObserverChoice = str | Mapping[str, Any] | Observer | Sequence[Any]
 
 _EGO_BLOCKS = ("ego", "lanes", "goal")
 
@@ -185,90 +183,3 @@ class SceneObserver(BlockObserver):
         *("motion", "road", "route", "signals", "arrival"),
         *("ahead", "neighbours", "gaps", "conflicts", "people", "nearby"),
     )
-
-
-class _Parts(Observer):
-    """Several observers, whose observations make a `Dict`."""
-
-    @property
-    @abc.abstractmethod
-    def observers(self) -> Mapping[str, Observer]:
-        """By their keys."""
-
-    @functools.cached_property
-    def space(self) -> gymnasium.Space[Any]:
-        """The `Dict` of its parts' spaces."""
-        return gymnasium.spaces.Dict({key: each.space for key, each in self.observers.items()})
-
-    @functools.cached_property
-    def feature_names(self) -> Sequence[str]:
-        """Those of its parts, each after its key."""
-        parts = sorted(self.observers.items())
-        return [f"{key}.{name}" for key, each in parts for name in each.feature_names]
-
-
-@OBSERVERS.add
-class DictObserver(_Parts, NativeObserver):
-    """Several built-in observers, whose observations make a `Dict` with the keys of `parts`."""
-
-    name = "dict"
-    parts: dict[str, Any] = Field(min_length=1)
-
-    @functools.cached_property
-    def observers(self) -> Mapping[str, Any]:
-        """The observer of each key."""
-        return {key: make_observer(self.parts[key]) for key in sorted(self.parts)}
-
-    @functools.cached_property
-    def native(self) -> core.Observer:
-        """Internal: the core's observer."""
-        return core.Observer([each.native for each in self.observers.values()])
-
-    @pydantic.field_validator("parts")
-    @classmethod
-    def _as_plain_data(cls, parts: dict[str, Any]) -> dict[str, Any]:
-        """With their blocks, so that a later block changes no stored agent."""
-        made = {key: make_named("observer", OBSERVERS, each, {}) for key, each in parts.items()}
-        return {key: NamedConfig.to_dict(each) for key, each in made.items()}
-
-
-class ObserverDict(_Parts):
-    """Several observers, of which some are written in Python."""
-
-    def __init__(self, observers: Mapping[str, Observer]) -> None:
-        self._observers = observers
-
-    @property
-    def observers(self) -> Mapping[str, Observer]:
-        return self._observers
-
-    def observe(self, world: ObservedWorld) -> Any:
-        return {key: each.observe(world) for key, each in self._observers.items()}
-
-
-def features_of(observer: Observer, world: ObservedWorld) -> Features:
-    """What any observer sees, flat. The built-in ones keep their bounds, so need no check."""
-    if isinstance(observer, NativeObserver):
-        return observer.native.observe(world.native)
-    return checked_features(observer, world)
-
-
-def make_observer(name: ObserverChoice = "frenet", /, **options: Any) -> Observer:
-    """A built-in observer, by name or from its `to_dict()`. An Observer is returned as it is.
-
-    A list of these gives one whose observations are a `Dict`, with their names or their classes'
-    as keys. A mapping without a "name" does so with keys of your own.
-    """
-    if isinstance(name, Observer) and not options:
-        return name
-    if isinstance(name, list | tuple):
-        parts = [*map(make_observer, name)]
-        name = {getattr(each, "name", type(each).__name__): each for each in parts}
-        if len(name) < len(parts):
-            raise InputError("two observers have one name: give them as a mapping, with your keys")
-    if isinstance(name, Mapping) and "name" not in name:
-        observers = {key: make_observer(each) for key, each in name.items()}
-        if not all(isinstance(each, NativeObserver) for each in observers.values()):
-            return ObserverDict(observers)
-        name = {"name": DictObserver.name, "parts": observers}
-    return make_named("observer", OBSERVERS, name, options)

@@ -12,7 +12,7 @@ from lanewise.common.checks import InputError, MissingFile
 from lanewise.common.config import Config
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import naming
-from lanewise.observers.builtin import ObserverChoice
+from lanewise.observers.making import ObserverChoice
 from lanewise.policies.architecture import ENCODER, Architecture
 from lanewise.policies.interface import Interface
 from lanewise.policies.policy import NetworkPolicy, Weights

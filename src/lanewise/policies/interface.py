@@ -5,7 +5,8 @@ from typing import Any, Self
 from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
 from lanewise.common.checks import InputError
 from lanewise.common.config import Config, python_marker
-from lanewise.observers.builtin import BlockObserver, NativeObserver, ObserverChoice, make_observer
+from lanewise.observers.builtin import BlockObserver, NativeObserver
+from lanewise.observers.making import ObserverChoice, make_observer
 from lanewise.observers.observer import Observer
 
 

@@ -28,6 +28,9 @@ TERMS = dict(core.reward_terms())  # the built-in ones, with their default weigh
 _PENALTIES = "collision offroad red_light offence margin courtesy discomfort closeness unrest"
 PENALTY_TERMS = [list(TERMS).index(name) for name in _PENALTIES.split()]
 COSTS: tuple[str, ...] = tuple(core.COSTS)
+# By cost, the names under which a run with limits reports its mean and its weight.
+MEAN_COSTS = {name: f"{name}_cost" for name in COSTS}
+COST_WEIGHTS = {name: f"{name}_weight" for name in COSTS}
 
 if TYPE_CHECKING:
 

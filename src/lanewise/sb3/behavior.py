@@ -6,7 +6,7 @@ from lanewise.behaviors.actions import ActionsChoice
 from lanewise.behaviors.learned import LearnedBehavior
 from lanewise.common.checks import InputError
 from lanewise.common.extras import import_extra
-from lanewise.observers.builtin import ObserverChoice
+from lanewise.observers.making import ObserverChoice
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm

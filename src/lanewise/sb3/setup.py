@@ -11,7 +11,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 from lanewise.behaviors.actions import ActionsChoice, ActionSet, make_actions
 from lanewise.common.checks import InputError, duration_in_seconds
 from lanewise.envs.sb3_vector import DrivingVecEnv
-from lanewise.observers.builtin import NativeObserver, ObserverChoice, make_observer
+from lanewise.observers.builtin import NativeObserver
+from lanewise.observers.making import ObserverChoice, make_observer
 from lanewise.observers.observer import Observer
 from lanewise.sb3.policy import takes_masks
 from lanewise.sb3.wrappers import check_understood, look_through

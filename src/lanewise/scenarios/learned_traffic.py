@@ -74,17 +74,6 @@ def load_drivers(
     return drivers
 
 
-def with_agents_from(folder: Path, value: Any) -> Any:
-    """The field as a file in `folder` gives it. What is malformed is left for its validation."""
-    shares = _as_list(value)
-    if not isinstance(shares, list):
-        return value
-    return [
-        each | {"agent": str(folder / agent)} if agent and not is_pretrained(agent) else each
-        for each, agent in zip(shares, map(_agent_of, shares), strict=True)
-    ]
-
-
 def seen_from(folder: Path, shares: Sequence[LearnedShare]) -> list[dict[str, Any]]:
     """The field for a file in `folder`."""
 
@@ -95,8 +84,3 @@ def seen_from(folder: Path, shares: Sequence[LearnedShare]) -> list[dict[str, An
         return f"./{relative}" if is_pretrained(relative) else relative
 
     return [each.to_dict() | {"agent": name_of(each.agent)} for each in shares]
-
-
-def _agent_of(share: Any) -> str | None:
-    agent = share.get("agent") if isinstance(share, dict) else None
-    return agent if isinstance(agent, str) else None

@@ -34,7 +34,7 @@ def plan_runs(shared: Sequence[str], varied: Sequence[str], seeds: int, out: Pat
     if not 1 <= (count := seeds * math.prod(len(values) for _, values in axes)) <= MOST_RUNS:
         raise InputError(f"a sweep has from 1 to {MOST_RUNS:,} runs, not {count:,}")
     runs = []
-    for seed, *values in itertools.product(range(seeds), *dict(axes).values()):
+    for seed, values in itertools.product(range(seeds), itertools.product(*dict(axes).values())):
         choices = list(zip(dict(axes), values, strict=True))
         setting = " ".join(f"{name}={value}" for name, value in choices) or "default"
         own = (word for choice in choices for word in _words(*choice))

@@ -13,7 +13,7 @@ from lanewise.common.version import VERSION
 from lanewise.envs.spec import EnvSpec, ScenarioChoices
 from lanewise.fileio.files import PathLike, replacing
 from lanewise.fileio.temporaries import remove_leftovers
-from lanewise.observers.builtin import ObserverChoice
+from lanewise.observers.making import ObserverChoice
 from lanewise.policies.interface import Interface
 from lanewise.training.experience.demonstrations import Demonstrations, DemonstrationsDescription
 from lanewise.training.experience.episodes import EpisodeLog

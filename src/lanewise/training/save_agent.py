@@ -9,7 +9,7 @@ from lanewise.behaviors.actions import ActionsChoice, make_actions
 from lanewise.common.checks import duration_in_seconds
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.outputs import claim_file
-from lanewise.observers.builtin import ObserverChoice, make_observer
+from lanewise.observers.making import ObserverChoice, make_observer
 from lanewise.policies.agent_file import AgentFile, Description
 from lanewise.policies.architecture import ENCODER, Architecture
 from lanewise.policies.interface import Interface

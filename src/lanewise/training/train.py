@@ -10,7 +10,7 @@ from lanewise.common.checks import InputError
 from lanewise.envs.spec import ScenarioChoices
 from lanewise.fileio.files import PathLike
 from lanewise.fileio.reading import naming
-from lanewise.observers.builtin import ObserverChoice
+from lanewise.observers.making import ObserverChoice
 from lanewise.rewards.reward import RewardChoice
 from lanewise.training.experience.gymnasium_envs import VectorEnv
 from lanewise.training.experiment.experiment import Experiment

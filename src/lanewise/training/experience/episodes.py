@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from lanewise.common.checks import Floats
 from lanewise.envs.batch import Flags
-from lanewise.rewards.reward import COSTS
+from lanewise.rewards.reward import COSTS, MEAN_COSTS
 from lanewise.training.experience.environments import Step
 from lanewise.world.outcome import OUTCOMES
 
@@ -81,7 +81,7 @@ def _figures(returns: Any, outcomes: Floats, costs: Floats) -> dict[str, Any]:
     if count:
         figures["mean_return"] = float(returns / count)
         totals = zip(COSTS, costs.tolist(), strict=False)
-        figures |= {f"{name}_cost": total / count for name, total in totals}
+        figures |= {MEAN_COSTS[name]: total / count for name, total in totals}
     if count and not outcomes[0]:
         named = zip(OUTCOMES[1:], outcomes[1:].tolist(), strict=True)
         figures |= {f"{outcome}_rate": times / count for outcome, times in named}

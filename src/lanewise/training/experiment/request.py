@@ -8,7 +8,7 @@ from lanewise.behaviors.actions import ActionsChoice
 from lanewise.common.checks import InputError
 from lanewise.envs.spec import EnvSpec, ScenarioChoices
 from lanewise.fileio.files import PathLike
-from lanewise.observers.builtin import ObserverChoice
+from lanewise.observers.making import ObserverChoice
 from lanewise.rewards.reward import RewardChoice
 from lanewise.scenarios.making import make_scenario
 from lanewise.training.experience.gymnasium_envs import VectorEnv

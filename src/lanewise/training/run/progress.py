@@ -11,16 +11,15 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from lanewise.fileio.files import replacing, spreadsheet_text
-from lanewise.rewards.reward import COSTS
+from lanewise.rewards.reward import COST_WEIGHTS, MEAN_COSTS
 from lanewise.training.run.folder import RunFolder
 from lanewise.world.outcome import Outcome
 
 FIGURES = ("episodes", "mean_return", *(f"{each}_rate" for each in Outcome))
 LOSSES = ("policy_loss", "value_loss", "fraction_loss", "entropy", "temperature", "clipped_share")
 # Only a run with limits has these.
-MEAN_COSTS = tuple(f"{name}_cost" for name in COSTS)
-COST_WEIGHTS = tuple(f"{name}_weight" for name in COSTS)
-COLUMNS = ("steps", "seconds", "phase", "scenario", *FIGURES, *LOSSES, *MEAN_COSTS, *COST_WEIGHTS)
+COSTS, WEIGHTS = tuple(MEAN_COSTS.values()), tuple(COST_WEIGHTS.values())
+COLUMNS = ("steps", "seconds", "phase", "scenario", *FIGURES, *LOSSES, *COSTS, *WEIGHTS)
 POOLED = "all"  # stands for the scenario in rows that count the episodes of several
 
 Report = Mapping[str, Any]
@@ -40,15 +39,13 @@ class ProgressLog:
     def add(self, report: Report) -> None:
         self.reports.append(report)
         self._write_table(self._folder.progress)
-        values = {
-            f"learning/{name}": report[name] for name in LOSSES + COST_WEIGHTS if name in report
-        }
+        values = {f"learning/{name}": report[name] for name in LOSSES + WEIGHTS if name in report}
         if report["phase"] == "training":
             values["learning/steps_per_second"] = report["steps"] / report["seconds"]
         for scenario, figures in _by_scenario(report):
             group = report["phase"] if figures is report else f"{report['phase']}/{scenario}"
             values |= {
-                f"{group}/{name}": figures[name] for name in FIGURES + MEAN_COSTS if name in figures
+                f"{group}/{name}": figures[name] for name in FIGURES + COSTS if name in figures
             }
         summary = Summary(value=[{"tag": tag, "simple_value": values[tag]} for tag in values])
         self._write_events(Event(step=report["steps"], summary=summary))

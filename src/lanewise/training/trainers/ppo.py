@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lanewise.common.native import core
+from lanewise.rewards.reward import COST_WEIGHTS
 from lanewise.training.experience.environments import Step
 from lanewise.training.experience.trials import Trials
 from lanewise.training.networks.actor_critic import Activations, ActorCritic
@@ -103,7 +104,7 @@ class Ppo(Trainer[PpoSettings]):
         # A sample is enough. It waits until now, so that the update sees what the actor saw.
         self._update_normaliser()
         weights = self.multipliers.weights if self.multipliers else {}
-        figures = {f"{name}_weight": torch.tensor(each) for name, each in weights.items()}
+        figures = {COST_WEIGHTS[name]: torch.tensor(each) for name, each in weights.items()}
         return dict(zip(LOSSES, losses, strict=True)) | figures
 
     @torch.no_grad()
