@@ -36,7 +36,7 @@ INTRODUCTION = """\
 # API reference
 
 What this page lists is public, and keeps working in every later release. So do
-`lanewise.__version__`, the Gymnasium ids, the [file formats](formats.md), and the commands and
+`lanewise.__version__`, the Gymnasium ids, the [stored files](stored-files.md), and the commands and
 flags that `lanewise --help` shows. Everything else may change, including all submodules and any
 member that is not listed here.
 
@@ -78,7 +78,7 @@ NAMED_INTRODUCTION = """\
 Each entry below shows a name, with its options and their defaults. The object that is made from it
 has its `name` and each option as attributes, and `to_dict()` gives them as plain data.
 `load_behavior` also knows "random", "shield" and the
-[pretrained agents](hosts.md#pretrained-agents).
+[pretrained agents](other-simulators.md#pretrained-agents).
 """
 PROPERTY = property | functools.cached_property
 TITLES = {"Args": "Arguments"}

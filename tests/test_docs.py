@@ -53,7 +53,7 @@ def run_commands(page, folder):
 @pytest.mark.slow
 def test_the_readmes_commands_run(tmp_path):
     run_commands(PAGES[0], tmp_path)
-    assert (tmp_path / "merge.gif").stat().st_size > 10_000
+    assert (tmp_path / "town.gif").stat().st_size > 10_000
     assert (tmp_path / "runs" / "benchmark" / "report.html").exists()
 
 
@@ -91,7 +91,7 @@ def test_an_example_does_what_it_says(example, tmp_path):
 
 
 def test_the_manuals_scenario_file_loads(tmp_path):
-    [text] = blocks(ROOT / "docs" / "files.md", "toml")
+    [text] = blocks(ROOT / "docs" / "own-scenarios.md", "toml")
     (tmp_path / "mine.toml").write_text(text, encoding="utf-8")
     assert lw.make_scenario(tmp_path / "mine.toml").world().vehicle_ids == [0, 1, 2]
 
@@ -110,3 +110,8 @@ def test_the_manuals_conversation_is_what_the_server_says():
     said = subprocess.check_output(command, input="\n".join(lines[::2]), text=True).splitlines()
     rounded = functools.partial(json.loads, parse_float=lambda text: round(float(text), 4))
     assert [*map(rounded, said[1:])] == [*map(rounded, lines[1::2])]
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\(docs/([\w-]+\.md)\)", PAGES[0].read_text(encoding="utf-8"))
+    assert set(listed) == {each.name for each in PAGES[1:]}
