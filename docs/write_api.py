@@ -78,7 +78,7 @@ NAMED_INTRODUCTION = """\
 Each entry below shows a name, with its options and their defaults. The object that is made from it
 has its `name` and each option as attributes, and `to_dict()` gives them as plain data.
 `load_behavior` also knows "random", "shield" and the
-[pretrained agents](other-simulators.md#pretrained-agents).
+[pretrained agents](driving-with-an-agent.md#pretrained-agents).
 """
 PROPERTY = property | functools.cached_property
 TITLES = {"Args": "Arguments"}

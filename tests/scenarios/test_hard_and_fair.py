@@ -14,6 +14,7 @@ DENSEST = dict.fromkeys(ALL_SCENARIOS, {"density": "dense"}) | {  # noqa: RUF024
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 @pytest.mark.parametrize("actions", ACTION_SETS)
 def test_random_and_constant_actions_rarely_succeed(scenario, actions):
@@ -53,6 +54,7 @@ def test_parking_circling_and_crashing_earn_less_than_driving(scenario):
         assert returns.max() < driving
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 @pytest.mark.parametrize("densest", [False, True])
 def test_background_traffic_never_collides(scenario, densest):
@@ -85,6 +87,7 @@ def test_merging_traffic_does_not_lock_up():
         assert world.vehicle_ids == [0], seed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ALL_SCENARIOS)
 @pytest.mark.parametrize("densest", [False, True])
 def test_the_ego_can_always_stop_and_traffic_stops_behind_it(scenario, densest):
