@@ -36,8 +36,16 @@ namespace {
 
 bool steps_without_allocating(const std::vector<std::string>& blocks, bool is_self_play) {
   constexpr int kWorlds = 64, kSteps = 100;
-  const Options options(
-      {{"vehicles", 6.0}, {"nodes", 7.0}, {"rays", 32.0}, {"range", 100.0}, {"edge_radius", 40.0}});
+  const Options options({{"vehicles", 6.0},
+                         {"nodes", 7.0},
+                         {"rays", 32.0},
+                         {"range", 100.0},
+                         {"edge_radius", 40.0},
+                         {"rows", 16.0},
+                         {"columns", 8.0},
+                         {"ahead", 40.0},
+                         {"behind", 24.0},
+                         {"aside", 8.0}});
   const auto observer = std::make_shared<Observer>(blocks, options);
   std::vector<std::shared_ptr<Scene>> scenes;
   int seats = 1;
