@@ -20,6 +20,7 @@ def rows_of(vice, scenario, episodes, folder):
     return benchmark({"s": scenario}, behaviors, folder, episodes=episodes)[1]["results"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("vice", "scenario", "episodes", "part"),
     [

@@ -49,6 +49,7 @@ def test_the_mean_speed_is_that_after_each_step(tmp_path):
     assert float(row["mean_speed"]) == pytest.approx(speeds.mean())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "scenario",
     [

@@ -25,6 +25,7 @@ def solve(scenario, behaviors, out, episodes):
     )
 
 
+@pytest.mark.slow
 def test_driving_straight_on_succeeds_just_where_and_when_the_checker_says(data):
     solved = 0
     for file in sorted((data / "commonroad-set").glob("*.xml")):

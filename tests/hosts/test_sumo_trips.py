@@ -309,6 +309,7 @@ def test_traci_gives_the_same_trip_as_libsumo(town, monkeypatch):
     assert journey(config, "gap-merge", sumo=traci) == journey(config, "gap-merge")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("city", "count"), [("cologne8", 10), ("ingolstadt1", 6), (None, 6)])
 def test_gap_merge_keeps_to_random_routes(request, tmp_path, city, count):
     if city:
@@ -333,6 +334,7 @@ def test_gap_merge_keeps_to_random_routes(request, tmp_path, city, count):
                 libsumo.simulationStep()
 
 
+@pytest.mark.slow
 def test_sumos_own_driver_has_no_collisions_in_a_city(data, tmp_path):
     """Cars that wait to turn there reach a little into the lane that goes straight on."""
     config = data / "sumo" / "ingolstadt1" / "ingolstadt1.sumocfg"

@@ -5,6 +5,7 @@ import lanewise as lw
 from lanewise.policies.agent_file import PRETRAINED, AgentFile, agent_path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PRETRAINED)
 def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path):
     path = agent_path(name)

@@ -208,6 +208,7 @@ def test_an_environment_does_not_observe_what_is_hidden():
         assert (gap == 1) == occlusion
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hazard", get_args(Hazard))
 def test_the_generated_hazards_can_mostly_be_survived(hazard, tmp_path):
     scenario = {hazard: {"name": "hazards", "hazard": hazard}}

@@ -137,6 +137,7 @@ def test_callbacks_get_every_report_and_can_end_the_run(tmp_path):
     assert reports[0].keys() >= {"seconds", "episodes", "scenarios", "value_loss"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algo", ["ppo", "dqn", "iqn"])
 def test_a_run_from_an_agents_weights_is_never_worse_than_that_agent(algo, agent_path, tmp_path):
     settings = {"name": algo, "num_envs": 8, "learning_rate": 0.5}

@@ -83,6 +83,7 @@ def success_of(behavior, episodes=100):
     )
 
 
+@pytest.mark.slow
 def test_cloning_learns_to_merge_with_the_files_observer(agent, tmp_path):
     record(tmp_path, agent, episodes=600, observer="nearest")
     options = {"algo": "bc", "demonstrations": tmp_path / "shown.safetensors", "steps": 800_000}
