@@ -54,6 +54,8 @@ def test_a_run_keeps_its_preset_and_hands_it_on_with_its_agent(tmp_path):
     training = AgentFile.read(tmp_path / "second").description.training
     assert training.rewards[0]["red_light"] > 0
     assert training.settings["lenient_until"] == 0  # it is no beginner
+    first = AgentFile.read(tmp_path / "first").description.training
+    assert training.settings["learning_rate"] == pytest.approx(first.settings["learning_rate"] / 10)
 
 
 MASKED = [name for name in VARIANTS if "sac" not in name and "continuous" not in name]

@@ -13,7 +13,6 @@ BEHAVIOR_HELP = (
     f"{', '.join([*BEHAVIORS, *PRETRAINED])}, a plug-in, an agent file, or module:Class; "
     "with parameters as in 'idm(minimum_gap=3)'."
 )
-ACTIONS_HELP = "smooth, macro, continuous, primitives, mixed, JSON, or module:Class."
 OBSERVER_HELP = (
     "scene, frenet, nearest, graph, lidar, grid, JSON, or module:Class; several as in grid,frenet."
 )

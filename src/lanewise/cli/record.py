@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from lanewise.cli import parsing
 from lanewise.cli.options import (
-    ACTIONS_HELP,
     BEHAVIOR_HELP,
     OBSERVER_HELP,
     SCENARIO_HELP,
@@ -26,7 +25,11 @@ def record(
     episodes: Annotated[int, Option(help="In all.")] = 1000,
     preset: PresetName = None,
     actions: Annotated[
-        str | None, Option(help=f"{ACTIONS_HELP}  [default: the behavior's own, or the preset's]")
+        str | None,
+        Option(
+            help="smooth, macro, continuous, primitives, or JSON.  [default: the behavior's "
+            "own, or the preset's]"
+        ),
     ] = None,
     observer: Annotated[
         str | None, Option(help=f"{OBSERVER_HELP}  [default: the preset's]")

@@ -8,7 +8,6 @@ from typer import Argument, Exit, Option
 
 from lanewise.cli import parsing
 from lanewise.cli.options import (
-    ACTIONS_HELP,
     BEHAVIOR_HELP,
     OBSERVER_HELP,
     SCENARIO_HELP,
@@ -49,7 +48,11 @@ def train(
     ] = None,
     preset: PresetName = None,
     actions: Annotated[
-        str | None, Option(help=f"{ACTIONS_HELP}  [default: the preset's; for sac, continuous]")
+        str | None,
+        Option(
+            help="smooth, macro, continuous, primitives, mixed, JSON, or module:Class.  "
+            "[default: the preset's; for sac, continuous]"
+        ),
     ] = None,
     observer: Annotated[
         str | None, Option(help=f"{OBSERVER_HELP}  [default: the preset's]")

@@ -23,13 +23,15 @@ _CLEAN_WITH_SEVERAL_PLAYERS = {
     "entropy_weight": 0.002,
     "revival_weight": 0.001,
 }
-_LENIENT_UNTIL = 0.5
+_FOR_BEGINNER = {"lenient_until": 0.5}
+# At a beginner's rate, an agent that already drives well unlearns it within a million steps.
+_FOR_TRAINED_AGENT = {"learning_rate": 2e-4}
 
 
 def settings_for_clean(seats: int, is_beginner: bool) -> dict[str, Any]:
     """Those of the preset `clean`, for any network, in worlds of `seats`."""
-    usual: dict[str, Any] = _CLEAN | {"lenient_until": _LENIENT_UNTIL * is_beginner}
-    return usual | _CLEAN_WITH_SEVERAL_PLAYERS if seats > 1 else usual
+    usual: dict[str, Any] = _CLEAN | _CLEAN_WITH_SEVERAL_PLAYERS if seats > 1 else _CLEAN
+    return usual | (_FOR_BEGINNER if is_beginner else _FOR_TRAINED_AGENT)
 
 
 def settings_for_plain_network(
