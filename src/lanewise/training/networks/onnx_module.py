@@ -116,7 +116,7 @@ class OnnxModule(nn.Module):
             raise InputError(f"{self._name} cannot be turned into ONNX: {cause:.300}") from error
         assert program is not None
         model = program.model_proto
-        graph = model.graph
+        graph: Any = model.graph
         del graph.value_info[:]
         for each in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
             del each.metadata_props[:]  # the user's source lines and paths
