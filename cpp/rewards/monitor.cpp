@@ -51,6 +51,16 @@ float closeness_of(const Sample& sample, float gap) {
   return square(clamp(closeness, 0.0f, 1.0f));
 }
 
+// Against the nearest road user, in a step that ends in a collision.
+float impact_speed(const Sample& sample) {
+  const RoadUsers& users = sample.world.users;
+  if (users.mission[sample.ego].outcome != Outcome::kCollision || sample.nearby.empty()) return 0;
+  const int nearest = std::ranges::min(sample.nearby, {}, [&](int other) {
+    return distance_between(users.box(sample.ego), users.box(other));
+  });
+  return norm(users.velocity(nearest) - users.velocity(sample.ego));
+}
+
 // Without a place to reach, nothing else would make driving better than standing still. So the
 // time lost with a clear way ahead adds up as lateness, from 0 to 1.
 float dawdling_after(float before, const Sample& sample, float gap) {
@@ -176,6 +186,7 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
              .detour = is_detour ? min(further / kWholeDetour, 1.0f) : 0,
              .speeding = elapsed * max(sample.speed - users.speed_limit[slot_], 0.0f),
              .cornering = elapsed * max(sample.speed - kBrisker * users.curve_speed[slot_], 0.0f),
+             .impact = impact_speed(sample),
              .red_light = static_cast<float>(added.red_lights),
              .offence = static_cast<float>(added.offences),
              .margin = margin_spell_.charge(of_margin, elapsed),

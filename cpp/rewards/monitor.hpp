@@ -20,7 +20,7 @@ inline constexpr float kMostForcedBraking = 4;                    // m/s^2
 // Of one step. docs/driving-well.md defines each as the reward term of its name.
 struct Faults {
   float pace = 0, lateness = 0, wrong_lane = 0, detour = 0, speeding = 0, cornering = 0;
-  float red_light = 0, offence = 0;
+  float impact = 0, red_light = 0, offence = 0;
   float margin = 0, courtesy = 0, discomfort = 0;
   float closeness = 0, unrest = 0;
 };

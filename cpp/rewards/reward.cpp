@@ -125,6 +125,7 @@ constexpr std::array kTerms{
     term_of<&Faults::detour>("detour"),
     term_of<&Faults::speeding>("speeding"),
     term_of<&Faults::cornering>("cornering"),
+    term_of<&Faults::impact>("impact"),
     term_of<&Faults::red_light>("red_light"),
     term_of<&Faults::offence>("offence"),
     term_of<&Faults::margin>("margin"),

@@ -255,3 +255,13 @@ def test_a_copy_of_an_environment_remembers_what_has_been_paid():
     twin = copy.deepcopy(env)
     for _ in range(5):
         assert twin.step(FULL)[4]["reward_terms"] == env.step(FULL)[4]["reward_terms"]
+
+
+@pytest.mark.parametrize(("its_speed", "impact"), [(0, 10), (4, 6)])
+def test_the_impact_is_the_closing_speed(its_speed, impact):
+    ahead = {"lane": "there", "s": 40, "speed": its_speed, "script": []}
+    scenario = street(vehicles=2, placed=[ahead]).unwrapped.scenario
+    env = gym.make("lanewise/Driving-v0", scenario=scenario, preset="clean", reward={"impact": 1})
+    outcome, terms, _ = sums(env, [])
+    assert (outcome, terms["impact"]) == ("collision", pytest.approx(-impact, abs=0.01))
+    assert -impact < sums(env, [HOLD] * (11 if its_speed == 0 else 19), then=FULL)[1]["impact"] < 0

@@ -25,7 +25,9 @@ class Discount(Config):
 
 TERMS = dict(core.reward_terms())  # the built-in ones, with their default weights
 # The terms that a learner could avoid by standing still, and their numbers.
-_PENALTIES = "collision offroad red_light offence margin courtesy discomfort closeness unrest"
+_PENALTIES = (
+    "collision impact offroad red_light offence margin courtesy discomfort closeness unrest"
+)
 PENALTY_TERMS = [list(TERMS).index(name) for name in _PENALTIES.split()]
 COSTS: tuple[str, ...] = tuple(core.COSTS)
 # By cost, the names under which a run with limits reports its mean and its weight.
