@@ -216,4 +216,13 @@ def test_the_generated_hazards_can_mostly_be_survived(hazard, tmp_path):
         scenario, ["lattice", "constant"], tmp_path, episodes=12, workers=0, progress=False
     )
     planner, heedless = (row["success_rate"] for row in rows)
-    assert planner >= 0.8 and (heedless < planner or hazard == "drifting")
+    assert planner >= 0.8 and (heedless < planner or hazard in ("drifting", "signal"))
+
+
+def test_a_generated_signal_is_run_by_the_heedless_and_not_by_the_careful(tmp_path):
+    scenario = {"signal": {"name": "hazards", "hazard": "signal"}}
+    rows = lw.run_benchmark(
+        scenario, ["careful", "constant"], tmp_path, episodes=12, workers=0, progress=False
+    )
+    careful, heedless = (row["score"] for row in rows)
+    assert careful > 85 and heedless < 70

@@ -14,11 +14,13 @@ from lanewise.scenarios.options import TimeLimit
 from lanewise.scenarios.scene import Layout
 from lanewise.world.vehicle import CAR
 
-Hazard = Literal["cut_in", "braking", "obstacle", "cut_out", "crossing", "drifting"]
+Hazard = Literal[
+    "cut_in", "braking", "obstacle", "cut_out", "crossing", "drifting", "parked", "signal"
+]
 Fields = dict[str, Any]
 
 SPEED_LIMITS = (8.33, 11.1, 13.9, 16.7, 22.2, 27.8, 33.3)  # m/s
-FASTEST_CROSSED = 20.0  # m/s; nobody crosses a faster road
+FASTEST_STREET = 20.0  # m/s; a faster road has no crossing, parking, signals or oncoming traffic
 EGO_START = 60.0  # m
 OWN, BESIDE, ONCOMING = "own", "beside", "oncoming"
 SIZES = {  # the ranges of length and width in metres
@@ -51,14 +53,16 @@ class Hazards(EndlessScenario):
         hazard = self.hazard or str(random.choice(get_args(Hazard)))
         stage = _Stage(random, hazard)
         placed = _HAZARDS[hazard](stage)
+        placed += stage.bystanders(placed)
         fields: Fields = {
             "map": stage.lanes,
             "time_limit": self.time_limit,
             "goal": {"survive": True},
             "ego": {"lane": OWN, "s": EGO_START, "speed": stage.speed},
-            "placed": [*placed, *stage.bystanders(placed)],
+            "placed": placed,
+            "vehicles": 1 + len(placed),
         }
-        return MapScenario(**fields).layout
+        return MapScenario(**fields, **stage.signals).layout
 
 
 class _Stage:
@@ -66,15 +70,20 @@ class _Stage:
 
     def __init__(self, random: np.random.Generator, hazard: str) -> None:
         self.random = random
-        limits = [v for v in SPEED_LIMITS if hazard != "crossing" or v <= FASTEST_CROSSED]
-        limit = float(random.choice(limits))
+        needs_street = hazard in ("crossing", "parked", "signal")
+        limits = [v for v in SPEED_LIMITS if not needs_street or v <= FASTEST_STREET]
+        self.limit = limit = float(random.choice(limits))
         self.speed = limit * self.between(0.8, 1.0)
         needs_lane = hazard in ("cut_in", "cut_out", "drifting")
         self.side = int(random.choice([-1, 1] if needs_lane else [-1, 0, 0, 1]))  # of BESIDE
         self.width = float(random.choice([3.0, 3.5]))
-        self.is_two_way = self.side < 1 and limit < 20 and self.chance(0.6)
+        is_two_way = not self.side if hazard == "parked" else self.chance(0.6)
+        # The side of ONCOMING, or 0.
+        self.oncoming = -self.side or (1 if self.chance(0.6) else -1)
+        self.oncoming *= is_two_way and limit <= FASTEST_STREET
         bend = int(random.choice([-1, 0, 0, 1]))
-        self.lanes = _lanes(limit, self.side, self.width, self.is_two_way, bend)
+        self.lanes = _lanes(limit, self.side, self.width, self.oncoming, bend)
+        self.signals: Fields = {}  # as a map's fields
 
     def between(self, low: float, high: float) -> float:
         return float(self.random.uniform(low, high))
@@ -99,15 +108,19 @@ class _Stage:
         others = []
         if self.side and all(each["lane"] != BESIDE for each in placed) and self.chance(0.5):
             others.append({"lane": BESIDE, "s": EGO_START + self.between(-40, 10)})
-        if self.is_two_way and self.chance(0.5):
+        if self.oncoming and all(each["lane"] != ONCOMING for each in placed) and self.chance(0.5):
             others.append({"lane": ONCOMING, "s": self.between(0, 12 * self.speed) + 1})
         driver = {"name": "idm", "desired_speed": self.speed}
         return [each | {"speed": self.speed, "behavior": driver} for each in others]
 
 
+def _road_length(limit: float) -> float:
+    return EGO_START + 200 + 32 * limit
+
+
 @functools.cache
-def _lanes(limit: float, side: int, width: float, is_two_way: bool, bend: int) -> list[Fields]:
-    length = EGO_START + 200 + 32 * limit
+def _lanes(limit: float, side: int, width: float, oncoming: int, bend: int) -> list[Fields]:
+    length = _road_length(limit)
     radius = max(limit**2, 250.0)
 
     def center(left: float) -> list[list[float]]:
@@ -122,8 +135,8 @@ def _lanes(limit: float, side: int, width: float, is_two_way: bool, bend: int) -
         to, back = ("left", "right")[::side]
         lanes[0][to] = BESIDE
         lanes.append({"id": BESIDE, "center": center(side * width), back: OWN, **usual})
-    if is_two_way:
-        lanes.append({"id": ONCOMING, "center": center(width)[::-1], **usual})
+    if oncoming:
+        lanes.append({"id": ONCOMING, "center": center(oncoming * width)[::-1], **usual})
     return lanes
 
 
@@ -201,10 +214,44 @@ def _drifting(stage: _Stage) -> list[Fields]:
     return [user | {"script": script}]
 
 
+def _parked(stage: _Stage) -> list[Fields]:
+    """A row of parked cars, round which the way leads through the traffic of the next lane."""
+    first = EGO_START + 25 + stage.speed**2 / 4 + stage.between(0, 40)
+    offset = -(stage.side or stage.oncoming) * (stage.width / 2 - stage.between(1, 1.3))
+    row = first + stage.between(6, 8) * np.arange(stage.random.integers(1, 6))
+    cars = [{"lane": OWN, "s": s, "offset": offset, "behavior": "parked"} for s in row.tolist()]
+    places = [(OWN, EGO_START + gap) for gap in (-25, 20) if stage.chance(0.3)]
+    # The others come past in a loose column.
+    s = first + stage.between(-40, 100) if stage.oncoming else stage.between(EGO_START, first)
+    for _ in range(stage.random.integers(6)):
+        on_lane = _road_length(stage.limit) - s if stage.oncoming else s
+        if on_lane > 5:
+            places.append((ONCOMING if stage.oncoming else BESIDE, on_lane))
+        s += (1 if stage.oncoming else -1) * (8 + stage.speed * stage.between(1, 5))
+    moving = {"speed": stage.speed, "behavior": "careful"}
+    return cars + [{"lane": lane, "s": s, **moving} for lane, s in places]
+
+
+def _signal(stage: _Stage) -> list[Fields]:
+    """A stop sign, or a light that changes as the ego comes up to it, with no junction behind."""
+    distance = 5 + stage.speed**2 / 5 + stage.speed * stage.between(0, 4)
+    line: Fields = {"s": EGO_START + _EGO_NOSE + distance, "kind": "stop"}
+    if stage.chance(0.6):
+        green, yellow = stage.between(0.1, distance / stage.speed), max(3, 1 + stage.limit / 5)
+        cycle = [("green", green), ("yellow", yellow), ("red", stage.between(2, 10)), ("green", 60)]
+        stage.signals["lights"] = [{"id": "light", "cycle": cycle}]
+        line |= {"kind": "light", "light": "light"}
+    lanes = [OWN, BESIDE] if stage.side else [OWN]
+    stage.signals["stop_lines"] = [line | {"lane": lane} for lane in lanes]
+    # A leader may get through where the ego must not.
+    gap = 3 + stage.speed * stage.between(1, 3)
+    return [stage.user(_VEHICLES, OWN, gap, speed=stage.speed)] if stage.chance(0.4) else []
+
+
 _HAZARDS: dict[str, Callable[[_Stage], list[Fields]]] = dict(
     zip(
         get_args(Hazard),
-        (_cut_in, _braking, _obstacle, _cut_out, _crossing, _drifting),
+        (_cut_in, _braking, _obstacle, _cut_out, _crossing, _drifting, _parked, _signal),
         strict=True,
     )
 )
