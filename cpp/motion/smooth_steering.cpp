@@ -1,15 +1,11 @@
 #include "motion/smooth_steering.hpp"
 
-#include "motion/lane_tracker.hpp"
 #include "motion/smooth_path.hpp"
 #include "world/corridor.hpp"
 
 namespace lanewise {
 
 namespace {
-
-// A lane change then takes about 4 s, and at walking pace less than two car lengths.
-constexpr Steering kStyle{0.8f, 2.0f, 1.9f};
 
 // What a move across the lane may add to the bend's own turning.
 constexpr float kLateralAcceleration = 2.2f, kYawRate = 0.55f;  // m/s^2, rad/s
@@ -29,7 +25,7 @@ bool nears_tight_bend(const World& world, int slot) {
 float curvature_to_target(const RoadUsers& users, int slot, float speed) {
   const float most = min(kLateralAcceleration / square(speed), kYawRate / speed);
   const float miss = users.offset[slot] - users.target_offset[slot];
-  const float correction = track_lane(miss, users.sin_error[slot], 0, speed, kStyle);
+  const float correction = track_lane(miss, users.sin_error[slot], 0, speed, kSmoothSteering);
   return users.lane_curvature[slot] + clamp(correction, -most, most);
 }
 

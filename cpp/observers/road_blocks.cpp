@@ -96,20 +96,6 @@ float mean_curvature(const Route& route, int from, int to) {
   return std::copysign(angle, cross(before, after)) / (Route::kSampled[to] - Route::kSampled[from]);
 }
 
-// The most at which a place of the route can be passed in comfort, given the bends from there on.
-float bend_speed(const Map& map, const Route& route, float distance) {
-  float speed = map.station(route.place(distance)).curve_speed;
-  // A station's speed counts on the straightest branch of each fork.
-  for (bool is_branch = false; const auto [lane, start] : route.legs()) {
-    if (is_branch && start > distance) {
-      const float braking = max(start - distance - kGuideDistance, 0.0f);
-      speed = min(speed, speed_before(map.lane(lane).start_speed, braking));
-    }
-    is_branch = map.lane(lane).forks;
-  }
-  return speed;
-}
-
 // Of the lower limits ahead, the one for which to brake first.
 void write_lower_limit(const Map& map, const Route& route, float limit, FeatureWriter& out) {
   float lower = limit, distance = kInfinity;
@@ -135,7 +121,7 @@ void write_route(const RouteView& view, FeatureWriter& out) {
   for (std::size_t k = 1; k < kSamples.size(); ++k)
     out.ranged(mean_curvature(route, kSamples[k - 1], kSamples[k]), kCurvatureScale);
   for (float distance : {0.0f, kPreview * speed})
-    out.ranged(bend_speed(map, route, distance) - speed, kMarginScale);
+    out.ranged(route.bend_speed(distance) - speed, kMarginScale);
   out.ranged(limit, kSpeedScale);
   out.ranged(limit - speed, kSpeedDifferenceScale);
   write_lower_limit(map, route, limit, out);

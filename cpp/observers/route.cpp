@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "map/guide.hpp"
 #include "math/gather.hpp"
 
 namespace lanewise {
@@ -185,6 +186,19 @@ LANEWISE_VECTORISED std::optional<RoutePosition> Route::meeting(Vector origin, V
   if (found.distance >= length_) return {};
   found.offset += std::copysign(range, cross(direction, found.tangent));
   return found;
+}
+
+float Route::bend_speed(float distance) const {
+  float speed = map_.station(place(distance)).curve_speed;
+  // A station's speed counts on the straightest branch of each fork.
+  for (bool is_branch = false; const auto [lane, start] : legs()) {
+    if (is_branch && start > distance) {
+      const float braking = max(start - distance - kGuideDistance, 0.0f);
+      speed = min(speed, speed_before(map_.lane(lane).start_speed, braking));
+    }
+    is_branch = map_.lane(lane).forks;
+  }
+  return speed;
 }
 
 }  // namespace lanewise

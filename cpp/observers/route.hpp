@@ -55,6 +55,9 @@ class Route {
   // Where the lanes run out, s lies past the end of the last.
   Place place(float distance) const { return place(distance, 0); }
 
+  // The most at which a place can be passed in comfort, given the bends from there on.
+  float bend_speed(float distance) const;
+
   // A box that holds all points within `margin` metres of the line.
   Box hull(float margin) const {
     return {hull_.center, hull_.direction, hull_.half_length + margin, hull_.half_width + margin};

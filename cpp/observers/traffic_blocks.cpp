@@ -1,5 +1,6 @@
 // What the observer `scene` tells of the traffic along the road: ahead, behind and beside.
 #include "observers/observer.hpp"
+#include "observers/setting_off.hpp"
 #include "observers/shortlist.hpp"
 #include "observers/users_near.hpp"
 
@@ -137,6 +138,16 @@ float row_length(const TrafficAhead& traffic) {
   return end;
 }
 
+// The seconds to spare to the oncoming traffic, if it set off now to pass a row that stands still.
+float passing_margin(SettingOff own, float row_end, const Other& oncoming, const Other& standing) {
+  constexpr float kPullingIn = 15;  // m
+  const float back = row_end + kPullingIn;
+  if (row_end == kInfinity) return kInfinity;
+  if (standing.gap < back) return -kInfinity;
+  if (oncoming.slot == kNone) return kInfinity;
+  return (oncoming.gap - back) / oncoming.speed - own.time_to(back);
+}
+
 // The metres to spare beyond a junction, if those who have entered it coast to a stop and queue.
 float room_beyond(const TrafficAhead& traffic, Stretch junction) {
   constexpr float kCoasting = 1, kQueueGap = 2;  // m/s^2, m
@@ -160,13 +171,17 @@ LANEWISE_VECTORISED void write_ahead(const RouteView& view, FeatureWriter& out) 
   out.ranged(leader.length, kSizeScale);
   out.ranged(leader.width, kSizeScale);
   out.scaled(leader.slot == kNone ? 0 : vulnerability(users.kind[leader.slot]), 1);
-  out.ranged(row_length(traffic), kDistanceScale);
+  out.flag(leader.slot != kNone && users.control[leader.slot] == Control::kParked);
+  const float row_end = row_length(traffic);
+  out.ranged(row_end, kDistanceScale);
   write_other(view, traffic.leaders[1], 1, out);
 
   const Other oncoming = traffic.oncoming[0], standing = traffic.standing[0];
   out.ranged(oncoming.gap, kDistanceScale);
   out.ranged(oncoming.offset, kOffsetScale);
   out.ranged(oncoming.speed, kSpeedScale);
+  const SettingOff own{users.speed[view.slot], users.speed_limit[view.slot]};
+  out.ranged(passing_margin(own, row_end, oncoming, standing), kTimeScale);
   out.ranged(standing.gap, kDistanceScale);
   out.ranged(standing.offset, kOffsetScale);
 
@@ -181,9 +196,9 @@ const Registered<BlockFactory> kAheadBlock("ahead", [](const Options&) -> Block 
       .name("in_way", kOtherFeatures)
       .name("in_way", {"headway"})
       .name("leader", kOtherFeatures)
-      .name("leader", {"length", "width", "kind", "row_end"})
+      .name("leader", {"length", "width", "kind", "parked", "row_end"})
       .name("second_leader", kOtherFeatures)
-      .name("oncoming", {"gap", "offset", "speed"})
+      .name("oncoming", {"gap", "offset", "speed", "margin"})
       .name("oncoming_standing", {"gap", "offset"})
       .name("junction", {"entry", "exit", "room_beyond"});
 });

@@ -101,7 +101,7 @@ def test_features_do_not_know_how_the_road_is_cut_into_lanes(longest):
     whole = Scene(JUNCTION, *USERS, goal=lw.Goal(JUNCTION, {"n_out": (138, 140)}))
     cut = Scene(road, *USERS, goal=goal)
     # The map measures conflicts, crosswalks and bends' speeds at stations up to a metre apart.
-    sampled = ("conflict", "junction", "crosswalk", "route.bend")
+    sampled = ("conflict", "giving_way", "going_first", "junction", "crosswalk", "route.bend")
     for name in NAMES:
         assert cut[name] == pytest.approx(
             whole[name], abs=0.08 if name.startswith(sampled) else 4e-3

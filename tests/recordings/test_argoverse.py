@@ -81,7 +81,7 @@ def test_a_folder_of_scenes_serves_for_imitation_and_training(data, tmp_path):
     assert result["success_rate"] == 1
     brief = {"steps": 300, "evaluation_episodes": 3, "progress": False}
     lw.train(folder, tmp_path / "run", algo="bc", demonstrations=shown, **brief)
-    assert lw.load_policy(tmp_path / "run")(np.zeros((1, 183), np.float32)).shape == (1,)
+    assert lw.load_policy(tmp_path / "run")(np.zeros((1, 195), np.float32)).shape == (1,)
 
 
 def test_another_track_can_be_the_ego(copy):

@@ -181,5 +181,5 @@ class SceneObserver(BlockObserver):
     name = "scene"
     blocks: Blocks = (
         *("motion", "road", "route", "signals", "arrival"),
-        *("ahead", "neighbours", "gaps", "conflicts", "people", "nearby"),
+        *("ahead", "neighbours", "gaps", "conflicts", "people", "nearby", "path"),
     )
