@@ -219,6 +219,27 @@ def test_the_generated_hazards_can_mostly_be_survived(hazard, tmp_path):
     assert planner >= 0.8 and (heedless < planner or hazard in ("drifting", "signal"))
 
 
+@pytest.mark.parametrize("hazard", ["obstacle", "braking"])
+def test_an_urgent_hazard_needs_full_braking_and_an_ordinary_one_does_not(hazard):
+    def collisions(urgency, action):
+        scenario = {"name": "hazards", "hazard": hazard, "urgency": urgency}
+        env, count = gym.make("lanewise/Driving-v0", scenario=scenario), 0
+        for seed in range(20):
+            env.reset(seed=seed)
+            # It brakes at once for an obstacle, and 0.8 s in for a leader, who starts at 0.5 s.
+            waits, has_ended = 0 if hazard == "obstacle" else 4, False
+            while not has_ended:
+                *_, terminated, truncated, info = env.step(0 if waits > 0 else action)
+                waits, has_ended = waits - 1, terminated or truncated
+            count += info["costs"]["collision"]
+        return count
+
+    firm, full = 7, 8
+    # Some leaders brake harder than the ego can.
+    assert collisions(0, firm) <= 1 and collisions(1, full) <= 4
+    assert collisions(1, firm) >= 8
+
+
 def test_a_generated_signal_is_run_by_the_heedless_and_not_by_the_careful(tmp_path):
     scenario = {"signal": {"name": "hazards", "hazard": "signal"}}
     rows = lw.run_benchmark(

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Literal, get_args
 
 import numpy as np
+from pydantic import Field
 
 from lanewise.maps.paths import arc, points
 from lanewise.scenarios.builtin.endless import EndlessScenario
@@ -44,6 +45,8 @@ class Hazards(EndlessScenario):
 
     time_limit: TimeLimit = 20.0
     hazard: Hazard | None = None  # drawn by default
+    # At 1, an obstacle or a braking leader leaves about the room that full braking needs.
+    urgency: float = Field(0.0, ge=0, le=1)
 
     def _most_seats(self) -> int:
         return 1
@@ -51,7 +54,7 @@ class Hazards(EndlessScenario):
     def _lay_out_network(self, network: int) -> Layout:
         random = np.random.default_rng([network, 3])
         hazard = self.hazard or str(random.choice(get_args(Hazard)))
-        stage = _Stage(random, hazard)
+        stage = _Stage(random, hazard, self.urgency)
         placed = _HAZARDS[hazard](stage)
         placed += stage.bystanders(placed)
         fields: Fields = {
@@ -68,8 +71,8 @@ class Hazards(EndlessScenario):
 class _Stage:
     """The road of one episode, and the draws for those on it."""
 
-    def __init__(self, random: np.random.Generator, hazard: str) -> None:
-        self.random = random
+    def __init__(self, random: np.random.Generator, hazard: str, urgency: float) -> None:
+        self.random, self.urgency = random, urgency
         needs_street = hazard in ("crossing", "parked", "signal")
         limits = [v for v in SPEED_LIMITS if not needs_street or v <= FASTEST_STREET]
         self.limit = limit = float(random.choice(limits))
@@ -90,6 +93,10 @@ class _Stage:
 
     def chance(self, share: float) -> bool:
         return bool(self.random.random() < share)
+
+    def shortened(self, usual: float, least: float) -> float:
+        """A distance or a time, which is the nearer to `least` the more urgent the hazard is."""
+        return usual - self.urgency * (usual - least)
 
     def stopping_distance(self, speed: float) -> float:
         """With a prompt driver's reaction and hard braking."""
@@ -155,16 +162,20 @@ def _cut_in(stage: _Stage) -> list[Fields]:
 def _braking(stage: _Stage) -> list[Fields]:
     slowest = 0 if stage.chance(0.7) else stage.between(0, stage.speed)
     braking = min(stage.between(2, 11), 9.81)
-    script = [{"when": {"time": stage.between(1, 12)}, "speed": slowest, "acceleration": braking}]
+    # Given time, the ego would drop back.
+    time = stage.shortened(stage.between(1, 12), 0.5)
+    script = [{"when": {"time": time}, "speed": slowest, "acceleration": braking}]
     if stage.chance(0.5):
         script.append({"when": {"delay": stage.between(0, 4)}, "speed": stage.speed})
-    gap, offset = 2 + stage.speed * stage.between(1.1, 2.5), stage.between(-0.8, 0.8)
+    gap = 2 + stage.speed * stage.shortened(stage.between(1.1, 2.5), 0.6)
+    offset = stage.between(-0.8, 0.8)
     return [stage.user(_VEHICLES, OWN, gap, speed=stage.speed, offset=offset, script=script)]
 
 
 def _obstacle(stage: _Stage) -> list[Fields]:
     """It stands at any angle, and may leave just room to edge past."""
-    gap = 8 + stage.speed**2 / 8 + stage.speed * stage.between(1, 5)
+    ample = 8 + stage.speed**2 / 8 + stage.speed * stage.between(1, 5)
+    gap = stage.shortened(ample, stage.stopping_distance(stage.speed))
     user = stage.user(("car", "car", "car", *SIZES), OWN, gap)
     turn = stage.between(-math.pi, math.pi) if user["length"] < 6 and stage.chance(0.5) else 0.0
     side = 1 if stage.chance(0.5) else -1
