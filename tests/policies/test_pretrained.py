@@ -3,6 +3,8 @@ from benchmarks import benchmark
 
 import lanewise as lw
 from lanewise.policies.agent_file import PRETRAINED, AgentFile, agent_path
+from lanewise.training.experiment.experiment import Experiment
+from lanewise.training.experiment.experiment_file import read_experiment_file
 
 
 @pytest.mark.slow
@@ -23,15 +25,23 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
         "lenient_until": 0,
         "trial_episodes": 1,
     }
-    # The generalist's run was extended, and its file holds the learning rate of that last part.
-    extended = {"learning_rate": 0.001} if stored.training.steps > 380_000_000 else {}
-    assert added_since | stored.training.settings | extended == again.training.settings
+    assert added_since | stored.training.settings == again.training.settings
     for key in ("algo", "seed"):
         assert getattr(stored.training, key) == getattr(again.training, key)
     for before, now in zip(stored.training.rewards, again.training.rewards, strict=True):
         assert now == dict.fromkeys(now, 0) | before  # terms that came later weigh nothing
     scenarios = ([*map(lw.make_scenario, each.training.scenarios)] for each in (stored, again))
     assert next(scenarios) == next(scenarios)
+
+
+def test_the_generalists_second_run_keeps_the_network_and_the_roads_of_its_first():
+    folder = agent_path("generalist").parent
+    first, second = (
+        Experiment.of(read_experiment_file(folder / f"{name}.toml"), False).to_dict()
+        for name in ("generalist-base", "generalist")
+    )
+    assert first["algo"]["hidden_sizes"] == second["algo"]["hidden_sizes"]
+    assert first["scenario"] == second["scenario"][: len(first["scenario"])]
 
 
 def test_pretrained_drives_the_built_in_scenarios(tmp_path):
