@@ -11,7 +11,7 @@ constexpr int kConflicts = 3;
 constexpr float kCreeping = 0.1f;  // m/s
 
 // Seconds that are the fewer, the sooner and the closer the two vehicles would meet.
-float remoteness(const RoadUsers& users, int slot, const Encounter& with) {
+float remoteness(const RoadUsers& users, int slot, const SeenEncounter& with) {
   constexpr float kSlowest = 2;  // m/s; who stands may move off
   const float own_time = max(with.own.entry, 0.0f) / max(users.speed[slot], 2 * kSlowest);
   const float its_speed = max(users.speed[with.slot], kSlowest);
@@ -24,7 +24,7 @@ float remoteness(const RoadUsers& users, int slot, const Encounter& with) {
   return apart + own_time + 0.1f * its_time + held_back;
 }
 
-void write_encounter(const RoadUsers& users, const Encounter& with, FeatureWriter& out) {
+void write_encounter(const RoadUsers& users, const SeenEncounter& with, FeatureWriter& out) {
   const float speed = with.slot == kNone ? 0 : users.speed[with.slot];
   out.ranged(max(with.own.entry, 0.0f), kDistanceScale);
   out.ranged(with.own.exit, kDistanceScale);
@@ -51,7 +51,7 @@ struct Outlook {
   float forced_braking = 0;  // m/s^2
   float entry = kInfinity;   // m to the first conflict that has too small a margin
 
-  void include(const Encounter& with, const SettingOff& own, const SettingOff& its) {
+  void include(const SeenEncounter& with, const SettingOff& own, const SettingOff& its) {
     constexpr float kAmple = 1.5f;  // s
     const float clear =
         own.time_to(with.own.exit) + (with.joins ? own.time_lost_to(its.speed, with.own.exit) : 0);
@@ -75,9 +75,9 @@ struct Outlook {
 void write_conflicts(const RouteView& view, FeatureWriter& out) {
   const RoadUsers& users = view.world.users;
   const float speed = users.speed[view.slot];
-  Shortlist<Encounter, kConflicts> nearest;
+  Shortlist<SeenEncounter, kConflicts> nearest;
   Outlook giving_way, going_first;
-  for (const Encounter& each : find_encounters(view)) {
+  for (const SeenEncounter& each : find_encounters(view)) {
     nearest.offer(remoteness(users, view.slot, each), each);
     if (each.priority == kOtherHasRed && each.its.entry > 0) continue;
     const float bend = view.route().bend_speed(max(each.own.entry, 0.0f));

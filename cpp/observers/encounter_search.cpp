@@ -80,7 +80,7 @@ class EncounterSearch {
  public:
   explicit EncounterSearch(const RouteView& view);
 
-  const Encounters& found() const { return found_; }
+  const SeenEncounters& found() const { return found_; }
 
  private:
   // One way back from a conflict.
@@ -102,7 +102,7 @@ class EncounterSearch {
   const Map& map_;
   const RoadUsers& users_;
   int slot_;
-  Encounters found_;
+  SeenEncounters found_;
 
   // Of the conflict that is being searched.
   const Conflict* conflict_ = nullptr;
@@ -225,14 +225,14 @@ void EncounterSearch::note(int slot, float s, const Branch& branch) {
       priority_of(*own_rank_, rank_of(world_, slot, its_line, its.entry), conflict.goes_first);
   const Stretch own_excess = stretch_for(users_, slot_, 0, 0);
   const Stretch its_excess = stretch_for(users_, slot, 0, 0);
-  const Encounter encounter{slot,
-                            own_,
-                            its,
-                            s - own_s_ - conflict.lead + own_excess.entry - its_excess.exit,
-                            own_s_ - s + conflict.trail + its_excess.entry - own_excess.exit,
-                            priority,
-                            conflict.kind == ConflictKind::kJoin};
-  for (Encounter& known : found_) {
+  const SeenEncounter encounter{slot,
+                                own_,
+                                its,
+                                s - own_s_ - conflict.lead + own_excess.entry - its_excess.exit,
+                                own_s_ - s + conflict.trail + its_excess.entry - own_excess.exit,
+                                priority,
+                                conflict.kind == ConflictKind::kJoin};
+  for (SeenEncounter& known : found_) {
     if (known.adjoins(encounter)) return known.include(encounter);
   }
   found_.push_back(encounter);
@@ -240,8 +240,8 @@ void EncounterSearch::note(int slot, float s, const Branch& branch) {
 
 }  // namespace
 
-Encounters find_encounters(const RouteView& view) {
-  return view.world.map->is_network() ? EncounterSearch(view).found() : Encounters();
+SeenEncounters find_encounters(const RouteView& view) {
+  return view.world.map->is_network() ? EncounterSearch(view).found() : SeenEncounters();
 }
 
 }  // namespace lanewise

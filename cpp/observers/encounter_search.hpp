@@ -12,20 +12,20 @@ namespace lanewise {
 inline constexpr float kGivesWay = -1, kTakesTurns = 0, kGoesFirst = 0.5f, kOtherHasRed = 1;
 
 // All the conflicts with one vehicle at one junction, taken together.
-struct Encounter {
+struct SeenEncounter {
   int slot = kNone;
   Stretch own, its;
   float gap_after = 0, gap_before = 0;  // m to spare if the observer goes after it, or before it
   float priority = 0;
   bool joins = false;  // by every branch
 
-  bool adjoins(const Encounter& more) const {
+  bool adjoins(const SeenEncounter& more) const {
     constexpr float kOneJunction = 10;  // m between two conflicts
     const auto apart = [](Stretch a, Stretch b) { return max(a.entry - b.exit, b.entry - a.exit); };
     return slot == more.slot && max(apart(own, more.own), apart(its, more.its)) < kOneJunction;
   }
 
-  void include(const Encounter& more) {
+  void include(const SeenEncounter& more) {
     own = {min(own.entry, more.own.entry), max(own.exit, more.own.exit)};
     its = {min(its.entry, more.its.entry), max(its.exit, more.its.exit)};
     gap_after = min(gap_after, more.gap_after);
@@ -35,8 +35,8 @@ struct Encounter {
   }
 };
 
-using Encounters = BoundedList<Encounter, 32>;
+using SeenEncounters = BoundedList<SeenEncounter, 32>;
 
-Encounters find_encounters(const RouteView& view);
+SeenEncounters find_encounters(const RouteView& view);
 
 }  // namespace lanewise
