@@ -40,7 +40,9 @@ float approach(const View& view, float wanted, float period) {
   const float jerk = wanted < -kGentleBraking ? kFirmJerk : kJerk;
   constexpr float kFirstBraking = 3.2f;  // m/s^2
   // An episode gives no acceleration to start from, so one who has to brake is doing so already.
-  const float lowest = view.world.time == 0 ? -kFirstBraking : before - jerk * period;
+  // With a delay it does give one: the vehicle coasts until the first command arrives.
+  const bool is_unbound = view.world.time == 0 && view.world.imperfections.action_delay == 0;
+  const float lowest = is_unbound ? -kFirstBraking : before - jerk * period;
   const float next = clamp(wanted, lowest, before + kJerk * period);
   // Easing off like this ends the braking just as the vehicle stops.
   constexpr float kLastBraking = 0.6f;  // m/s^2
