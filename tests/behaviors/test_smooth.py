@@ -62,6 +62,14 @@ def test_a_firm_stop_and_a_start_at_full_pedal_are_comfortable(speed):
     assert measured(world, 14)["comfortable"]
 
 
+@pytest.mark.parametrize("delay", [0, 1, 3])
+def test_braking_from_the_first_step_is_comfortable_with_any_delay(delay):
+    world = lw.make_scenario("highway", vehicles=1, action_delay=delay).world(0)
+    world.set_behavior(world.ego_id, script(then=6))
+    values = measured(world, 3)
+    assert values["comfortable"] and values["max_braking"] == pytest.approx(2.4, abs=0.1)
+
+
 def test_no_sequence_of_pedals_short_of_full_braking_is_uncomfortable():
     random = np.random.default_rng(0)
     for _ in range(12):

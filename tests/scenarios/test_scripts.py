@@ -240,6 +240,20 @@ def test_an_urgent_hazard_needs_full_braking_and_an_ordinary_one_does_not(hazard
     assert collisions(1, firm) >= 8
 
 
+def test_a_blocking_car_stands_near_the_egos_way_and_moves_on_if_it_leaves_no_room():
+    scenario, stayed = lw.make_scenario("hazards", hazard="blocking", time_limit=30), []
+    for seed in range(30):
+        world = scenario.world(seed)
+        world.set_behavior(world.ego_id, lw.load_behavior("constant", acceleration=-8))
+        outline = shapely.Polygon(world.footprint(1))
+        clear = outline.distance(shapely.LineString(world.map.lane("own").center))
+        for _ in range(22):
+            world.step(1.0)
+        stayed.append(1 in world.vehicle_ids and world.state(1)[4] == 0)
+        assert 0.45 < clear < 1.5 if stayed[-1] else clear < 0.65
+    assert 15 < sum(stayed) < 30
+
+
 def test_a_generated_signal_is_run_by_the_heedless_and_not_by_the_careful(tmp_path):
     scenario = {"signal": {"name": "hazards", "hazard": "signal"}}
     rows = lw.run_benchmark(

@@ -1,39 +1,42 @@
 """Short episodes in each of which something sudden may happen, to train on."""
 
-import functools
 import math
 from collections.abc import Callable
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from pydantic import Field
 
-from lanewise.maps.paths import arc, points
 from lanewise.scenarios.builtin.endless import EndlessScenario
+from lanewise.scenarios.builtin.hazard_stage import (
+    ACROSS,
+    BESIDE,
+    EGO_NOSE,
+    EGO_START,
+    ONCOMING,
+    OWN,
+    SIZES,
+    Fields,
+    Stage,
+    road_length,
+)
 from lanewise.scenarios.mapped import MapScenario
 from lanewise.scenarios.options import TimeLimit
 from lanewise.scenarios.scene import Layout
 from lanewise.world.vehicle import CAR
 
 Hazard = Literal[
-    "cut_in", "braking", "obstacle", "cut_out", "crossing", "drifting", "parked", "signal"
+    "cut_in",
+    "braking",
+    "obstacle",
+    "cut_out",
+    "crossing",
+    "drifting",
+    "parked",
+    "signal",
+    "blocking",
 ]
-Fields = dict[str, Any]
-
-SPEED_LIMITS = (8.33, 11.1, 13.9, 16.7, 22.2, 27.8, 33.3)  # m/s
-FASTEST_STREET = 20.0  # m/s; a faster road has no crossing, parking, signals or oncoming traffic
-EGO_START = 60.0  # m
-OWN, BESIDE, ONCOMING = "own", "beside", "oncoming"
-SIZES = {  # the ranges of length and width in metres
-    "car": ((4.0, 5.4), (1.7, 2.05)),
-    "lorry": ((8.0, 18.0), (2.4, 2.55)),
-    "motorcycle": ((2.0, 2.4), (0.7, 0.95)),
-    "bicycle": ((1.7, 1.9), (0.5, 0.7)),
-    "pedestrian": ((0.3, 0.7), (0.3, 0.7)),
-    "object": ((0.4, 2.0), (0.4, 2.0)),
-}
 _VEHICLES = ("car", "car", "car", "lorry", "motorcycle")
-_EGO_NOSE = CAR.length - CAR.rear_overhang
 
 
 class Hazards(EndlessScenario):
@@ -54,7 +57,7 @@ class Hazards(EndlessScenario):
     def _lay_out_network(self, network: int) -> Layout:
         random = np.random.default_rng([network, 3])
         hazard = self.hazard or str(random.choice(get_args(Hazard)))
-        stage = _Stage(random, hazard, self.urgency)
+        stage = Stage(random, hazard, self.urgency)
         placed = _HAZARDS[hazard](stage)
         placed += stage.bystanders(placed)
         fields: Fields = {
@@ -68,86 +71,7 @@ class Hazards(EndlessScenario):
         return MapScenario(**fields, **stage.signals).layout
 
 
-class _Stage:
-    """The road of one episode, and the draws for those on it."""
-
-    def __init__(self, random: np.random.Generator, hazard: str, urgency: float) -> None:
-        self.random, self.urgency = random, urgency
-        needs_street = hazard in ("crossing", "parked", "signal")
-        limits = [v for v in SPEED_LIMITS if not needs_street or v <= FASTEST_STREET]
-        self.limit = limit = float(random.choice(limits))
-        self.speed = limit * self.between(0.8, 1.0)
-        needs_lane = hazard in ("cut_in", "cut_out", "drifting")
-        self.side = int(random.choice([-1, 1] if needs_lane else [-1, 0, 0, 1]))  # of BESIDE
-        self.width = float(random.choice([3.0, 3.5]))
-        is_two_way = not self.side if hazard == "parked" else self.chance(0.6)
-        # The side of ONCOMING, or 0.
-        self.oncoming = -self.side or (1 if self.chance(0.6) else -1)
-        self.oncoming *= is_two_way and limit <= FASTEST_STREET
-        bend = int(random.choice([-1, 0, 0, 1]))
-        self.lanes = _lanes(limit, self.side, self.width, self.oncoming, bend)
-        self.signals: Fields = {}  # as a map's fields
-
-    def between(self, low: float, high: float) -> float:
-        return float(self.random.uniform(low, high))
-
-    def chance(self, share: float) -> bool:
-        return bool(self.random.random() < share)
-
-    def shortened(self, usual: float, least: float) -> float:
-        """A distance or a time, which is the nearer to `least` the more urgent the hazard is."""
-        return usual - self.urgency * (usual - least)
-
-    def stopping_distance(self, speed: float) -> float:
-        """With a prompt driver's reaction and hard braking."""
-        return 2 + 0.6 * speed + speed**2 / 14
-
-    def user(self, kinds: tuple[str, ...], lane: str, gap: float, **fields: Any) -> Fields:
-        """A scripted road user whose tail is `gap` metres ahead of the ego's front."""
-        kind = str(self.random.choice(kinds))
-        length, width = (self.between(*each) for each in SIZES[kind])
-        s = EGO_START + _EGO_NOSE + gap + length * CAR.rear_overhang / CAR.length
-        size = {"kind": kind, "length": length, "width": width}
-        return {"lane": lane, "s": s, "script": [], **size, **fields}
-
-    def bystanders(self, placed: list[Fields]) -> list[Fields]:
-        """Traffic that may leave no room to swerve."""
-        others = []
-        if self.side and all(each["lane"] != BESIDE for each in placed) and self.chance(0.5):
-            others.append({"lane": BESIDE, "s": EGO_START + self.between(-40, 10)})
-        if self.oncoming and all(each["lane"] != ONCOMING for each in placed) and self.chance(0.5):
-            others.append({"lane": ONCOMING, "s": self.between(0, 12 * self.speed) + 1})
-        driver = {"name": "idm", "desired_speed": self.speed}
-        return [each | {"speed": self.speed, "behavior": driver} for each in others]
-
-
-def _road_length(limit: float) -> float:
-    return EGO_START + 200 + 32 * limit
-
-
-@functools.cache
-def _lanes(limit: float, side: int, width: float, oncoming: int, bend: int) -> list[Fields]:
-    length = _road_length(limit)
-    radius = max(limit**2, 250.0)
-
-    def center(left: float) -> list[list[float]]:
-        if not bend:
-            return [[0, left], [length, left]]
-        line = arc(1j * left, 0, radius - bend * left, bend * length / radius)
-        return list(points(line[np.linspace(0, len(line) - 1, 240).astype(int)]).tolist())
-
-    usual = {"speed_limit": limit, "width": width}
-    lanes: list[Fields] = [{"id": OWN, "center": center(0), **usual}]
-    if side:
-        to, back = ("left", "right")[::side]
-        lanes[0][to] = BESIDE
-        lanes.append({"id": BESIDE, "center": center(side * width), back: OWN, **usual})
-    if oncoming:
-        lanes.append({"id": ONCOMING, "center": center(oncoming * width)[::-1], **usual})
-    return lanes
-
-
-def _cut_in(stage: _Stage) -> list[Fields]:
+def _cut_in(stage: Stage) -> list[Fields]:
     slower = stage.between(0, min(0.85 * stage.speed, 15))
     gap = stage.stopping_distance(slower) + stage.between(1, 8 + 2.5 * slower)
     step = {"change_lanes": -stage.side, "lateral_speed": stage.between(0.5, 3)}
@@ -159,7 +83,7 @@ def _cut_in(stage: _Stage) -> list[Fields]:
     return [stage.user(_VEHICLES, BESIDE, start, speed=stage.speed - slower, script=script)]
 
 
-def _braking(stage: _Stage) -> list[Fields]:
+def _braking(stage: Stage) -> list[Fields]:
     slowest = 0 if stage.chance(0.7) else stage.between(0, stage.speed)
     braking = min(stage.between(2, 11), 9.81)
     # Given time, the ego would drop back.
@@ -172,7 +96,7 @@ def _braking(stage: _Stage) -> list[Fields]:
     return [stage.user(_VEHICLES, OWN, gap, speed=stage.speed, offset=offset, script=script)]
 
 
-def _obstacle(stage: _Stage) -> list[Fields]:
+def _obstacle(stage: Stage) -> list[Fields]:
     """It stands at any angle, and may leave just room to edge past."""
     ample = 8 + stage.speed**2 / 8 + stage.speed * stage.between(1, 5)
     gap = stage.shortened(ample, stage.stopping_distance(stage.speed))
@@ -185,7 +109,7 @@ def _obstacle(stage: _Stage) -> list[Fields]:
     return [user | {"offset": side * (clear + reach) - axle, "turn": turn}]
 
 
-def _cut_out(stage: _Stage) -> list[Fields]:
+def _cut_out(stage: Stage) -> list[Fields]:
     """The leader swerves late round something that stands in the lane."""
     gap, run_up = 2 + stage.speed * stage.between(1.5, 2.5), stage.between(1, 5)
     lateral_speed = stage.between(1.5, 3)
@@ -197,7 +121,7 @@ def _cut_out(stage: _Stage) -> list[Fields]:
     ]
 
 
-def _crossing(stage: _Stage) -> list[Fields]:
+def _crossing(stage: Stage) -> list[Fields]:
     """Someone sets off from beside the road so as to meet the ego, give or take a second."""
     kind = str(stage.random.choice(["pedestrian"] * 4 + ["bicycle", "car"]))
     pace = stage.between(0.8, 2.8) if kind == "pedestrian" else stage.between(3, 7)
@@ -213,7 +137,7 @@ def _crossing(stage: _Stage) -> list[Fields]:
     return [stage.user((kind,), OWN, gap, offset=offset, turn=turn, script=script)]
 
 
-def _drifting(stage: _Stage) -> list[Fields]:
+def _drifting(stage: Stage) -> list[Fields]:
     """A neighbour or the leader strays towards the next lane, and may come back."""
     lane = BESIDE if stage.chance(0.7) else OWN
     gap = stage.between(-8, 20) if lane == BESIDE else 2 + stage.speed * stage.between(1.2, 2.5)
@@ -225,7 +149,7 @@ def _drifting(stage: _Stage) -> list[Fields]:
     return [user | {"script": script}]
 
 
-def _parked(stage: _Stage) -> list[Fields]:
+def _parked(stage: Stage) -> list[Fields]:
     """A row of parked cars, round which the way leads through the traffic of the next lane."""
     first = EGO_START + 25 + stage.speed**2 / 4 + stage.between(0, 40)
     offset = -(stage.side or stage.oncoming) * (stage.width / 2 - stage.between(1, 1.3))
@@ -235,7 +159,7 @@ def _parked(stage: _Stage) -> list[Fields]:
     # The others come past in a loose column.
     s = first + stage.between(-40, 100) if stage.oncoming else stage.between(EGO_START, first)
     for _ in range(stage.random.integers(6)):
-        on_lane = _road_length(stage.limit) - s if stage.oncoming else s
+        on_lane = road_length(stage.limit) - s if stage.oncoming else s
         if on_lane > 5:
             places.append((ONCOMING if stage.oncoming else BESIDE, on_lane))
         s += (1 if stage.oncoming else -1) * (8 + stage.speed * stage.between(1, 5))
@@ -243,10 +167,10 @@ def _parked(stage: _Stage) -> list[Fields]:
     return cars + [{"lane": lane, "s": s, **moving} for lane, s in places]
 
 
-def _signal(stage: _Stage) -> list[Fields]:
+def _signal(stage: Stage) -> list[Fields]:
     """A stop sign, or a light that changes as the ego comes up to it, with no junction behind."""
     distance = 5 + stage.speed**2 / 5 + stage.speed * stage.between(0, 4)
-    line: Fields = {"s": EGO_START + _EGO_NOSE + distance, "kind": "stop"}
+    line: Fields = {"s": EGO_START + EGO_NOSE + distance, "kind": "stop"}
     if stage.chance(0.6):
         green, yellow = stage.between(0.1, distance / stage.speed), max(3, 1 + stage.limit / 5)
         cycle = [("green", green), ("yellow", yellow), ("red", stage.between(2, 10)), ("green", 60)]
@@ -259,10 +183,29 @@ def _signal(stage: _Stage) -> list[Fields]:
     return [stage.user(_VEHICLES, OWN, gap, speed=stage.speed)] if stage.chance(0.4) else []
 
 
-_HAZARDS: dict[str, Callable[[_Stage], list[Fields]]] = dict(
+def _blocking(stage: Stage) -> list[Fields]:
+    """A car waits in a junction, with its nose or its tail in the ego's way or just clear of it."""
+    stage.speed = max(stage.speed * stage.between(0, 1) ** 2, 0.5)  # often just setting off
+    gap = stage.stopping_distance(stage.speed) + stage.between(3, 12) + 2 * stage.speed
+    car = stage.user(("car",), OWN, gap)
+    angle = stage.between(0.3, math.pi - 0.3)
+    crossing = stage.add_crossing(car["s"] + 4, angle if stage.chance(0.5) else -angle)
+
+    # From the ego's centre line to the nearest corner. A car that leaves no way past moves on.
+    passable = 0.55  # m
+    clear = stage.between(passable, 1.4) if stage.chance(0.8) else stage.between(-1, passable)
+    to_corner = (clear + car["width"] / 2 * abs(math.cos(angle))) / math.sin(angle)
+    tail = car["length"] * CAR.rear_overhang / CAR.length
+    beyond = to_corner + tail if stage.chance(0.3) else tail - car["length"] - to_corner
+    moves_on = [{"when": {"time": stage.between(8, 20)}, "speed": 8, "acceleration": 2}]
+    script = moves_on if clear < passable else []
+    return [car | {"lane": ACROSS, "s": crossing + beyond, "script": script}]
+
+
+_HAZARDS: dict[str, Callable[[Stage], list[Fields]]] = dict(
     zip(
         get_args(Hazard),
-        (_cut_in, _braking, _obstacle, _cut_out, _crossing, _drifting, _parked, _signal),
+        (_cut_in, _braking, _obstacle, _cut_out, _crossing, _drifting, _parked, _signal, _blocking),
         strict=True,
     )
 )
