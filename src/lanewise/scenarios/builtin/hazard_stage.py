@@ -1,10 +1,14 @@
 """The road on which a hazard plays, and the draws that all hazards share."""
 
+import cmath
 import functools
+import math
 from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
+from shapely.ops import substring
 
 from lanewise.maps.paths import arc, points
 from lanewise.world.vehicle import CAR
@@ -14,7 +18,9 @@ Fields = dict[str, Any]
 SPEED_LIMITS = (8.33, 11.1, 13.9, 16.7, 22.2, 27.8, 33.3)  # m/s
 FASTEST_STREET = 20.0  # m/s; a faster road has no crossing, parking, signals or oncoming traffic
 EGO_START = 60.0  # m
-OWN, BESIDE, ONCOMING, ACROSS = "own", "beside", "oncoming", "across"
+OWN, BESIDE, ONCOMING = "own", "beside", "oncoming"
+ACROSS, ONWARD = "across", "onward"  # a side road, and the lane beyond where it joins
+_APPROACH = 40.0  # m of the side road before its junction
 SIZES = {  # the ranges of length and width in metres
     "car": ((4.0, 5.4), (1.7, 2.05)),
     "lorry": ((8.0, 18.0), (2.4, 2.55)),
@@ -70,14 +76,36 @@ class Stage:
 
     def add_crossing(self, s: float, angle: float) -> float:
         """Lay ACROSS over the ego's lane at `s`. Returns how far along ACROSS the two meet."""
-        before, after = 40.0, 200.0  # m
-        own = shapely.LineString(self.lanes[0]["center"])
-        here, further = (complex(*own.interpolate(s + step).coords[0]) for step in (0, 1))
-        way = (further - here) * np.exp(1j * angle)
-        center = points(here + way * np.array([-before, after])).tolist()
-        lane = {"id": ACROSS, "center": center, "speed_limit": self.limit, "width": self.width}
-        self.lanes = [*self.lanes, lane | {"priority": 1 if self.chance(0.4) else -1}]
-        return before
+        point, heading = self._pose_at(s)
+        self._add_across(point + np.exp(1j * (heading + angle)) * np.array([-_APPROACH, 200]))
+        return _APPROACH
+
+    def add_join(self, s: float, side: int, radius: float) -> float:
+        """Let ACROSS turn into the ego's lane at `s`, from `side`. Returns its length."""
+        point, heading = self._pose_at(s)
+        own, line = self.lanes[0], shapely.LineString(self.lanes[0]["center"])
+        usual = {key: own[key] for key in ("speed_limit", "width")}
+        before, after = (list(substring(line, *ends).coords) for ends in ((0, s), (s, line.length)))
+        self.side = 0  # a lane has one neighbour, so BESIDE cannot run along both parts
+        self.lanes = [
+            {"id": OWN, "center": before, "successors": [ONWARD], **usual},
+            {"id": ONWARD, "center": after, **usual},
+            *(each for each in self.lanes if each["id"] == ONCOMING),
+        ]
+        turn = arc(point, heading + math.pi, radius, -side * math.pi / 2)[::-1]
+        start = turn[0] + _APPROACH * np.exp(1j * (heading + side * math.pi / 2))
+        self._add_across(np.append(start, turn), successors=[ONWARD])
+        return _APPROACH + radius * math.pi / 2
+
+    def _pose_at(self, s: float) -> tuple[complex, float]:
+        line = shapely.LineString(self.lanes[0]["center"])
+        here, further = (complex(*line.interpolate(s + step).coords[0]) for step in (0, 1))
+        return here, cmath.phase(further - here)
+
+    def _add_across(self, center: NDArray[Any], **fields: Any) -> None:
+        lane = {"id": ACROSS, "center": points(center).tolist(), "speed_limit": self.limit}
+        priority = 1 if self.chance(0.4) else -1
+        self.lanes = [*self.lanes, lane | {"width": self.width, "priority": priority} | fields]
 
     def bystanders(self, placed: list[Fields]) -> list[Fields]:
         """Traffic that may leave no room to swerve."""

@@ -188,18 +188,25 @@ def _blocking(stage: Stage) -> list[Fields]:
     stage.speed = max(stage.speed * stage.between(0, 1) ** 2, 0.5)  # often just setting off
     gap = stage.stopping_distance(stage.speed) + stage.between(3, 12) + 2 * stage.speed
     car = stage.user(("car",), OWN, gap)
-    angle = stage.between(0.3, math.pi - 0.3)
-    crossing = stage.add_crossing(car["s"] + 4, angle if stage.chance(0.5) else -angle)
+    side, half_width = 1 if stage.chance(0.5) else -1, car["width"] / 2
+    tail = car["length"] * CAR.rear_overhang / CAR.length
+    nose = car["length"] - tail
 
     # From the ego's centre line to the nearest corner. A car that leaves no way past moves on.
     passable = 0.55  # m
-    clear = stage.between(passable, 1.4) if stage.chance(0.8) else stage.between(-1, passable)
-    to_corner = (clear + car["width"] / 2 * abs(math.cos(angle))) / math.sin(angle)
-    tail = car["length"] * CAR.rear_overhang / CAR.length
-    beyond = to_corner + tail if stage.chance(0.3) else tail - car["length"] - to_corner
+    clear = stage.between(passable, 1.4) if stage.chance(0.8) else stage.between(-0.8, passable)
+    if stage.chance(0.5):
+        angle = stage.between(0.3, math.pi - 0.3)
+        to_corner = (clear + half_width * abs(math.cos(angle))) / math.sin(angle)
+        s = stage.add_crossing(car["s"] + 4, side * angle)
+        s += to_corner + tail if stage.chance(0.3) else -to_corner - nose
+    else:
+        radius, turns = stage.between(6, 14), np.linspace(0, math.pi / 2, 400)  # still to be made
+        corner = radius - (radius + half_width) * np.cos(turns) - nose * np.sin(turns)
+        s = stage.add_join(car["s"] + radius, side, radius) - radius * turns[corner < clear].max()
     moves_on = [{"when": {"time": stage.between(8, 20)}, "speed": 8, "acceleration": 2}]
     script = moves_on if clear < passable else []
-    return [car | {"lane": ACROSS, "s": crossing + beyond, "script": script}]
+    return [car | {"lane": ACROSS, "s": float(s), "script": script}]
 
 
 _HAZARDS: dict[str, Callable[[Stage], list[Fields]]] = dict(
