@@ -254,6 +254,17 @@ def test_a_blocking_car_stands_near_the_egos_way_and_moves_on_if_it_leaves_no_ro
     assert 15 < sum(stayed) < 30
 
 
+@pytest.mark.slow
+def test_no_drawn_hazard_places_road_users_on_top_of_each_other():
+    for hazard, count in ((None, 500), ("blocking", 1000)):
+        scenario = lw.make_scenario("hazards", hazard=hazard)
+        for seed in range(count):
+            world = scenario.world(seed)
+            outlines = [shapely.Polygon(world.footprint(each)) for each in world.vehicle_ids]
+            total = sum(each.area for each in outlines)
+            assert shapely.union_all(outlines).area == pytest.approx(total), (hazard, seed)
+
+
 def test_a_generated_signal_is_run_by_the_heedless_and_not_by_the_careful(tmp_path):
     scenario = {"signal": {"name": "hazards", "hazard": "signal"}}
     rows = lw.run_benchmark(

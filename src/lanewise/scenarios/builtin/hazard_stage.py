@@ -110,7 +110,9 @@ class Stage:
     def bystanders(self, placed: list[Fields]) -> list[Fields]:
         """Traffic that may leave no room to swerve."""
         others = []
-        if self.side and all(each["lane"] != BESIDE for each in placed) and self.chance(0.5):
+        # A car on ACROSS may stand in the lane beside.
+        is_beside_free = all(each["lane"] not in (BESIDE, ACROSS) for each in placed)
+        if self.side and is_beside_free and self.chance(0.5):
             others.append({"lane": BESIDE, "s": EGO_START + self.between(-40, 10)})
         if self.oncoming and all(each["lane"] != ONCOMING for each in placed) and self.chance(0.5):
             others.append({"lane": ONCOMING, "s": self.between(0, 12 * self.speed) + 1})
