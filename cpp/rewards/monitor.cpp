@@ -140,9 +140,11 @@ Monitor::Counts Monitor::count_anew() {
 }
 
 // In m/s^2 by which the acceleration changes. Moving sideways and driving off centre add to that,
-// and so does turning back in a lane change, which is how weaving begins.
+// and so does turning back in a lane change, which is how weaving begins. Each new line within the
+// lane counts too, or a learner would flick between two of them as a way to hold its acceleration.
 float Monitor::measure_unrest(const Sample& sample) {
   constexpr float kPerMetre = 2, kPerSecondAside = 1, kPerSpeedTurnedBack = 30;
+  constexpr float kPerMetreOfNewLine = 3;
   constexpr float kOtherLane = 2;  // m by which the aim jumps
   const World& world = sample.world;
   // Noise is not the player's doing.
@@ -150,11 +152,12 @@ float Monitor::measure_unrest(const Sample& sample) {
                                  ? world.pending[slot_].latest.acceleration
                                  : strain_.acceleration();
   const float leftward = sample.lane_velocity().y;
-  const float sideways = kPerMetre * std::abs(leftward) +
-                         (world.users.commanded_offset[slot_] != 0 ? kPerSecondAside : 0);
+  const float line = world.users.commanded_offset[slot_];
+  const float sideways = kPerMetre * std::abs(leftward) + (line != 0 ? kPerSecondAside : 0);
   const float aim = aim_of(world.users, slot_), jump = aim - std::exchange(aim_, aim);
   const bool turns_back = std::abs(jump) > kOtherLane && jump * leftward < 0;
   return std::abs(acceleration - std::exchange(acceleration_, acceleration)) +
+         kPerMetreOfNewLine * std::abs(line - std::exchange(line_, line)) +
          sample.elapsed * sideways + (turns_back ? kPerSpeedTurnedBack * std::abs(leftward) : 0);
 }
 

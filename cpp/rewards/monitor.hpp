@@ -66,6 +66,7 @@ class Monitor {
   float tailgating_ = 0;       // s on end
   float acceleration_ = 0;     // m/s^2
   float aim_ = 0;              // m to the left
+  float line_ = 0;             // m left of the centre line, as last commanded
   Counts counts_;
   Spell margin_spell_, courtesy_spell_, discomfort_spell_;
   Costs costs_{};

@@ -15,7 +15,7 @@ from lanewise.benchmark.rss import Rss
 from lanewise.common.native import core
 from lanewise.rewards.reward import SCORE_WEIGHTS, Reward
 
-HOLD, FIRM, FULL, LEFT, RIGHT, EDGE_LEFT = 0, 7, 8, 9, 10, 12
+HOLD, FIRM, FULL, LEFT, RIGHT, CENTRE, EDGE_LEFT = 0, 7, 8, 9, 10, 11, 12
 WEIGHTS = SCORE_WEIGHTS.to_dict()
 
 
@@ -210,6 +210,15 @@ def test_turning_back_is_more_unrest_than_two_whole_lane_changes():
 
     assert unrest(40) == pytest.approx(2 * 2 * 3.5, rel=0.1)  # 2 for each metre sideways
     assert unrest(8) > 2 * unrest(40)
+
+
+def test_flicking_between_two_lines_is_unrest_though_the_car_hardly_moves():
+    def unrest(flicks):
+        actions = [EDGE_LEFT, CENTRE] * flicks
+        return -sums(street(), actions)[1]["unrest"] / WEIGHTS["unrest"]
+
+    asked = 3 * 0.8 * 2 * 20  # 3 for each metre, there and back
+    assert asked < unrest(20) - unrest(0) < 1.1 * asked
 
 
 def test_tailgating_is_a_cost_once_the_start_no_longer_excuses_it():

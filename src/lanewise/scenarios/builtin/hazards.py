@@ -201,9 +201,12 @@ def _blocking(stage: Stage) -> list[Fields]:
         s = stage.add_crossing(car["s"] + 4, side * angle)
         s += to_corner + tail if stage.chance(0.3) else -to_corner - nose
     else:
-        radius, turns = stage.between(6, 14), np.linspace(0, math.pi / 2, 400)  # still to be made
+        radius, turns = stage.between(6, 36), np.linspace(0, math.pi / 2, 400)  # still to be made
         corner = radius - (radius + half_width) * np.cos(turns) - nose * np.sin(turns)
-        s = stage.add_join(car["s"] + radius, side, radius) - radius * turns[corner < clear].max()
+        s = (
+            stage.add_join(car["s"] + 3 + radius / 2, side, radius)
+            - radius * turns[corner < clear].max()
+        )
     moves_on = [{"when": {"time": stage.between(8, 20)}, "speed": 8, "acceleration": 2}]
     script = moves_on if clear < passable else []
     return [car | {"lane": ACROSS, "s": float(s), "script": script}]
