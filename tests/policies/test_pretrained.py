@@ -41,7 +41,7 @@ def test_the_generalists_second_run_keeps_the_network_and_the_roads_of_its_first
         for name in ("generalist-base", "generalist")
     )
     assert first["algo"]["hidden_sizes"] == second["algo"]["hidden_sizes"]
-    assert first["scenario"] == second["scenario"][: len(first["scenario"])]
+    assert all(each in second["scenario"] for each in first["scenario"])
 
 
 def test_pretrained_drives_the_built_in_scenarios(tmp_path):

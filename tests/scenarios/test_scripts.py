@@ -250,7 +250,7 @@ def test_a_blocking_car_stands_near_the_egos_way_and_moves_on_if_it_leaves_no_ro
         for _ in range(22):
             world.step(1.0)
         stayed.append(1 in world.vehicle_ids and world.state(1)[4] == 0)
-        assert 0.45 < clear < 1.5 if stayed[-1] else clear < 0.65
+        assert 0.5 < clear < 1.45 if stayed[-1] else clear < 0.6
     assert 15 < sum(stayed) < 30
 
 

@@ -1,14 +1,11 @@
 """The road on which a hazard plays, and the draws that all hazards share."""
 
-import cmath
 import functools
 import math
 from typing import Any
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
-from shapely.ops import substring
 
 from lanewise.maps.paths import arc, points
 from lanewise.world.vehicle import CAR
@@ -48,7 +45,7 @@ class Stage:
         # The side of ONCOMING, or 0.
         self.oncoming = -self.side or (1 if self.chance(0.6) else -1)
         self.oncoming *= is_two_way and limit <= FASTEST_STREET
-        bend = int(random.choice([-1, 0, 0, 1]))
+        bend = 0 if hazard == "blocking" else int(random.choice([-1, 0, 0, 1]))
         self.lanes = _lanes(limit, self.side, self.width, self.oncoming, bend)
         self.signals: Fields = {}  # as a map's fields
 
@@ -75,32 +72,22 @@ class Stage:
         return {"lane": lane, "s": s, "script": [], **size, **fields}
 
     def add_crossing(self, s: float, angle: float) -> float:
-        """Lay ACROSS over the ego's lane at `s`. Returns how far along ACROSS the two meet."""
-        point, heading = self._pose_at(s)
-        self._add_across(point + np.exp(1j * (heading + angle)) * np.array([-_APPROACH, 200]))
+        """Lay ACROSS over a straight road at `s`. Returns how far along ACROSS the two meet."""
+        self._add_across(s + np.exp(1j * angle) * np.array([-_APPROACH, 200]))
         return _APPROACH
 
     def add_join(self, s: float, side: int, radius: float) -> float:
-        """Let ACROSS turn into the ego's lane at `s`, from `side`. Returns its length."""
-        point, heading = self._pose_at(s)
-        own, line = self.lanes[0], shapely.LineString(self.lanes[0]["center"])
-        usual = {key: own[key] for key in ("speed_limit", "width")}
-        before, after = (list(substring(line, *ends).coords) for ends in ((0, s), (s, line.length)))
+        """Let ACROSS turn into a straight road at `s`, from `side`. Returns its length."""
+        usual = {"speed_limit": self.limit, "width": self.width}
         self.side = 0  # a lane has one neighbour, so BESIDE cannot run along both parts
         self.lanes = [
-            {"id": OWN, "center": before, "successors": [ONWARD], **usual},
-            {"id": ONWARD, "center": after, **usual},
+            {"id": OWN, "center": [[0, 0], [s, 0]], "successors": [ONWARD], **usual},
+            {"id": ONWARD, "center": [[s, 0], [road_length(self.limit), 0]], **usual},
             *(each for each in self.lanes if each["id"] == ONCOMING),
         ]
-        turn = arc(point, heading + math.pi, radius, -side * math.pi / 2)[::-1]
-        start = turn[0] + _APPROACH * np.exp(1j * (heading + side * math.pi / 2))
-        self._add_across(np.append(start, turn), successors=[ONWARD])
+        turn = arc(s, math.pi, radius, -side * math.pi / 2)[::-1]
+        self._add_across(np.append(turn[0] + 1j * side * _APPROACH, turn), successors=[ONWARD])
         return _APPROACH + radius * math.pi / 2
-
-    def _pose_at(self, s: float) -> tuple[complex, float]:
-        line = shapely.LineString(self.lanes[0]["center"])
-        here, further = (complex(*line.interpolate(s + step).coords[0]) for step in (0, 1))
-        return here, cmath.phase(further - here)
 
     def _add_across(self, center: NDArray[Any], **fields: Any) -> None:
         lane = {"id": ACROSS, "center": points(center).tolist(), "speed_limit": self.limit}
