@@ -34,7 +34,7 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
     assert next(scenarios) == next(scenarios)
 
 
-def test_the_generalists_second_run_keeps_the_network_and_the_roads_of_its_first():
+def test_the_generalists_later_runs_keep_the_network_and_the_roads_of_its_first():
     folder = agent_path("generalist").parent
     first, second = (
         Experiment.of(read_experiment_file(folder / f"{name}.toml"), False).to_dict()
@@ -42,6 +42,12 @@ def test_the_generalists_second_run_keeps_the_network_and_the_roads_of_its_first
     )
     assert first["algo"]["hidden_sizes"] == second["algo"]["hidden_sizes"]
     assert all(each in second["scenario"] for each in first["scenario"])
+
+
+def test_the_generalist_brakes_fully_for_an_obstacle_that_leaves_no_other_way(tmp_path):
+    scenario = {"urgent": {"name": "hazards", "hazard": "obstacle", "urgency": 1, "time_limit": 10}}
+    [row] = lw.run_benchmark(scenario, ["generalist"], tmp_path, episodes=60, progress=False)
+    assert row["collision_rate"] <= 0.1
 
 
 def test_pretrained_drives_the_built_in_scenarios(tmp_path):
