@@ -55,6 +55,9 @@ class Stage:
     def chance(self, share: float) -> bool:
         return bool(self.random.random() < share)
 
+    def either_side(self) -> int:
+        return 1 if self.chance(0.5) else -1
+
     def shortened(self, usual: float, least: float) -> float:
         """A distance or a time, which is the nearer to `least` the more urgent the hazard is."""
         return usual - self.urgency * (usual - least)
@@ -67,7 +70,7 @@ class Stage:
         """A scripted road user whose tail is `gap` metres ahead of the ego's front."""
         kind = str(self.random.choice(kinds))
         length, width = (self.between(*each) for each in SIZES[kind])
-        s = EGO_START + EGO_NOSE + gap + length * CAR.rear_overhang / CAR.length
+        s = EGO_START + EGO_NOSE + gap + tail_of(length)
         size = {"kind": kind, "length": length, "width": width}
         return {"lane": lane, "s": s, "script": [], **size, **fields}
 
@@ -105,6 +108,11 @@ class Stage:
             others.append({"lane": ONCOMING, "s": self.between(0, 12 * self.speed) + 1})
         driver = {"name": "idm", "desired_speed": self.speed}
         return [each | {"speed": self.speed, "behavior": driver} for each in others]
+
+
+def tail_of(length: float) -> float:
+    """The metres from a road user's tail to its rear axle."""
+    return length * CAR.rear_overhang / CAR.length
 
 
 def road_length(limit: float) -> float:

@@ -19,6 +19,7 @@ from lanewise.scenarios.builtin.hazard_stage import (
     Fields,
     Stage,
     road_length,
+    tail_of,
 )
 from lanewise.scenarios.mapped import MapScenario
 from lanewise.scenarios.options import TimeLimit
@@ -102,7 +103,7 @@ def _obstacle(stage: Stage) -> list[Fields]:
     gap = stage.shortened(ample, stage.stopping_distance(stage.speed))
     user = stage.user(("car", "car", "car", *SIZES), OWN, gap)
     turn = stage.between(-math.pi, math.pi) if user["length"] < 6 and stage.chance(0.5) else 0.0
-    side = 1 if stage.chance(0.5) else -1
+    side = stage.either_side()
     reach = (abs(math.sin(turn)) * user["length"] + abs(math.cos(turn)) * user["width"]) / 2
     clear = stage.between(0.2, 1.8) if stage.chance(0.65) else stage.between(-reach, 0.2)
     axle = user["length"] * (0.5 - CAR.rear_overhang / CAR.length) * math.sin(turn)
@@ -126,7 +127,7 @@ def _crossing(stage: Stage) -> list[Fields]:
     kind = str(stage.random.choice(["pedestrian"] * 4 + ["bicycle", "car"]))
     pace = stage.between(0.8, 2.8) if kind == "pedestrian" else stage.between(3, 7)
     warning = stage.stopping_distance(stage.speed) / stage.speed + stage.between(0.3, 2.5)  # s
-    side = 1 if stage.chance(0.5) else -1
+    side = stage.either_side()
     offset = side * max(pace * (warning + stage.between(-1, 1)), 6 if kind == "car" else 2.8)
     step = {"when": {"headway": warning}, "speed": pace, "acceleration": stage.between(2, 9)}
     script = [step] if stage.chance(0.8) else []
@@ -188,8 +189,8 @@ def _blocking(stage: Stage) -> list[Fields]:
     stage.speed = max(stage.speed * stage.between(0, 1) ** 2, 0.5)  # often just setting off
     gap = stage.stopping_distance(stage.speed) + stage.between(3, 12) + 2 * stage.speed
     car = stage.user(("car",), OWN, gap)
-    side, half_width = 1 if stage.chance(0.5) else -1, car["width"] / 2
-    tail = car["length"] * CAR.rear_overhang / CAR.length
+    side, half_width = stage.either_side(), car["width"] / 2
+    tail = tail_of(car["length"])
     nose = car["length"] - tail
 
     # From the ego's centre line to the nearest corner. A car that leaves no way past moves on.
@@ -203,10 +204,8 @@ def _blocking(stage: Stage) -> list[Fields]:
     else:
         radius, turns = stage.between(6, 36), np.linspace(0, math.pi / 2, 400)  # still to be made
         corner = radius - (radius + half_width) * np.cos(turns) - nose * np.sin(turns)
-        s = (
-            stage.add_join(car["s"] + 3 + radius / 2, side, radius)
-            - radius * turns[corner < clear].max()
-        )
+        s = stage.add_join(car["s"] + 3 + radius / 2, side, radius)
+        s -= radius * turns[corner < clear].max()
     moves_on = [{"when": {"time": stage.between(8, 20)}, "speed": 8, "acceleration": 2}]
     script = moves_on if clear < passable else []
     return [car | {"lane": ACROSS, "s": float(s), "script": script}]
