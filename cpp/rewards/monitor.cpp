@@ -139,26 +139,40 @@ Monitor::Counts Monitor::count_anew() {
           grow(counts_.tailgating, margin_.tailgating())};
 }
 
+// In m/s^2 since the last step. Noise is not the player's doing.
+float Monitor::change_of_acceleration(const Sample& sample) {
+  const World& world = sample.world;
+  const float acceleration = world.acts_imperfectly(slot_) && sample.speed > 0
+                                 ? world.pending[slot_].latest.acceleration
+                                 : strain_.acceleration();
+  return acceleration - std::exchange(acceleration_, acceleration);
+}
+
 // In m/s^2 by which the acceleration changes. Moving sideways and driving off centre add to that,
 // and so does turning back in a lane change, which is how weaving begins. Each new line within the
 // lane counts too, or a learner would flick between two of them as a way to hold its acceleration.
-float Monitor::measure_unrest(const Sample& sample) {
+float Monitor::measure_unrest(const Sample& sample, float change) {
   constexpr float kPerMetre = 2, kPerSecondAside = 1, kPerSpeedTurnedBack = 30;
   constexpr float kPerMetreOfNewLine = 3;
   constexpr float kOtherLane = 2;  // m by which the aim jumps
   const World& world = sample.world;
-  // Noise is not the player's doing.
-  const float acceleration = world.acts_imperfectly(slot_) && sample.speed > 0
-                                 ? world.pending[slot_].latest.acceleration
-                                 : strain_.acceleration();
   const float leftward = sample.lane_velocity().y;
   const float line = world.users.commanded_offset[slot_];
   const float sideways = kPerMetre * std::abs(leftward) + (line != 0 ? kPerSecondAside : 0);
   const float aim = aim_of(world.users, slot_), jump = aim - std::exchange(aim_, aim);
   const bool turns_back = std::abs(jump) > kOtherLane && jump * leftward < 0;
-  return std::abs(acceleration - std::exchange(acceleration_, acceleration)) +
-         kPerMetreOfNewLine * std::abs(line - std::exchange(line_, line)) +
+  return std::abs(change) + kPerMetreOfNewLine * std::abs(line - std::exchange(line_, line)) +
          sample.elapsed * sideways + (turns_back ? kPerSpeedTurnedBack * std::abs(leftward) : 0);
+}
+
+// The part of a change that undoes a recent one. A learner would otherwise hold its speed by turns
+// of throttle and brake, and a weight on all changes that stopped this would make it sluggish.
+float Monitor::measure_dithering(float change, float elapsed) {
+  constexpr float kMemory = 0.6f;  // s
+  const float undone =
+      change * recent_change_ < 0 ? min(std::abs(change), std::abs(recent_change_)) : 0;
+  recent_change_ = (recent_change_ + change) * kMemory / (kMemory + elapsed);
+  return undone;
 }
 
 void Monitor::find_faults(const Sample& sample, const Counts& added, float strain) {
@@ -182,6 +196,7 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
   const float of_courtesy =
       std::max({static_cast<float>(added.discourtesies > 0), severity_of(courtesy_.forced()),
                 severity(lanes_.straddling() / kMostStraddling, 0.7f)});
+  const float change = change_of_acceleration(sample);
   faults_ = {.pace = time_lost(sample, way),
              .lateness = lateness - std::exchange(lateness_, lateness),
              .wrong_lane = elapsed * (changes_due(world, slot_) +
@@ -196,7 +211,8 @@ void Monitor::find_faults(const Sample& sample, const Counts& added, float strai
              .courtesy = courtesy_spell_.charge(of_courtesy, elapsed),
              .discomfort = discomfort_spell_.charge(severity(strain, 0.93f), elapsed),
              .closeness = elapsed * closeness_of(sample, way.nearest()),
-             .unrest = measure_unrest(sample)};
+             .unrest = measure_unrest(sample, change),
+             .dithering = measure_dithering(change, elapsed)};
   for (const auto& [fault, ceiling] : kCeilings) {
     faults_.*fault = min(faults_.*fault, max(ceiling - totals_.*fault, 0.0f));
     totals_.*fault += faults_.*fault;

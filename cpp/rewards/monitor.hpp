@@ -22,7 +22,7 @@ struct Faults {
   float pace = 0, lateness = 0, wrong_lane = 0, detour = 0, speeding = 0, cornering = 0;
   float impact = 0, red_light = 0, offence = 0;
   float margin = 0, courtesy = 0, discomfort = 0;
-  float closeness = 0, unrest = 0;
+  float closeness = 0, unrest = 0, dithering = 0;
 };
 
 // Unweighted, so that their sums over an episode can be bounded.
@@ -57,7 +57,9 @@ class Monitor {
   };
 
   Counts count_anew();
-  float measure_unrest(const Sample& sample);
+  float change_of_acceleration(const Sample& sample);
+  float measure_unrest(const Sample& sample, float change);
+  float measure_dithering(float change, float elapsed);
   void find_faults(const Sample& sample, const Counts& added, float strain);
 
   int slot_;
@@ -65,6 +67,7 @@ class Monitor {
   float distance_, lateness_;  // m to the goal, and from 0 to 1
   float tailgating_ = 0;       // s on end
   float acceleration_ = 0;     // m/s^2
+  float recent_change_ = 0;    // m/s^2 by which that has lately changed
   float aim_ = 0;              // m to the left
   float line_ = 0;             // m left of the centre line, as last commanded
   Counts counts_;

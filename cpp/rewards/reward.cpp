@@ -133,6 +133,7 @@ constexpr std::array kTerms{
     term_of<&Faults::discomfort>("discomfort"),
     term_of<&Faults::closeness>("closeness"),
     term_of<&Faults::unrest>("unrest"),
+    term_of<&Faults::dithering>("dithering"),
 };
 
 }  // namespace

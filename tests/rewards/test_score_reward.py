@@ -15,7 +15,7 @@ from lanewise.benchmark.rss import Rss
 from lanewise.common.native import core
 from lanewise.rewards.reward import SCORE_WEIGHTS, Reward
 
-HOLD, FIRM, FULL, LEFT, RIGHT, CENTRE, EDGE_LEFT = 0, 7, 8, 9, 10, 11, 12
+HOLD, FASTER, SLOWER, FIRM, FULL, LEFT, RIGHT, CENTRE, EDGE_LEFT = 0, 2, 5, 7, 8, 9, 10, 11, 12
 WEIGHTS = SCORE_WEIGHTS.to_dict()
 
 
@@ -68,7 +68,7 @@ def sums(env, actions, then=HOLD):
 
 def charged(terms):
     """The terms beside those that every drive has, in units of their weights."""
-    usual = ("goal", "shaping", "pace", "unrest", "closeness")
+    usual = ("goal", "shaping", "pace", "unrest", "dithering", "closeness")
     return {
         name: -each / WEIGHTS[name] for name, each in terms.items() if each and name not in usual
     }
@@ -219,6 +219,26 @@ def test_flicking_between_two_lines_is_unrest_though_the_car_hardly_moves():
 
     asked = 3 * 0.8 * 2 * 20  # 3 for each metre, there and back
     assert asked < unrest(20) - unrest(0) < 1.1 * asked
+
+
+def dithering(actions):
+    return -sums(street(), actions)[1]["dithering"] / WEIGHTS["dithering"]
+
+
+def test_a_change_of_acceleration_that_is_held_is_no_dithering():
+    assert dithering([FASTER] * 25) == pytest.approx(0, abs=0.01)
+
+
+def test_holding_a_speed_by_turns_of_throttle_and_brake_is_dithering():
+    # Each step changes it by 0.4 m/s², and 3/4 of a change is still recent a step later.
+    recent = 0.4 * 0.75 / (1 + 0.75)
+    assert dithering([FASTER, SLOWER] * 40) == pytest.approx(80 * recent, rel=0.03)
+
+
+@pytest.mark.parametrize("steps", [2, 4])
+def test_slower_turns_of_throttle_and_brake_do_not_escape_the_charge(steps):
+    slower = ([FASTER] * steps + [SLOWER] * steps) * (40 // steps)
+    assert dithering(slower) > 0.5 * dithering([FASTER, SLOWER] * 40)
 
 
 def test_tailgating_is_a_cost_once_the_start_no_longer_excuses_it():

@@ -26,7 +26,8 @@ class Discount(Config):
 TERMS = dict(core.reward_terms())  # the built-in ones, with their default weights
 # The terms that a learner could avoid by standing still, and their numbers.
 _PENALTIES = (
-    "collision impact offroad red_light offence margin courtesy discomfort closeness unrest"
+    "collision impact offroad red_light offence margin courtesy discomfort closeness unrest "
+    "dithering"
 )
 PENALTY_TERMS = [list(TERMS).index(name) for name in _PENALTIES.split()]
 COSTS: tuple[str, ...] = tuple(core.COSTS)
@@ -70,6 +71,7 @@ _SCORE_TERMS = {
     "discomfort": 1.7,
     "closeness": 0.08,
     "unrest": 0.004,
+    "dithering": 0.04,
 }
 SCORE_WEIGHTS = Weights(**dict.fromkeys(TERMS, 0.0) | _SCORE_TERMS, discount=0.995)
 
