@@ -24,6 +24,8 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
         "revival_weight": 0,
         "lenient_until": 0,
         "trial_episodes": 1,
+        "weight_decay": 0,
+        "renew_dormant": False,
     }
     assert added_since | stored.training.settings == again.training.settings
     for key in ("algo", "seed"):

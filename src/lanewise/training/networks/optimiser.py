@@ -43,6 +43,13 @@ class Optimiser:
         rate, epsilon = self.count_step(progress)
         self.vector.addcdiv_(self.mean, self.mean_square.sqrt().add_(epsilon), value=-rate)
 
+    @torch.no_grad()
+    def decay_weights(self, strength: float, progress: float) -> None:
+        """As a step of AdamW does with that `strength`. Biases and deviations are left alone."""
+        for each in self._parameters:
+            if each.ndim > 1:
+                each *= math.exp(-self._rate * (1 - progress) * strength)
+
     def count_step(self, progress: float) -> tuple[float, float]:
         """Count one more step. Returns its rate, and what it adds to the root mean square."""
         self.count += 1

@@ -15,6 +15,7 @@ from lanewise.training.experience.environments import Step
 from lanewise.training.experience.trials import Trials
 from lanewise.training.networks.actor_critic import Activations, ActorCritic
 from lanewise.training.networks.layers import IMPOSSIBLE, masked
+from lanewise.training.networks.renewal import renew_dormant_units
 from lanewise.training.trainers.constraints import Multipliers
 from lanewise.training.trainers.sampling import draw_counts, sampling_weights
 from lanewise.training.trainers.settings import PpoSettings
@@ -24,6 +25,7 @@ LOSSES = ("policy_loss", "value_loss", "entropy", "clipped_share")
 # The share of its penalties that a beginner pays. At their full size, it would learn never to try
 # what it cannot yet do, such as changing lanes.
 FIRST_STRICTNESS = 0.03
+RENEWAL_UPDATES, RENEWAL_STEPS = 1000, 32768  # how often dormant units are sought, and in how many
 
 Indices = NDArray[np.int64]
 
@@ -98,14 +100,29 @@ class Ppo(Trainer[PpoSettings]):
             self.saved = (*self.saved, "trials")
 
     def iterate(self, progress: float, random: np.random.Generator) -> dict[str, Tensor]:
-        first_memory = self.memory
+        first_memory, updates_before = self.memory, self.optimiser.count
         rollout = self.collect(random, progress)
         losses = self.learn(rollout, first_memory, self.minibatches(rollout, random), progress)
+        self._keep_plastic(rollout, updates_before, progress, random)
         # A sample is enough. It waits until now, so that the update sees what the actor saw.
         self._update_normaliser()
         weights = self.multipliers.weights if self.multipliers else {}
         figures = {COST_WEIGHTS[name]: torch.tensor(each) for name, each in weights.items()}
         return dict(zip(LOSSES, losses, strict=True)) | figures
+
+    def _keep_plastic(
+        self, rollout: Rollout, updates_before: int, progress: float, random: np.random.Generator
+    ) -> None:
+        """In a long run, the gradient's noise piles up in the weights, and units fall dormant."""
+        settings, updates = self.settings, self.optimiser.count
+        if settings.weight_decay:
+            strength = settings.weight_decay * (updates - updates_before)
+            self.optimiser.decay_weights(strength, progress)
+        is_due = updates // RENEWAL_UPDATES > updates_before // RENEWAL_UPDATES
+        if settings.renew_dormant and is_due:
+            steps = random.permutation(np.flatnonzero(rollout.acted.cpu().numpy()))
+            features = rollout.features.flatten(0, 1)[self.tensor(steps[:RENEWAL_STEPS])]
+            renew_dormant_units(self.network, self.optimiser, features, self.team)
 
     @torch.no_grad()
     def collect(self, random: np.random.Generator, progress: float = 0.0) -> Rollout:

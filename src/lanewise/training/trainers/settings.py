@@ -95,6 +95,8 @@ class PpoSettings(AlgorithmSettings):
     revival_weight: NonNegativeFloat = 0.0  # the same, for a loss that keeps every choice alive
     lenient_until: Share = 0.0  # of the run, over which the penalties grow to their full size
     value_weight: PositiveFloat = 1.0
+    weight_decay: Share = 0.0  # as in AdamW
+    renew_dormant: bool = False  # hidden units that are hardly ever on start afresh
     initial_deviation: PositiveFloat = 0.4  # of continuous actions
     sample_share: Rate = 1.0  # of the steps, which an epoch draws by the size of their advantages
     shared_trunk: bool = False  # the critic reads the actor's last hidden layer
@@ -104,6 +106,12 @@ class PpoSettings(AlgorithmSettings):
 
     def _parts(self) -> dict[str, Any]:
         return {"memory_size": self.memory_size} if self.recurrent else {}
+
+    @pydantic.model_validator(mode="after")
+    def _check_renewal(self) -> Self:
+        if self.renew_dormant and self.recurrent:
+            raise ValueError("renew_dormant is for networks without a memory")
+        return self
 
     @pydantic.model_validator(mode="before")
     @classmethod
