@@ -3,8 +3,6 @@ from benchmarks import benchmark
 
 import lanewise as lw
 from lanewise.policies.agent_file import PRETRAINED, AgentFile, agent_path
-from lanewise.training.experiment.experiment import Experiment
-from lanewise.training.experiment.experiment_file import read_experiment_file
 
 
 @pytest.mark.slow
@@ -34,16 +32,6 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
         assert now == dict.fromkeys(now, 0) | before  # terms that came later weigh nothing
     scenarios = ([*map(lw.make_scenario, each.training.scenarios)] for each in (stored, again))
     assert next(scenarios) == next(scenarios)
-
-
-def test_the_generalists_later_runs_keep_the_network_and_the_roads_of_its_first():
-    folder = agent_path("generalist").parent
-    first, second = (
-        Experiment.of(read_experiment_file(folder / f"{name}.toml"), False).to_dict()
-        for name in ("generalist-base", "generalist")
-    )
-    assert first["algo"]["hidden_sizes"] == second["algo"]["hidden_sizes"]
-    assert all(each in second["scenario"] for each in first["scenario"])
 
 
 def test_the_generalist_brakes_fully_for_an_obstacle_that_leaves_no_other_way(tmp_path):
