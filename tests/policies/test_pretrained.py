@@ -1,3 +1,5 @@
+import gymnasium as gym
+import numpy as np
 import pytest
 from benchmarks import benchmark
 
@@ -38,6 +40,21 @@ def test_the_generalist_brakes_fully_for_an_obstacle_that_leaves_no_other_way(tm
     scenario = {"urgent": {"name": "hazards", "hazard": "obstacle", "urgency": 1, "time_limit": 10}}
     [row] = lw.run_benchmark(scenario, ["generalist"], tmp_path, episodes=60, progress=False)
     assert row["collision_rate"] <= 0.1
+
+
+def test_the_generalist_cruises_without_turns_of_throttle_and_brake():
+    env, policy = gym.make("lanewise/Motorway-v0", preset="clean"), lw.load_policy("generalist")
+    reversals = []
+    for seed in range(3):
+        observation, info = env.reset(seed=seed)
+        world, speeds = env.unwrapped.world, []
+        while world.outcome is None:
+            [action] = policy(observation[None], action_mask=info["action_mask"][None])
+            observation, *_, info = env.step(action)
+            speeds.append(world.state(world.ego_id)[4])
+        changes = np.diff(speeds, 2) / 0.2  # m/s², from step to step
+        reversals.extend(changes[1:] * changes[:-1] < -0.01)
+    assert np.mean(reversals) < 0.1
 
 
 def test_pretrained_drives_the_built_in_scenarios(tmp_path):
