@@ -4,9 +4,11 @@ A ReLU that is never on gets no gradient, so it stays off. In a long run most of
 """
 
 import math
+from collections.abc import Iterable
+from typing import cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from lanewise.training.networks.actor_critic import ActorCritic
 from lanewise.training.networks.optimiser import Optimiser
@@ -24,7 +26,8 @@ def renew_dormant_units(
     Nothing reads a new unit until it has been trained, so the policy stays as it is.
     """
     random = torch.Generator().manual_seed(optimiser.count)  # alike in all members of a team
-    values, (*hidden, last) = network.encode(features), network.layers
+    values = network.encode(features)
+    *hidden, last = cast(Iterable[nn.Linear], network.layers)
     for layer, following in zip(hidden, [*hidden[1:], last], strict=True):
         mean_input, _ = team.moments(values)
         values = layer(values).relu_()
@@ -37,6 +40,6 @@ def renew_dormant_units(
         layer.bias[dormant] = -weights @ mean_input  # so that it is on about half of the time
         readers = [following]
         if following is last and network.shared_trunk:
-            readers.append(network.critic[0])
+            readers.append(cast(nn.Linear, network.critic[0]))
         for reader in readers:
             reader.weight[:, dormant] = 0
