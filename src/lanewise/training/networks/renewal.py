@@ -23,7 +23,8 @@ def renew_dormant_units(
 ) -> None:
     """Start each hidden unit of the actor afresh that is hardly ever on for `features` (n, size).
 
-    Nothing reads a new unit until it has been trained, so the policy stays as it is.
+    Nothing reads a new unit until it has been trained, so the policy changes only in the few steps
+    in which the old one was on.
     """
     random = torch.Generator().manual_seed(optimiser.count)  # alike in all members of a team
     values = network.encode(features)
