@@ -47,8 +47,12 @@ void keep_off_kerbs(const Map& map, Vector origin, float beside, Anchor& anchor)
   const Vector point = origin + anchor.point;
   const float reach = beside + anchor.play[0];
   map.edges().near(around(point, {reach, reach}), [&](Segment kerb) {
+    const Vector corner = in_frame(anchor.tangent, kerb.from - point);
     for (int side : {kRight, kLeft}) {
-      const float room = ray_hit(point, static_cast<float>(side) * left_of(anchor.tangent), kerb);
+      const auto sign = static_cast<float>(side);
+      float room = ray_hit(point, sign * left_of(anchor.tangent), kerb);
+      // A pointed corner may lie between the rays of two anchors.
+      if (std::abs(corner.x) < kStride && corner.y * sign > 0) room = min(room, corner.y * sign);
       float& play = anchor.play[side == kLeft];
       play = min(play, max(room - beside, kLeastPlay));
     }

@@ -1,11 +1,14 @@
-// How the path that a vehicle is about to steer lies to those who stand near it.
+// How the path that a vehicle is about to steer lies to those who stand near it, and to the kerbs.
 //
-// The gaps along the route cannot tell whether it gets round a parked car, out of a queue or past
-// the nose of a car in a junction.
+// The gaps along the route cannot tell whether it gets round a parked car, out of a queue, past
+// the nose of a car in a junction, or into the next lane before an island begins.
 #include "map/guide.hpp"
+#include "map/rim.hpp"
+#include "motion/smooth_path.hpp"
 #include "motion/smooth_steering.hpp"
 #include "observers/observer.hpp"
 #include "observers/users_near.hpp"
+#include "world/corridor.hpp"
 
 namespace lanewise {
 
@@ -22,19 +25,31 @@ class PathAhead {
         users_(view.world.users),
         axle_(users_.position(view.slot)),
         body_(users_.box(view.slot)),
-        target_(view.command.offset +
-                map_.shifted(users_.place(view.slot), view.command.lane_shift).offset) {}
+        steered_(steered_curvature(users_, view.slot)),
+        next_lane_(view.command.lane_shift == 0
+                       ? Place{}
+                       : map_.shifted(users_.place(view.slot), view.command.lane_shift).place) {}
 
   const Box& body() const { return body_; }
   float driven() const { return driven_; }
+
+  bool touches_kerb() const {
+    constexpr float kPlay = 0.1f;  // m by which the real path may differ
+    const Body own = users_.body(view_.slot);
+    return map_.edges().touch(own.box(axle_, body_.direction, kPlay)) &&
+           !is_at_rim(map_, place_at(driven_), own);
+  }
 
   // Returns the metres of this stride. They are few in a turn, or the nose would jump a corner.
   float advance() {
     constexpr float kLongest = 1, kMostTurn = 0.04f;  // m, rad
     const float limit = users_.curvature_limit[view_.slot];
-    const float steered = clamp(curvature(), -limit, limit);
-    const float stride = kMostTurn / max(std::abs(steered), kMostTurn / kLongest);
-    const Vector half_turn = direction_of(steered * stride / 2);
+    const float wanted = clamp(curvature(), -limit, limit);
+    const float stride = kMostTurn / max(std::abs(wanted), kMostTurn / kLongest);
+    const float most =
+        kSmoothYawAcceleration * stride / square(max(users_.speed[view_.slot], 0.1f));
+    steered_ = clamp(wanted, steered_ - most, steered_ + most);
+    const Vector half_turn = direction_of(steered_ * stride / 2);
     const auto turned = [&](Vector way) { return half_turn.x * way + half_turn.y * left_of(way); };
     axle_ = axle_ + stride * turned(body_.direction);
     body_.direction = turned(turned(body_.direction));
@@ -44,17 +59,23 @@ class PathAhead {
   }
 
  private:
+  // On the lane that it keeps or changes to, which may part from its own.
+  Place place_at(float distance) const {
+    return next_lane_ ? place_along(view_.world, view_.slot, next_lane_, distance)
+                      : view_.route().place(distance);
+  }
+
   float curvature() const {
-    const Route& route = view_.route();
-    const Place place = route.place(driven_);
+    const Place place = place_at(driven_);
     const Station& station = map_.station(place);
-    if ((station.flags & kTight) && view_.command.lane_shift == 0) {
-      const Place guide = route.place(driven_ + kGuideDistance);
-      return guided_curvature(map_, axle_, body_.direction, guide, target_);
+    if ((station.flags & kTight) && !next_lane_) {
+      const Place guide = place_at(driven_ + kGuideDistance);
+      return guided_curvature(map_, axle_, body_.direction, guide, view_.command.offset);
     }
-    const Pose line = map_.pose(place, target_);
-    return track_lane(cross(line.tangent, axle_ - line.point), cross(line.tangent, body_.direction),
-                      station.curvature, users_.speed[view_.slot], kSmoothSteering);
+    const Pose line = map_.pose(place, view_.command.offset);
+    return station.curvature + smooth_correction(cross(line.tangent, axle_ - line.point),
+                                                 cross(line.tangent, body_.direction),
+                                                 users_.speed[view_.slot]);
   }
 
   const RouteView& view_;
@@ -62,7 +83,8 @@ class PathAhead {
   const RoadUsers& users_;
   Vector axle_;
   Box body_;
-  float target_;      // m left of the centre line
+  float steered_;     // 1/m
+  Place next_lane_;   // beside the axle, during a lane change
   float driven_ = 0;  // m
 };
 
@@ -85,11 +107,13 @@ LANEWISE_VECTORISED void write_path(const RouteView& view, FeatureWriter& out) {
 
   float free = kInfinity, clearance = kInfinity, free_so_far = 0;
   PathAhead path(view);
-  while (standing.size() > 0 && path.driven() <= kFreeScale.range) {
+  // On the centre line, the steering keeps off the kerbs by itself.
+  const bool leaves_centre = view.command.lane_shift != 0 || view.command.offset != 0;
+  while ((standing.size() > 0 || leaves_centre) && path.driven() <= kFreeScale.range) {
     const Box& body = path.body();
     const Box reach{body.center, body.direction, body.half_length + kClearanceScale.range,
                     body.half_width + kClearanceScale.range};
-    float room = kInfinity;
+    float room = leaves_centre && path.touches_kerb() ? 0 : kInfinity;
     for (const Box& other : standing) {
       if (overlap(reach, other)) room = min(room, distance_between(body, other));
     }

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scenes import finish
 from worked_scenes import measured
 
 import lanewise as lw
@@ -151,3 +152,16 @@ def test_it_keeps_off_the_inner_kerb_of_a_narrow_turn(radius):
     goal = {"sections": [{"lane": "own", "start": 130, "end": 150}]}
     result = measured(scenario.to_dict() | {"goal": goal}, lw.load_behavior("careful"))
     assert result.outcome == "success"
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("network", "seed"),
+    [
+        ("bologna_acosta_persontrips/acosta_peds.net.xml", 1044),
+        ("fokr_bs_demo/fokr_bs_demo/fokr_bs.net.xml.gz", 1012),
+    ],
+)
+def test_it_does_not_cut_a_pointed_kerb_inside_a_turn(data, network, seed):
+    scenario = lw.make_scenario(data / "sumo" / network, vehicles=1, time_limit=60)
+    assert finish(scenario, lw.load_behavior("careful"), seed).outcome == "success"

@@ -5,7 +5,8 @@ import copy
 import gymnasium as gym
 import numpy as np
 import pytest
-from scenes import lane, on_ring, ring_road, run, straight_road, world_of
+import shapely
+from scenes import arc, lane, on_ring, ring_road, run, straight_road, world_of
 
 import lanewise as lw
 from lanewise.behaviors.batched import drive_batched
@@ -85,6 +86,15 @@ def test_a_lane_change_is_comfortable_at_any_speed_even_if_it_is_given_up(speed,
     world = alone(script(*[HOLD] * 5, LEFT, *giving_up), speed)
     assert measured(world, 8 + 15 / speed)["comfortable"]
     assert world.state(0)[2] == pytest.approx(0 if giving_up else 3.5, abs=0.05)
+
+
+@pytest.mark.parametrize(("radius", "speed"), [(55, 11), (100, 15), (160, 19)])
+def test_it_begins_to_turn_the_wheel_before_a_bend_begins_or_ends(radius, speed):
+    bend = arc(radius, -np.pi / 2, 0, (0, radius))
+    center = np.vstack([[(x, 0) for x in range(-60, 0)], bend, [(radius, radius + 400)]])
+    world = world_of(lw.Map([lane("bend", center)]), (-50, 0, 0, speed), behavior=script())
+    axles = shapely.points(run(world, 24)[:, 1:3])
+    assert shapely.distance(shapely.LineString(center), axles).max() < 0.16
 
 
 def test_a_lane_change_carries_on_across_joins_and_keeps_the_acceleration():

@@ -23,7 +23,7 @@ from lanewise.world.vehicle import CAR, corners
 
 NAMES = lw.make_observer("scene").feature_names
 FREE, CLEARANCE = (3, 12), (0.5, 2)
-GENTLY, SLOWER, PASS = 1, 4, 14
+HOLD, GENTLY, SLOWER, LEFT, PASS = 0, 1, 4, 9, 14
 
 
 def seconds_from_rest(distance):
@@ -106,6 +106,27 @@ def test_the_path_is_the_one_that_it_then_drives(gap):
         least = min(least, shapely.distance(*bodies))
     assert unscaled(foreseen["path.clearance"], CLEARANCE) == pytest.approx(least, abs=0.15)
     assert (foreseen["path.free"] < 1) == (world.outcome == "collision") == (gap < 1)
+
+
+@pytest.mark.parametrize(("room", "hits"), [(5, True), (7, True), (10, False), (25, False)])
+def test_the_path_of_a_lane_change_ends_at_an_island_that_it_would_hit(room, hits):
+    lanes = [
+        {"id": "own", "center": [(0, 0), (50, 0)], "left": "next", "successors": ["right"]},
+        {"id": "next", "center": [(0, 3.5), (50, 3.5)], "right": "own", "successors": ["left"]},
+        {"id": "right", "center": [(50, 0), (53, -0.3), (150, -10)]},
+        {"id": "left", "center": [(50, 3.5), (53, 3.8), (150, 13.5)]},
+    ]
+    lanes = [each | {"speed_limit": 10} for each in lanes]
+    ego = {"lane": "own", "s": 50 - room, "speed": 3}
+    scenario = {"name": "map", "map": lanes, "ego": ego, "goal": {"survive": True}, "vehicles": 1}
+    env = gym.make("lanewise/Driving-v0", scenario=scenario, preset="clean").unwrapped
+    assert env.reset(seed=0)[0][NAMES.index("path.free")] == 1
+    free, world = env.step(LEFT)[0][NAMES.index("path.free")], env.world
+    while world.outcome is None and world.time < 12:
+        env.step(HOLD)
+    assert (free < 1) == (world.outcome == "offroad") == hits
+    if hits:
+        assert unscaled(free, FREE) == pytest.approx(3 * (world.time - 0.2), abs=1.2)
 
 
 def test_a_car_that_waits_is_not_parked_and_one_that_drives_is_not_in_the_path():

@@ -48,11 +48,14 @@ class Optimiser:
         """As a step of AdamW does with that `strength`. Biases and deviations are left alone."""
         for each in self._parameters:
             if each.ndim > 1:
-                each *= math.exp(-self._rate * (1 - progress) * strength)
+                each *= math.exp(-self._rate_at(progress) * strength)
 
     def count_step(self, progress: float) -> tuple[float, float]:
         """Count one more step. Returns its rate, and what it adds to the root mean square."""
         self.count += 1
         # Both averages start at 0, and are short by these factors.
         mean_share, root_share = 1 - DECAYS[0] ** self.count, math.sqrt(1 - DECAYS[1] ** self.count)
-        return self._rate * (1 - progress) * root_share / mean_share, EPSILON * root_share
+        return self._rate_at(progress) * root_share / mean_share, EPSILON * root_share
+
+    def _rate_at(self, progress: float) -> float:
+        return self._rate * (1 - progress)

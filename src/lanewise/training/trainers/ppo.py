@@ -52,6 +52,10 @@ class Rollout(NamedTuple):
     weights: Tensor  # of the steps in the loss, which make up for how often they are drawn
     masks: Tensor
 
+    def acted_steps(self) -> Indices:
+        """Their numbers in the flattened rollout."""
+        return np.flatnonzero(self.acted.cpu().numpy())
+
 
 def advantages_of(
     rewards: Tensor,
@@ -120,7 +124,7 @@ class Ppo(Trainer[PpoSettings]):
             self.optimiser.decay_weights(strength, progress)
         is_due = updates // RENEWAL_UPDATES > updates_before // RENEWAL_UPDATES
         if settings.renew_dormant and is_due:
-            steps = random.permutation(np.flatnonzero(rollout.acted.cpu().numpy()))
+            steps = random.permutation(rollout.acted_steps())
             features = rollout.features.flatten(0, 1)[self.tensor(steps[:RENEWAL_STEPS])]
             renew_dormant_units(self.network, self.optimiser, features, self.team)
 
@@ -181,16 +185,13 @@ class Ppo(Trainer[PpoSettings]):
         return Step(*map(np.stack, zip(*steps, strict=True))), decisions
 
     def minibatches(self, rollout: Rollout, random: np.random.Generator) -> Iterator[Indices]:
-        """Those of all epochs: environments for a recurrent network, and else single steps.
-
-        A step is numbered as in the flattened rollout, and only taken if it was acted on.
-        """
+        """Those of all epochs: environments for a recurrent network, and else acted steps."""
         size = self.settings.minibatch_size
         if self.network.memory:
             items = np.arange(self.envs.count)
             parts = min(math.ceil(rollout.acted.numel() / size), len(items))
         else:
-            items = np.flatnonzero(rollout.acted.cpu().numpy())
+            items = rollout.acted_steps()
             parts = max(math.ceil(self.team.count(len(items)) / (self.team.size * size)), 1)
         for _ in range(self.settings.epochs):
             drawn = items
