@@ -112,6 +112,20 @@ PathPoint path_point(const std::vector<Vector>& points, int k, float distance) {
           2 * cross(unit(before), unit(after)) / max(norm(before + after), kStride)};
 }
 
+// Smoothing cuts corners, and in a hairpin there is none to cut. The map has made room for those
+// who steer by the guide point.
+bool needs_guide(const World& world, int slot, const Path& path) {
+  constexpr float kChecked = 12, kPlay = 0.15f;          // m ahead, and m from the kerbs
+  constexpr float kHairpin = 0.15f, kMostOfLock = 0.9f;  // 1/m, and a share
+  const Body body = world.users.body(slot);
+  return std::ranges::any_of(path, [&](const PathPoint& each) {
+    const float bend = std::abs(each.curvature);
+    return each.distance <= kChecked && bend > kHairpin &&
+           (bend > kMostOfLock * world.users.curvature_limit[slot] ||
+            world.map->edges().touch(body.box(each.point, each.direction, kPlay)));
+  });
+}
+
 }  // namespace
 
 bool takes_smooth_path(const World& world, int slot) {
@@ -184,10 +198,11 @@ Path smooth_path_along(const World& world, int slot, Map::Pose start, std::span<
   return path;
 }
 
-float smooth_path_curvature(const World& world, int slot) {
+float smooth_path_curvature(const World& world, int slot, float guided) {
   constexpr float kForesight = 12, kForesightTime = 1;  // m, and s more
   const float speed = max(world.users.speed[slot], 0.1f);
-  return smooth_path(world, slot, kForesight + kForesightTime * speed).front().curvature;
+  const Path path = smooth_path(world, slot, kForesight + kForesightTime * speed);
+  return needs_guide(world, slot, path) ? guided : path.front().curvature;
 }
 
 float steered_curvature(const RoadUsers& users, int slot) {
@@ -209,7 +224,7 @@ float smoothed_curvature(const World& world, int slot, float tracked) {
   constexpr float kWhenChanging = 0.9f, kRolling = 4;  // rad/s^2, m/s
   const RoadUsers& users = world.users;
   const bool is_smooth = takes_smooth_path(world, slot);
-  const float wanted = is_smooth ? smooth_path_curvature(world, slot) : tracked;
+  const float wanted = is_smooth ? smooth_path_curvature(world, slot, tracked) : tracked;
   // One who has only just taken over has no position of the wheel to go on from.
   if (is_smooth && users.curvature[slot] == 0) return wanted;
   const bool changes_at_ease = users.lane_shift[slot] != 0 &&

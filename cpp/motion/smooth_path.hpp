@@ -32,8 +32,9 @@ Path smooth_path(const World& world, int slot, float length);
 Path smooth_path_along(const World& world, int slot, Map::Pose start, std::span<const Place> way,
                        float length);
 
-// The curvature (1/m) with which its smooth path sets out.
-float smooth_path_curvature(const World& world, int slot);
+// The curvature (1/m) with which its smooth path sets out, or `guided` if that path is too tight
+// for the vehicle or for the road.
+float smooth_path_curvature(const World& world, int slot, float guided);
 
 // The curvature (1/m) that it has steered. One that has not yet is taken to have followed its lane.
 float steered_curvature(const RoadUsers& users, int slot);

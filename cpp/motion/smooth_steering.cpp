@@ -46,16 +46,16 @@ float steer_smoothly(const World& world, int slot, float guided) {
 
   const float speed = max(users.speed[slot], 0.1f);
   float wanted = guided, yaw_acceleration = kSmoothYawAcceleration;
-  if (takes_smooth_path(world, slot) && nears_tight_bend(world, slot)) {
-    wanted = smooth_path_curvature(world, slot);
-  } else if (guided == kInfinity) {
+  const bool is_smoothed = takes_smooth_path(world, slot) && nears_tight_bend(world, slot);
+  if (guided == kInfinity) {
     const float miss = users.offset[slot] - users.target_offset[slot];
     wanted =
         curvature_ahead(world, slot, speed) + smooth_correction(miss, users.sin_error[slot], speed);
-    if (!(users.station_flags[slot] & kTight)) {
+    if (!is_smoothed && !(users.station_flags[slot] & kTight)) {
       yaw_acceleration = min(kSmoothYawAcceleration, kLateralJerk / speed);
     }
   }
+  if (is_smoothed) wanted = smooth_path_curvature(world, slot, wanted);
   return turn_wheel(world, slot, wanted, yaw_acceleration);
 }
 
