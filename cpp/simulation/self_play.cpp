@@ -55,10 +55,10 @@ std::optional<Mission> mission_of_generated(World& world, int slot) {
   choose_goal(world, slot);
   Mission mission = std::exchange(users.mission[slot], as_background);
   mission.deadline = world.time + time_limit;
-  // A built-in scenario's time limit is made for the cars that it starts with.
-  if (!is_town && world.time == 0) return mission;
   if (!world.has_classic_rules && mission.goal && is_out_of_reach(users, slot, *mission.goal))
     return {};
+  // A built-in scenario's time limit is made for the cars that it starts with.
+  if (!is_town && world.time == 0) return mission;
   const float way =
       mission.is_through_traffic ? distance_to_exit(world, slot) : mission.goal->distance(place);
   return way <= reach ? std::optional(mission) : std::nullopt;

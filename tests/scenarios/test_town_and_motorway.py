@@ -86,6 +86,19 @@ def test_they_work_with_learned_traffic_and_in_a_vector_environment(name):
     assert ended >= 3
 
 
+def test_no_player_starts_past_its_exit_and_is_blamed_for_that_at_the_end_of_the_motorway():
+    env, policy = lw.make_parallel_env("motorway"), lw.load_policy("generalist")
+    outcomes = []
+    for seed in range(3):
+        observations, infos = env.reset(seed=seed)
+        for _ in range(50):
+            masks = np.array([infos[car]["action_mask"] for car in env.agents], bool)
+            actions = policy(np.array([observations[car] for car in env.agents]), action_mask=masks)
+            observations, *_, infos = env.step(dict(zip(env.agents, actions, strict=True)))
+            outcomes += [info.get("outcome") for info in infos.values()]
+    assert outcomes.count("success") > 10 and "offroad" not in outcomes
+
+
 def test_a_failure_in_a_town_is_replayed_from_its_file(tmp_path):
     [failure] = lw.falsify("constant", "town", out=tmp_path, failures=1, seed=3, workers=0)
     assert outcome_of(lw.make_scenario(failure.file).world(99), "constant") == failure.outcome
