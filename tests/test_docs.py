@@ -76,8 +76,13 @@ SHOWN = {
     "own_observer_and_reward.py": r"\d\d% success on unseen",
     "own_planner.py": r"patient: [5-9]\d% success, 0% crashes",
     "stable_baselines.py": r"trpo: \d\d+% success on unseen",
+    "sumo_networks.py": r"Wrote 2 networks into each of networks/a, b, c, d",
 }
-BRIEFLY = {"attention_ppo.py": ["--steps", "500000"], "memory.py": ["--share", "0.03"]}
+BRIEFLY = {
+    "attention_ppo.py": ["--steps", "500000"],
+    "memory.py": ["--share", "0.03"],
+    "sumo_networks.py": ["networks", "--count", "2"],
+}
 
 
 @pytest.mark.slow

@@ -1,3 +1,8 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -5,16 +10,24 @@ from benchmarks import benchmark
 
 import lanewise as lw
 from lanewise.policies.agent_file import PRETRAINED, AgentFile, agent_path
+from lanewise.training.experiment.experiment_file import read_experiment_file
+
+NETWORK_WRITER = Path(__file__).parents[2] / "examples" / "sumo_networks.py"
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*ignored")
 @pytest.mark.parametrize("name", PRETRAINED)
-def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path):
+def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path, monkeypatch):
     path = agent_path(name)
     assert path.stat().st_size < 1_000_000
-    brief = {"steps": 1, "evaluation_episodes": 1, "progress": False}
-    lw.train(config=path.with_suffix(".toml"), out=tmp_path, **brief)
-    stored, again = (AgentFile.read(each).description for each in (path, tmp_path))
+    monkeypatch.chdir(tmp_path)
+    config = Path(shutil.copy(path.with_suffix(".toml"), tmp_path))
+    if "networks/" in config.read_text(encoding="utf-8"):
+        pytest.importorskip("sumo")
+        subprocess.run([sys.executable, NETWORK_WRITER, "networks", "--count", "2"], check=True)
+    lw.train(config=config, out="run", steps=1, evaluation_episodes=1, progress=False)
+    stored, again = (AgentFile.read(each).description for each in (path, "run"))
     assert stored.network == again.network
     layout = stored.driving.layout and again.driving.layout  # format 1 has none
     assert stored.driving == again.driving.model_copy(update={"layout": layout})
@@ -34,6 +47,15 @@ def test_an_agent_is_small_and_came_from_the_experiment_beside_it(name, tmp_path
         assert now == dict.fromkeys(now, 0) | before  # terms that came later weigh nothing
     scenarios = ([*map(lw.make_scenario, each.training.scenarios)] for each in (stored, again))
     assert next(scenarios) == next(scenarios)
+
+
+def test_the_generalists_second_run_keeps_the_network_and_the_roads_of_its_first():
+    folder = agent_path("generalist").parent
+    first, second = (
+        read_experiment_file(folder / f"{name}.toml") for name in ("generalist-base", "generalist")
+    )
+    assert first.algo_options["hidden_sizes"] == second.algo_options["hidden_sizes"]
+    assert all(each in second.scenario for each in first.scenario)
 
 
 def test_the_generalist_brakes_fully_for_an_obstacle_that_leaves_no_other_way(tmp_path):
